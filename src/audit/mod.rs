@@ -1,0 +1,1 @@
+//! Checks on queries that run but mislead.

@@ -1,0 +1,1 @@
+//! Charts, from a form that names columns to a PNG.

@@ -1,0 +1,170 @@
+//! What a turn returns. Every text in it is plain: front ends escape it and never parse it.
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, StepTime, Table};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Answer {
+    /// The question's id.
+    pub id: String,
+    pub status: Status,
+    pub action: Action,
+    /// A report's title.
+    pub title: Option<String>,
+    /// The headline, a report's summary, the reply, the question asked back, or what failed.
+    pub text: String,
+    /// The model's reading of the rows.
+    pub comment: Option<String>,
+    /// One for a question, one a section for a report.
+    pub results: Vec<QueryResult>,
+    /// The choices of a clarifying question.
+    pub options: Vec<String>,
+    /// Questions to try, listed under the text.
+    pub suggestions: Vec<String>,
+    /// Small print about the whole answer.
+    pub notes: Vec<String>,
+    pub usage: Usage,
+    pub steps: Vec<StepTime>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Answered,
+    Clarify,
+    /// Declined before any query ran.
+    Refused,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Query,
+    Rechart,
+    Report,
+    /// Looked at the data before answering.
+    Look,
+    Clarify,
+    #[default]
+    Reply,
+}
+
+/// All that is needed to produce a result, now or later, with no model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Query {
+    pub sql: String,
+    /// The question, stated so that it stands alone.
+    pub title: String,
+    pub chart: ChartChoice,
+    /// The headline, with placeholders for every figure.
+    pub template: String,
+    /// What the SQL assumes or corrects for.
+    pub assumption: String,
+    /// Whether a person vouched for this SQL.
+    pub verified: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChartChoice {
+    /// A chart if the shape of the result earns one.
+    #[default]
+    Auto,
+    None,
+    /// The short or the long form.
+    Spec(serde_json::Value),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct QueryResult {
+    pub query: Query,
+    /// For a single question, the same as the answer's text.
+    pub headline: String,
+    /// A report section that has no rows to show. Its headline says why.
+    pub failed: bool,
+    pub table: Arc<Table>,
+    pub findings: Vec<Finding>,
+    /// Lines to show under the headline: assumptions, cuts, a chart that was not drawn.
+    pub notes: Vec<String>,
+    pub chart: Option<Chart>,
+    /// The other types of chart that suit these rows.
+    pub other_charts: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Chart {
+    /// `bar`, `line` and so on; for the long form, its first trace's type.
+    pub kind: String,
+    /// The form that was drawn, with no data in it.
+    pub spec: serde_json::Value,
+    /// The whole Plotly figure, with its data.
+    pub figure: Arc<serde_json::Value>,
+    #[serde(skip)]
+    pub png: Arc<[u8]>,
+    /// Says what the picture shows, for those who cannot see it.
+    pub alt: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Usage {
+    pub model_calls: u32,
+    pub repairs: u32,
+    /// The whole prompt, cached or not.
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cache_read_tokens: u64,
+    pub cache_write_tokens: u64,
+}
+
+impl Answer {
+    /// An answer that is only words.
+    pub fn message(status: Status, text: impl Into<String>) -> Self {
+        Self { status, text: text.into(), ..Self::default() }
+    }
+
+    pub fn failed(text: impl Into<String>) -> Self {
+        Self::message(Status::Failed, text)
+    }
+
+    pub fn refused(text: impl Into<String>) -> Self {
+        Self::message(Status::Refused, text)
+    }
+
+    /// Whether the results are sections, each under its own title and headline.
+    pub fn has_sections(&self) -> bool {
+        self.title.is_some()
+    }
+}
+
+impl QueryResult {
+    /// The lines that belong under the headline: findings that it does not state, then notes.
+    pub fn caveats(&self) -> impl Iterator<Item = &str> {
+        let findings = self.findings.iter().map(|finding| finding.message.as_str());
+        findings
+            .filter(|message| !self.headline.contains(message))
+            .chain(self.notes.iter().map(String::as_str))
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.model_calls += other.model_calls;
+        self.repairs += other.repairs;
+        self.input_tokens += other.input_tokens;
+        self.output_tokens += other.output_tokens;
+        self.cache_read_tokens += other.cache_read_tokens;
+        self.cache_write_tokens += other.cache_write_tokens;
+    }
+}

@@ -1,0 +1,114 @@
+//! What a database says about itself.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{ColumnType, Dialect};
+
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    pub dialect: Dialect,
+    tables: Vec<TableDef>,
+    by_lowercase_name: HashMap<String, Vec<usize>>,
+    fingerprint: u64,
+}
+
+/// A table or a view.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TableDef {
+    pub schema: Option<String>,
+    pub name: String,
+    /// The name as it must be typed: quoted and qualified only where needed. Unique in a
+    /// catalog, so it is also the table's key everywhere else.
+    pub sql_name: String,
+    /// Whether the bare name reaches this table.
+    pub on_search_path: bool,
+    pub columns: Vec<ColumnDef>,
+    pub primary_key: Vec<String>,
+    pub unique_keys: Vec<Vec<String>>,
+    pub foreign_keys: Vec<ForeignKey>,
+    pub comment: Option<String>,
+    /// A view's `SELECT`; empty if the database will not show it. `None` for a table.
+    pub view_sql: Option<String>,
+    /// From the engine's statistics. Left out of the fingerprint, as it drifts.
+    #[serde(skip)]
+    pub estimated_rows: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ColumnDef {
+    pub name: String,
+    /// The name as it must be typed.
+    pub sql_name: String,
+    /// The type in the engine's words.
+    pub declared_type: String,
+    pub kind: ColumnType,
+    pub nullable: bool,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ForeignKey {
+    pub columns: Vec<String>,
+    /// The parent's `sql_name`.
+    pub table: String,
+    pub references: Vec<String>,
+}
+
+impl Catalog {
+    pub fn new(dialect: Dialect, tables: Vec<TableDef>) -> Self {
+        let mut by_lowercase_name: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut hash = Sha256::new();
+        for (index, table) in tables.iter().enumerate() {
+            let (bare, typed) = (table.name.to_lowercase(), table.sql_name.to_lowercase());
+            if typed != bare {
+                by_lowercase_name.entry(typed).or_default().push(index);
+            }
+            by_lowercase_name.entry(bare).or_default().push(index);
+            hash.update(serde_json::to_vec(table).expect("a definition is plain data"));
+        }
+        let fingerprint = hash.finalize()[..8].iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte));
+        Self { dialect, tables, by_lowercase_name, fingerprint }
+    }
+
+    pub fn tables(&self) -> &[TableDef] {
+        &self.tables
+    }
+
+    /// Changes when any definition does, and is the same in every process.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    /// Every table whose bare name or `sql_name` is `name`, in any letter case.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &TableDef> + use<'_> {
+        let found = self.by_lowercase_name.get(&name.to_lowercase());
+        found.into_iter().flatten().map(|&index| &self.tables[index])
+    }
+
+    /// The table that a person, a file or a foreign key means by `name`.
+    pub fn table(&self, name: &str) -> Option<&TableDef> {
+        let in_schema = || {
+            let (schema, bare) = name.rsplit_once('.')?;
+            self.named(bare)
+                .find(|table| table.schema.as_deref().is_some_and(|own| own.eq_ignore_ascii_case(schema)))
+        };
+        self.named(name)
+            .min_by_key(|table| (table.sql_name != name, !table.on_search_path))
+            .or_else(in_schema)
+    }
+}
+
+impl TableDef {
+    /// The exact name wins over another letter case.
+    pub fn column(&self, name: &str) -> Option<&ColumnDef> {
+        let exact = self.columns.iter().find(|column| column.name == name);
+        exact.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
+    }
+
+    pub fn is_view(&self) -> bool {
+        self.view_sql.is_some()
+    }
+}

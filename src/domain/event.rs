@@ -1,0 +1,110 @@
+//! Progress. Events only report: the answer is the turn's return value.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// Steps overlap: the query runs while the rest of the plan arrives.
+    Started(Step),
+    Finished(StepTime),
+    /// The SQL that is about to run.
+    Sql(String),
+    Section {
+        position: usize,
+        title: String,
+        state: SectionState,
+    },
+    /// The answer, whole but for its comment or summary. Sent only when one follows.
+    Draft(Arc<Answer>),
+    /// The next piece of the draft's comment or summary.
+    Text(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SectionState {
+    Working,
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Step {
+    Profile,
+    Plan,
+    Look,
+    Run,
+    Repair,
+    Chart,
+    Comment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StepTime {
+    pub step: Step,
+    pub seconds: f64,
+}
+
+impl Step {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Profile => "Getting to know the data",
+            Self::Plan => "Reading the question",
+            Self::Look => "Looking at the data",
+            Self::Run => "Running the query",
+            Self::Repair => "Correcting the query",
+            Self::Chart => "Drawing the chart",
+            Self::Comment => "Reading the results",
+        }
+    }
+}
+
+/// Where a turn's events go. The listener must not block. The default drops them.
+#[derive(Clone)]
+pub struct Progress(Arc<dyn Fn(Event) + Send + Sync>);
+
+impl Progress {
+    pub fn new(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listener))
+    }
+
+    pub fn send(&self, event: Event) {
+        (self.0)(event);
+    }
+
+    /// Reports `step` as started, and as finished when the timer is dropped.
+    pub fn start(&self, step: Step) -> StepTimer {
+        self.send(Event::Started(step));
+        let span = tracing::info_span!("step", name = ?step);
+        StepTimer { progress: self.clone(), step, started: Instant::now(), span }
+    }
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        Self::new(drop)
+    }
+}
+
+#[must_use = "the step finishes when this is dropped"]
+pub struct StepTimer {
+    progress: Progress,
+    step: Step,
+    started: Instant,
+    span: tracing::Span,
+}
+
+impl Drop for StepTimer {
+    fn drop(&mut self) {
+        let seconds = self.started.elapsed().as_secs_f64();
+        tracing::debug!(parent: &self.span, seconds, "step finished");
+        self.progress.send(Event::Finished(StepTime { step: self.step, seconds }));
+    }
+}

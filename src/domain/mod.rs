@@ -1,0 +1,23 @@
+//! The words that every other module shares. Plain data, with no I/O.
+
+mod answer;
+mod catalog;
+mod clock;
+mod dialect;
+mod event;
+mod finding;
+pub mod profile;
+mod question;
+pub mod sensitivity;
+mod table;
+mod value;
+
+pub use answer::{Action, Answer, Chart, ChartChoice, Query, QueryResult, Status, Usage};
+pub use catalog::{Catalog, ColumnDef, ForeignKey, TableDef};
+pub use clock::Clock;
+pub use dialect::Dialect;
+pub use event::{Event, Progress, SectionState, Step, StepTime, StepTimer};
+pub use finding::{Finding, FindingKind, Severity};
+pub use question::{Ask, Asker, Origin, Question, ResultRef, ThreadMessage};
+pub use table::{Column, ColumnRole, ColumnType, Table, name_words};
+pub use value::Value;

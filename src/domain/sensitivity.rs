@@ -1,0 +1,1 @@
+//! Which columns hold secrets or personal contact details.

@@ -1,0 +1,139 @@
+//! One cell of a result.
+
+use std::borrow::Cow;
+
+use bigdecimal::BigDecimal;
+use serde::{Deserialize, Serialize};
+
+/// Beyond this, a JavaScript reader of our JSON would round an integer.
+const LARGEST_EXACT_JSON_INTEGER: u64 = 1 << 53;
+
+/// The derived serde form is the stored one. Users get [`Value::to_json`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    /// An exact number, in the database's own digits.
+    #[serde(rename = "d")]
+    Decimal(String),
+    #[serde(untagged)]
+    Null,
+    #[serde(untagged)]
+    Bool(bool),
+    #[serde(untagged)]
+    Int(i64),
+    /// Always finite: build it with [`Value::float`].
+    #[serde(untagged)]
+    Float(f64),
+    /// Text, and the database's own rendering of every other type.
+    #[serde(untagged)]
+    Text(String),
+}
+
+impl Value {
+    /// JSON has no NaN or infinity, so those become text.
+    pub fn float(number: f64) -> Self {
+        match number {
+            f64::INFINITY => Self::Text("Infinity".into()),
+            f64::NEG_INFINITY => Self::Text("-Infinity".into()),
+            _ if number.is_nan() => Self::Text("NaN".into()),
+            _ => Self::Float(number),
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::Float(_) | Self::Decimal(_))
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(*number as f64),
+            Self::Float(number) => Some(*number),
+            Self::Decimal(digits) => digits.parse().ok(),
+            Self::Null | Self::Bool(_) | Self::Text(_) => None,
+        }
+    }
+
+    /// The number, for arithmetic that must not lose digits. A float keeps 14 significant
+    /// digits, which hides the noise of binary sums such as 826.6500000000061.
+    pub fn as_decimal(&self) -> Option<BigDecimal> {
+        match self {
+            Self::Int(number) => Some((*number).into()),
+            Self::Float(number) if number.abs() >= 1e11 => number.to_string().parse().ok(),
+            Self::Float(number) => format!("{number:.13e}").parse().ok(),
+            Self::Decimal(digits) => digits.parse().ok(),
+            Self::Null | Self::Bool(_) | Self::Text(_) => None,
+        }
+    }
+
+    /// Every digit, with no separators. NULL is empty.
+    pub fn as_text(&self) -> Cow<'_, str> {
+        match self {
+            Self::Null => "".into(),
+            Self::Bool(truth) => truth.to_string().into(),
+            Self::Int(number) => number.to_string().into(),
+            Self::Float(number) => number.to_string().into(),
+            Self::Decimal(text) | Self::Text(text) => text.into(),
+        }
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Null => serde_json::Value::Null,
+            Self::Bool(truth) => (*truth).into(),
+            Self::Int(number) if number.unsigned_abs() <= LARGEST_EXACT_JSON_INTEGER => (*number).into(),
+            Self::Float(number) => (*number).into(),
+            Self::Int(_) | Self::Decimal(_) | Self::Text(_) => self.as_text().into(),
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Int(number)
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::float(number)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn stored_form_keeps_type_and_digits() {
+        let row = vec![
+            Value::Null,
+            Value::Bool(true),
+            Value::Int(9007199254740993),
+            Value::Float(1.0),
+            Value::Float(0.1 + 0.2),
+            Value::Decimal("12345678901234567890.120".into()),
+            Value::from("12.5"),
+            Value::from("d"),
+            Value::float(f64::NAN),
+        ];
+        let stored = serde_json::to_string(&row).unwrap();
+        assert_eq!(serde_json::from_str::<Vec<Value>>(&stored).unwrap(), row);
+    }
+
+    #[test]
+    fn json_quotes_what_a_double_cannot_hold() {
+        assert_eq!(Value::Int(1 << 53).to_json(), json!(9007199254740992_i64));
+        assert_eq!(Value::Int((1 << 53) + 1).to_json(), json!("9007199254740993"));
+        assert_eq!(Value::Decimal("1.50".into()).to_json(), json!("1.50"));
+    }
+}

@@ -1,0 +1,1 @@
+//! Evaluation cases, and how answers are scored against them.

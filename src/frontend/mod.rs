@@ -1,0 +1,1 @@
+//! Translation at the edge, between the service and those who ask.

@@ -1,0 +1,1 @@
+//! What Tally knows about a database.

@@ -1,0 +1,18 @@
+//! Tally answers questions about a SQL database in Slack, Discord and the terminal.
+//!
+//! This library exists for the `tally` binary, its tests and its benchmarks. It is not a stable API.
+
+pub mod agent;
+pub mod audit;
+pub mod chart;
+pub mod chat;
+pub mod database;
+pub mod domain;
+pub mod eval;
+pub mod frontend;
+pub mod knowledge;
+pub mod model;
+pub mod render;
+pub mod sample;
+pub mod sql;
+pub mod store;

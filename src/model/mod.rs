@@ -1,0 +1,63 @@
+//! Language models, behind one streamed call.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+
+use crate::domain::Usage;
+
+#[async_trait]
+pub trait Model: Send + Sync {
+    /// As in `TALLY_MODEL`: `anthropic:NAME` or `openai:NAME`.
+    fn name(&self) -> &str;
+
+    /// Starts a reply. The stream ends only when the reply is whole: anything else is an error
+    /// item. Dropping it hangs up.
+    async fn stream(&self, request: &Request) -> Result<Reply, ModelError>;
+}
+
+pub type Reply = BoxStream<'static, Result<Chunk, ModelError>>;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// The system prompt. The same bytes on every call, and marked for the provider's cache.
+    pub prefix: Arc<str>,
+    /// Alternating, and ending with the user's.
+    pub messages: Vec<Message>,
+    /// A JSON schema within what both providers' strict modes accept.
+    pub schema: Arc<serde_json::Value>,
+    pub max_tokens: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Message {
+    User(String),
+    Assistant(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Chunk {
+    Text(String),
+    /// Tokens to add to those already reported for this call.
+    Usage(Usage),
+}
+
+/// Each reads as a plain sentence that an asker can be shown, and holds no secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ModelError {
+    #[error("The model could not be reached: {0}.")]
+    Unreachable(String),
+    #[error("The model's provider turned the request down (HTTP {status}): {message}")]
+    Rejected { status: u16, message: String },
+    #[error("The model went silent for {seconds} seconds.")]
+    Stalled { seconds: u64 },
+    #[error("The model's reply broke off: {0}.")]
+    Cut(String),
+    #[error("The model's reply ran past its length limit.")]
+    OutOfRoom,
+    #[error("The model declined to answer.")]
+    Declined,
+    #[error("The model's reply could not be read: {0}.")]
+    Malformed(String),
+}

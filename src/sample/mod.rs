@@ -1,0 +1,1 @@
+//! The built-in sample: an online shop.

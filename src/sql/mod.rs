@@ -1,0 +1,3 @@
+//! Reading SQL. No I/O.
+
+pub mod resolve;

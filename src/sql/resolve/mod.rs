@@ -1,0 +1,1 @@
+//! What the names in a query refer to.

@@ -1,0 +1,1 @@
+//! Chat messages waiting for an answer.

@@ -1,0 +1,1 @@
+//! What Tally has learnt about a database.

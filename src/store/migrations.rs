@@ -1,0 +1,24 @@
+//! The state's format. A released version is never edited: add the next one.
+
+use anyhow::{Result, bail};
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::{AnyPool, AssertSqlSafe, SqlSafeStr};
+
+const VERSIONS: [&[&str]; 1] = [&[
+    include_str!("schema/1_turns.sql"),
+    include_str!("schema/1_inbox.sql"),
+    include_str!("schema/1_knowledge.sql"),
+]];
+
+pub(super) async fn run(pool: &AnyPool) -> Result<()> {
+    let migrations = (1..).zip(VERSIONS).map(|(version, parts)| {
+        let sql = AssertSqlSafe(parts.concat().replace("BYTEA", "BLOB")).into_sql_str();
+        Migration::new(version, format!("format {version}").into(), MigrationType::Simple, sql, false)
+    });
+    match Migrator::with_migrations(migrations.collect()).run(pool).await {
+        Err(MigrateError::VersionMissing(version)) => {
+            bail!("it is in format {version}, from a newer release of Tally. Upgrade Tally to open it")
+        }
+        outcome => Ok(outcome?),
+    }
+}

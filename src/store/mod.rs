@@ -1,0 +1,54 @@
+//! Tally's own state, in SQLite or PostgreSQL. Each query is written once, in SQL that both accept.
+
+pub mod inbox;
+pub mod knowledge;
+mod migrations;
+mod turns;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use sqlx::any::AnyPoolOptions;
+use sqlx::{AnyPool, Executor};
+
+pub use turns::{RowsWanted, StoredTurn};
+
+/// Copies share one pool.
+#[derive(Clone)]
+pub struct Store {
+    pool: AnyPool,
+}
+
+impl Store {
+    /// Opens the state in `folder`, creating and migrating it as needed.
+    pub async fn open(folder: &Path) -> Result<Self> {
+        let describe = || format!("cannot open Tally's state in {}", folder.display());
+        create_private_folder(folder).with_context(describe)?;
+        let file = std::path::absolute(folder.join("state.sqlite")).with_context(describe)?;
+        let location = url::Url::from_file_path(&file).ok().with_context(describe)?;
+        sqlx::any::install_default_drivers();
+        // SQLite has one writer. Queueing for one connection beats sleeping on its lock.
+        let pool = AnyPoolOptions::new()
+            .max_connections(1)
+            .test_before_acquire(false)
+            .after_connect(|connection, _| {
+                Box::pin(async move {
+                    connection.execute("PRAGMA busy_timeout = 30000").await?;
+                    connection.execute("PRAGMA journal_mode = WAL").await.map(drop)
+                })
+            })
+            .connect(&format!("sqlite://{}?mode=rwc", location.path()))
+            .await
+            .with_context(describe)?;
+        migrations::run(&pool).await.with_context(describe)?;
+        Ok(Self { pool })
+    }
+}
+
+/// The state holds result rows, so other accounts on the machine may not read it.
+fn create_private_folder(folder: &Path) -> std::io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}

@@ -1,0 +1,131 @@
+//! Questions and their answers.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::Store;
+use crate::domain::{Answer, Question};
+
+/// Enough for a follow-up such as "and the third one?".
+const ROWS_IN_HISTORY: usize = 10;
+
+#[derive(Clone, Debug)]
+pub struct StoredTurn {
+    pub question: Question,
+    pub answer: Answer,
+    /// The results have their columns and counts, but no rows or pictures.
+    pub rows_expired: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowsWanted {
+    First,
+    AllAndCharts,
+}
+
+impl Store {
+    /// Times are Unix seconds. A turn that is already stored is left as it is.
+    pub async fn save_turn(
+        &self,
+        question: &Question,
+        answer: &Answer,
+        now: i64,
+        rows_expire: i64,
+    ) -> Result<()> {
+        let mut outline = answer.clone();
+        for result in &mut outline.results {
+            result.table = Arc::new(result.table.head(0));
+            if let Some(chart) = &mut result.chart {
+                chart.figure = Arc::default();
+            }
+        }
+        let mut transaction = self.pool.begin().await?;
+        let inserted = sqlx::query(
+            "INSERT INTO turns (id, conversation, position, asked_at, question, answer)
+             VALUES ($1, $2, (SELECT coalesce(max(position), 0) + 1 FROM turns WHERE conversation = $2), $3, $4, $5)
+             ON CONFLICT (id) DO NOTHING",
+        )
+        .bind(&question.id)
+        .bind(&question.conversation)
+        .bind(now)
+        .bind(serde_json::to_string(question)?)
+        .bind(serde_json::to_string(&outline)?)
+        .execute(&mut *transaction)
+        .await?;
+        if inserted.rows_affected() == 0 {
+            return Ok(());
+        }
+        for (position, result) in (0_i64..).zip(&answer.results) {
+            let chart = result.chart.clone().unwrap_or_default();
+            sqlx::query(
+                "INSERT INTO turn_rows (turn, position, expires_at, first_rows, all_rows, figure, png)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            )
+            .bind(&question.id)
+            .bind(position)
+            .bind(rows_expire)
+            .bind(serde_json::to_string(&result.table.head(ROWS_IN_HISTORY))?)
+            .bind(serde_json::to_string(&result.table)?)
+            .bind(serde_json::to_string(&chart.figure)?)
+            .bind(chart.png.to_vec())
+            .execute(&mut *transaction)
+            .await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn turn(&self, id: &str, wanted: RowsWanted, now: i64) -> Result<Option<StoredTurn>> {
+        let query = sqlx::query("SELECT question, answer FROM turns WHERE id = $1").bind(id);
+        match query.fetch_optional(&self.pool).await? {
+            Some(row) => Ok(Some(self.with_rows(&row, wanted, now).await?)),
+            None => Ok(None),
+        }
+    }
+
+    /// The last `most` turns of a conversation, oldest first, each with its first rows.
+    pub async fn recent_turns(&self, conversation: &str, most: u32, now: i64) -> Result<Vec<StoredTurn>> {
+        let rows = sqlx::query(
+            "SELECT question, answer FROM turns WHERE conversation = $1 ORDER BY position DESC LIMIT $2",
+        )
+        .bind(conversation)
+        .bind(i64::from(most))
+        .fetch_all(&self.pool)
+        .await?;
+        let mut turns = Vec::new();
+        for row in rows.iter().rev() {
+            turns.push(self.with_rows(row, RowsWanted::First, now).await?);
+        }
+        Ok(turns)
+    }
+
+    pub async fn drop_expired_rows(&self, now: i64) -> Result<()> {
+        let query = sqlx::query("DELETE FROM turn_rows WHERE expires_at <= $1").bind(now);
+        Ok(query.execute(&self.pool).await.map(drop)?)
+    }
+
+    async fn with_rows(&self, turn: &AnyRow, wanted: RowsWanted, now: i64) -> Result<StoredTurn> {
+        let question: Question = serde_json::from_str(turn.try_get("question")?)?;
+        let mut answer: Answer = serde_json::from_str(turn.try_get("answer")?)?;
+        let select = match wanted {
+            RowsWanted::First => {
+                "SELECT first_rows FROM turn_rows WHERE turn = $1 AND expires_at > $2 ORDER BY position"
+            }
+            RowsWanted::AllAndCharts => {
+                "SELECT all_rows, figure, png FROM turn_rows WHERE turn = $1 AND expires_at > $2 ORDER BY position"
+            }
+        };
+        let kept = sqlx::query(select).bind(&question.id).bind(now).fetch_all(&self.pool).await?;
+        let rows_expired = kept.len() < answer.results.len();
+        for (result, row) in answer.results.iter_mut().zip(&kept) {
+            result.table = serde_json::from_str(row.try_get(0)?)?;
+            if let (Some(chart), RowsWanted::AllAndCharts) = (&mut result.chart, wanted) {
+                chart.figure = serde_json::from_str(row.try_get("figure")?)?;
+                chart.png = row.try_get::<Vec<u8>, _>("png")?.into();
+            }
+        }
+        Ok(StoredTurn { question, answer, rows_expired })
+    }
+}

@@ -1,0 +1,4 @@
+//! One binary for every integration test, as linking is the slow part.
+
+mod suite;
+pub mod support;

@@ -1,0 +1,7 @@
+mod agent;
+mod audit;
+mod chart;
+mod chat;
+mod database;
+mod knowledge;
+mod model;

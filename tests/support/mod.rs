@@ -1,0 +1,7 @@
+//! Real servers, stateful fakes, and the binary as a user runs it.
+
+pub mod model;
+pub mod plans;
+pub mod platforms;
+pub mod servers;
+pub mod tally;

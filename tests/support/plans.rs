@@ -1,0 +1,43 @@
+//! Replies in the form that Tally asks a model for.
+
+use serde_json::{Value, json};
+
+fn plan(action: Value) -> String {
+    json!({ "do": action }).to_string()
+}
+
+/// `chart` is `auto`, `none`, or a form such as `bar x=country y=revenue`.
+pub fn query(sql: &str, title: &str, chart: &str, headline: &str) -> String {
+    plan(json!({"sql": sql, "why": false, "title": title, "chart": chart, "say": headline, "note": ""}))
+}
+
+/// A query that a [`prose`] comment follows.
+pub fn explained(sql: &str, title: &str, chart: &str, headline: &str) -> String {
+    plan(json!({"sql": sql, "why": true, "title": title, "chart": chart, "say": headline, "note": ""}))
+}
+
+pub fn rechart(chart: &str) -> String {
+    plan(json!({"rechart": chart, "section": 1}))
+}
+
+/// Each section is then planned by a call of its own, and a [`prose`] summary follows.
+pub fn report(title: &str, sections: &[&str]) -> String {
+    plan(json!({"report": title, "sections": sections}))
+}
+
+pub fn look(probes: &[&str], tables: &[&str]) -> String {
+    plan(json!({"look": probes, "tables": tables}))
+}
+
+pub fn clarify(question: &str, options: &[&str]) -> String {
+    plan(json!({"clarify": question, "options": options}))
+}
+
+pub fn reply(text: &str) -> String {
+    plan(json!({ "reply": text }))
+}
+
+/// A comment or a report's summary.
+pub fn prose(text: &str) -> String {
+    json!({ "text": text }).to_string()
+}

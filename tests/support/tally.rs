@@ -1,0 +1,96 @@
+//! The built binary, run as a user would, in a folder of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+/// Nothing listens on the discard port, so a URL left at its default reaches no service.
+const NOWHERE: &str = "http://127.0.0.1:9";
+
+pub struct Tally {
+    home: TempDir,
+    variables: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        let home = TempDir::new().unwrap();
+        let path = home.path().to_str().unwrap().to_owned();
+        Self { home, variables: Vec::new() }
+            .env("HOME", &path)
+            .env("TALLY_STATE", format!("{path}/state"))
+            .env("TALLY_LISTEN", "127.0.0.1:0")
+            .env("TALLY_MODEL_URL", NOWHERE)
+            .env("TALLY_SLACK_API_URL", format!("{NOWHERE}/api"))
+            .env("TALLY_DISCORD_API_URL", NOWHERE)
+    }
+}
+
+impl Tally {
+    pub fn env(mut self, name: &str, value: impl AsRef<str>) -> Self {
+        self.set(name, value);
+        self
+    }
+
+    pub fn set(&mut self, name: &str, value: impl AsRef<str>) {
+        self.variables.push((name.to_owned(), value.as_ref().to_owned()));
+    }
+
+    /// Writes `tally.toml`.
+    pub fn settings(self, toml: &str) -> Self {
+        self.write("tally.toml", toml);
+        self
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tally"));
+        command.args(arguments).current_dir(self.home()).stdin(Stdio::null()).kill_on_drop(true);
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub async fn run(&self, arguments: &[&str]) -> Output {
+        let output = self.command(arguments).output().await.unwrap();
+        Output {
+            code: output.status.code().expect("tally was killed by a signal"),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    /// Runs with `--json`, and returns the exit code and what was printed.
+    pub async fn json(&self, arguments: &[&str]) -> (i32, Value) {
+        let output = self.run(&[arguments, &["--json"]].concat()).await;
+        let printed =
+            serde_json::from_str(&output.stdout).unwrap_or_else(|error| panic!("{error}: {output:?}"));
+        (output.code, printed)
+    }
+}
+
+/// A file in the folder of outside data beside the checkout. Only ignored tests may read it.
+pub fn shared(path: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
+    path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
