@@ -1,11 +1,24 @@
 //! Language models, behind one streamed call.
 
+mod anthropic;
+mod client;
+mod embedder;
+mod events;
+mod http;
+mod json_reply;
+mod openai;
+mod setup;
+
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
 use crate::domain::Usage;
+
+pub use embedder::{Embedder, Purpose};
+pub use json_reply::JsonReply;
+pub use setup::{Settings, SetupError, connect};
 
 #[async_trait]
 pub trait Model: Send + Sync {
@@ -34,6 +47,17 @@ pub struct Request {
 pub enum Message {
     User(String),
     Assistant(String),
+}
+
+impl Message {
+    /// The form that both APIs take. Anthropic refuses a blank turn.
+    fn to_json(&self) -> serde_json::Value {
+        let (role, text) = match self {
+            Self::User(text) => ("user", text),
+            Self::Assistant(text) => ("assistant", text),
+        };
+        serde_json::json!({"role": role, "content": if text.trim().is_empty() { "(empty)" } else { text }})
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

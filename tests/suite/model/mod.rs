@@ -1,1 +1,4 @@
-//! Tests of `model`.
+//! The model clients, the sample shop, and evaluations.
+
+mod clients;
+mod sample;

@@ -1,0 +1,255 @@
+//! One provider's HTTP endpoint: its key, its time limit, and which failures earn another try.
+
+use std::error::Error;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use chrono::{DateTime, Utc};
+use itertools::Itertools;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Response, redirect};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+use url::{Host, Url};
+
+use super::{ModelError, Settings, SetupError};
+
+const CONNECT_TIME: Duration = Duration::from_secs(10);
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+/// An asker is waiting: past this, a clear failure serves them better.
+const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(60);
+const LARGEST_ERROR_BODY: usize = 64 << 10;
+const LONGEST_ERROR_MESSAGE: usize = 300;
+
+#[derive(Clone, Copy)]
+pub(super) enum Authentication {
+    Bearer,
+    Anthropic { version: &'static str },
+}
+
+pub(super) struct Endpoint {
+    url: Url,
+    headers: HeaderMap,
+    key: Option<SecretString>,
+    key_name: &'static str,
+    pub stall: Duration,
+    retries: usize,
+    client: OnceLock<Result<reqwest::Client, ModelError>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Failure {
+    pub error: ModelError,
+    /// Whether the same request may succeed later.
+    pub passing: bool,
+    pub wait: Option<Duration>,
+}
+
+impl Failure {
+    pub fn passing(error: ModelError) -> Self {
+        Self { error, passing: true, wait: None }
+    }
+
+    pub fn stalled(stall: Duration) -> Self {
+        ModelError::Stalled { seconds: stall.as_secs_f64().ceil() as u64 }.into()
+    }
+
+    pub fn broken(error: reqwest::Error) -> Self {
+        Self::passing(ModelError::Cut(root_cause(error)))
+    }
+}
+
+impl From<ModelError> for Failure {
+    fn from(error: ModelError) -> Self {
+        Self { error, passing: false, wait: None }
+    }
+}
+
+impl Endpoint {
+    pub fn new(
+        url: Url,
+        authentication: Authentication,
+        key: Option<SecretString>,
+        key_name: &'static str,
+        settings: &Settings,
+    ) -> Result<Self, SetupError> {
+        let mut headers = HeaderMap::new();
+        let (header, scheme) = match authentication {
+            Authentication::Anthropic { version } => {
+                headers.insert("anthropic-version", HeaderValue::from_static(version));
+                (HeaderName::from_static("x-api-key"), "")
+            }
+            Authentication::Bearer if url.path().contains("/openai/deployments/") => {
+                (HeaderName::from_static("api-key"), "")
+            }
+            Authentication::Bearer => (AUTHORIZATION, "Bearer "),
+        };
+        if let Some(key) = &key {
+            let mut value = HeaderValue::from_str(&format!("{scheme}{}", key.expose_secret()))
+                .map_err(|_| SetupError::Key(key_name))?;
+            value.set_sensitive(true);
+            headers.insert(header, value);
+        }
+        let (stall, retries) = (settings.stall()?, settings.retries);
+        Ok(Self { url, headers, key, key_name, stall, retries, client: OnceLock::new() })
+    }
+
+    /// Runs `attempt` until it succeeds, fails for good, or the retries are spent.
+    pub async fn retrying<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        attempt: impl FnMut() -> F,
+    ) -> Result<T, ModelError> {
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(FIRST_BACKOFF)
+            .with_max_times(self.retries)
+            .with_jitter();
+        attempt
+            .retry(backoff)
+            .sleep(tokio::time::sleep)
+            .when(|failure| failure.passing)
+            .adjust(|failure, planned| {
+                planned
+                    .map(|planned| failure.wait.unwrap_or(planned))
+                    .filter(|wait| *wait <= LONGEST_RETRY_WAIT)
+            })
+            .notify(|failure, wait| tracing::info!(error = %failure.error, ?wait, "calling the model again"))
+            .await
+            .map_err(|failure| failure.error)
+    }
+
+    /// One request, up to its response's headers. Any status but success is a failure.
+    pub async fn post(&self, body: &Value) -> Result<Response, Failure> {
+        let request = self.client()?.post(self.url.clone()).headers(self.headers.clone()).json(body);
+        let response = tokio::time::timeout(self.stall, request.send())
+            .await
+            .map_err(|_| Failure::stalled(self.stall))?
+            .map_err(|error| Failure::passing(ModelError::Unreachable(root_cause(error))))?;
+        if response.status().is_success() { Ok(response) } else { Err(self.rejection(response).await) }
+    }
+
+    pub async fn read(&self, mut response: Response, largest: usize) -> Result<Vec<u8>, Failure> {
+        let mut body = Vec::new();
+        loop {
+            let next = tokio::time::timeout(self.stall, response.chunk()).await;
+            match next.map_err(|_| Failure::stalled(self.stall))?.map_err(Failure::broken)? {
+                Some(bytes) if body.len() + bytes.len() > largest => return Err(too_long()),
+                Some(bytes) => body.extend_from_slice(&bytes),
+                None => return Ok(body),
+            }
+        }
+    }
+
+    pub fn key(&self) -> Option<SecretString> {
+        self.key.clone()
+    }
+
+    fn client(&self) -> Result<&reqwest::Client, ModelError> {
+        let build = || {
+            let mut builder = reqwest::Client::builder()
+                .user_agent(concat!("tally/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(CONNECT_TIME)
+                // A redirect would carry the key and the prompt to another host.
+                .redirect(redirect::Policy::none())
+                .tls_built_in_root_certs(self.url.scheme() == "https");
+            if is_loopback(&self.url) {
+                builder = builder.no_proxy();
+            }
+            builder.build().map_err(|error| ModelError::Unreachable(root_cause(error)))
+        };
+        self.client.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    async fn rejection(&self, response: Response) -> Failure {
+        let (status, headers) = (response.status(), response.headers().clone());
+        let body = self.read(response, LARGEST_ERROR_BODY).await.unwrap_or_default();
+        let body: Value = serde_json::from_slice(&body).unwrap_or_default();
+        // Gemini wraps its error in an array.
+        let body = body.get(0).unwrap_or(&body);
+        let error = body.get("error").unwrap_or(body);
+        let out_of_credit = error["code"] == "insufficient_quota"
+            || error["type"] == "insufficient_quota"
+            || error["details"]["error_code"] == "enforced_spend_limit_reached";
+        let passing = match headers.get("x-should-retry").map(HeaderValue::as_bytes) {
+            _ if out_of_credit => false,
+            Some(b"true") => true,
+            Some(b"false") => false,
+            _ => matches!(status.as_u16(), 408 | 409 | 429 | 500..),
+        };
+        let message = match (status.as_u16(), provider_message(error, self.key.as_ref())) {
+            // Providers quote part of a wrong key, so their words are left out.
+            (401, _) => format!("the key was not accepted. Check {}.", self.key_name),
+            (_, Some(message)) => message,
+            (300..=399 | 404 | 405, None) => "no model answers at that address. Check its URL.".into(),
+            (_, None) => format!("{}.", status.canonical_reason().unwrap_or("no reason was given")),
+        };
+        let error = ModelError::Rejected { status: status.as_u16(), message };
+        Failure { error, passing, wait: retry_after(&headers) }
+    }
+}
+
+pub(super) fn too_long() -> Failure {
+    ModelError::Malformed("it is far longer than was asked for".into()).into()
+}
+
+/// A provider's own words on one short line, with the key taken out.
+pub(super) fn provider_message(error: &Value, key: Option<&SecretString>) -> Option<String> {
+    let message = error.as_str().or_else(|| error["message"].as_str())?;
+    let message = match key {
+        Some(key) => message.replace(key.expose_secret(), "[key]"),
+        None => message.to_owned(),
+    };
+    let mut words =
+        message.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    Some(words.join(" ").chars().take(LONGEST_ERROR_MESSAGE).collect())
+}
+
+/// The innermost error says most, and holds no URL, which might hold a secret.
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let mut cause: &dyn Error = &error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        Some(Host::Domain(name)) => name == "localhost",
+        None => false,
+    }
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let number = |name| header(name)?.trim().parse::<f64>().ok();
+    let seconds =
+        number("retry-after-ms").map(|ms| ms / 1000.0).or_else(|| number("retry-after")).or_else(|| {
+            let date = DateTime::parse_from_rfc2822(header("retry-after")?).ok()?;
+            Some((date.to_utc() - Utc::now()).as_seconds_f64())
+        })?;
+    Some(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_in_each_form() {
+        let wait = |name: &'static str, value: &'static str| {
+            retry_after(&HeaderMap::from_iter([(
+                HeaderName::from_static(name),
+                HeaderValue::from_static(value),
+            )]))
+        };
+        assert_eq!(wait("retry-after", "2"), Some(Duration::from_secs(2)));
+        assert_eq!(wait("retry-after-ms", "1500"), Some(Duration::from_millis(1500)));
+        assert_eq!(wait("retry-after", "Wed, 21 Oct 2015 07:28:00 GMT"), Some(Duration::ZERO));
+        assert_eq!(wait("retry-after", "1e99"), Some(Duration::MAX));
+        assert_eq!(wait("retry-after", "soon"), None);
+    }
+}
