@@ -93,12 +93,22 @@ pub struct QueryResult {
     /// A report section that has no rows to show. Its headline says why.
     pub failed: bool,
     pub table: Arc<Table>,
+    /// Present when the query's own `LIMIT` left rows out.
+    pub limited: Option<Limited>,
     pub findings: Vec<Finding>,
-    /// Lines to show under the headline: assumptions, cuts, a chart that was not drawn.
+    /// Assumptions, cuts, and checks that did not run.
     pub notes: Vec<String>,
     pub chart: Option<Chart>,
+    /// What the chart leaves out, or why there is none.
+    pub chart_notes: Vec<String>,
     /// The other types of chart that suit these rows.
     pub other_charts: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limited {
+    /// The rows that there would be with no `LIMIT`. `None` if counting timed out.
+    pub of: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -154,7 +164,12 @@ impl QueryResult {
         let findings = self.findings.iter().map(|finding| finding.message.as_str());
         findings
             .filter(|message| !self.headline.contains(message))
-            .chain(self.notes.iter().map(String::as_str))
+            .chain(self.notes.iter().chain(&self.chart_notes).map(String::as_str))
+    }
+
+    /// Whether the audit found that its figures cannot be trusted.
+    pub fn is_wrong(&self) -> bool {
+        self.findings.iter().any(Finding::is_wrong)
     }
 }
 

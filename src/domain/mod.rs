@@ -12,7 +12,7 @@ pub mod sensitivity;
 mod table;
 mod value;
 
-pub use answer::{Action, Answer, Chart, ChartChoice, Query, QueryResult, Status, Usage};
+pub use answer::{Action, Answer, Chart, ChartChoice, Limited, Query, QueryResult, Status, Usage};
 pub use catalog::{Catalog, ColumnDef, ForeignKey, TableDef};
 pub use clock::Clock;
 pub use dialect::Dialect;

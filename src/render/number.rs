@@ -84,6 +84,10 @@ impl ColumnFormat {
         Self { role, places, only_midnights }
     }
 
+    pub fn places(self) -> i64 {
+        self.places
+    }
+
     pub fn is_measure(self) -> bool {
         self.role == ColumnRole::Measure
     }
