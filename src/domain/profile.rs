@@ -1,1 +1,274 @@
-//! What the rows of a database really hold.
+//! What the rows of a table really hold.
+//!
+//! Tables are named by `sql_name` and columns by `name`. Every count is of the rows read, which
+//! are all of them unless the table is `sampled`. A profile can be some minutes old, so it gives
+//! grounds for a probe, not proof.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use super::sensitivity::Sensitivity;
+use super::{ForeignKey, Value};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profiles {
+    pub tables: HashMap<String, Arc<TableProfile>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TableProfile {
+    /// An estimate, or a lower bound, when `sampled`.
+    pub rows: u64,
+    pub rows_read: u64,
+    /// If so, nothing here shows that a value or a duplicate is absent.
+    pub sampled: bool,
+    pub columns: Vec<ColumnProfile>,
+    /// The column that says when each row happened.
+    pub dated_by: Option<String>,
+    /// Columns, or pairs, that no two rows share, beyond the declared keys. Empty when `sampled`.
+    pub unique_keys: Vec<Vec<String>>,
+    /// Foreign keys: declared, from the corpus, and learnt.
+    pub links: Vec<Link>,
+    pub repeats: Vec<Repeat>,
+    /// This table's measures against those of its parents.
+    pub ratios: Vec<Ratio>,
+    pub splits: Vec<Split>,
+    pub twins: Vec<Twin>,
+    pub rivals: Vec<Rivals>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ColumnProfile {
+    pub name: String,
+    /// Unless ordinary, the profile holds counts and nothing else.
+    pub sensitivity: Sensitivity,
+    pub nulls: u64,
+    /// Rows that are not NULL.
+    pub present: u64,
+    pub distinct: u64,
+    /// Most frequent first: every value of a column with few, else the few most common.
+    pub values: Vec<Counted>,
+    /// Whether `values` is all that the rows read hold.
+    pub all_values: bool,
+    /// Stand-ins for a missing value: `''`, `n/a`, -1, 9999-12-31. They are left out of `forms`,
+    /// `range` and `dates`.
+    pub placeholders: Vec<Counted>,
+    /// Groups of stored values that differ only in case, accents, spacing or punctuation.
+    pub spellings: Vec<Vec<String>>,
+    /// How the values are written, most frequent first.
+    pub forms: Vec<Form>,
+    /// Of numbers, also those held as text.
+    pub range: Option<(f64, f64)>,
+    /// Of dates in any form, epochs included.
+    pub dates: Option<Dates>,
+    /// The members of JSON objects, named by path (`plan`, `billing.city`, `tags[]`).
+    pub json_keys: Vec<ColumnProfile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Counted {
+    pub value: Value,
+    pub count: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Form {
+    pub shape: Shape,
+    pub count: u64,
+    /// Empty for JSON and for prose.
+    pub example: String,
+    pub dates: Option<(NaiveDate, NaiveDate)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Shape {
+    Number,
+    /// Text that a cast reads correctly: `1200`, `-12.50`.
+    NumberAsText,
+    /// Text that a cast misreads. Holds the pattern: `$9,999`, `9,99`, `(9)`, `9 kg`.
+    DecoratedNumber(String),
+    /// A date or a timestamp. Holds the pattern: `YYYY-MM-DD`, `MM/DD/YYYY hh:mm`,
+    /// `YYYY-MM-DDThh:mm:ssZ`, `DD Mon YYYY`, `YYYYMMDD`.
+    Date(String),
+    /// Time since 1970, in units of which this many make a second.
+    Epoch(i64),
+    Json,
+    /// One word with digits in it. Holds the pattern: `INV-9`, or `*` if there is none.
+    Code(String),
+    Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dates {
+    pub first: NaiveDate,
+    pub last: NaiveDate,
+    /// How many different days occur.
+    pub days: u64,
+    /// The days on either side of each unusually long silence. Empty when sampled.
+    pub gaps: Vec<(NaiveDate, NaiveDate)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub key: ForeignKey,
+    pub source: LinkSource,
+    /// Rows whose key was looked up in the parent. NULLs and placeholders are not.
+    pub checked: u64,
+    /// Those of them that have no parent.
+    pub orphans: u64,
+    /// The share of the parent's rows that have a child here, if both tables were read whole.
+    pub parents_used: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LinkSource {
+    Declared,
+    Corpus,
+    Learnt,
+}
+
+/// An identifier that several rows share.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repeat {
+    /// One identifier or, where copies have none, all the columns in which they agree.
+    pub columns: Vec<String>,
+    pub kind: RepeatKind,
+    /// Among the rows checked.
+    pub distinct: u64,
+    pub rows: u64,
+    /// The columns in which rows that share the identifier differ.
+    pub differing: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RepeatKind {
+    /// The same fact, stored again.
+    Copies,
+    /// States of one thing. The latest has the greatest `order_by`.
+    Versions { order_by: String },
+    /// Different rows under one identifier, with nothing to order them by.
+    Shared,
+}
+
+/// `measure`, summed for each parent or taken row by row, is `factor` times the parent's figure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ratio {
+    /// `None` for the count of rows.
+    pub measure: Option<String>,
+    /// A quantity that multiplies `measure` in a sum, or the parent's figure row by row.
+    pub quantity: Option<String>,
+    pub summed: bool,
+    /// The keys that lead to the parent: one, or two for a grandparent.
+    pub path: Vec<ForeignKey>,
+    pub parent: String,
+    pub parent_column: String,
+    /// 100 for cents beside dollars; negative where the signs are opposed.
+    pub factor: f64,
+    pub matching: u64,
+    pub compared: u64,
+    /// The parent's figure is a stale total: it leaves out rows after this day.
+    pub stale_after: Option<NaiveDate>,
+}
+
+/// A measure whose size or sign depends on another column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    pub measure: String,
+    pub by: String,
+    pub kind: SplitKind,
+    pub medians: Vec<(Value, f64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SplitKind {
+    Sign,
+    /// `by` names a unit or a currency, so a sum across its values means nothing.
+    Unit,
+    /// Sizes far apart, which may or may not be units.
+    Size,
+    /// `by` is a date, around which the size jumps. The medians are of before and after.
+    Since(NaiveDate),
+}
+
+/// Another table with much the same columns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Twin {
+    pub table: String,
+    /// Rows of this table that were looked for in the other, and those that were found.
+    pub checked: u64,
+    pub also_there: u64,
+}
+
+/// Join paths from this table to `target` that end at different rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rivals {
+    pub target: String,
+    pub paths: Vec<JoinPath>,
+    pub compared: u64,
+    pub disagreeing: u64,
+    /// What each path's `totals` add up. `None` for rows.
+    pub measure: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JoinPath {
+    pub keys: Vec<ForeignKey>,
+    /// For the first few keys of the target.
+    pub totals: Vec<(Value, f64)>,
+}
+
+impl Profiles {
+    pub fn table(&self, sql_name: &str) -> Option<&TableProfile> {
+        self.tables.get(sql_name).map(Arc::as_ref)
+    }
+
+    pub fn column(&self, table: &str, column: &str) -> Option<&ColumnProfile> {
+        self.table(table)?.column(column)
+    }
+
+    /// The last day of a table that was filled steadily and then stopped, while others went on.
+    pub fn stopped(&self, table: &str) -> Option<NaiveDate> {
+        let own = self.table(table)?.dates().filter(|dates| dates.days >= 20)?;
+        let mut ends: Vec<NaiveDate> =
+            self.tables.values().filter_map(|other| Some(other.dates()?.last)).collect();
+        ends.sort_unstable();
+        // Not the very latest, which may belong to a table of plans.
+        let others_end = ends[ends.len() * 3 / 4];
+        let usual_silence = (own.last - own.first).num_days() / own.days as i64;
+        ((others_end - own.last).num_days() > 45.max(12 * usual_silence)).then_some(own.last)
+    }
+
+    /// The child table and the comparison that show a column to be a stale total.
+    pub fn stale_total(&self, table: &str, column: &str) -> Option<(&str, &Ratio)> {
+        let ratios = self
+            .tables
+            .iter()
+            .flat_map(|(child, profile)| profile.ratios.iter().map(move |ratio| (child.as_str(), ratio)));
+        ratios
+            .filter(|(_, ratio)| {
+                ratio.stale_after.is_some() && ratio.parent == table && ratio.parent_column == column
+            })
+            .max_by_key(|(child, ratio)| (ratio.matching, *child))
+    }
+}
+
+impl TableProfile {
+    pub fn column(&self, name: &str) -> Option<&ColumnProfile> {
+        let exact = self.columns.iter().find(|column| column.name == name);
+        exact.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
+    }
+
+    /// The days that the table covers.
+    pub fn dates(&self) -> Option<&Dates> {
+        self.column(self.dated_by.as_deref()?)?.dates.as_ref()
+    }
+}
+
+impl ColumnProfile {
+    pub fn null_share(&self) -> f64 {
+        self.nulls as f64 / (self.nulls + self.present).max(1) as f64
+    }
+}
