@@ -1,1 +1,95 @@
 //! The databases that Tally reads.
+
+mod error;
+mod pool;
+mod postgres;
+mod reader;
+mod rows;
+mod schema;
+mod sqlite;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use chrono::DateTime;
+use chrono_tz::Tz;
+
+pub use error::{QueryError, UrlError};
+pub use reader::Reader;
+pub use schema::Schema;
+
+use crate::domain::{Dialect, Table};
+use crate::sql::CheckedSql;
+
+/// One engine. Everything above this module reads through a [`Reader`].
+#[async_trait]
+pub trait Database: Send + Sync {
+    fn dialect(&self) -> Dialect;
+
+    /// What `role`, or else the connection's own user, can read. Cheap while nothing changes.
+    async fn schema(&self, role: Option<&str>) -> Result<Arc<Schema>, QueryError>;
+
+    /// Runs a query read-only and within its limits. A result that is cut has no `total_rows`.
+    /// Dropping the future stops the work in the database.
+    async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError>;
+
+    async fn privileges(&self) -> Result<Privileges, QueryError>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    pub time: Duration,
+    pub rows: usize,
+    pub bytes: usize,
+    /// The highest planner's estimate that PostgreSQL may start on. Reading ten million rows is
+    /// about 200,000, and a correlated subquery on each of them about 100 million.
+    pub cost: f64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(30), rows: 100_000, bytes: 32 << 20, cost: 1e10 }
+    }
+}
+
+/// The conditions that one query runs under.
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub limits: Limits,
+    /// The time, in the business's time zone.
+    pub now: DateTime<Tz>,
+    /// A PostgreSQL role to act as. The other engines refuse one.
+    pub role: Option<String>,
+}
+
+/// What the connection's user could do beyond reading.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Privileges {
+    pub user: String,
+    /// Phrases that follow the user's name, such as "is a superuser". Empty for a proper role.
+    pub excess: Vec<String>,
+    /// What makes a proper role on this engine.
+    pub role_sql: &'static str,
+}
+
+/// Reads the URL and does no I/O, so it also succeeds while the database is down.
+pub fn connect(url: &str) -> Result<Arc<dyn Database>, UrlError> {
+    let url = url.trim();
+    let (scheme, rest) = url.split_once(':').ok_or(UrlError::UnknownEngine)?;
+    Ok(match &*scheme.to_ascii_lowercase() {
+        "sqlite" => Arc::new(sqlite::Sqlite::new(rest)?),
+        "postgres" | "postgresql" => Arc::new(postgres::Postgres::new(url)?),
+        _ => return Err(UrlError::UnknownEngine),
+    })
+}
+
+/// Ignoring a role would show its holder more than it should.
+fn refuse_role(role: Option<&str>, dialect: Dialect) -> Result<(), QueryError> {
+    match role {
+        Some(_) => {
+            Err(QueryError::Unavailable(format!("{} cannot run a query as another role", dialect.name())))
+        }
+        None => Ok(()),
+    }
+}

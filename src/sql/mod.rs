@@ -1,3 +1,18 @@
 //! Reading SQL. No I/O.
 
+mod calls;
+mod checked;
+mod clock;
+mod functions;
+mod guard;
+mod lexer;
+mod refusal;
 pub mod resolve;
+mod respell;
+mod tree;
+
+pub use checked::{CheckedSql, check, check_with};
+pub use functions::Functions;
+pub use lexer::view_query;
+pub use refusal::Refusal;
+pub use tree::{reads_as_name, with_tree};

@@ -1,0 +1,147 @@
+//! A bounded set of connections.
+//!
+//! sqlx's pool retries a refused connection until it times out, reports that the same way as
+//! being busy, and drains an abandoned query before reuse. This one fails at once with the cause,
+//! and takes back only a connection whose user finished with it.
+
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
+
+use sqlx::Connection;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::QueryError;
+
+/// Queries that run at once on one database.
+pub(super) const QUERIES: usize = 8;
+/// Connections kept apart for reading the schema, so that slow queries cannot hold up a turn.
+pub(super) const INSPECTIONS: usize = 2;
+pub(super) const CONNECT_TIME: Duration = Duration::from_secs(5);
+/// How long past a time limit the server has to report it, before the client gives up.
+pub(super) const GRACE: Duration = Duration::from_secs(1);
+const PING_TIME: Duration = Duration::from_secs(2);
+const IDLE_TIME: Duration = Duration::from_secs(30);
+
+pub(super) struct Pool<C> {
+    permits: Semaphore,
+    idle: Arc<Mutex<Vec<Idle<C>>>>,
+    reaper: Once,
+}
+
+struct Idle<C> {
+    connection: C,
+    generation: u64,
+    since: Instant,
+}
+
+/// Dropping it closes the connection. [`Lease::release`] keeps it for the next query.
+pub(super) struct Lease<'p, C> {
+    pub connection: C,
+    generation: u64,
+    pool: &'p Pool<C>,
+    _permit: SemaphorePermit<'p>,
+}
+
+impl<C: Connection + 'static> Pool<C> {
+    pub fn new(size: usize) -> Self {
+        Self { permits: Semaphore::new(size), idle: Arc::default(), reaper: Once::new() }
+    }
+
+    /// Waits at most `patience` for a turn. Only a connection of the same `generation` is reused.
+    pub async fn lease(
+        &self,
+        patience: Duration,
+        generation: u64,
+        open: impl Future<Output = Result<C, sqlx::Error>>,
+    ) -> Result<Lease<'_, C>, QueryError> {
+        let permit = wait_for_turn(&self.permits, patience).await?;
+        let connection = match self.reuse(generation).await {
+            Some(connection) => connection,
+            None => {
+                timeout(CONNECT_TIME, open).await.map_err(|_| silent())?.map_err(QueryError::unavailable)?
+            }
+        };
+        Ok(Lease { connection, generation, pool: self, _permit: permit })
+    }
+
+    async fn reuse(&self, generation: u64) -> Option<C> {
+        let mut idle = lock(&self.idle).pop()?;
+        if idle.generation == generation
+            && matches!(timeout(PING_TIME, idle.connection.ping()).await, Ok(Ok(())))
+        {
+            return Some(idle.connection);
+        }
+        // The others are older still.
+        lock(&self.idle).clear();
+        None
+    }
+
+    fn start_reaper(&self) {
+        let idle = Arc::downgrade(&self.idle);
+        tokio::spawn(async move {
+            loop {
+                sleep(IDLE_TIME).await;
+                let Some(idle) = idle.upgrade() else { return };
+                // The newest stays, so that a question after a quiet spell need not connect.
+                let stale: Vec<_> = {
+                    let mut idle = lock(&idle);
+                    let older = idle.len().saturating_sub(1);
+                    idle.extract_if(..older, |idle| idle.since.elapsed() >= IDLE_TIME).collect()
+                };
+                for idle in stale {
+                    let _ = timeout(PING_TIME, idle.connection.close()).await;
+                }
+            }
+        });
+    }
+}
+
+impl<C: Connection + 'static> Lease<'_, C> {
+    pub fn release(self) {
+        self.pool.reaper.call_once(|| self.pool.start_reaper());
+        let idle = Idle { connection: self.connection, generation: self.generation, since: Instant::now() };
+        lock(&self.pool.idle).push(idle);
+    }
+}
+
+pub(super) async fn wait_for_turn(
+    permits: &Semaphore,
+    patience: Duration,
+) -> Result<SemaphorePermit<'_>, QueryError> {
+    let permit = timeout(patience, permits.acquire()).await.ok().and_then(Result::ok);
+    permit.ok_or_else(|| QueryError::Unavailable("it is busy with other queries".into()))
+}
+
+pub(super) fn silent() -> QueryError {
+    QueryError::Unavailable("it did not answer in time".into())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Stops a query on the server, in the background, unless it is disarmed before it is dropped.
+pub(super) struct Canceller(Option<futures::future::BoxFuture<'static, ()>>);
+
+impl Canceller {
+    pub fn new<E: std::fmt::Display>(cancel: impl Future<Output = Result<(), E>> + Send + 'static) -> Self {
+        Self(Some(Box::pin(async move {
+            if let Ok(Err(error)) = timeout(2 * CONNECT_TIME, cancel).await {
+                tracing::debug!(%error, "a query could not be cancelled; its time limit will stop it");
+            }
+        })))
+    }
+
+    pub fn disarm(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Canceller {
+    fn drop(&mut self) {
+        if let (Some(cancel), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(cancel);
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! PostgreSQL: each query in a read-only transaction of its own, which is always rolled back.
+//!
+//! Nothing is set for the session and no statement is named, so PgBouncer's transaction mode works.
+
+mod decode;
+mod introspect;
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::TryStreamExt;
+use sqlx::postgres::{PgConnectOptions, PgConnection, PgDatabaseError, PgRow};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor, Row};
+use tokio::time::{Instant, timeout};
+
+use super::error::server_options;
+use super::pool::{self, CONNECT_TIME, Canceller, GRACE, Pool};
+use super::rows::{Rows, rows_to_ask_for};
+use super::schema::{INSPECTION_TIME, SchemaCache};
+use super::{Database, Limits, Privileges, QueryError, Schema, Session, UrlError};
+use crate::domain::{Dialect, Table};
+use crate::sql::{CheckedSql, Refusal};
+
+/// The server raises this in place of sending a row that the client would have to hold whole.
+const ROW_TOO_LARGE: &str = "tally: a row of bytes ";
+/// The byte cap counts text, and the server its own format, so the server only stops gross cases.
+const LEAST_ROW_LIMIT: usize = 1 << 20;
+
+pub(super) struct Postgres {
+    options: Arc<PgConnectOptions>,
+    queries: Pool<PgConnection>,
+    inspections: Pool<PgConnection>,
+    schemas: SchemaCache,
+    version: Mutex<introspect::Version>,
+}
+
+impl Postgres {
+    pub fn new(url: &str) -> Result<Self, UrlError> {
+        let mut options =
+            server_options::<PgConnectOptions>(url)?.statement_cache_capacity(0).extra_float_digits(None);
+        if options.get_application_name().is_none() {
+            options = options.application_name("tally");
+        }
+        Ok(Self {
+            options: Arc::new(options),
+            queries: Pool::new(pool::QUERIES),
+            inspections: Pool::new(pool::INSPECTIONS),
+            schemas: SchemaCache::new(),
+            version: Mutex::default(),
+        })
+    }
+
+    /// Runs Tally's own statements, and returns the rows of them all.
+    async fn inspect(&self, sql: &str, role: Option<&str>, time: Duration) -> Result<Vec<PgRow>, QueryError> {
+        let mut lease = self.inspections.lease(INSPECTION_TIME, 0, self.options.connect()).await?;
+        let script = format!("{} {sql}; ROLLBACK", begin(time, role));
+        let rows = timeout(time + GRACE, lease.connection.fetch_all(AssertSqlSafe(script))).await;
+        let rows = rows.map_err(|_| pool::silent())?.map_err(QueryError::unavailable)?;
+        lease.release();
+        Ok(rows)
+    }
+
+    /// Opens the query's transaction. Dropping what it returns cancels whatever runs in it.
+    async fn start(
+        &self,
+        connection: &mut PgConnection,
+        session: &Session,
+    ) -> Result<Canceller, sqlx::Error> {
+        // The last setting makes the server notice if Tally dies. Only some servers have it.
+        let script = format!(
+            "{} SET LOCAL TimeZone = {};
+             SELECT pg_backend_pid(), extract(epoch FROM now()),
+               CASE WHEN current_setting('client_connection_check_interval', true) = '0' AND version() ~ 'linux'
+                 THEN set_config('client_connection_check_interval', '1000', true) END",
+            begin(session.limits.time, session.role.as_deref()),
+            Dialect::Postgres.literal(session.now.timezone().name()),
+        );
+        let rows = connection.fetch_all(AssertSqlSafe(script)).await?;
+        let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
+        let literal = |index| row.try_get_unchecked(index).map(|text| Dialect::Postgres.literal(text));
+        // Behind a pooler, the same process may be serving someone else by then.
+        let cancel = format!(
+            "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE pid = {} AND extract(epoch FROM xact_start) = {}",
+            literal(0)?,
+            literal(1)?
+        );
+        let options = Arc::clone(&self.options);
+        Ok(Canceller::new(async move {
+            let mut connection = options.connect().await?;
+            connection.execute(AssertSqlSafe(cancel)).await?;
+            connection.close().await
+        }))
+    }
+}
+
+#[async_trait]
+impl Database for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    async fn schema(&self, role: Option<&str>) -> Result<Arc<Schema>, QueryError> {
+        let known = self.version.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let rows = self.inspect(&known.query(), None, 2 * CONNECT_TIME).await?;
+        let version = known.updated(&rows).map_err(QueryError::unavailable)?;
+        *self.version.lock().unwrap_or_else(PoisonError::into_inner) = version.clone();
+        let read =
+            async { introspect::schema(&self.inspect(introspect::SCHEMA, role, INSPECTION_TIME).await?) };
+        self.schemas.get(role, version.catalogs, read).await
+    }
+
+    async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError> {
+        let limits = session.limits;
+        let mut lease = self.queries.lease(limits.time, 0, self.options.connect()).await?;
+        let started = timeout(CONNECT_TIME, self.start(&mut lease.connection, session)).await;
+        let canceller =
+            started.map_err(|_| pool::silent())?.map_err(|error| match error.as_database_error() {
+                Some(reported) if reported.code().as_deref() == Some(QUERY_CANCELED) => {
+                    QueryError::TimedOut(limits.time)
+                }
+                _ => QueryError::unavailable(error),
+            })?;
+        let fetched = timeout(limits.time + GRACE, fetch(&mut lease.connection, sql.as_str(), limits)).await;
+        let table = fetched.map_err(|_| QueryError::TimedOut(limits.time))?;
+        // Past the byte cap, the rest of the rows are not worth waiting for.
+        let rows_remain = table.as_ref().is_ok_and(|table| table.truncated && table.rows.len() < limits.rows);
+        if !rows_remain && matches!(timeout(GRACE, lease.connection.execute("ROLLBACK")).await, Ok(Ok(_))) {
+            canceller.disarm();
+            lease.release();
+        }
+        table
+    }
+
+    async fn privileges(&self) -> Result<Privileges, QueryError> {
+        let rows = self.inspect(include_str!("privileges.sql"), None, INSPECTION_TIME).await?;
+        let texts: Result<Vec<String>, _> = rows.iter().map(|row| row.try_get_unchecked(0)).collect();
+        let mut texts = texts.map_err(QueryError::unavailable)?.into_iter();
+        Ok(Privileges {
+            user: texts.next().unwrap_or_default(),
+            excess: texts.collect(),
+            role_sql: include_str!("../../../deploy/roles/postgres.sql"),
+        })
+    }
+}
+
+/// The guard relies on `standard_conforming_strings`, and decoding on the formats. Compiling a
+/// plan cannot be interrupted, and seldom repays its time.
+fn begin(time: Duration, role: Option<&str>) -> String {
+    let role =
+        role.map(|role| format!("SET LOCAL ROLE {};", Dialect::Postgres.quote(role))).unwrap_or_default();
+    format!(
+        "BEGIN READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL standard_conforming_strings = on;
+         SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex;
+         SET LOCAL jit = off; {role}",
+        time.as_millis().max(1)
+    )
+}
+
+/// Only a query can stand in a subquery, and unlike a cursor a subquery keeps parallel plans.
+async fn fetch(connection: &mut PgConnection, sql: &str, limits: Limits) -> Result<Table, QueryError> {
+    let deadline = Instant::now() + limits.time;
+    let failure = |error| failure(error, &limits, deadline);
+    let capped = format!(
+        "SELECT * FROM (SELECT * FROM ({sql}\n) AS tally_query LIMIT {}) AS tally_row
+         WHERE CASE WHEN pg_column_size(tally_row.*) <= {} THEN true
+           ELSE CAST('{ROW_TOO_LARGE}' || pg_column_size(tally_row.*) AS boolean) END",
+        rows_to_ask_for(&limits),
+        limits.bytes.max(LEAST_ROW_LIMIT),
+    );
+    // Being prepared, this also proves that the text is a single statement.
+    let explain = sqlx::query_scalar(AssertSqlSafe(format!("EXPLAIN {capped}"))).persistent(false);
+    let plan: String = explain.fetch_one(&mut *connection).await.map_err(failure)?;
+    check_cost(&plan, limits.cost)?;
+
+    // Unprepared, values arrive in the server's own text, whatever their type.
+    let (mut rows, mut columns) = (Rows::new(limits), None);
+    let mut stream = connection.fetch(AssertSqlSafe(capped));
+    while let Some(row) = stream.try_next().await.map_err(failure)? {
+        let columns = columns.get_or_insert_with(|| decode::columns(&row));
+        if !rows.push(decode::values(&row, columns).map_err(failure)?)? && !rows.is_full() {
+            break;
+        }
+    }
+    drop(stream);
+    if let Some(columns) = columns {
+        return Ok(rows.into_table(columns));
+    }
+    // sqlx gives columns only with a row, and cannot prepare a query of every type.
+    let blank = format!(
+        "SELECT tally_row.* FROM (SELECT) AS tally_one
+         LEFT JOIN (SELECT * FROM ({sql}\n) AS tally_query LIMIT 0) AS tally_row ON true"
+    );
+    let row = connection.fetch_one(AssertSqlSafe(blank)).await.map_err(failure)?;
+    Ok(rows.into_table(decode::columns(&row)))
+}
+
+/// `plan` is a plan's first line: `Limit  (cost=0.00..35.50 rows=2550 width=4)`.
+fn check_cost(plan: &str, limit: f64) -> Result<(), Refusal> {
+    let total = plan.rsplit_once("..").and_then(|(_, rest)| rest.split(' ').next()?.parse::<f64>().ok());
+    match total {
+        Some(cost) if cost > limit => Err(Refusal::forbidden(format!(
+            "The query would be too much work: its estimated cost is {cost:.0}, and the limit is {limit:.0}. \
+             Look for a missing join condition, or filter and aggregate before joining."
+        ))),
+        _ => Ok(()),
+    }
+}
+
+const QUERY_CANCELED: &str = "57014";
+
+fn failure(error: sqlx::Error, limits: &Limits, deadline: Instant) -> QueryError {
+    let reported = error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>());
+    let Some(reported) = reported else { return QueryError::unavailable(error) };
+    match reported.code() {
+        QUERY_CANCELED if Instant::now() >= deadline => QueryError::TimedOut(limits.time),
+        // Connections, an administrator's intervention, and the server's own files.
+        code if ["08", "57", "58"].iter().any(|class| code.starts_with(class)) => {
+            QueryError::unavailable(error)
+        }
+        _ if reported.message().contains(ROW_TOO_LARGE) => QueryError::row_too_large(limits.bytes),
+        _ => {
+            let parts = [Some(reported.message()), reported.detail(), reported.hint()];
+            let sentences: Vec<&str> =
+                parts.into_iter().flatten().map(|part| part.trim_end_matches('.')).collect();
+            QueryError::Invalid(sentences.join(". ") + ".")
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Gathers a result within its row and byte caps.
+
+use std::fmt::Write;
+
+use super::{Limits, QueryError};
+use crate::domain::{Column, ColumnType, Table, Value};
+
+/// What a cell counts for beside its text.
+const CELL_BYTES: usize = 8;
+
+pub(super) struct Rows {
+    limits: Limits,
+    rows: Vec<Vec<Value>>,
+    bytes: usize,
+    cut: bool,
+}
+
+impl Rows {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, rows: Vec::new(), bytes: 0, cut: false }
+    }
+
+    /// Keeps the row if there is room, and says whether there was.
+    pub fn push(&mut self, row: Vec<Value>) -> Result<bool, QueryError> {
+        let text_bytes = |value: &Value| match value {
+            Value::Text(text) | Value::Decimal(text) => text.len(),
+            _ => 0,
+        };
+        self.bytes += row.iter().map(|value| CELL_BYTES + text_bytes(value)).sum::<usize>();
+        if self.bytes > self.limits.bytes && self.rows.is_empty() {
+            return Err(QueryError::row_too_large(self.limits.bytes));
+        }
+        self.cut |= self.is_full() || self.bytes > self.limits.bytes;
+        if !self.cut {
+            self.rows.push(row);
+        }
+        Ok(!self.cut)
+    }
+
+    /// Whether the row cap is reached.
+    pub fn is_full(&self) -> bool {
+        self.rows.len() >= self.limits.rows
+    }
+
+    pub fn into_table(self, columns: Vec<Column>) -> Table {
+        let total_rows = (!self.cut).then_some(self.rows.len() as u64);
+        Table { columns, rows: self.rows, total_rows, truncated: self.cut }
+    }
+}
+
+/// One row past the cap, which shows whether there are more. It fits every engine's `LIMIT`.
+pub(super) fn rows_to_ask_for(limits: &Limits) -> usize {
+    limits.rows.min(i32::MAX as usize - 1) + 1
+}
+
+/// A value from the server's own rendering of it. What is not the number it claims stays text.
+pub(super) fn from_text(text: &str, kind: ColumnType) -> Value {
+    let is_number = || text.bytes().all(|byte| byte.is_ascii_digit() || matches!(byte, b'-' | b'.'));
+    match kind {
+        ColumnType::Integer | ColumnType::Decimal if !is_number() => text.into(),
+        ColumnType::Integer => text.parse().map_or_else(|_| Value::Decimal(text.into()), Value::Int),
+        ColumnType::Decimal => Value::Decimal(text.into()),
+        ColumnType::Float => text.parse().map_or_else(|_| text.into(), Value::float),
+        ColumnType::Boolean => Value::Bool(text.starts_with('t')),
+        _ => text.into(),
+    }
+}
+
+/// Bytes as PostgreSQL writes them: `\x00ff`.
+pub(super) fn from_bytes(bytes: &[u8]) -> Value {
+    Value::Text(bytes.iter().fold(String::from("\\x"), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    }))
+}

@@ -1,0 +1,73 @@
+//! Finds every call in a query, and allows only those known to be harmless.
+//!
+//! This reads lexemes, as the tree has many kinds of node for a call: any name before a
+//! parenthesis is one until shown otherwise.
+
+use super::functions::{self, Functions};
+use super::guard::Names;
+use super::lexer::Cursor;
+use super::refusal::{Refusal, excerpt};
+use super::tree::not_a_query;
+use crate::domain::Dialect;
+
+pub(super) fn check(
+    at: Cursor,
+    names: &Names,
+    dialect: Dialect,
+    declared: &Functions,
+) -> Result<(), Refusal> {
+    let Some(name) = at.here().name() else { return Ok(()) };
+    let qualified = at.sees(-1, ".");
+    let allowed = if at.sees(1, "(") {
+        let built_in = !qualified
+            || dialect == Dialect::Postgres
+                && at.at(-2).and_then(|schema| schema.name()).as_deref() == Some("pg_catalog");
+        built_in && functions::is_harmless(&name, dialect)
+            || names.column_lists.contains(&at.here().span.start)
+            || declared.pure.contains(&*name)
+    } else if qualified && dialect == Dialect::Postgres {
+        // PostgreSQL runs `x.f` as `f(x)` when x has no field of that name.
+        let on_value =
+            functions::is_postgres_administration(&name) || declared.impure_on_values.contains(&*name);
+        let impure = declared.impure_on_rows.contains(&*name) || on_value && follows_value(at, names);
+        !impure || functions::is_harmless(&name, dialect)
+    } else {
+        true
+    };
+    if allowed {
+        return Ok(());
+    }
+    Err(Refusal::forbidden(format!(
+        "{}() is not among the {} functions that Tally allows, which only compute values. \
+         Check its spelling, or use a standard function.",
+        excerpt(&name),
+        dialect.name()
+    )))
+}
+
+/// Refuses the words that give a `SELECT` an effect, wherever the parser may have put them.
+pub(super) fn check_effects(at: Cursor) -> Result<(), Refusal> {
+    let here = at.here();
+    if here.is("into") && !at.sees(-1, ". as") {
+        Err(not_a_query("INTO"))
+    } else if here.is("for") && at.sees(1, "update share")
+        || here.is("lock") && at.sees(1, "in") && at.sees(2, "share")
+    {
+        Err(not_a_query("locking rows"))
+    } else if here.is("next") && at.sees(1, "value") && at.sees(2, "for") {
+        Err(not_a_query("advancing a sequence"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether the dotted chain that ends at the cursor starts from a value, and not from a table.
+fn follows_value(mut at: Cursor, names: &Names) -> bool {
+    while at.sees(-1, ".") {
+        match at.at(-2).and_then(|before| before.name()) {
+            Some(name) if !names.function_aliases.contains(&*name) => at.index -= 2,
+            _ => return true,
+        }
+    }
+    false
+}

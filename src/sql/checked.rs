@@ -1,0 +1,77 @@
+//! SQL that has passed the guard. Nothing outside this file can make any.
+
+use chrono::DateTime;
+use chrono_tz::Tz;
+use itertools::Itertools;
+
+use super::lexer::{Cursor, lex};
+use super::{Functions, Refusal, calls, clock, guard, tree};
+use crate::domain::Dialect;
+
+/// One read-only query, in its author's own text, without the comments and semicolons around it.
+#[derive(Clone, Debug)]
+pub struct CheckedSql {
+    text: String,
+    dialect: Dialect,
+    /// What pinning the clock wrote, and what stood there before.
+    rewritten: Vec<(String, String)>,
+}
+
+/// The guard, allowing built-in functions only.
+pub fn check(sql: &str, dialect: Dialect) -> Result<CheckedSql, Refusal> {
+    check_with(sql, dialect, &Functions::default())
+}
+
+/// The guard, told what the database declares about its own functions.
+pub fn check_with(sql: &str, dialect: Dialect, declared: &Functions) -> Result<CheckedSql, Refusal> {
+    let lexemes = lex(sql, dialect)?;
+    let names = tree::with_parsed(sql, &lexemes, dialect, |query| guard::inspect(query, dialect));
+    // An effect is a better reason to give than the syntax error that it may also cause.
+    if names.as_ref().err().is_none_or(Refusal::is_syntax) {
+        Cursor::all(&lexemes).try_for_each(calls::check_effects)?;
+    }
+    let names = names??;
+    Cursor::all(&lexemes).try_for_each(|at| calls::check(at, &names, dialect, declared))?;
+    let statement = lexemes[0].offset..lexemes[lexemes.len() - 1].range().end;
+    Ok(CheckedSql { text: sql[statement].to_owned(), dialect, rewritten: Vec::new() })
+}
+
+impl CheckedSql {
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The same query, with constants for its readings of the clock.
+    pub fn pinned(self, now: DateTime<Tz>) -> Result<Self, Refusal> {
+        let (mut text, mut rewritten, mut copied) = (String::new(), Vec::new(), 0);
+        for edit in clock::edits(&self.text, self.dialect, now)? {
+            text += &self.text[copied..edit.range.start];
+            text += &edit.text;
+            copied = edit.range.end;
+            rewritten.push((edit.text, self.text[edit.range].to_owned()));
+        }
+        text += &self.text[copied..];
+        Ok(Self { text, dialect: self.dialect, rewritten })
+    }
+
+    /// SQLite and MySQL name a column after its text. This is that name as the author wrote it.
+    pub fn original_name(&self, column: &str) -> String {
+        self.rewritten
+            .iter()
+            .fold(column.to_owned(), |name, (pinned, original)| name.replace(pinned, original))
+    }
+
+    /// A query for the number of rows in this one, which has `columns` columns.
+    pub fn counting(&self, columns: usize) -> Self {
+        let query = &self.text;
+        let text = match self.dialect {
+            // MySQL rejects a subquery whose column names repeat.
+            Dialect::MySql => {
+                let names = (0..columns).map(|index| format!("c{index}")).join(", ");
+                format!("WITH tally_counted ({names}) AS ({query}) SELECT count(*) FROM tally_counted")
+            }
+            _ => format!("SELECT count(*) FROM ({query}) AS tally_counted"),
+        };
+        Self { text, dialect: self.dialect, rewritten: Vec::new() }
+    }
+}

@@ -1,0 +1,160 @@
+//! Walks a query's tree for anything but a plain read.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use sqlparser::ast::{
+    ObjectName, Query, Select, SetExpr, Statement, TableAlias, TableFactor, Visit, Visitor,
+};
+use sqlparser::tokenizer::Location;
+
+use super::refusal::{Refusal, excerpt};
+use super::tree::not_a_query;
+use crate::domain::Dialect;
+
+/// Prefixes of the system tables that read files, or show settings, credentials, other
+/// sessions' queries or samples of columns.
+const POSTGRES_INTERNALS: &str = "pg_aios pg_auth pg_available_ pg_backend_ pg_config pg_cursors \
+    pg_db_role_setting pg_file_settings pg_foreign_ pg_group pg_hba_ pg_ident_ pg_largeobject pg_locks \
+    pg_prepared_ pg_proc pg_replication_ pg_roles pg_settings pg_shadow pg_shmem_ pg_stat_ pg_statio_ pg_stats \
+    pg_statistic pg_subscription pg_toast pg_user _pg_";
+const SQLITE_INTERNALS: &str = "pragma_ sqlite_dbpage sqlite_stat sqlite_stmt sqlite_memstat";
+/// The part of `information_schema` that only describes tables.
+const STRUCTURE: &str = "check_constraints columns constraint_column_usage key_column_usage \
+    referential_constraints schemata statistics table_constraints tables views";
+
+/// What the tree knows that the check on calls needs.
+#[derive(Default)]
+pub(super) struct Names {
+    /// Where an alias with a column list starts. `t(a, b)` looks like a call, and is none.
+    pub column_lists: HashSet<Location>,
+    /// The names, in lower case, under which functions stand in `FROM`.
+    pub function_aliases: HashSet<String>,
+}
+
+pub(super) fn inspect(query: &Query, dialect: Dialect) -> Result<Names, Refusal> {
+    let mut guard = Guard { dialect, names: Names::default() };
+    match query.visit(&mut guard) {
+        Break(refusal) => Err(refusal),
+        Continue(()) => Ok(guard.names),
+    }
+}
+
+struct Guard {
+    dialect: Dialect,
+    names: Names,
+}
+
+impl Guard {
+    fn note_column_list(&mut self, alias: Option<&TableAlias>) {
+        let listing = alias.filter(|alias| !alias.columns.is_empty());
+        self.names.column_lists.extend(listing.map(|alias| alias.name.span.start));
+    }
+
+    fn note_function(&mut self, name: Option<String>, alias: Option<&TableAlias>) {
+        let alias = alias.map(|alias| alias.name.value.to_ascii_lowercase());
+        self.names.function_aliases.extend(alias.or(name));
+    }
+
+    fn is_internal(&self, parts: &[String]) -> bool {
+        let [qualifiers @ .., table] = parts else { return true };
+        let starts_with_any = |prefixes: &str| prefixes.split(' ').any(|prefix| table.starts_with(prefix));
+        let schema = qualifiers.last().map(String::as_str);
+        if schema == Some("information_schema") {
+            return !STRUCTURE.split(' ').any(|name| name == table);
+        }
+        match self.dialect {
+            Dialect::Postgres => starts_with_any(POSTGRES_INTERNALS),
+            Dialect::Sqlite => starts_with_any(SQLITE_INTERNALS) || table == "dbstat",
+            Dialect::MySql => matches!(schema, Some("mysql" | "performance_schema" | "sys")),
+            Dialect::Trino => matches!(qualifiers, [catalog, _] if catalog == "system" || catalog == "jmx"),
+        }
+    }
+}
+
+impl Visitor for Guard {
+    type Break = Refusal;
+
+    fn pre_visit_statement(&mut self, _: &Statement) -> ControlFlow<Refusal> {
+        Break(not_a_query("a statement that changes data"))
+    }
+
+    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<Refusal> {
+        if !query.locks.is_empty() {
+            return Break(not_a_query("locking rows"));
+        }
+        let foreign = query.for_clause.is_some() || query.settings.is_some() || query.format_clause.is_some();
+        if foreign || !query.pipe_operators.is_empty() || has_bare_table(&query.body) {
+            return Break(unsupported("a clause of this query"));
+        }
+        for cte in query.with.iter().flat_map(|with| &with.cte_tables) {
+            self.note_column_list(Some(&cte.alias));
+        }
+        Continue(())
+    }
+
+    fn pre_visit_select(&mut self, select: &Select) -> ControlFlow<Refusal> {
+        if select.into.is_some() { Break(not_a_query("INTO")) } else { Continue(()) }
+    }
+
+    fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<Refusal> {
+        let alias = match factor {
+            TableFactor::Table { name, alias, args: Some(_), .. }
+            | TableFactor::Function { name, alias, .. } => {
+                self.note_function(lowercase_parts(name).pop(), alias.as_ref());
+                alias
+            }
+            TableFactor::UNNEST { alias, .. } => {
+                self.note_function(Some("unnest".into()), alias.as_ref());
+                alias
+            }
+            // PostgreSQL reads `FROM current_user u` as a call too.
+            TableFactor::Table { name, alias, .. } => {
+                let bare = lowercase_parts(name).pop().filter(|name| is_bare_call(name));
+                if bare.is_some() {
+                    self.note_function(bare, alias.as_ref());
+                }
+                alias
+            }
+            TableFactor::Derived { alias, .. }
+            | TableFactor::NestedJoin { alias, .. }
+            | TableFactor::JsonTable { alias, .. }
+            | TableFactor::XmlTable { alias, .. }
+            | TableFactor::TableFunction { alias, .. }
+            | TableFactor::MatchRecognize { alias, .. } => alias,
+            _ => return Break(unsupported("this kind of table expression")),
+        };
+        self.note_column_list(alias.as_ref());
+        Continue(())
+    }
+
+    fn pre_visit_relation(&mut self, name: &ObjectName) -> ControlFlow<Refusal> {
+        if !self.is_internal(&lowercase_parts(name)) {
+            return Continue(());
+        }
+        Break(Refusal::forbidden(format!(
+            "{} shows the server's internals, so it may not be read.",
+            excerpt(&name.to_string())
+        )))
+    }
+}
+
+fn is_bare_call(name: &str) -> bool {
+    name.starts_with("current_") || matches!(name, "user" | "session_user" | "system_user")
+}
+
+/// `TABLE t` is respelt before parsing. One that was not would escape the check on relations.
+fn has_bare_table(body: &SetExpr) -> bool {
+    match body {
+        SetExpr::SetOperation { left, right, .. } => has_bare_table(left) || has_bare_table(right),
+        other => matches!(other, SetExpr::Table(_)),
+    }
+}
+
+fn lowercase_parts(name: &ObjectName) -> Vec<String> {
+    name.0.iter().filter_map(|part| Some(part.as_ident()?.value.to_ascii_lowercase())).collect()
+}
+
+fn unsupported(what: &str) -> Refusal {
+    Refusal::forbidden(format!("Tally cannot check {what}. Write it as a plain SELECT."))
+}

@@ -1,0 +1,302 @@
+//! Splits SQL where the engine itself would.
+//!
+//! A guard is only as good as its idea of where strings and comments end. sqlparser's differs
+//! from the engines' in places, so the boundaries are drawn here and sqlparser gets the pieces.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use sqlparser::tokenizer::{Location, Span};
+
+use super::refusal::{Refusal, excerpt};
+use crate::domain::Dialect;
+
+const MAX_BYTES: usize = 256 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Word,
+    QuotedName,
+    Text,
+    Number,
+    /// One of `( ) [ ] { } , ; .`
+    Punctuation,
+    /// A run of operator characters.
+    Operator,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lexeme<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub offset: usize,
+    pub span: Span,
+}
+
+impl<'a> Lexeme<'a> {
+    /// Whether this is the given keyword or symbol. Quoted text keeps its quotes, so never is.
+    pub fn is(&self, text: &str) -> bool {
+        self.text.eq_ignore_ascii_case(text)
+    }
+
+    /// Whether this is one of the space-separated `words`.
+    pub fn is_any(&self, words: &str) -> bool {
+        words.split_ascii_whitespace().any(|word| self.is(word))
+    }
+
+    /// The identifier, unquoted and in lower case.
+    pub fn name(&self) -> Option<Cow<'a, str>> {
+        let bare = match self.kind {
+            Kind::Word => self.text,
+            Kind::QuotedName => &self.text[1..self.text.len() - 1],
+            _ => return None,
+        };
+        let has_capitals = bare.bytes().any(|byte| byte.is_ascii_uppercase());
+        Some(if has_capitals { bare.to_ascii_lowercase().into() } else { bare.into() })
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.offset..self.offset + self.text.len()
+    }
+}
+
+/// A place among the lexemes, from which its neighbours can be read without bounds checks.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'l, 'a> {
+    pub lexemes: &'l [Lexeme<'a>],
+    pub index: usize,
+}
+
+impl<'l, 'a> Cursor<'l, 'a> {
+    pub fn all(lexemes: &'l [Lexeme<'a>]) -> impl Iterator<Item = Self> {
+        (0..lexemes.len()).map(move |index| Self { lexemes, index })
+    }
+
+    pub fn here(self) -> &'l Lexeme<'a> {
+        &self.lexemes[self.index]
+    }
+
+    pub fn at(self, distance: isize) -> Option<&'l Lexeme<'a>> {
+        self.lexemes.get(self.index.checked_add_signed(distance)?)
+    }
+
+    /// Whether the lexeme `distance` away is one of the space-separated `words`.
+    pub fn sees(self, distance: isize, words: &str) -> bool {
+        self.at(distance).is_some_and(|lexeme| lexeme.is_any(words))
+    }
+}
+
+/// The lexemes of `sql`, without comments and without closing semicolons.
+pub(super) fn lex(sql: &str, dialect: Dialect) -> Result<Vec<Lexeme<'_>>, Refusal> {
+    if sql.len() > MAX_BYTES {
+        return Err(Refusal::forbidden(format!("The SQL is longer than {} KiB.", MAX_BYTES / 1024)));
+    }
+    if sql.contains('\0') {
+        return Err(Refusal::syntax("it holds a NUL character"));
+    }
+    let mut lexemes: Vec<Lexeme> = Vec::new();
+    let mut offset = sql.len() - sql.trim_start_matches('\u{feff}').len();
+    let mut location = Location::new(1, (offset / '\u{feff}'.len_utf8()) as u64 + 1);
+    while offset < sql.len() {
+        let rest = &sql[offset..];
+        let (kind, length) = match gap(rest, dialect)? {
+            Some(length) => (None, length),
+            None => piece(rest, dialect, lexemes.last()).map(|(kind, length)| (Some(kind), length))?,
+        };
+        let (text, start) = (&rest[..length], location);
+        for letter in text.chars() {
+            location = match letter {
+                '\n' => Location::new(location.line + 1, 1),
+                _ => Location::new(location.line, location.column + 1),
+            };
+        }
+        lexemes.extend(kind.map(|kind| Lexeme { kind, text, offset, span: Span::new(start, location) }));
+        offset += length;
+    }
+    while lexemes.pop_if(|last| last.is(";")).is_some() {}
+    Ok(lexemes)
+}
+
+/// The length of the white space or comment that `rest` starts with.
+fn gap(rest: &str, dialect: Dialect) -> Result<Option<usize>, Refusal> {
+    let mysql = dialect == Dialect::MySql;
+    let line = || {
+        let return_ends_it = matches!(dialect, Dialect::Postgres | Dialect::Trino);
+        rest.find(|letter| letter == '\n' || letter == '\r' && return_ends_it).unwrap_or(rest.len())
+    };
+    Ok(match rest.as_bytes() {
+        [b' ' | b'\t' | b'\n' | b'\r' | b'\x0c', ..] => Some(1),
+        [b'-', b'-', next, ..] if mysql && *next != b' ' && !next.is_ascii_control() => None,
+        [b'-', b'-', ..] => Some(line()),
+        [b'#', ..] if mysql => Some(line()),
+        [b'/', b'*', b'!' | b'+', ..] | [b'/', b'*', b'M' | b'm', b'!', ..] if mysql => {
+            return Err(Refusal::forbidden(
+                "Comments that the server executes, and optimiser hints, are not allowed.",
+            ));
+        }
+        [b'/', b'*', ..] => Some(block_comment(rest, dialect == Dialect::Postgres)?),
+        _ => None,
+    })
+}
+
+fn block_comment(rest: &str, nests: bool) -> Result<usize, Refusal> {
+    let (mut depth, mut index) = (1, 2);
+    while depth > 0 {
+        match rest.as_bytes()[index..] {
+            [b'*', b'/', ..] => (depth, index) = (depth - 1, index + 2),
+            [b'/', b'*', ..] if nests => (depth, index) = (depth + 1, index + 2),
+            [_, ..] => index += 1,
+            [] => return Err(unclosed("comment", rest)),
+        }
+    }
+    Ok(index)
+}
+
+fn piece(rest: &str, dialect: Dialect, previous: Option<&Lexeme>) -> Result<(Kind, usize), Refusal> {
+    use Dialect::{MySql, Postgres, Sqlite, Trino};
+    let text = |prefix, backslashes| Ok((Kind::Text, quoted(rest, prefix, backslashes)?));
+    let after_dot = previous.is_some_and(|previous| previous.is("."));
+    let after_escape_string =
+        previous.is_some_and(|previous| previous.kind == Kind::Text && previous.text.starts_with(['e', 'E']));
+    match (rest.as_bytes(), dialect) {
+        ([b'\'', ..], Postgres) if after_escape_string => {
+            Err(Refusal::syntax("write an E'…' string in one piece, or join the pieces with ||"))
+        }
+        ([b'\'', ..], _) | ([b'"', ..], MySql) => text(0, dialect == MySql),
+        ([b'e' | b'E', b'\'', ..], Postgres) => text(1, true),
+        ([b'x' | b'X', b'\'', ..], _) | ([b'b' | b'B' | b'n' | b'N', b'\'', ..], Postgres | MySql)
+            if !after_dot =>
+        {
+            text(1, dialect == MySql)
+        }
+        ([b'u' | b'U', b'&', b'\'', ..], Postgres | Trino) => text(2, false),
+        ([b'u' | b'U', b'&', b'"', ..], Postgres) => {
+            Err(Refusal::forbidden("Names with Unicode escapes are not allowed. Write the name itself."))
+        }
+        ([b'"', ..], _) | ([b'`', ..], MySql | Sqlite) => Ok((Kind::QuotedName, quoted(rest, 0, false)?)),
+        ([b'`', ..], _) => {
+            Err(Refusal::syntax(format!("{} quotes names with \"…\", not with backticks", dialect.name())))
+        }
+        ([b'[', ..], Sqlite) => {
+            Ok((Kind::QuotedName, rest.find(']').ok_or_else(|| unclosed("name", rest))? + 1))
+        }
+        ([b'$', ..], Postgres) => Ok((Kind::Text, dollar_quoted(rest)?)),
+        ([b':', b':', ..], Sqlite | MySql | Trino) => {
+            Err(Refusal::syntax(format!("{} has no :: operator, so write CAST(x AS type)", dialect.name())))
+        }
+        ([b'$' | b'@' | b'?' | b'#', ..], Sqlite | MySql | Trino) | ([b':', ..], Sqlite | MySql) => {
+            Err(variable(rest))
+        }
+        ([b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..], _) => number(rest, dialect),
+        ([b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' | b'.', ..], _) => Ok((Kind::Punctuation, 1)),
+        _ if rest.starts_with(is_word_part) => Ok((Kind::Word, word(rest))),
+        _ => operator(rest, dialect),
+    }
+}
+
+fn is_word_part(letter: char) -> bool {
+    let looks_like_sql =
+        letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}' | '‘' | '’' | '“' | '”');
+    letter.is_ascii_alphanumeric() || matches!(letter, '_' | '$') || !letter.is_ascii() && !looks_like_sql
+}
+
+fn word(rest: &str) -> usize {
+    rest.find(|letter| !is_word_part(letter)).unwrap_or(rest.len())
+}
+
+/// The length of quoted text whose opening quote comes after `prefix` bytes.
+fn quoted(rest: &str, prefix: usize, backslashes: bool) -> Result<usize, Refusal> {
+    let bytes = rest.as_bytes();
+    let (quote, mut index) = (bytes[prefix], prefix + 1);
+    loop {
+        match bytes[index..] {
+            [b'\\', _, ..] if backslashes => index += 2,
+            [one, two, ..] if one == quote && two == quote => index += 2,
+            [one, ..] if one == quote => return Ok(index + 1),
+            [_, ..] => index += 1,
+            [] => return Err(unclosed("quote", rest)),
+        }
+    }
+}
+
+fn dollar_quoted(rest: &str) -> Result<usize, Refusal> {
+    let tag = rest[1..].split(|letter| letter == '$' || !is_word_part(letter)).next().unwrap_or_default();
+    if tag.starts_with(|letter: char| letter.is_ascii_digit()) || !rest[1 + tag.len()..].starts_with('$') {
+        return Err(variable(rest));
+    }
+    let (delimiter, body) = rest.split_at(tag.len() + 2);
+    Ok(body.find(delimiter).ok_or_else(|| unclosed("quote", rest))? + 2 * delimiter.len())
+}
+
+fn number(rest: &str, dialect: Dialect) -> Result<(Kind, usize), Refusal> {
+    let bytes = rest.as_bytes();
+    let is_digit = |byte: &&u8| byte.is_ascii_digit() || **byte == b'_' && dialect != Dialect::MySql;
+    let digits_from = |start: usize| start + bytes[start..].iter().take_while(is_digit).count();
+    let whole = digits_from(0);
+    let mut end = if bytes.get(whole) == Some(&b'.') { digits_from(whole + 1) } else { whole };
+    end = match bytes[end..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => digits_from(end + 1),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits_from(end + 2),
+        [b'x' | b'X' | b'b' | b'o', digit, ..] if &rest[..end] == "0" && digit.is_ascii_hexdigit() => {
+            2 + bytes[2..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count()
+        }
+        _ => end,
+    };
+    match rest[end..].starts_with(is_word_part) {
+        false => Ok((Kind::Number, end)),
+        true if dialect == Dialect::MySql && end == whole => Ok((Kind::Word, word(rest))),
+        // Engines disagree on where such a number ends.
+        true => Err(Refusal::syntax(format!(
+            "a number runs into a word at `{}`, so add a space or quote the name",
+            excerpt(&rest[..end + word(&rest[end..])])
+        ))),
+    }
+}
+
+fn operator(rest: &str, dialect: Dialect) -> Result<(Kind, usize), Refusal> {
+    let letters: &[u8] = if dialect == Dialect::Postgres { b"+-*/<>=~!%^&|@#?" } else { b"+-*/<>=~!%^&|" };
+    let bytes = rest.as_bytes();
+    if bytes[0] == b':' {
+        return Ok((Kind::Operator, if rest.starts_with("::") { 2 } else { 1 }));
+    }
+    let may_open_comment = |index: usize| matches!(bytes[index..], [b'-', b'-', ..] | [b'/', b'*', ..]);
+    // Only MySQL gets here at `--`, where it is two minus signs.
+    if may_open_comment(0) {
+        return Ok((Kind::Operator, 1));
+    }
+    let mut length = (0..bytes.len())
+        .take_while(|&index| letters.contains(&bytes[index]) && !may_open_comment(index))
+        .count();
+    // In `a<-1` the sign belongs to the number.
+    if !bytes[..length].iter().any(|byte| b"@#?".contains(byte)) {
+        while length > 1 && matches!(bytes[length - 1], b'+' | b'-') {
+            length -= 1;
+        }
+    }
+    match rest.chars().next() {
+        Some(letter) if length == 0 => Err(Refusal::syntax(format!(
+            "the character {letter:?} (U+{:04X}) is not SQL, at `{}`",
+            u32::from(letter),
+            excerpt(rest)
+        ))),
+        _ => Ok((Kind::Operator, length)),
+    }
+}
+
+fn unclosed(what: &str, rest: &str) -> Refusal {
+    Refusal::syntax(format!("the {what} that opens at `{}` is never closed", excerpt(rest)))
+}
+
+fn variable(rest: &str) -> Refusal {
+    Refusal::forbidden(format!(
+        "Variables and parameters are not allowed, at `{}`. Write the value itself.",
+        excerpt(rest)
+    ))
+}
+
+/// The query in a `CREATE VIEW` statement, or nothing if it cannot be found.
+pub fn view_query(definition: &str, dialect: Dialect) -> &str {
+    let lexemes = lex(definition, dialect).unwrap_or_default();
+    let start = Cursor::all(&lexemes).find(|at| at.sees(-1, "as"));
+    start.zip(lexemes.last()).map_or("", |(start, last)| &definition[start.here().offset..last.range().end])
+}

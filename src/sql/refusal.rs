@@ -1,0 +1,33 @@
+//! Why the guard declined a query.
+
+/// A plain sentence, for the asker and for the model that repairs the query.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    message: String,
+    syntax: bool,
+}
+
+impl Refusal {
+    /// The query was understood, and may not run.
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self { message: message.into(), syntax: false }
+    }
+
+    pub(super) fn syntax(problem: impl std::fmt::Display) -> Self {
+        Self { message: format!("The SQL has a syntax error: {problem}."), syntax: true }
+    }
+
+    /// Whether the text could not be read as SQL at all.
+    pub fn is_syntax(&self) -> bool {
+        self.syntax
+    }
+}
+
+/// The start of `text`, short enough to quote in a message.
+pub(super) fn excerpt(text: &str) -> String {
+    const LETTERS: usize = 60;
+    let start: String = text.chars().take(LETTERS).collect();
+    let more = if start.len() < text.len() { "…" } else { "" };
+    start.split_whitespace().collect::<Vec<_>>().join(" ") + more
+}

@@ -1,0 +1,172 @@
+//! Parses one query, within limits that keep hostile text from exhausting the stack.
+
+use sqlparser::ast::{Expr, Query, SelectItem, Statement};
+use sqlparser::dialect::{
+    Dialect as Grammar, GenericDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect,
+};
+use sqlparser::keywords::ALL_KEYWORDS;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Location, Token};
+
+use super::lexer::{Kind, Lexeme, lex};
+use super::refusal::{Refusal, excerpt};
+use super::respell;
+use crate::domain::Dialect;
+
+const MAX_BRACKET_DEPTH: i32 = 64;
+const MAX_PARSER_DEPTH: usize = 256;
+/// Words and operators. Each can deepen the tree by a level, as in `a + b + c`.
+const MAX_TERMS: usize = 20_000;
+/// sqlparser copies the left side of each of these, which is quadratic in a chain.
+const COPYING_OPERATORS: &str = "glob regexp match div";
+const MAX_COPYING_OPERATORS: usize = 500;
+/// Address space only: pages are touched as they are needed, and freed afterwards.
+const BASE_STACK: usize = 4 << 20;
+const STACK_PER_BRACKET: usize = 512 << 10;
+const STACK_PER_TERM: usize = 24 << 10;
+
+const OTHER_STATEMENTS: &str = "abort alter analyze attach begin call checkpoint close cluster comment commit \
+    copy create deallocate declare delete deny desc describe detach discard do drop end execute explain fetch \
+    flush grant handler import insert install kill listen load lock merge move notify optimize pragma prepare \
+    reassign refresh reindex release rename repair replace reset revoke rollback savepoint set show shutdown \
+    start truncate unlisten unlock update use vacuum xa";
+
+/// Parses `sql`, lends the tree to `read` and drops it, all on a stack that is large enough for
+/// `read` to recurse over it too. It makes none of the guard's checks on the tree.
+pub fn with_tree<T: Send>(
+    sql: &str,
+    dialect: Dialect,
+    read: impl FnOnce(&Query) -> T + Send,
+) -> Result<T, Refusal> {
+    with_parsed(sql, &lex(sql, dialect)?, dialect, read)
+}
+
+/// Whether the guard takes the plain word `name` for a table or a column. It reserves a few
+/// words that the engines do not.
+pub fn reads_as_name(name: &str, dialect: Dialect) -> bool {
+    if ALL_KEYWORDS.binary_search(&&*name.to_ascii_uppercase()).is_err() {
+        return true;
+    }
+    let sql = format!("SELECT {name}, {name} FROM {name} WHERE {name} = 1 ORDER BY {name}");
+    let query = lex(&sql, dialect).and_then(|lexemes| parse(&sql, &lexemes, dialect));
+    query.is_ok_and(|query| {
+        let first = query.body.as_select().and_then(|select| select.projection.first());
+        matches!(first, Some(SelectItem::UnnamedExpr(Expr::Identifier(_))))
+    })
+}
+
+pub(super) fn with_parsed<T: Send>(
+    sql: &str,
+    lexemes: &[Lexeme],
+    dialect: Dialect,
+    read: impl FnOnce(&Query) -> T + Send,
+) -> Result<T, Refusal> {
+    require_one_query(lexemes)?;
+    let stack = stack_needed(lexemes)?;
+    std::thread::scope(|scope| {
+        let work = || parse(sql, lexemes, dialect).map(|query| read(&query));
+        let thread = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, work);
+        let thread =
+            thread.map_err(|error| Refusal::forbidden(format!("The SQL cannot be checked: {error}.")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn require_one_query(lexemes: &[Lexeme]) -> Result<(), Refusal> {
+    let Some(first) = lexemes.iter().find(|lexeme| !lexeme.is("(")) else {
+        return Err(Refusal::syntax("there is no query"));
+    };
+    if lexemes.iter().any(|lexeme| lexeme.is(";")) {
+        Err(Refusal::forbidden("Only one statement can run at a time."))
+    } else if first.is_any("select with values table") {
+        Ok(())
+    } else if first.is_any(OTHER_STATEMENTS) {
+        Err(not_a_query(&first.text.to_uppercase()))
+    } else {
+        Err(Refusal::syntax(format!("a query starts with SELECT or WITH, not `{}`", excerpt(first.text))))
+    }
+}
+
+pub(super) fn not_a_query(what: &str) -> Refusal {
+    Refusal::forbidden(format!("Tally only reads data, with SELECT, so {what} is not allowed."))
+}
+
+fn stack_needed(lexemes: &[Lexeme]) -> Result<usize, Refusal> {
+    let (mut depth, mut deepest, mut terms, mut copying) = (0, 0, 0, 0);
+    for lexeme in lexemes {
+        match (lexeme.kind, lexeme.text) {
+            (Kind::Punctuation, "(" | "[" | "{") => (depth, terms) = (depth + 1, terms + 1),
+            (Kind::Punctuation, ")" | "]" | "}") => depth -= 1,
+            (Kind::Operator, run) => terms += run.len(),
+            (Kind::Word, _) => {
+                (terms, copying) = (terms + 1, copying + usize::from(lexeme.is_any(COPYING_OPERATORS)))
+            }
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+        if depth < 0 {
+            let Location { line, column } = lexeme.span.start;
+            return Err(Refusal::syntax(format!(
+                "`{}` at line {line}, column {column} closes nothing",
+                lexeme.text
+            )));
+        }
+    }
+    if deepest > MAX_BRACKET_DEPTH {
+        Err(too_deep())
+    } else if terms > MAX_TERMS || copying > MAX_COPYING_OPERATORS {
+        Err(Refusal::forbidden("The SQL has too many terms to check. Write a shorter query."))
+    } else if depth > 0 {
+        Err(Refusal::syntax("a parenthesis or bracket is never closed"))
+    } else {
+        Ok(BASE_STACK + deepest as usize * STACK_PER_BRACKET + terms * STACK_PER_TERM)
+    }
+}
+
+fn too_deep() -> Refusal {
+    Refusal::forbidden("The SQL is nested too deeply to check. Write a flatter query.")
+}
+
+fn parse(sql: &str, lexemes: &[Lexeme], dialect: Dialect) -> Result<Box<Query>, Refusal> {
+    let grammar: &dyn Grammar = match dialect {
+        Dialect::Sqlite => &SQLiteDialect {},
+        Dialect::Postgres => &PostgreSqlDialect {},
+        Dialect::MySql => &MySqlDialect {},
+        Dialect::Trino => &GenericDialect {},
+    };
+    let tokens = respell::tokens(lexemes, dialect, grammar)?;
+    let mut parser =
+        Parser::new(grammar).with_recursion_limit(MAX_PARSER_DEPTH).with_tokens_with_locations(tokens);
+    let statement = parser.parse_statement().and_then(|statement| match parser.peek_token() {
+        end if end.token == Token::EOF => Ok(statement),
+        more => parser.expected("the end of the query", more),
+    });
+    match statement {
+        Ok(Statement::Query(query)) => Ok(query),
+        Ok(_) => Err(not_a_query("this statement")),
+        Err(ParserError::RecursionLimitExceeded) => Err(too_deep()),
+        Err(ParserError::ParserError(problem) | ParserError::TokenizerError(problem)) => {
+            Err(explain(&problem, sql, lexemes))
+        }
+    }
+}
+
+/// Rewords sqlparser's `Expected: X, found: Y at Line: 1, Column: 2`, and quotes the place.
+fn explain(problem: &str, sql: &str, lexemes: &[Lexeme]) -> Refusal {
+    let (problem, place) = problem.rsplit_once(" at Line: ").unwrap_or((problem, ""));
+    let problem = match problem.strip_prefix("Expected: ").and_then(|rest| rest.split_once(", found: ")) {
+        Some((wanted, "EOF")) => format!("expected {wanted}, but the query ends"),
+        Some((wanted, found)) => format!("expected {wanted}, but found `{}`", excerpt(found)),
+        None => problem.chars().take(200).collect(),
+    };
+    let place = place
+        .split_once(", Column: ")
+        .and_then(|(line, column)| Some(Location::new(line.parse().ok()?, column.parse().ok()?)));
+    match lexemes.iter().position(|lexeme| Some(lexeme.span.start) == place) {
+        Some(index) => {
+            let around = excerpt(&sql[lexemes[index.saturating_sub(3)].offset..]);
+            Refusal::syntax(format!("{problem} on line {}, near `{around}`", lexemes[index].span.start.line))
+        }
+        None => Refusal::syntax(problem),
+    }
+}

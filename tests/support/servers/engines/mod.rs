@@ -1,0 +1,85 @@
+//! A fresh database for each test, on servers that end with the test process.
+
+mod daemon;
+mod postgres;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, SqliteConnection};
+use tempfile::TempDir;
+
+pub use postgres::{PgBouncer, PostgresServer, postgres};
+
+pub struct TestDatabase {
+    url: String,
+    _folder: Option<TempDir>,
+}
+
+/// A new SQLite file, after `script`.
+pub async fn sqlite(script: &str) -> TestDatabase {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("test.sqlite");
+    std::fs::write(&path, "").unwrap();
+    let database = TestDatabase { url: format!("sqlite:{}", path.display()), _folder: Some(folder) };
+    database.execute(script).await;
+    database
+}
+
+impl TestDatabase {
+    /// Connects as an all-powerful user.
+    pub fn url(&self) -> String {
+        self.url.clone()
+    }
+
+    /// Connects as `user`, which may be `name:password`.
+    pub fn url_as(&self, user: &str) -> String {
+        let (scheme, rest) = self.url.split_once("://").unwrap();
+        format!("{scheme}://{user}@{}", rest.split_once('@').unwrap().1)
+    }
+
+    /// The file of a SQLite database.
+    pub fn path(&self) -> &Path {
+        Path::new(self.url.strip_prefix("sqlite:").unwrap())
+    }
+
+    /// Runs any number of statements, on a connection of their own.
+    pub async fn execute(&self, script: &str) {
+        execute(&self.url, script).await.unwrap();
+    }
+
+    /// Runs dumps that only `psql` can read.
+    pub async fn psql(&self, files: &[PathBuf]) {
+        let mut command = tokio::process::Command::new(postgres::program("psql"));
+        command.args(["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", &self.url]);
+        for file in files {
+            command.arg("--file").arg(file);
+        }
+        let output = command.output().await.unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+/// Runs `script` with none of Tally's fences.
+pub async fn execute(url: &str, script: &str) -> Result<(), sqlx::Error> {
+    let script = AssertSqlSafe(script.to_owned());
+    match url.split_once(':').unwrap().0 {
+        "sqlite" => {
+            let mut connection = SqliteConnection::connect(url).await?;
+            connection.execute("PRAGMA synchronous = OFF").await?;
+            connection.execute(script).await?;
+            connection.close().await
+        }
+        _ => {
+            let mut connection = PgConnection::connect(url).await?;
+            connection.execute(script).await?;
+            connection.close().await
+        }
+    }
+}
+
+/// A name that no other test in this process has, for a database or a role.
+pub fn unique_name(prefix: &str) -> String {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    format!("{prefix}_{}", NEXT.fetch_add(1, Ordering::Relaxed))
+}
