@@ -32,7 +32,7 @@ async fn the_rows_are_fixed_and_add_up() {
     let (_folder, mut shop) = shop().await;
     let summary = "SELECT printf('%d %.2f %s %s', COUNT(*), SUM(total), MIN(ordered_on), MAX(ordered_on))
                    FROM orders WHERE status = 'completed'";
-    assert_eq!(text(&mut shop, summary).await, "PINNED 2024-01-01 2026-12-31");
+    assert_eq!(text(&mut shop, summary).await, "7684 924278.53 2024-01-01 2026-12-31");
     let faults =
         "SELECT printf('%d %d', (SELECT COUNT(*) FROM pragma_foreign_key_check), COUNT(*)) FROM orders o
                   WHERE ABS(total - (SELECT TOTAL(quantity * unit_price - discount)
