@@ -1,0 +1,214 @@
+//! Reads a corpus from its files.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_saphyr::Spanned;
+
+use super::{Corpus, CorpusError, Example, SavedReport, Section, TableNote, Term, matching};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FileKind {
+    Glossary,
+    Examples,
+    /// After the examples, which it refers to.
+    Reports,
+    Tables,
+    Notes,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Report {
+    id: String,
+    title: String,
+    sections: Vec<Spanned<String>>,
+}
+
+impl FileKind {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.file_name()?.to_str()?.to_lowercase().replace(".yml", ".yaml").as_str() {
+            "glossary.yaml" => Some(Self::Glossary),
+            "examples.yaml" => Some(Self::Examples),
+            "reports.yaml" => Some(Self::Reports),
+            "tables.yaml" => Some(Self::Tables),
+            "notes.md" => Some(Self::Notes),
+            _ => None,
+        }
+    }
+}
+
+fn mistake(path: &Path, line: Option<u64>, problem: impl ToString) -> CorpusError {
+    CorpusError { file: path.display().to_string(), line, problem: problem.to_string() }
+}
+
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>, CorpusError> {
+    let entries = std::fs::read_dir(folder)
+        .map_err(|error| mistake(folder, None, format!("cannot read the corpus folder: {error}")))?;
+    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| FileKind::of(path).is_some());
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn read(paths: &[PathBuf]) -> Result<Corpus, CorpusError> {
+    let read = |path: &PathBuf| match std::fs::read_to_string(path) {
+        Ok(text) => Ok((path.clone(), text)),
+        Err(error) => Err(mistake(path, None, error)),
+    };
+    parse(paths.iter().map(read).collect::<Result<_, _>>()?)
+}
+
+pub fn clean(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+pub fn parse(mut files: Vec<(PathBuf, String)>) -> Result<Corpus, CorpusError> {
+    files.sort_by_key(|(path, _)| FileKind::of(path));
+    let mut reading = Reading::default();
+    for (path, text) in &files {
+        let text = clean(text);
+        match FileKind::of(path) {
+            Some(FileKind::Glossary) => reading.each(path, &text, Reading::term)?,
+            Some(FileKind::Examples) => reading.each(path, &text, Reading::example)?,
+            Some(FileKind::Reports) => reading.each(path, &text, Reading::report)?,
+            Some(FileKind::Tables) => reading.each(path, &text, Reading::table)?,
+            Some(FileKind::Notes) => reading.corpus.notes += text.trim(),
+            None => {}
+        }
+    }
+    reading.corpus.index_wordings();
+    Ok(reading.corpus)
+}
+
+#[derive(Default)]
+struct Reading {
+    corpus: Corpus,
+    ids: HashSet<(&'static str, String)>,
+    /// The example that each verified wording belongs to.
+    wordings: HashMap<String, String>,
+    line: u64,
+}
+
+impl Reading {
+    fn each<T: DeserializeOwned>(
+        &mut self,
+        path: &Path,
+        text: &str,
+        add: fn(&mut Self, T) -> Result<(), String>,
+    ) -> Result<(), CorpusError> {
+        let entries: Option<Vec<Spanned<T>>> = serde_saphyr::from_str(text).map_err(|error| {
+            let message = error.without_snippet().to_string();
+            let problem = message.rsplit_once(" at line ").map_or(message.as_str(), |(problem, _)| problem);
+            mistake(path, error.location().map(|place| place.line()), problem)
+        })?;
+        for entry in entries.unwrap_or_default() {
+            self.line = entry.referenced.line();
+            add(self, entry.value).map_err(|problem| mistake(path, Some(self.line), problem))?;
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, kind: &'static str, id: &str, fields: &[(&str, &str)]) -> Result<(), String> {
+        match fields.iter().chain(&[("id", id)]).find(|(_, text)| text.trim().is_empty()) {
+            Some((field, _)) => Err(format!("this {kind} has an empty `{field}`")),
+            None if self.ids.insert((kind, id.to_lowercase())) => Ok(()),
+            None => Err(format!("`{id}` already names another {kind}")),
+        }
+    }
+
+    fn term(&mut self, term: Term) -> Result<(), String> {
+        self.admit("term", &term.id, &[("term", &term.term), ("definition", &term.definition)])?;
+        self.corpus.glossary.push(term);
+        Ok(())
+    }
+
+    fn example(&mut self, example: Example) -> Result<(), String> {
+        self.admit("example", &example.id, &[("question", &example.question), ("sql", &example.sql)])?;
+        example.chart_choice()?;
+        for wording in example.wordings().filter(|_| example.verified) {
+            let owner = self.wordings.entry(matching::key(wording)).or_insert_with(|| example.id.clone());
+            if *owner != example.id {
+                return Err(format!("the verified example `{owner}` already answers \"{wording}\""));
+            }
+        }
+        self.corpus.examples.push(example);
+        Ok(())
+    }
+
+    fn report(&mut self, report: Report) -> Result<(), String> {
+        self.admit("report", &report.id, &[("title", &report.title)])?;
+        if report.sections.is_empty() {
+            return Err("this report has no sections".into());
+        }
+        let mut sections = Vec::new();
+        for section in report.sections {
+            self.line = section.referenced.line();
+            let text = section.value.trim();
+            let is_id = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter));
+            let example = self.corpus.examples.iter().find(|example| example.id.eq_ignore_ascii_case(text));
+            sections.push(match example {
+                Some(example) if example.is_dated() => Section::Question(example.question.clone()),
+                Some(example) => Section::Example(example.query()),
+                None if is_id => {
+                    return Err(format!("no example has the id `{text}`. A section is an id or a question"));
+                }
+                None => Section::Question(text.to_owned()),
+            });
+        }
+        self.corpus.reports.push(SavedReport { id: report.id, title: report.title, sections });
+        Ok(())
+    }
+
+    fn table(&mut self, table: TableNote) -> Result<(), String> {
+        self.admit("table", &table.name, &[("name", &table.name)])?;
+        if let Some((column, target)) = table.keys.iter().find(|(_, target)| !target.contains('.')) {
+            return Err(format!("the key `{column}` must refer to table.column, not `{target}`"));
+        }
+        self.corpus.tables.push(table);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EXAMPLE: &str =
+        "- id: a\n  question: Sales\n  sql: |\n    SELECT 1\n    FROM t\n  verified: true\n";
+
+    fn corpus(files: &[(&str, &str)]) -> Result<Corpus, CorpusError> {
+        parse(files.iter().map(|(name, text)| (name.into(), (*text).to_owned())).collect())
+    }
+
+    #[test]
+    fn files_read_alike_however_they_were_saved() {
+        let windows = format!("\u{feff}{}", EXAMPLE.replace('\n', "\r\n"));
+        let saved = corpus(&[("Examples.yml", &windows), ("glossary.yaml", ""), ("tables.yaml", "# none\n")]);
+        assert_eq!(saved.unwrap().examples, corpus(&[("examples.yaml", EXAMPLE)]).unwrap().examples);
+    }
+
+    #[test]
+    fn a_mistake_names_its_file_and_line() {
+        let cases = [
+            ("examples.yaml", format!("{EXAMPLE}  verifed: true\n"), 7, "verifed"),
+            ("examples.yaml", format!("{EXAMPLE}{EXAMPLE}"), 7, "already names"),
+            (
+                "examples.yaml",
+                format!("{EXAMPLE}{}", EXAMPLE.replace("id: a", "id: b")),
+                7,
+                "already answers",
+            ),
+            ("glossary.yaml", "\n- {id: a, term: b}\n".into(), 2, "definition"),
+            ("reports.yaml", "- id: r\n  title: R\n  sections:\n  - Why so?\n  - gone\n".into(), 5, "`gone`"),
+            ("tables.yaml", "- {name: a, keys: {b_id: b}}".into(), 1, "table.column"),
+        ];
+        for (file, text, line, cause) in cases {
+            let message = corpus(&[(file, &text)]).unwrap_err().to_string();
+            assert!(message.starts_with(&format!("{file}, line {line}: ")), "{message}");
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

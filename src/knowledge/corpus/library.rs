@@ -1,0 +1,135 @@
+//! The corpus as it now stands: its files, reloaded when edited, with the lessons from the state.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use tokio::sync::Mutex;
+
+use super::{Corpus, CorpusError, CorpusSource, files};
+use crate::knowledge::feedback::{self, Entry, Lesson};
+use crate::store::Store;
+
+/// How soon another process's lesson is noticed.
+const LESSONS_KEPT_FOR: Duration = Duration::from_secs(1);
+
+type Stamps = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
+
+pub struct Library {
+    folder: Option<PathBuf>,
+    shelf: Mutex<Shelf>,
+}
+
+struct Shelf {
+    stamps: Result<Stamps, CorpusError>,
+    written: Corpus,
+    mistake: Option<CorpusError>,
+    lessons: Vec<Lesson>,
+    lessons_read: Option<Instant>,
+    whole: Arc<Corpus>,
+}
+
+impl Library {
+    pub fn open(source: CorpusSource) -> Result<Self, CorpusError> {
+        let (folder, stamps, written) = match source {
+            CorpusSource::None => (None, Vec::new(), Corpus::default()),
+            CorpusSource::Embedded(embedded) => {
+                let named = embedded.iter().map(|(name, text)| (name.into(), (*text).to_owned()));
+                (None, Vec::new(), files::parse(named.collect())?)
+            }
+            CorpusSource::Folder(folder) => {
+                let (stamps, written) = (stamps(&folder)?, files::read(&files::list(&folder)?)?);
+                (Some(folder), stamps, written)
+            }
+        };
+        let whole = Arc::new(written.clone());
+        let shelf = Shelf {
+            stamps: Ok(stamps),
+            written,
+            mistake: None,
+            lessons: Vec::new(),
+            lessons_read: None,
+            whole,
+        };
+        Ok(Self { folder, shelf: Mutex::new(shelf) })
+    }
+
+    /// The same `Arc` for as long as nothing changes.
+    pub async fn current(&self, store: &Store, database: &str) -> Arc<Corpus> {
+        let mut shelf = self.shelf.lock().await;
+        if self.folder.as_ref().is_some_and(|folder| shelf.reload(folder)) {
+            shelf.combine();
+        }
+        if shelf.lessons_read.is_none_or(|read| read.elapsed() > LESSONS_KEPT_FOR) {
+            match feedback::load(store, database).await {
+                Ok(lessons) if lessons == shelf.lessons => {}
+                Ok(lessons) => {
+                    shelf.lessons = lessons;
+                    shelf.combine();
+                }
+                Err(error) => tracing::warn!("cannot read what was taught: {error:#}"),
+            }
+            shelf.lessons_read = Some(Instant::now());
+        }
+        shelf.whole.clone()
+    }
+
+    pub async fn lessons_changed(&self) {
+        self.shelf.lock().await.lessons_read = None;
+    }
+
+    /// Why the files as they now stand are not in use.
+    pub async fn mistake(&self) -> Option<CorpusError> {
+        self.shelf.lock().await.mistake.clone()
+    }
+}
+
+impl Shelf {
+    fn reload(&mut self, folder: &Path) -> bool {
+        let now = stamps(folder);
+        if now == self.stamps {
+            return false;
+        }
+        self.stamps = now;
+        self.mistake = None;
+        match files::list(folder).and_then(|paths| files::read(&paths)) {
+            Ok(written) => self.written = written,
+            Err(mistake) => {
+                tracing::error!("{mistake}. The last good version of the corpus stays in use");
+                self.mistake = Some(mistake);
+            }
+        }
+        self.mistake.is_none()
+    }
+
+    /// A lesson replaces a written entry for the same question or term.
+    fn combine(&mut self) {
+        let same = |one: &str, other: &str| super::matching::key(one) == super::matching::key(other);
+        let mut whole = self.written.clone();
+        for lesson in &self.lessons {
+            match lesson.entry.clone() {
+                Entry::Example(mut example) => {
+                    let replaced =
+                        whole.examples.extract_if(.., |old| same(&old.question, &example.question));
+                    example.aliases = replaced.flat_map(|old| old.aliases).collect();
+                    whole.examples.push(example);
+                }
+                Entry::Term(mut term) => {
+                    let replaced = whole.glossary.extract_if(.., |old| same(&old.term, &term.term));
+                    term.aliases = replaced.flat_map(|old| old.aliases).collect();
+                    whole.glossary.push(term);
+                }
+            }
+        }
+        whole.index_wordings();
+        self.whole = Arc::new(whole);
+    }
+}
+
+fn stamps(folder: &Path) -> Result<Stamps, CorpusError> {
+    let stamp = |path: PathBuf| {
+        let seen = path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
+        (path, seen)
+    };
+    Ok(files::list(folder)?.into_iter().map(stamp).collect())
+}

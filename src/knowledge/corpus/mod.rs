@@ -1,0 +1,169 @@
+//! What people have written down about a database.
+
+pub(super) mod files;
+pub(super) mod library;
+pub(super) mod matching;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{Catalog, ChartChoice, ForeignKey, Query, TableDef};
+
+#[derive(Clone, Debug)]
+pub enum CorpusSource {
+    None,
+    Folder(PathBuf),
+    /// File names and contents.
+    Embedded(&'static [(&'static str, &'static str)]),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}{}: {problem}", line.map(|line| format!(", line {line}")).unwrap_or_default())]
+pub struct CorpusError {
+    pub file: String,
+    pub line: Option<u64>,
+    pub problem: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SavedReport {
+    pub id: String,
+    pub title: String,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Section {
+    Example(Query),
+    Question(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Corpus {
+    pub glossary: Vec<Term>,
+    pub examples: Vec<Example>,
+    pub reports: Vec<SavedReport>,
+    pub tables: Vec<TableNote>,
+    pub notes: String,
+    /// From the matching key of each verified wording to its place in `examples`.
+    pub verified: HashMap<String, usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Term {
+    pub id: String,
+    pub term: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    pub definition: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Example {
+    pub id: String,
+    pub question: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    pub sql: String,
+    #[serde(default)]
+    pub verified: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart: Option<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub headline: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub note: String,
+    /// The only day on which the dates in the SQL mean what the question says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub as_of: Option<NaiveDate>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TableNote {
+    #[serde(alias = "table", alias = "id")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub columns: BTreeMap<String, String>,
+    /// From a column to the `table.column` that it refers to.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub keys: BTreeMap<String, String>,
+}
+
+impl Corpus {
+    /// A later example wins a wording from an earlier one.
+    pub fn index_wordings(&mut self) {
+        let verified = self.examples.iter().enumerate().filter(|(_, example)| example.verified);
+        self.verified = verified
+            .flat_map(|(place, example)| example.wordings().map(move |text| (matching::key(text), place)))
+            .collect();
+    }
+
+    /// The notes on tables that exist, by `sql_name`.
+    pub fn table_notes<'a>(&'a self, catalog: &'a Catalog) -> HashMap<&'a str, &'a TableNote> {
+        let named = |note: &'a TableNote| Some((catalog.table(&note.name)?.sql_name.as_str(), note));
+        self.tables.iter().filter_map(named).collect()
+    }
+}
+
+impl Example {
+    pub(super) fn wordings(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.question).chain(&self.aliases)
+    }
+
+    /// Whether the SQL answers the question only on the day on which it was written.
+    pub(super) fn is_dated(&self) -> bool {
+        self.as_of.is_some() || matching::hard_codes_period(&self.question, &self.sql)
+    }
+
+    pub(super) fn chart_choice(&self) -> Result<ChartChoice, String> {
+        use serde_json::Value;
+        match &self.chart {
+            None | Some(Value::Bool(true)) => Ok(ChartChoice::Auto),
+            Some(Value::Bool(false)) => Ok(ChartChoice::None),
+            Some(Value::String(word)) if word == "auto" => Ok(ChartChoice::Auto),
+            Some(Value::String(word)) if word == "none" => Ok(ChartChoice::None),
+            Some(spec @ Value::Object(_)) => Ok(ChartChoice::Spec(spec.clone())),
+            Some(_) => Err("a chart is `none`, `auto`, or like {type: bar, x: country, y: revenue}".into()),
+        }
+    }
+
+    pub(super) fn query(&self) -> Query {
+        Query {
+            sql: self.sql.trim().to_owned(),
+            title: self.question.trim().to_owned(),
+            chart: self.chart_choice().unwrap_or_default(),
+            template: self.headline.trim().to_owned(),
+            assumption: self.note.trim().to_owned(),
+            verified: self.verified,
+        }
+    }
+}
+
+impl TableNote {
+    pub fn column(&self, name: &str) -> Option<&str> {
+        let found = self.columns.iter().find(|(column, _)| column.eq_ignore_ascii_case(name));
+        found.map(|(_, description)| description.as_str())
+    }
+
+    /// The keys whose two ends exist, and that the database does not declare itself.
+    pub fn foreign_keys(&self, table: &TableDef, catalog: &Catalog) -> Vec<ForeignKey> {
+        let resolve = |(column, target): (&String, &String)| {
+            let (parent, reference) = target.rsplit_once('.')?;
+            let parent = catalog.table(parent)?;
+            Some(ForeignKey {
+                columns: vec![table.column(column)?.name.clone()],
+                table: parent.sql_name.clone(),
+                references: vec![parent.column(reference)?.name.clone()],
+            })
+        };
+        self.keys.iter().filter_map(resolve).filter(|key| !table.foreign_keys.contains(key)).collect()
+    }
+}

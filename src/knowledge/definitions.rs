@@ -1,0 +1,111 @@
+//! Table definitions, glossary entries and examples, as the model reads them.
+
+use itertools::Itertools;
+
+use super::corpus::{Example, TableNote, Term};
+use super::text::{fold, squeeze};
+use crate::domain::{Catalog, ColumnDef, ForeignKey, TableDef};
+use crate::render::text_table::shorten;
+
+const LONGEST_COMMENT: usize = 400;
+/// An enum's type can list its labels.
+const LONGEST_TYPE: usize = 300;
+
+pub const LEGEND: &str = "Names are written as they must be typed. `?` marks a column that may be NULL, \
+    PK the primary key, and `->` a foreign key.";
+
+/// A column's name as it must be typed.
+pub fn typed<'a>(table: &'a TableDef, column: &'a str) -> &'a str {
+    table.column(column).map_or(column, |column| &column.sql_name)
+}
+
+pub fn typed_list(table: &TableDef, columns: &[String]) -> String {
+    columns.iter().map(|column| typed(table, column)).join(", ")
+}
+
+/// `invoices.id`, or `lines(order_id, position)`. `None` if the catalog lacks any of it.
+pub fn target(key: &ForeignKey, catalog: &Catalog) -> Option<String> {
+    let parent = catalog.table(&key.table)?;
+    key.references.iter().all(|column| parent.column(column).is_some()).then(|| match &key.references[..] {
+        [] => parent.sql_name.clone(),
+        [column] => format!("{}.{}", parent.sql_name, typed(parent, column)),
+        columns => format!("{}({})", parent.sql_name, typed_list(parent, columns)),
+    })
+}
+
+pub fn table(table: &TableDef, note: Option<&TableNote>, catalog: &Catalog) -> String {
+    let written_keys = note.map(|note| note.foreign_keys(table, catalog)).unwrap_or_default();
+    let keys: Vec<&ForeignKey> = table.foreign_keys.iter().chain(&written_keys).collect();
+    let column = |column: &ColumnDef| {
+        let is_alone = |columns: &[String]| matches!(columns, [only] if *only == column.name);
+        let mut text =
+            format!("{} {}", column.sql_name, shorten(&squeeze(&column.declared_type), LONGEST_TYPE));
+        text.truncate(text.trim_end().len());
+        if is_alone(&table.primary_key) {
+            text += " PK";
+        } else if column.nullable && !table.is_view() {
+            text += "?";
+        }
+        if table.unique_keys.iter().any(|key| is_alone(key)) {
+            text += " UNIQUE";
+        }
+        for parent in keys.iter().filter(|key| is_alone(&key.columns)).filter_map(|key| target(key, catalog))
+        {
+            text += &format!(" -> {parent}");
+        }
+        text + &comment(note.and_then(|note| note.column(&column.name)), column.comment.as_deref())
+    };
+    let mut parts: Vec<String> = table.columns.iter().map(column).collect();
+    let is_composite =
+        |columns: &[String]| columns.len() > 1 && columns.iter().all(|name| table.column(name).is_some());
+    if is_composite(&table.primary_key) {
+        parts.push(format!("PK({})", typed_list(table, &table.primary_key)));
+    }
+    for key in table.unique_keys.iter().filter(|key| is_composite(key)) {
+        parts.push(format!("UNIQUE({})", typed_list(table, key)));
+    }
+    for key in keys.iter().filter(|key| is_composite(&key.columns)) {
+        parts.extend(target(key, catalog).map(|to| format!("({}) -> {to}", typed_list(table, &key.columns))));
+    }
+    let described = comment(note.map(|note| note.description.as_str()), table.comment.as_deref());
+    let kind = if table.is_view() { "view " } else { "" };
+    format!("{kind}{}({}){described}\n", table.sql_name, parts.join(", "))
+}
+
+/// The corpus's words win over the database's.
+fn comment(written: Option<&str>, declared: Option<&str>) -> String {
+    let text = [written, declared].into_iter().flatten().map(squeeze).find(|text| !text.is_empty());
+    text.map(|text| format!(" /* {} */", shorten(&text.replace("*/", "* /"), LONGEST_COMMENT)))
+        .unwrap_or_default()
+}
+
+/// The real names most like one that is not.
+pub fn nearest<'a>(name: &str, catalog: &'a Catalog) -> Vec<&'a str> {
+    let wanted = fold(name);
+    let likeness = |table: &TableDef| {
+        let own = fold(&table.name);
+        let contains = own.contains(&wanted) || wanted.contains(&own);
+        strsim::normalized_damerau_levenshtein(&own, &wanted) + if contains { 0.5 } else { 0.0 }
+    };
+    let scored = catalog.tables().iter().map(|table| (likeness(table), table.sql_name.as_str()));
+    scored.sorted_by(|one, other| other.0.total_cmp(&one.0)).take(5).map(|(_, name)| name).collect()
+}
+
+pub fn term(term: &Term) -> String {
+    let aliases =
+        if term.aliases.is_empty() { String::new() } else { format!(" ({})", term.aliases.join(", ")) };
+    format!("- {}{aliases}: {}\n", squeeze(&term.term), squeeze(&term.definition))
+}
+
+pub fn example(example: &Example) -> String {
+    let warning = match example.is_dated() {
+        true => " (its dates were right only when it was written: work them out again)",
+        false => "",
+    };
+    format!("Q: {}{warning}\n{}\n", squeeze(&example.question), example.sql.trim())
+}
+
+/// Nothing, if there is nothing to put under the heading.
+pub fn section(heading: &str, body: &str) -> String {
+    if body.trim().is_empty() { String::new() } else { format!("# {heading}\n{}\n\n", body.trim_end()) }
+}
