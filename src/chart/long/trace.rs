@@ -1,0 +1,245 @@
+//! Binds one trace of a long form to the rows.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::vet::{self, DATA, Fields, STYLE_OR_DATA, is_among};
+use crate::chart::axis::extent;
+use crate::chart::measure::{Measure, Sum, number};
+use crate::chart::page::Page;
+use crate::chart::text::{self, markup};
+use crate::chart::{ChartError, form, invalid, theme, thin};
+use crate::domain::{ColumnRole, Table, Value};
+use crate::render::number::{ColumnFormat, Digits};
+
+/// For traces that draw a shape and a label for each row.
+const MOST_SHAPES: usize = 500;
+const MOST_CELLS: usize = 10_000;
+const LARGEST_BUBBLE: f64 = 56.0;
+
+pub struct Trace {
+    pub fields: Fields,
+    pub kind: String,
+    /// The columns bound to top-level fields.
+    pub columns: HashMap<String, usize>,
+}
+
+impl Trace {
+    pub fn bind(fields: Fields, table: &Table, page: &mut Page) -> Result<Self, ChartError> {
+        let kind = fields.get("type").and_then(Json::as_str).unwrap_or_default().to_owned();
+        let named = fields.iter().filter(|(name, _)| is_among(name, DATA));
+        let columns =
+            named.map(|(name, column)| Ok((name.clone(), column_of(table, name, column)?))).try_collect()?;
+        let mut trace = Self { fields, kind, columns };
+        trace.check(table)?;
+        let rows = trace.rows_to_draw(table, page)?;
+        trace.set_defaults(table, rows.len());
+        fill(&mut trace.fields, table, &rows)?;
+        if is_among(&trace.kind, "treemap sunburst") {
+            trace.add_missing_parents();
+        }
+        if trace.kind == "pie" && table.truncated {
+            page.remark("Percentages are of the rows shown.");
+        }
+        Ok(trace)
+    }
+
+    pub fn column(&self, field: &str) -> Option<usize> {
+        self.columns.get(field).copied()
+    }
+
+    pub fn has_axes(&self) -> bool {
+        !is_among(&self.kind, "pie treemap sunburst")
+    }
+
+    /// The field that holds the quantity, and the one that holds what it is of.
+    pub fn roles(&self, table: &Table) -> (&'static str, &'static str) {
+        let is_measure =
+            |field| self.column(field).is_some_and(|column| table.role(column) == ColumnRole::Measure);
+        match self.fields.get("orientation").and_then(Json::as_str) {
+            _ if !self.has_axes() => ("values", "labels"),
+            _ if self.column("z").is_some() => ("z", "x"),
+            Some("h") => ("x", "y"),
+            None if is_measure("x") && !is_measure("y") => ("x", "y"),
+            _ => ("y", "x"),
+        }
+    }
+
+    fn is_line(&self) -> bool {
+        self.kind == "scatter"
+            && self.fields.get("mode").and_then(Json::as_str).is_none_or(|mode| mode.contains("lines"))
+    }
+
+    /// Plotly draws an empty chart, or a misleading one, rather than complain.
+    fn check(&self, table: &Table) -> Result<(), ChartError> {
+        let kind = &self.kind;
+        let needed = match kind.as_str() {
+            "pie" | "treemap" | "sunburst" => "labels values",
+            "heatmap" => "x y z",
+            "histogram" | "box" | "violin" if self.column("x").is_some() => "x",
+            "histogram" | "box" | "violin" => "y",
+            _ => "x y",
+        };
+        if let Some(field) = needed.split(' ').find(|field| self.column(field).is_none()) {
+            return invalid(format!("A {kind} trace needs \"{field}\", written as \"$column\"."));
+        }
+        let (value, place) = self.roles(table);
+        if kind.starts_with("histogram") {
+            return Ok(());
+        }
+        let measure = Measure::new(table, self.column(value).or(self.column(place)).unwrap_or(0))?;
+        if !self.has_axes() && table.values(measure.column).filter_map(number).any(|value| value < 0.0) {
+            return invalid(format!("A {kind} cannot show negative values."));
+        }
+        if !self.has_axes() && measure.sum == Sum::Meaningless {
+            return invalid(format!(
+                "A {kind} cannot show averages or rates, which are not parts of a whole."
+            ));
+        }
+        let keys = match kind.as_str() {
+            "box" | "violin" => return Ok(()),
+            "scatter" if !self.is_line() => return Ok(()),
+            "heatmap" => vec!["x", "y"],
+            _ if self.column("ids").is_some() => vec!["ids"],
+            _ => vec![place],
+        };
+        let keys = keys.into_iter().filter_map(|field| self.column(field)).collect_vec();
+        let key =
+            |row: &Vec<Value>| keys.iter().map(|&column| text::clean(&row[column].as_text())).join(", ");
+        match table.rows.iter().map(key).duplicates().next() {
+            Some(repeated) => invalid(format!(
+                "Several rows share \"{repeated}\", and a {kind} trace would merge or overdraw them. \
+                 Group the rows, or use the short form with color."
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn rows_to_draw(&self, table: &Table, page: &mut Page) -> Result<Vec<usize>, ChartError> {
+        let all = (0..table.rows.len()).collect_vec();
+        let coordinate =
+            |field, row: usize| self.column(field).and_then(|column| number(&table.rows[row][column]));
+        let most = match self.kind.as_str() {
+            "scatter" if all.len() <= thin::MOST_MARKERS => return Ok(all),
+            "scatter" if self.is_line() => {
+                let (value, _) = self.roles(table);
+                let place = |&row: &usize| [row as f64, coordinate(value, row).unwrap_or(0.0)];
+                return Ok(thin::line(&all, all.len() as f64 / thin::STRIPS, place));
+            }
+            "scatter" => {
+                let place = |&row: &usize| ["x", "y"].map(|field| coordinate(field, row).unwrap_or(0.0));
+                let kept = thin::markers(&all.iter().map(place).collect_vec());
+                page.remark(thin::remark(kept.len(), all.len()));
+                return Ok(kept);
+            }
+            "histogram" | "histogram2d" | "box" | "violin" => usize::MAX,
+            "heatmap" => MOST_CELLS,
+            _ => MOST_SHAPES,
+        };
+        if all.len() > most {
+            return invalid(format!(
+                "A {} trace shows at most {most} rows. The short form can summarise more.",
+                self.kind
+            ));
+        }
+        Ok(all)
+    }
+
+    fn set_defaults(&mut self, table: &Table, rows: usize) {
+        let (value, _) = self.roles(table);
+        let name = self.column(value).map(|column| markup(&text::caption(&table.columns[column].name)));
+        let mut defaults = match self.kind.as_str() {
+            "scatter" if self.is_line() => {
+                json!({"mode": if rows > 40 { "lines" } else { "lines+markers" }, "line": {"width": if rows > 200 { 2 } else { 4 }}, "marker": {"size": 10}})
+            }
+            "scatter" => json!({"marker": {"size": if rows > 500 { 7 } else { 13 }, "opacity": 0.7}}),
+            "heatmap" | "histogram2d" => json!({"colorscale": theme::sequential_scale()}),
+            "bar" | "funnel" | "waterfall" if value == "x" => json!({"orientation": "h"}),
+            "box" | "violin" if value == "x" && self.column("y").is_some() => json!({"orientation": "h"}),
+            "treemap" | "sunburst" if self.column("parents").is_none() => json!({"parents": vec![""; rows]}),
+            _ => json!({}),
+        };
+        defaults["name"] = name.unwrap_or_default().into();
+        super::merge_defaults(&mut self.fields, &defaults);
+    }
+
+    /// Rows name their parents, but seldom are those parents rows too.
+    fn add_missing_parents(&mut self) {
+        let texts = |field: &str| self.fields.get(field).and_then(Json::as_array).cloned();
+        let known: HashSet<Json> = texts("ids").or(texts("labels")).into_iter().flatten().collect();
+        let parents = texts("parents").into_iter().flatten().unique();
+        let missing = parents
+            .filter(|parent| !known.contains(parent) && *parent != "" && !parent.is_null())
+            .collect_vec();
+        for parent in missing {
+            self.fields.remove("branchvalues");
+            for (field, value) in
+                [("ids", parent.clone()), ("labels", parent), ("parents", "".into()), ("values", 0.into())]
+            {
+                if let Some(Json::Array(values)) = self.fields.get_mut(field) {
+                    values.push(value);
+                }
+            }
+        }
+    }
+}
+
+/// A column's name must carry its `$`, unless it can be nothing else.
+fn column_of(table: &Table, field: &str, name: &Json) -> Result<usize, ChartError> {
+    let name = name.as_str().unwrap_or_default();
+    form::column(table, name)
+        .or_else(|error| if name.starts_with('$') { Err(error) } else { vet::typed_in(field) })
+}
+
+/// Replaces each column's name with its values.
+fn fill(fields: &mut Fields, table: &Table, rows: &[usize]) -> Result<(), ChartError> {
+    let mut bubble_scale = None;
+    for (field, value) in fields.iter_mut() {
+        let names_column =
+            |name: &str| is_among(field, DATA) || is_among(field, STYLE_OR_DATA) && name.starts_with('$');
+        match value {
+            Json::Object(inner) if !is_among(field, "title colorbar") => fill(inner, table, rows)?,
+            Json::String(name) if names_column(name) => {
+                let column = column_of(table, field, value)?;
+                *value = values(table, column, field, rows);
+                if field == "size" {
+                    bubble_scale = Some(
+                        2.0 * extent(table.values(column).filter_map(number))[1] / LARGEST_BUBBLE.powi(2),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+    if let Some(scale) = bubble_scale {
+        fields.extend([("sizemode".into(), "area".into()), ("sizeref".into(), scale.into())]);
+    }
+    Ok(())
+}
+
+fn values(table: &Table, column: usize, field: &str, rows: &[usize]) -> Json {
+    let cells = rows.iter().map(|&row| &table.rows[row][column]);
+    let is_words = is_among(field, "text hovertext labels parents ids");
+    let holds_numbers = table.columns[column].kind.is_number();
+    if holds_numbers && !is_words {
+        return cells.map(number).collect();
+    }
+    if is_among(field, "color colors") {
+        let mut known = HashMap::new();
+        let color = |cell: &Value| {
+            let next = known.len();
+            theme::color(*known.entry(cell.as_text().into_owned()).or_insert(next))
+        };
+        return cells.map(color).collect();
+    }
+    let format = ColumnFormat::new(table, column, Digits::Readable);
+    let is_category = field == "labels" || is_among(field, "x y") && table.role(column) == ColumnRole::Label;
+    let write = |cell: &Value| match cell {
+        Value::Null if is_category => Some(text::NULL_LABEL.to_owned()),
+        Value::Null => None,
+        _ => Some(markup(&text::clean(&format.write(cell)))),
+    };
+    cells.map(write).collect()
+}

@@ -1,0 +1,50 @@
+// Writes a drawn chart as SVG. plotly.js's own export decodes entities in labels, and is slower.
+
+import { SVG } from "./nodes.js";
+
+/** @import { Element } from "./nodes.js" */
+
+/** Attributes that only plotly.js reads. */
+const PRIVATE = new Set(["class", "data-unformatted", "data-math", "data-notex"]);
+const SPECIAL = /[&<"]/;
+
+/** @param {string} text */
+function escape(text) {
+  if (!SPECIAL.test(text)) return text;
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll('"', "&quot;");
+}
+
+/**
+ * @param {Element} element
+ * @returns {string}
+ */
+function contentOf({ text, children }) {
+  let content = text && escape(text);
+  for (let i = 0; i < children.length; i++) content += markupOf(children[i]);
+  return content;
+}
+
+/** @param {Element} element */
+function markupOf(element) {
+  const { localName, values, ownStyle } = element;
+  const content = contentOf(element);
+  if (localName === "#text") return content;
+  // Most of plotly.js's layers stay empty.
+  if (!content && (localName === "g" || localName === "text")) return "";
+  let attributes = ownStyle ? ` style="${escape(ownStyle.cssText)}"` : "";
+  for (const name in values) {
+    if (!PRIVATE.has(name)) attributes += ` ${name}="${escape(values[name])}"`;
+  }
+  if (localName === "text") attributes += ' xml:space="preserve"';
+  return `<${localName}${attributes}>${content}</${localName}>`;
+}
+
+/**
+ * plotly.js stacks several SVG elements: the plot below, titles and legend above.
+ * @param {Element} chart
+ */
+export function svgOf(chart) {
+  const sheets = chart.querySelectorAll("svg.main-svg");
+  const { width, height } = sheets[0].values;
+  return `<svg xmlns="${SVG}" width="${width}" height="${height}">${sheets.map(contentOf).join("")}</svg>`;
+}

@@ -1,0 +1,308 @@
+//! What the shape of a result says about its chart: whether it earns one, which, and of what columns.
+
+use itertools::Itertools;
+use serde_json::Value as Json;
+
+use super::form::{self, Form, Kind, Short};
+use super::measure::{Measure, Sum};
+use super::period::Grain;
+use crate::domain::{ColumnRole, Table};
+
+/// A result with more columns than this is a list of records, not a summary.
+const MOST_COLUMNS: usize = 6;
+const MOST_MEASURES: usize = 3;
+/// Beyond this many rows, only a ranking makes a bar chart.
+const MOST_UNRANKED_BARS: usize = 25;
+const FEWEST_FOR_A_DISTRIBUTION: usize = 20;
+
+/// A result's columns, by the part that they can play.
+struct Shape<'a> {
+    table: &'a Table,
+    times: Vec<usize>,
+    /// Names before codes.
+    labels: Vec<usize>,
+    measures: Vec<usize>,
+}
+
+impl<'a> Shape<'a> {
+    fn of(table: &'a Table) -> Self {
+        let (mut times, mut labels, mut codes, mut measures) = (vec![], vec![], vec![], vec![]);
+        for (column, definition) in table.columns.iter().enumerate() {
+            if table.column_index(&definition.name).is_none()
+                || table.values(column).all(|value| value.is_null())
+            {
+                continue;
+            }
+            match table.role(column) {
+                ColumnRole::Measure => measures.push(column),
+                ColumnRole::Code => codes.push(column),
+                _ if Grain::detect(table, column).is_some() => times.push(column),
+                _ => labels.push(column),
+            }
+        }
+        labels.append(&mut codes);
+        Self { table, times, labels, measures }
+    }
+
+    fn name(&self, column: usize) -> String {
+        self.table.columns[column].name.clone()
+    }
+
+    fn distinct(&self, columns: &[usize]) -> usize {
+        let keys = self
+            .table
+            .rows
+            .iter()
+            .map(|row| columns.iter().map(|&column| row[column].as_text()).collect_vec());
+        keys.unique().count()
+    }
+
+    fn identifies_rows(&self, columns: &[usize]) -> bool {
+        self.distinct(columns) == self.table.rows.len()
+    }
+
+    /// Times first, and columns that never vary last.
+    fn dimensions(&self) -> Vec<usize> {
+        let all = self.times.iter().chain(&self.labels).copied();
+        all.sorted_by_cached_key(|&column| self.distinct(&[column]) == 1).collect()
+    }
+
+    fn is_ranked_by(&self, measure: usize) -> bool {
+        let values = || self.table.values(measure).filter_map(|value| value.as_f64());
+        values().is_sorted() || values().map(|value| -value).is_sorted()
+    }
+
+    /// What runs along a chart: time, unless each row is a named thing that merely has a date.
+    fn main_dimension(&self, taken: &[usize]) -> Option<usize> {
+        let free = self.dimensions().into_iter().filter(|column| !taken.contains(column)).collect_vec();
+        let is_ranking = self.measures.iter().any(|&measure| self.is_ranked_by(measure));
+        let names_rows = |column: &&usize| {
+            self.table.role(**column) == ColumnRole::Label
+                && !self.times.contains(column)
+                && self.identifies_rows(&[**column])
+        };
+        let is_series = self.times.first().is_some_and(|&time| {
+            let texts = || self.table.values(time).map(|value| value.as_text());
+            texts().is_sorted() && self.identifies_rows(&[time])
+        });
+        free.iter().find(names_rows).filter(|_| is_ranking && !is_series).or(free.first()).copied()
+    }
+
+    /// The column that tells apart the rows that share an `x`, if they form series.
+    fn series(&self, fixed: &[usize]) -> Option<usize> {
+        let rows = self.table.rows.len();
+        if self.distinct(fixed) * 4 > rows * 3 {
+            return None;
+        }
+        let tells_apart = |&column: &usize| {
+            self.distinct(&[column]) < rows && self.identifies_rows(&[fixed, &[column]].concat())
+        };
+        self.dimensions().into_iter().filter(|column| !fixed.contains(column)).find(tells_apart)
+    }
+}
+
+/// A short form, if the shape of the result earns a chart.
+pub fn suggest(table: &Table) -> Option<Json> {
+    if table.rows.len() < 2 || table.columns.len() > MOST_COLUMNS {
+        return None;
+    }
+    let shape = Shape::of(table);
+    let measure = *shape.measures.first()?;
+    let rows = table.rows.len();
+    let Some(x) = shape.main_dimension(&[]) else {
+        let kind = match shape.measures.len() {
+            1 if rows >= FEWEST_FOR_A_DISTRIBUTION => Kind::Histogram,
+            2 if rows <= MOST_UNRANKED_BARS
+                && shape.identifies_rows(&[measure])
+                && shape.is_ranked_by(measure) =>
+            {
+                Kind::Bar
+            }
+            2 if rows >= 5 => Kind::Scatter,
+            _ => return None,
+        };
+        return Some(fill(Short::of(kind), table).to_json());
+    };
+    let series = shape.series(&[x]);
+    let is_summary = series.is_some() || shape.distinct(&[x]) * 4 > rows * 3;
+    let is_ranked = shape.measures.iter().any(|&measure| shape.is_ranked_by(measure));
+    let is_grouped = table.columns.len() == shape.measures.len() + 1 + usize::from(series.is_some());
+    let kind = match series {
+        _ if !is_summary => return None,
+        None if shape.times.contains(&x) && !shape.identifies_rows(&[x]) => return None,
+        _ if shape.times.contains(&x)
+            && (is_grouped || !shape.labels.iter().any(|&label| shape.identifies_rows(&[label]))) =>
+        {
+            if shape.distinct(&[x]) > 4 { Kind::Line } else { Kind::Bar }
+        }
+        _ if shape.times.contains(&x) => return None,
+        _ if is_ranked || is_grouped && (rows <= MOST_UNRANKED_BARS || series.is_some()) => Kind::Bar,
+        _ if is_grouped && table.role(x) == ColumnRole::Code && rows <= 60 => Kind::Bar,
+        _ => return None,
+    };
+    Some(fill(Short::of(kind), table).to_json())
+}
+
+/// The other types of chart that suit these rows.
+pub fn alternatives(table: &Table, current_kind: &str) -> Vec<String> {
+    let shape = Shape::of(table);
+    let Some(&measure) = shape.measures.first().filter(|_| table.rows.len() > 1) else { return Vec::new() };
+    let rows = table.rows.len();
+    let x = shape.main_dimension(&[]);
+    let has_series = x.and_then(|x| shape.series(&[x])).is_some();
+    let is_summary = has_series || x.is_some_and(|x| shape.distinct(&[x]) * 4 > rows * 3);
+    let is_time = x.is_some_and(|x| shape.times.contains(&x));
+    let are_parts = is_summary
+        && Measure::new(table, measure).is_ok_and(|measure| measure.sum > Sum::Meaningless)
+        && table.values(measure).filter_map(|value| value.as_f64()).all(|value| value >= 0.0);
+    let suited = [
+        (Kind::Bar, is_summary && !(is_time && rows > 200)),
+        (Kind::Line, is_summary && is_time),
+        (Kind::Area, are_parts && is_time),
+        (Kind::Pie, are_parts && !is_time),
+        (Kind::Treemap, are_parts && !is_time && rows > 4),
+        (Kind::Heatmap, has_series),
+        (Kind::Scatter, shape.measures.len() > 1 && rows >= 5),
+        (Kind::Histogram, !is_time && rows >= FEWEST_FOR_A_DISTRIBUTION),
+        (Kind::Box, !is_summary && rows >= FEWEST_FOR_A_DISTRIBUTION),
+    ];
+    let names = suited.into_iter().filter(|(_, suits)| *suits).map(|(kind, _)| kind.name());
+    names.filter(|name| *name != current_kind).map(str::to_owned).collect()
+}
+
+/// Fills in the columns that a short form leaves out, from the earlier chart or else the shape.
+pub fn complete(spec: &Json, earlier: Option<&Json>, table: &Table) -> Json {
+    let Ok(Form::Short(mut short)) = Form::read(spec) else { return spec.clone() };
+    if let Some(Ok(Form::Short(earlier))) = earlier.map(Form::read) {
+        inherit(&mut short, *earlier, table);
+    }
+    fill(*short, table).to_json()
+}
+
+fn inherit(short: &mut Short, mut earlier: Short, table: &Table) {
+    if earlier.kind == Kind::Heatmap && short.kind != Kind::Heatmap {
+        earlier.color = earlier.y.pop();
+        earlier.y = earlier.z.take().into_iter().collect();
+    }
+    // These put a measure where the others put a label.
+    let stands_apart = |kind| matches!(kind, Kind::Scatter | Kind::Histogram);
+    if earlier.kind != short.kind && (stands_apart(earlier.kind) || stands_apart(short.kind)) {
+        return;
+    }
+    match short.kind {
+        Kind::Heatmap if earlier.kind != Kind::Heatmap => {
+            earlier.z = earlier.y.drain(..).next();
+            earlier.y.extend(earlier.color.take());
+        }
+        Kind::Pie | Kind::Funnel | Kind::Waterfall | Kind::Treemap if earlier.kind != short.kind => {
+            earlier.x = earlier.color.take().or(earlier.x);
+            earlier.y.truncate(if earlier.x.is_some() { 1 } else { usize::MAX });
+        }
+        _ => {}
+    }
+    let named = [&short.x, &short.z, &short.color, &short.facet]
+        .into_iter()
+        .flatten()
+        .chain(&short.y)
+        .cloned()
+        .collect_vec();
+    let usable = |name: &String| form::column(table, name).is_ok() && !named.contains(name);
+    if short.x.is_none() {
+        short.x = earlier.x.filter(usable);
+        short.color = short.color.take().or(earlier.color.filter(usable));
+        short.facet = short.facet.take().or(earlier.facet.filter(usable));
+    }
+    if short.y.is_empty() {
+        short.y = earlier.y.into_iter().filter(usable).collect();
+    }
+    short.z = short.z.take().or(earlier.z.filter(usable));
+    if short.kind == earlier.kind {
+        short.stack = short.stack.or(earlier.stack);
+        short.sort = short.sort.or(earlier.sort);
+        short.horizontal = short.horizontal.or(earlier.horizontal);
+    }
+}
+
+/// Fills in missing columns from the shape alone. A name that is wrong stays, to be reported.
+pub fn fill(mut short: Short, table: &Table) -> Short {
+    let shape = Shape::of(table);
+    let index = |name: &String| form::column(table, name).ok();
+    let is_measure = |name: &String| index(name).is_some_and(|column| shape.measures.contains(&column));
+    let is_text = |name: &String| {
+        index(name).is_some_and(|column| !table.columns[column].kind.is_number() && !is_measure(name))
+    };
+    let taken = |short: &Short| {
+        [&short.x, &short.z, &short.color, &short.facet]
+            .into_iter()
+            .flatten()
+            .chain(&short.y)
+            .filter_map(index)
+            .collect_vec()
+    };
+    let free_measures = |short: &Short| {
+        let taken = taken(short);
+        shape
+            .measures
+            .iter()
+            .filter(|column| !taken.contains(column))
+            .map(|&column| shape.name(column))
+            .collect_vec()
+    };
+    let free_dimension = |short: &Short| shape.main_dimension(&taken(short)).map(|column| shape.name(column));
+
+    // Horizontal bars are often written with the value as x.
+    if let ([y], Some(x)) = (short.y.as_mut_slice(), &mut short.x)
+        && short.kind != Kind::Heatmap
+        && is_measure(x)
+        && is_text(y)
+    {
+        std::mem::swap(x, y);
+        short.horizontal.get_or_insert(true);
+    }
+    match short.kind {
+        Kind::Histogram => {
+            short.x =
+                short.x.take().or_else(|| short.y.pop()).or_else(|| free_measures(&short).into_iter().next());
+            return short;
+        }
+        Kind::Heatmap => {
+            short.z = short.z.take().or_else(|| short.color.take()).or_else(|| free_measures(&short).pop());
+            short.x = short.x.take().or_else(|| free_dimension(&short));
+            if short.y.is_empty() {
+                short.y.extend(free_dimension(&short));
+            }
+            return short;
+        }
+        _ if short.x.is_some() => {}
+        _ => {
+            let spare = free_measures(&short);
+            let spare =
+                spare.first().filter(|_| spare.len() + short.y.len() > 1 && table.rows.len() > 1).cloned();
+            short.x = match short.kind {
+                Kind::Scatter => spare.or_else(|| free_dimension(&short)),
+                Kind::Box => free_dimension(&short)
+                    .filter(|name| index(name).is_some_and(|x| !shape.identifies_rows(&[x]))),
+                _ => free_dimension(&short).or(spare),
+            };
+        }
+    }
+
+    let has_series = matches!(short.kind, Kind::Bar | Kind::Line | Kind::Area);
+    if has_series && short.color.is_none() && short.x.is_some() {
+        let fixed = [&short.x, &short.facet].into_iter().flatten().filter_map(index).collect_vec();
+        short.color = shape.series(&fixed).map(|column| shape.name(column));
+    }
+    if short.y.is_empty() {
+        let measures = free_measures(&short);
+        let most = match () {
+            () if short.x.is_none() && table.rows.len() == 1 => usize::MAX,
+            () if has_series && short.color.is_none() && short.facet.is_none() => MOST_MEASURES,
+            () => 1,
+        };
+        // The measure that the rows are ranked by is the one that was asked about.
+        let unranked = |name: &String| !index(name).is_some_and(|column| shape.is_ranked_by(column));
+        let is_time = short.x.as_ref().and_then(index).is_some_and(|x| shape.times.contains(&x));
+        short.y = measures.into_iter().sorted_by_key(|name| !is_time && unranked(name)).take(most).collect();
+    }
+    short
+}

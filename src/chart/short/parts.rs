@@ -1,0 +1,185 @@
+//! Pies and treemaps, which show values as parts of one whole.
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::cube::{FACET, Point, Rest, SERIES, X};
+use super::{Drawing, Outcome, columns_for, instead};
+use crate::chart::ChartError;
+use crate::chart::form::{Kind, Sort};
+use crate::chart::measure::{self, Sum};
+use crate::chart::page::{LEGEND_SYMBOL, Panel};
+use crate::chart::text::markup;
+use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
+
+const MOST_TILES: usize = 30;
+/// A thinner slice has no room for its percentage.
+const SMALLEST_LABELLED_SLICE: f64 = 0.045;
+const PIE_LEGEND_WIDTH: f64 = 560.0;
+
+/// Readies the points as at most `most` parts, or says why they are not parts of a whole.
+fn as_parts(drawing: &mut Drawing, most: usize) -> Result<Option<&'static str>, ChartError> {
+    let cube = &mut drawing.cube;
+    if cube.measures.len() > 1 {
+        return Ok(Some("several measures are not parts of one whole"));
+    }
+    if cube.has_negatives() {
+        return Ok(Some("negative values are not parts of a whole"));
+    }
+    if cube.sum() == Sum::Meaningless {
+        return Ok(Some("averages and rates are not parts of a whole"));
+    }
+    if cube.points.iter().all(|point| point.value == 0.0) {
+        return Ok(Some("every value is zero"));
+    }
+    if let Some(label) = cube.remove_total() {
+        drawing.page.remark(format!("Leaves out the row {label}, which is the total of the others."));
+    }
+    cube.resolve_repeats(drawing.table, &mut drawing.page)?;
+    if cube.x().len() > most || cube.x().scale.is_none() {
+        cube.sort(Sort::Descending);
+    }
+    cube.limit(X, most, Rest::Gather, &mut drawing.page);
+    drawing.qualify_shares();
+    Ok(None)
+}
+
+/// A facet's points, each with its share of them all.
+fn shares<'a>(drawing: &'a Drawing, facet: usize) -> Vec<(&'a Point, f64)> {
+    let points = drawing.cube.points.iter().filter(|point| point.at[FACET] == facet);
+    let whole = points.clone().map(|point| point.value).sum::<f64>().max(f64::MIN_POSITIVE);
+    points.map(|point| (point, point.value / whole)).collect()
+}
+
+fn figures(drawing: &Drawing, point: &Point, share: f64) -> String {
+    match drawing.cube.measures[0].notation.percent && !drawing.table.truncated {
+        true => drawing.cube.write(point),
+        false => format!("{} ({})", drawing.cube.write(point), measure::percent(share)),
+    }
+}
+
+pub fn pie(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
+    if drawing.cube.dimensions[SERIES].len() > 1 {
+        return instead(Kind::Bar, "a pie cannot show both a color and a facet");
+    }
+    if let Some(reason) = as_parts(drawing, PALETTE.len())? {
+        return instead(Kind::Bar, reason);
+    }
+    let facets = drawing.limit_facets(1);
+    let labels = drawing.cube.x().labels().into_iter().map(str::to_owned).collect_vec();
+    let mut names = if facets > 1 { drawing.page.add_legend(&labels) } else { labels };
+    if facets == 1 {
+        // A lone pie's legend stands beside it and holds its figures.
+        drawing.page.side = PIE_LEGEND_WIDTH;
+        let figures = shares(drawing, 0)
+            .into_iter()
+            .map(|(point, share)| (point.at[X], figures(drawing, point, share)));
+        for (slot, figures) in figures {
+            let room = (PIE_LEGEND_WIDTH - LEGEND_SYMBOL - LABEL.width(&figures) - 30.0).max(120.0);
+            let name = markup(&LABEL.shorten(&names[slot], room));
+            names[slot] =
+                format!("{name}  <span style=\"color:{}\">{}</span>", theme::MUTED, markup(&figures));
+        }
+    }
+
+    let panel = |facet| {
+        let slices = shares(drawing, facet);
+        let each = |field: &dyn Fn(&Point, f64) -> String| {
+            slices.iter().map(|(point, share)| field(point, *share)).collect_vec()
+        };
+        let color = |point: &Point| {
+            if drawing.cube.x().slots[point.at[X]].is_other {
+                theme::OTHER
+            } else {
+                theme::color(point.at[X])
+            }
+        };
+        let smallest = SMALLEST_LABELLED_SLICE * if facets > 1 { 2.0 } else { 1.0 };
+        let trace = json!({
+            "type": "pie",
+            // Plotly merges slices with the same label, so each ends in its own run of invisible spaces.
+            "labels": each(&|point, _| names[point.at[X]].clone() + &"\u{200b}".repeat(point.at[X])),
+            "values": slices.iter().map(|(point, _)| point.value).collect_vec(),
+            "text": each(&|_, share| if share < smallest { String::new() } else { measure::percent(share) }),
+            "hovertext": each(&|point, share| {
+                markup(&format!("{}: {}", drawing.cube.x().slots[point.at[X]].label, figures(drawing, point, share)))
+            }),
+            "textinfo": "text", "hoverinfo": "text", "textposition": "inside", "insidetextorientation": "horizontal",
+            "textfont": {"size": LABEL.size, "color": each(&|point, _| theme::ink_on(color(point)).into())},
+            "marker": {"colors": each(&|point, _| color(point).into()), "line": {"color": theme::WHITE, "width": 2}},
+            "sort": false, "direction": "clockwise",
+        });
+        let measure = (facets > 1).then_some(drawing.cube.measures[0].name.as_str());
+        Panel { heading: drawing.heading(facet, measure), axes: None, traces: vec![trace] }
+    };
+    let mut figure = drawing.page.figure((0..facets).map(panel).collect(), columns_for(facets));
+    if facets == 1 {
+        let heading = drawing.heading(0, Some(&drawing.cube.measures[0].name));
+        figure["layout"]["showlegend"] = true.into();
+        figure["layout"]["legend"] = json!({
+            "x": 1.03, "xanchor": "left", "y": 0.5, "yanchor": "middle", "font": theme::font(LABEL, theme::INK),
+            "title": {"text": markup(&heading), "font": theme::font(theme::HEADING, theme::MUTED)},
+        });
+    }
+    Ok(Outcome::Drawn(figure))
+}
+
+pub fn treemap(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
+    if let Some(reason) = as_parts(drawing, MOST_TILES)? {
+        return instead(Kind::Bar, reason);
+    }
+    drawing.cube.limit(SERIES, PALETTE.len(), Rest::Gather, &mut drawing.page);
+    let facets = drawing.limit_facets(1);
+    let panel = |facet| {
+        let heading = drawing.heading(facet, Some(&drawing.cube.measures[0].name));
+        Panel { heading, axes: None, traces: vec![tiles(drawing, facet)] }
+    };
+    let mut figure = drawing.page.figure((0..facets).map(panel).collect(), columns_for(facets));
+    figure["layout"]["uniformtext"] = json!({"minsize": 17, "mode": "hide"});
+    Ok(Outcome::Drawn(figure))
+}
+
+fn tiles(drawing: &Drawing, facet: usize) -> Json {
+    let (x, groups) = (drawing.cube.x(), &drawing.cube.dimensions[SERIES]);
+    let is_grouped = !groups.name.is_empty();
+    let group_color =
+        |group: usize| if groups.slots[group].is_other { theme::OTHER } else { theme::color(group) };
+    let room = drawing
+        .page
+        .room(drawing.cube.dimensions[FACET].len(), columns_for(drawing.cube.dimensions[FACET].len()));
+    let points = shares(drawing, facet);
+    let largest = points.iter().map(|(_, share)| *share).fold(f64::MIN_POSITIVE, f64::max);
+
+    let leaves = points.iter().map(|&(point, share)| {
+        let (slot, group) = (&x.slots[point.at[X]], point.at[SERIES]);
+        let color = match is_grouped {
+            true => theme::tint(group_color(group), 0.45),
+            false if slot.is_other => theme::OTHER.into(),
+            false => theme::tint(PALETTE[0], 0.22 + 0.78 * (share / largest).sqrt()),
+        };
+        // Tiles come out roughly square.
+        let side = (share * room.width * room.height).sqrt();
+        let figures = figures(drawing, point, share);
+        let figures = if SMALL.width(&figures) < side * 0.8 { figures } else { drawing.cube.write(point) };
+        let label = markup(&SMALL.wrap(&slot.label, (side * 0.85).max(90.0), 2));
+        let parent = if is_grouped { group.to_string() } else { String::new() };
+        (format!("{group}/{}", point.at[X]), parent, label, point.value, markup(&figures), color)
+    });
+    let branches =
+        points.iter().map(|(point, _)| point.at[SERIES]).unique().filter(|_| is_grouped).map(|group| {
+            let label = markup(&SMALL.shorten(&groups.full_label(group), 260.0));
+            (group.to_string(), String::new(), label, 0.0, String::new(), group_color(group).to_owned())
+        });
+    let (ids, parents, labels, values, text, colors): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<String>) =
+        branches.chain(leaves).multiunzip();
+    json!({
+        "type": "treemap", "ids": ids, "parents": parents, "labels": labels, "values": values, "text": text,
+        "textinfo": "label+text", "hoverinfo": "label+text", "pathbar": {"visible": false}, "tiling": {"pad": 2},
+        "textfont": {"size": SMALL.size, "color": colors.iter().map(|color| theme::ink_on(color)).collect_vec()},
+        "marker": {
+            "colors": colors,
+            "line": {"color": theme::WHITE, "width": 1},
+            "pad": {"t": if is_grouped { 34 } else { 0 }, "l": 4, "r": 4, "b": 4},
+        },
+    })
+}
