@@ -3,9 +3,12 @@
 //! This library exists for the `tally` binary, its tests and its benchmarks. It is not a stable API.
 
 pub mod agent;
+pub mod app;
 pub mod audit;
 pub mod chart;
 pub mod chat;
+pub mod cli;
+pub mod config;
 pub mod database;
 pub mod domain;
 pub mod eval;
@@ -14,5 +17,6 @@ pub mod knowledge;
 pub mod model;
 pub mod render;
 pub mod sample;
+pub mod service;
 pub mod sql;
 pub mod store;

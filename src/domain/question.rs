@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ChartChoice;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     /// The turn's id, which is also its answer's. One id is answered once: asking it again
@@ -24,7 +26,7 @@ pub enum Ask {
     Report(String),
     Sql {
         sql: String,
-        chart: Option<serde_json::Value>,
+        chart: ChartChoice,
     },
     /// Run an earlier answer's queries again, with no model.
     Rerun {

@@ -1,1 +1,3 @@
 //! Translation at the edge, between the service and those who ask.
+
+pub mod terminal;

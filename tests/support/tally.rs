@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 
 use serde_json::Value;
+use tallybot::config::{Config, Flags};
+use tallybot::domain::{Ask, Asker, Question};
+use tallybot::service::Service;
 use tempfile::TempDir;
 use tokio::process::Command;
 
@@ -71,6 +75,14 @@ impl Tally {
         command
     }
 
+    /// The same set-up as a service in this process, for tests that watch events or run many turns.
+    pub async fn service(&self) -> Arc<Service> {
+        let config = Some(self.home().join("tally.toml")).filter(|path| path.exists());
+        let config =
+            Config::from_variables(Flags { config, ..Flags::default() }, self.variables.iter().cloned());
+        tallybot::app::service(&config.unwrap()).await.unwrap()
+    }
+
     pub async fn run(&self, arguments: &[&str]) -> Output {
         let output = self.command(arguments).output().await.unwrap();
         Output {
@@ -87,6 +99,10 @@ impl Tally {
             serde_json::from_str(&output.stdout).unwrap_or_else(|error| panic!("{error}: {output:?}"));
         (output.code, printed)
     }
+}
+
+pub fn question(conversation: &str, text: &str) -> Question {
+    Question::new(conversation, Asker::default(), Ask::Question(text.into()))
 }
 
 /// A file in the folder of outside data beside the checkout. Only ignored tests may read it.

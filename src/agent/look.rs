@@ -1,0 +1,34 @@
+//! A few bounded probes, for a model that needs to see the data before it can plan.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+
+use super::{Turn, prompt};
+use crate::domain::Step;
+
+const MOST_PROBES: usize = 4;
+const MOST_TABLES: usize = 12;
+const PROBE_ROWS: usize = 25;
+const PROBE_TIME: Duration = Duration::from_secs(5);
+
+impl Turn<'_> {
+    /// What was seen, as the model's next message.
+    pub(super) async fn look(&self, probes: &[String], tables: &[String]) -> String {
+        let _step = self.progress.start(Step::Look);
+        let runs = probes.iter().take(MOST_PROBES).map(|sql| self.reader.probe(sql, PROBE_ROWS, PROBE_TIME));
+        let mut seen: Vec<String> = (1..)
+            .zip(join_all(runs).await)
+            .map(|(number, outcome)| match outcome {
+                Ok(table) => format!("Probe {number} returned this data:\n{}", prompt::rows(&table)),
+                Err(error) => format!("Probe {number} failed: {error}"),
+            })
+            .collect();
+        if !tables.is_empty() {
+            let wanted = &tables[..tables.len().min(MOST_TABLES)];
+            seen.push(self.agent.knowledge.describe(self.reader, wanted).await);
+        }
+        seen.push("Now answer the question. Figures must still come from your SQL.".into());
+        seen.join("\n\n")
+    }
+}

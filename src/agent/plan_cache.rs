@@ -1,0 +1,62 @@
+//! Lets a repeated stand-alone question skip the model. It holds plans, never rows, so the data is
+//! fresh and each asker's own rights apply.
+
+use std::time::Duration;
+
+use moka::future::Cache;
+use sha2::{Digest, Sha256};
+
+use super::plan::QueryPlan;
+use super::solve::Task;
+use super::{Turn, present};
+use crate::domain::{Action, Answer};
+use crate::model::Message;
+
+const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub struct PlanCache(Option<Cache<[u8; 32], QueryPlan>>);
+
+impl PlanCache {
+    /// A capacity of zero turns the cache off.
+    pub fn new(capacity: u64) -> Self {
+        Self((capacity > 0).then(|| Cache::builder().max_capacity(capacity).time_to_live(LIFETIME).build()))
+    }
+}
+
+/// The whole request holds the schema, the corpus, the date and the question.
+fn key(task: &Task) -> [u8; 32] {
+    let messages =
+        task.request.messages.iter().map(|(Message::User(text) | Message::Assistant(text))| text.as_str());
+    let parts = [task.model.name(), &task.request.prefix].into_iter().chain(messages);
+    parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize().into()
+}
+
+impl Turn<'_> {
+    pub(super) async fn solve_or_replay(&self, task: Task<'_>) -> Answer {
+        let stands_alone = self.history.is_empty() && self.question.context.is_empty();
+        let Some(cache) = self.agent.plans.0.as_ref().filter(|_| stands_alone) else {
+            return self.solve(task).await.0;
+        };
+        let key = key(&task);
+        let (mut unsolved, mut solved) = (Some(task), None);
+        // Of identical questions in flight, only one runs this block. The rest wait for its plan.
+        let planning = async {
+            let (answer, plan) = self.solve(unsolved.take()?).await;
+            solved = Some(answer);
+            plan
+        };
+        let plan = cache.optionally_get_with(key, Box::pin(planning)).await;
+        let Some(task) = unsolved else { return solved.unwrap_or_default() };
+        if let Some(plan) = plan {
+            match self.run(plan.query().0).await {
+                Ok(result) if !result.is_wrong() => {
+                    let comment =
+                        (plan.why == Some(true)).then(|| self.comment_on(vec![result.clone()])).flatten();
+                    return self.with_comment(present::single(Action::Query, result), comment).await;
+                }
+                _ => cache.invalidate(&key).await,
+            }
+        }
+        Box::pin(self.solve(task)).await.0
+    }
+}

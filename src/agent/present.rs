@@ -1,0 +1,149 @@
+//! From rows to what the asker sees.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Turn;
+use super::fetch::Fetched;
+use super::headline::{self, Facts};
+use crate::chart::{self, ChartError, Drawn};
+use crate::database::QueryError;
+use crate::domain::{
+    Action, Answer, ChartChoice, FindingKind, Limited, Query, QueryResult, Status, Step, Table,
+};
+use crate::render::number;
+
+/// `None` when no chart was called for.
+pub type Picture = Option<Result<Drawn, ChartError>>;
+
+impl Turn<'_> {
+    pub(super) async fn picture(&self, query: &Query, fetched: &Fetched) -> Picture {
+        let table = &fetched.table;
+        let single_value = table.rows.len() == 1 && table.columns.len() == 1;
+        if fetched.is_wrong() || table.is_blank() || single_value {
+            return None;
+        }
+        let spec = match &query.chart {
+            ChartChoice::None => return None,
+            ChartChoice::Auto => chart::suggest(table)?,
+            ChartChoice::Spec(spec) => spec.clone(),
+        };
+        Some(self.draw(&spec, table, limited(fetched), &query.title).await)
+    }
+
+    pub(super) async fn draw(
+        &self,
+        spec: &serde_json::Value,
+        table: &Arc<Table>,
+        limited: Option<Limited>,
+        title: &str,
+    ) -> Result<Drawn, ChartError> {
+        let _step = self.progress.start(Step::Chart);
+        // To a chart, rows that a LIMIT left out are as missing as those that the cap did.
+        let table = match limited {
+            Some(Limited { of }) => {
+                Arc::new(Table { truncated: true, total_rows: of, ..Table::clone(table) })
+            }
+            None => table.clone(),
+        };
+        self.agent.charts.draw(spec, table, title, self.today()).await
+    }
+
+    pub(super) fn present(&self, query: Query, fetched: Fetched, picture: Picture) -> QueryResult {
+        let headline = self.headline(&query, &fetched);
+        let assumption = Some(query.assumption.clone()).filter(|line| !line.is_empty());
+        let why_blank = fetched.why_blank.clone().filter(|why| !headline.contains(why));
+        let notes = [why_blank, assumption, cut_note(&fetched)].into_iter().flatten();
+        let mut result = QueryResult {
+            notes: notes.chain(fetched.notes.iter().cloned()).unique().collect(),
+            limited: limited(&fetched),
+            table: fetched.table,
+            findings: fetched.findings,
+            headline,
+            query,
+            ..QueryResult::default()
+        };
+        attach(&mut result, picture);
+        result
+    }
+
+    fn headline(&self, query: &Query, fetched: &Fetched) -> String {
+        if fetched.is_wrong() {
+            let mut problems = fetched.findings.iter().filter(|finding| finding.is_wrong());
+            return format!(
+                "Don't rely on this result. {}",
+                problems.by_ref().map(|wrong| &wrong.message).join(" ")
+            );
+        }
+        if fetched.table.is_blank() {
+            let plain = if fetched.table.rows.is_empty() {
+                "No rows match."
+            } else {
+                "There is no value: the result is NULL."
+            };
+            return fetched.why_blank.clone().unwrap_or_else(|| plain.into());
+        }
+        let facts = Facts {
+            table: &fetched.table,
+            whole: fetched.whole.as_ref(),
+            today: self.today(),
+            known: &format!("{} {}", self.question.ask.text(), query.sql),
+        };
+        // With one row kept, a finding about the ranking means that it may not be the winner.
+        let doubtful_winner = fetched.table.rows.len() == 1
+            && fetched.findings.iter().any(|finding| finding.kind == FindingKind::Ranking);
+        let filled = (!doubtful_winner).then(|| headline::fill(&query.template, &facts)).flatten();
+        filled.unwrap_or_else(|| headline::plain(&query.title, &facts))
+    }
+}
+
+pub fn attach(result: &mut QueryResult, picture: Picture) {
+    match picture {
+        Some(Ok(Drawn { chart, notes })) => {
+            result.other_charts = chart::alternatives(&result.table, &chart.kind);
+            result.chart = Some(chart);
+            result.chart_notes = notes;
+        }
+        Some(Err(error)) => result.chart_notes = vec![format!("No chart was drawn. {error}")],
+        None => {}
+    }
+}
+
+pub fn single(action: Action, result: QueryResult) -> Answer {
+    Answer { action, text: result.headline.clone(), results: vec![result], ..Answer::default() }
+}
+
+pub fn query_failure(error: &QueryError) -> Answer {
+    let (status, text) = match error {
+        QueryError::Refused(_) => (Status::Refused, format!("I didn't run that query. {error}")),
+        QueryError::Invalid(_) => (Status::Failed, format!("The query failed. {error}")),
+        _ => (Status::Failed, error.to_string()),
+    };
+    Answer { action: Action::Query, ..Answer::message(status, text) }
+}
+
+fn limited(fetched: &Fetched) -> Option<Limited> {
+    fetched.whole.as_ref().filter(|_| !fetched.table.truncated).map(|whole| Limited { of: whole.rows })
+}
+
+fn cut_note(fetched: &Fetched) -> Option<String> {
+    let table = &fetched.table;
+    let kept = number::count(table.rows.len() as u64);
+    match (limited(fetched), table.total_rows) {
+        _ if table.rows.len() == 1 && !table.truncated => None,
+        (Some(Limited { of: Some(all) }), _) => {
+            Some(format!("The query kept {kept} of {}.", number::rows(all)))
+        }
+        (Some(Limited { of: None }), _) => {
+            Some(format!("The query kept only {kept} rows; there may be more."))
+        }
+        (None, _) if !table.truncated => None,
+        (None, Some(all)) => {
+            Some(format!("Rows were left out: this is the first {kept} of {}.", number::rows(all)))
+        }
+        (None, None) => {
+            Some(format!("Rows were left out: this is the first {kept}, and counting them all timed out."))
+        }
+    }
+}

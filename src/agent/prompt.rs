@@ -1,0 +1,144 @@
+//! What the model is told. Whatever changes between calls comes after the cached prefix.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::Turn;
+use super::plan::{PLAN_SCHEMA, PROSE_SCHEMA};
+use crate::chart;
+use crate::domain::{QueryResult, Status, Table};
+use crate::knowledge::Recall;
+use crate::model::{Message, Request};
+use crate::render::text_table::{rows_left_out, shorten};
+use crate::store::StoredTurn;
+
+/// Thinking models spend part of this before they write.
+const ROOM_TOKENS: u32 = 4096;
+const LONGEST_CELL: usize = 80;
+const LONGEST_ROWS_TEXT: usize = 3000;
+const LONGEST_EARLIER_TEXT: usize = 600;
+const LONGEST_EARLIER_SQL: usize = 4000;
+const THREAD_MESSAGES: usize = 20;
+
+pub fn plan_request(turn: &Turn, recall: &Recall, task: &str) -> Request {
+    let instructions = include_str!("prompts/plan.md")
+        .replace("{dialect}", turn.reader.dialect().name())
+        .replace("{charts}", chart::GUIDE.trim());
+    let now = turn.reader.now();
+    let today = format!("Today is {} ({}).", now.format("%A %Y-%m-%d"), now.timezone());
+    let parts =
+        [today, recall.recalled.trim().to_owned(), thread(turn), history(turn.history), task.to_owned()];
+    Request {
+        prefix: Arc::from(instructions + &recall.prefix),
+        messages: vec![Message::User(parts.iter().filter(|part| !part.is_empty()).join("\n\n"))],
+        schema: PLAN_SCHEMA.clone(),
+        max_tokens: ROOM_TOKENS,
+    }
+}
+
+pub fn prose_request(turn: &Turn, results: &str, length: &str) -> Request {
+    let earlier = turn
+        .history
+        .last()
+        .map(|last| format!("Asked before: {}\n", quoted(&last.question.ask.text(), LONGEST_EARLIER_TEXT)));
+    let message = format!(
+        "Today is {}.\n{}Question: {}\n\n# Results\n{results}\n\nWrite {length}.",
+        turn.today(),
+        earlier.unwrap_or_default(),
+        turn.question.ask.text(),
+    );
+    Request {
+        prefix: include_str!("prompts/comment.md").into(),
+        messages: vec![Message::User(message)],
+        schema: PROSE_SCHEMA.clone(),
+        max_tokens: ROOM_TOKENS,
+    }
+}
+
+/// Adds what the model replied, and what came of it.
+pub fn add_exchange(request: &mut Request, action: serde_json::Value, outcome: String) {
+    request.messages.push(Message::Assistant(json!({ "do": action }).to_string()));
+    request.messages.push(Message::User(outcome));
+}
+
+/// Rows as JSON lines, so that no stored text can pose as part of the prompt.
+pub fn rows(table: &Table) -> String {
+    let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
+    let mut text = shorten(&json!(names).to_string(), LONGEST_ROWS_TEXT);
+    let mut shown = 0;
+    for row in &table.rows {
+        let mut cells = row.iter().map(|value| match value.to_json() {
+            serde_json::Value::String(text) => quoted(&text, LONGEST_CELL),
+            other => other.to_string(),
+        });
+        let line = format!("\n[{}]", cells.join(","));
+        if text.len() + line.len() > LONGEST_ROWS_TEXT {
+            break;
+        }
+        text += &line;
+        shown += 1;
+    }
+    match rows_left_out(table, shown) {
+        Some(cut) => format!("{text}\n({cut})"),
+        None if shown == 0 => format!("{text}\n(no rows)"),
+        None => text,
+    }
+}
+
+fn quoted(text: &str, longest: usize) -> String {
+    json!(shorten(text, longest)).to_string()
+}
+
+fn thread(turn: &Turn) -> String {
+    let earlier = turn.history.iter().flat_map(|earlier| &earlier.question.context);
+    let said = earlier.chain(&turn.question.context).tail(THREAD_MESSAGES);
+    let mut lines = said.map(|message| {
+        format!("{}: {}", quoted(&message.author, LONGEST_CELL), quoted(&message.text, LONGEST_EARLIER_TEXT))
+    });
+    under("# What people said in this thread", lines.join("\n"))
+}
+
+fn history(turns: &[StoredTurn]) -> String {
+    let latest_with_rows = turns.iter().rposition(|turn| !turn.answer.results.is_empty());
+    let mut told = turns.iter().enumerate().map(|(index, turn)| {
+        let answer = &turn.answer;
+        let mut lines = vec![format!("Asked: {}", quoted(&turn.question.ask.text(), LONGEST_EARLIER_TEXT))];
+        let latest = Some(index) == latest_with_rows;
+        for (number, result) in (1..).zip(&answer.results) {
+            let label = if answer.has_sections() { format!("Section {number}") } else { "Title".into() };
+            lines.push(format!("{label}: {}", quoted(&result.query.title, LONGEST_EARLIER_TEXT)));
+            if !result.failed && (latest || !answer.has_sections()) {
+                lines.push(earlier_result(result, latest && !turn.rows_expired && !answer.has_sections()));
+            }
+        }
+        let outcome = match answer.status {
+            Status::Answered => "Answered",
+            Status::Clarify => "You asked back",
+            Status::Refused => "Refused",
+            Status::Failed => "Failed",
+        };
+        lines.push(format!("{outcome}: {}", quoted(&answer.text, LONGEST_EARLIER_TEXT)));
+        if !answer.options.is_empty() {
+            lines.push(format!("Options: {}", json!(answer.options)));
+        }
+        lines.join("\n")
+    });
+    under("# Earlier turns, oldest first", told.join("\n\n"))
+}
+
+fn earlier_result(result: &QueryResult, with_rows: bool) -> String {
+    let mut text = format!("SQL: {}", quoted(&result.query.sql, LONGEST_EARLIER_SQL));
+    if let Some(chart) = &result.chart {
+        text += &format!("\nChart: {}", shorten(&chart.spec.to_string(), LONGEST_EARLIER_TEXT));
+    }
+    if with_rows {
+        text += &format!("\nRows:\n{}", rows(&result.table));
+    }
+    text
+}
+
+fn under(heading: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("{heading}\n{body}") }
+}

@@ -1,0 +1,185 @@
+//! Plans, and plans again with what went wrong, until there is an answer or a clear failure.
+
+use futures::FutureExt;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::attempt::{self, Ran, Setback};
+use super::call::Call;
+use super::fetch::Fetched;
+use super::plan::{Plan, QueryPlan};
+use super::{Turn, present, prompt};
+use crate::database::QueryError;
+use crate::domain::{Action, Answer, Query, Status, Step, Usage};
+use crate::knowledge::Recall;
+use crate::model::{Model, ModelError, Request};
+
+const MOST_REPAIRS: u32 = 3;
+const MOST_LOOKS: u32 = 2;
+const MOST_OPTIONS: usize = 4;
+
+/// One question on its way to an answer.
+pub struct Task<'a> {
+    pub model: &'a dyn Model,
+    pub question: &'a str,
+    pub recall: &'a Recall,
+    pub request: Request,
+    /// A report's section must be one query.
+    pub is_section: bool,
+    /// Told when the model starts to reply, and so when the provider's cache is readable.
+    pub on_reply: &'a (dyn Fn() + Sync),
+}
+
+enum Next {
+    Answer(Box<Answer>),
+    Ran(Box<Ran>),
+    Looked,
+}
+
+impl Turn<'_> {
+    /// `task` is the question as the model should read it.
+    pub(super) async fn ask_model(&self, question: &str, task: &str) -> Answer {
+        let Some(model) = self.agent.model.as_deref() else { return self.without_model().await };
+        self.agent.charts.warm();
+        let recall = self.recall(question).await;
+        let request = prompt::plan_request(self, &recall, task);
+        let task = Task { model, question, recall: &recall, request, is_section: false, on_reply: &|| {} };
+        let mut answer = self.solve_or_replay(task).await;
+        if !answer.results.is_empty() {
+            answer.notes.extend(recall.notes.iter().cloned());
+        }
+        answer
+    }
+
+    pub(super) async fn recall(&self, question: &str) -> Recall {
+        let results = self.history.iter().flat_map(|turn| &turn.answer.results);
+        let earlier: Vec<&Query> = results.map(|result| &result.query).collect();
+        self.agent.knowledge.recall(self.reader, question, &earlier, self.progress).await
+    }
+
+    /// Also returns the plan, when it is fit to answer the same question again.
+    pub(super) async fn solve(&self, mut task: Task<'_>) -> (Answer, Option<QueryPlan>) {
+        let (mut repairs, mut looks, mut gave_more_room) = (0, 0, false);
+        let mut misleading: Option<(String, Box<Fetched>)> = None;
+        loop {
+            let step = if repairs == 0 { Step::Plan } else { Step::Repair };
+            let setback = match self.attempt(&mut task, step, looks < MOST_LOOKS).await {
+                Ok(Next::Answer(answer)) => return (*answer, None),
+                Ok(Next::Ran(ran)) => {
+                    let Ran { plan, result, sound, comment } = *ran;
+                    let action = if looks == 0 { Action::Query } else { Action::Look };
+                    let answer = self.with_comment(present::single(action, result), comment).await;
+                    return (answer, (sound && looks == 0).then_some(plan));
+                }
+                Ok(Next::Looked) => {
+                    looks += 1;
+                    continue;
+                }
+                Err(Setback::Model(ModelError::OutOfRoom)) if !gave_more_room => {
+                    gave_more_room = true;
+                    task.request.max_tokens *= 4;
+                    continue;
+                }
+                Err(setback) => setback,
+            };
+
+            let last_chance_gone = repairs == MOST_REPAIRS;
+            let (sql, complaint) = match setback {
+                Setback::Model(error) => {
+                    return (self.give_up(&task, misleading, Answer::failed(error.to_string())), None);
+                }
+                Setback::Query { error, .. }
+                    if last_chance_gone || matches!(error, QueryError::Unavailable(_)) =>
+                {
+                    return (self.give_up(&task, misleading, failure_after(repairs, &error)), None);
+                }
+                Setback::Query { sql, error } => (sql, format!("That query failed: {error}")),
+                Setback::Misleading { sql, fetched } => {
+                    let insisted = misleading.as_ref().is_some_and(|(earlier, _)| *earlier == sql);
+                    if last_chance_gone || insisted {
+                        return (self.doubtful(&task, sql, *fetched), None);
+                    }
+                    let complaint = complaint_about(&fetched);
+                    misleading = Some((sql.clone(), fetched));
+                    (sql, complaint)
+                }
+            };
+            repairs += 1;
+            self.meter.add(Usage { repairs: 1, ..Usage::default() });
+            let outcome = format!(
+                "{complaint}\nReply again in full (correction {repairs} of {MOST_REPAIRS}). \
+                 The SQL must differ from every earlier attempt, and still answer the same question."
+            );
+            prompt::add_exchange(&mut task.request, json!({ "sql": sql }), outcome);
+        }
+    }
+
+    async fn attempt(&self, task: &mut Task<'_>, step: Step, may_look: bool) -> Result<Next, Setback> {
+        let planning = self.progress.start(step);
+        let mut call = Call::start(task.model, &task.request, self.meter, self.deadline).await?;
+        let first_text = call.advance().await;
+        (task.on_reply)();
+        first_text?;
+        let answer = match attempt::opening(&mut call).await? {
+            Plan::Query(plan) => {
+                let ran =
+                    self.finish_query(plan, call, planning, task.recall, task.question, !task.is_section);
+                return Ok(Next::Ran(Box::new(ran.boxed().await?)));
+            }
+            Plan::Look { look, tables } if may_look => {
+                drop(planning);
+                let seen = self.look(&look, &tables).await;
+                prompt::add_exchange(&mut task.request, json!({"look": look, "tables": tables}), seen);
+                return Ok(Next::Looked);
+            }
+            Plan::Look { .. } => {
+                Answer::failed("I looked at the data, but could not work out a query for that.")
+            }
+            Plan::Reply { reply } => Answer::message(Status::Answered, reply),
+            Plan::Refuse { refuse } => Answer::refused(refuse),
+            Plan::Clarify { clarify, options } => Answer {
+                action: Action::Clarify,
+                options: options.into_iter().unique().take(MOST_OPTIONS).collect(),
+                ..Answer::message(Status::Clarify, clarify)
+            },
+            _ if task.is_section => Answer::failed("This section could not be answered with one query."),
+            Plan::Report { .. } => self.planned_report(call, planning).await?,
+            Plan::Rechart { rechart, section } => {
+                drop(planning);
+                self.rechart_last(&rechart, section).await
+            }
+            Plan::Breakdown(breakdown) => {
+                drop(planning);
+                self.break_down(&breakdown, task.recall).boxed().await?
+            }
+        };
+        Ok(Next::Answer(Box::new(answer)))
+    }
+
+    /// Rows with a known problem tell the asker more than a later error does.
+    fn give_up(&self, task: &Task, misleading: Option<(String, Box<Fetched>)>, failure: Answer) -> Answer {
+        misleading.map_or(failure, |(sql, fetched)| self.doubtful(task, sql, *fetched))
+    }
+
+    fn doubtful(&self, task: &Task, sql: String, fetched: Fetched) -> Answer {
+        let query = Query { sql, title: task.question.to_owned(), ..Query::default() };
+        present::single(Action::Query, self.present(query, fetched, None))
+    }
+}
+
+fn complaint_about(fetched: &Fetched) -> String {
+    let wrong = fetched.findings.iter().filter(|finding| finding.is_wrong());
+    let mut lines = wrong.map(|finding| format!("- {} {}", finding.message, finding.remedy));
+    format!(
+        "That query ran, but checks against the data show that its result is wrong:\n{}",
+        lines.join("\n")
+    )
+}
+
+fn failure_after(repairs: u32, error: &QueryError) -> Answer {
+    let mut answer = present::query_failure(error);
+    if repairs > 0 {
+        answer.text = format!("I couldn't answer that in {} attempts. {}", repairs + 1, answer.text);
+    }
+    answer
+}

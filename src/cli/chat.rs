@@ -1,0 +1,57 @@
+//! `tally chat`
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use super::until_interrupted;
+use crate::app;
+use crate::config::{Config, Misuse};
+use crate::domain::{Ask, Asker, Question};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The same name continues a conversation
+    #[arg(long, value_name = "NAME")]
+    conversation: Option<String>,
+}
+
+pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
+    if config.json {
+        return Err(Misuse("chat has no --json: use `tally ask --conversation NAME --json`".into()).into());
+    }
+    let (service, terminal) = (app::service(&config).await?, super::terminal(&config));
+    let mut conversation = super::conversation(args.conversation);
+    let interactive = std::io::stdin().is_terminal();
+    if interactive {
+        eprintln!(
+            "Ask a question. Also: help, /report TOPIC, /new to start afresh, /quit. Ctrl-C stops an answer."
+        );
+    }
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    loop {
+        if interactive {
+            eprint!("\n> ");
+        }
+        let Some(line) = until_interrupted(lines.next_line()).await.transpose()?.flatten() else { break };
+        let line = line.trim_start_matches('\u{feff}').trim();
+        let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let ask = match (word.to_lowercase().as_str(), rest) {
+            ("", _) => continue,
+            ("/quit" | "/exit" | "quit" | "exit", "") => break,
+            ("/new", "") => {
+                conversation = super::conversation(None);
+                continue;
+            }
+            ("/help" | "help", "") => Ask::Help,
+            ("/report", topic) => Ask::Report(topic.to_owned()),
+            _ => Ask::Question(line.to_owned()),
+        };
+        let question = Question::new(conversation.clone(), Asker::default(), ask);
+        if until_interrupted(terminal.show(&service, question)).await.transpose()?.is_none() {
+            eprintln!("Stopped.");
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

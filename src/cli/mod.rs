@@ -1,0 +1,152 @@
+//! The command line: one file a command.
+
+mod ask;
+mod chat;
+mod context;
+mod eval;
+mod learn;
+mod report;
+mod serve;
+mod sql;
+
+use std::io::{ErrorKind, IsTerminal};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::app;
+use crate::config::{Config, Flags, Misuse};
+use crate::domain::{Ask, Asker, Question, Status};
+use crate::frontend::terminal::Terminal;
+
+const MISUSE: u8 = 2;
+const REFUSED: u8 = 3;
+const INTERRUPTED: u8 = 130;
+
+/// Answers questions about a SQL database in Slack, Discord and the terminal.
+#[derive(Parser)]
+#[command(
+    name = "tally",
+    version,
+    after_help = "Try it with no set-up:\n  tally ask \"Show monthly revenue\""
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Answer one question
+    Ask(ask::Args),
+    /// Ask questions and follow-ups interactively
+    Chat(chat::Args),
+    /// Run a saved report, or write a new one on any topic
+    Report(report::Args),
+    /// Run your own SQL through the guard, the checks and charts, with no model
+    Sql(sql::Args),
+    /// Show what Tally recalls for a question
+    Context(context::Args),
+    /// Profile the database and draft its corpus
+    Learn(learn::Args),
+    /// Run evaluation cases
+    Eval(eval::Args),
+    /// Answer in Slack, Discord and over HTTP, whichever are configured
+    Serve(serve::Args),
+}
+
+pub fn main() -> ExitCode {
+    match start(Cli::parse()) {
+        Ok(code) => code,
+        // The reader of our output, such as `head`, has seen enough.
+        Err(error)
+            if error.downcast_ref().is_some_and(|io: &std::io::Error| io.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("tally: {error:#}");
+            if error.is::<Misuse>() { MISUSE.into() } else { ExitCode::FAILURE }
+        }
+    }
+}
+
+fn start(Cli { command, flags }: Cli) -> Result<ExitCode> {
+    let config = Config::load(flags)?;
+    start_logging(&config, matches!(command, Command::Serve(_)))?;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
+    let outcome = runtime.block_on(run(command, config));
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn run(command: Command, config: Config) -> Result<ExitCode> {
+    match command {
+        Command::Ask(args) => Box::pin(ask::run(args, config)).await,
+        Command::Chat(args) => Box::pin(chat::run(args, config)).await,
+        Command::Report(args) => Box::pin(report::run(args, config)).await,
+        Command::Sql(args) => Box::pin(sql::run(args, config)).await,
+        Command::Context(args) => Box::pin(context::run(args, config)).await,
+        Command::Learn(args) => Box::pin(learn::run(args, config)).await,
+        Command::Eval(args) => Box::pin(eval::run(args, config)).await,
+        Command::Serve(args) => Box::pin(serve::run(args, config)).await,
+    }
+}
+
+/// `TALLY_LOG` sets only Tally's own level: the client crates log tokens when they are verbose.
+fn start_logging(config: &Config, serving: bool) -> Result<(), Misuse> {
+    let level = config.variable("TALLY_LOG").unwrap_or_else(|| if serving { "info" } else { "warn" }.into());
+    let level: tracing::level_filters::LevelFilter = level
+        .parse()
+        .map_err(|_| Misuse("TALLY_LOG must be off, error, warn, info, debug or trace".into()))?;
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::new(format!("off,tallybot={level}")))
+        .with_target(false)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal());
+    match config.variable("TALLY_LOG_FORMAT").map(|format| format.to_lowercase()).as_deref() {
+        None | Some("text") => logs.init(),
+        Some("json") => logs.json().init(),
+        Some(_) => return Err(Misuse("TALLY_LOG_FORMAT must be text or json".into())),
+    }
+    Ok(())
+}
+
+/// With no name, a conversation that nothing else shares.
+fn conversation(name: Option<String>) -> String {
+    format!("terminal:{}", name.unwrap_or_else(|| format!("{:x}", fastrand::u128(..))))
+}
+
+fn terminal(config: &Config) -> Terminal {
+    Terminal { out: config.out.clone(), json: config.json }
+}
+
+/// One turn in the terminal, ending in the documented exit code.
+async fn answer(ask: Ask, name: Option<String>, config: Config) -> Result<ExitCode> {
+    let (service, terminal) = (app::service(&config).await?, terminal(&config));
+    let question = Question::new(conversation(name), Asker::default(), ask);
+    let Some(answer) = until_interrupted(terminal.show(&service, question)).await else {
+        return Ok(INTERRUPTED.into());
+    };
+    Ok(match answer?.status {
+        Status::Answered | Status::Clarify => ExitCode::SUCCESS,
+        Status::Failed => ExitCode::FAILURE,
+        Status::Refused => REFUSED.into(),
+    })
+}
+
+/// `None` after Ctrl-C, once the database has had time to hear that its query is cancelled.
+async fn until_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        outcome = work => return Some(outcome),
+        Ok(()) = tokio::signal::ctrl_c() => {}
+    }
+    tokio::time::sleep(Duration::from_millis(300)).await;
+    None
+}

@@ -1,0 +1,167 @@
+//! Settings, read once: flags first, then the environment and `.env`, then `tally.toml`.
+
+mod settings;
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use chrono::DateTime;
+use chrono_tz::Tz;
+use secrecy::SecretString;
+
+pub use settings::{LimitSettings, Settings};
+
+use crate::domain::Clock;
+
+/// Wrong usage or settings. The process exits with 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Misuse(pub String);
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Flags {
+    /// postgres://, mysql://, sqlite:PATH or trino:// [default: the built-in sample]
+    #[arg(long, global = true, value_name = "URL")]
+    pub db: Option<String>,
+    /// Folder of knowledge files
+    #[arg(long, global = true, value_name = "DIR")]
+    pub corpus: Option<PathBuf>,
+    /// Settings file [default: tally.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Where charts and CSV files go [default: tally-out]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Clone)]
+pub struct Config {
+    /// `None` for the built-in sample.
+    pub database_url: Option<SecretString>,
+    pub corpus: Option<PathBuf>,
+    pub state: PathBuf,
+    pub out: Option<PathBuf>,
+    pub json: bool,
+    pub clock: Clock,
+    pub settings: Settings,
+    variables: HashMap<String, SecretString>,
+}
+
+impl Config {
+    pub fn load(flags: Flags) -> Result<Self, Misuse> {
+        let environment = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        Self::from_variables(flags, read_dot_env()?.into_iter().chain(environment))
+    }
+
+    /// Of two variables with one name, the later wins. An empty one counts as not set.
+    pub fn from_variables(
+        flags: Flags,
+        variables: impl Iterator<Item = (String, String)>,
+    ) -> Result<Self, Misuse> {
+        let variables: HashMap<String, String> = variables
+            .map(|(name, value)| (name, value.trim().to_owned()))
+            .filter(|(_, value)| !value.is_empty())
+            .collect();
+        let variable = |name: &str| variables.get(name).cloned();
+        let (settings, folder) = read_settings(flags.config.as_deref())?;
+        let beside_file = |path: &Path| folder.join(path);
+        let file_database = settings.database.as_deref().map(|url| database_beside(url, &folder));
+        let file_state = settings.state.as_deref().map(|state| beside_file(Path::new(state)));
+        let state = variable("TALLY_STATE").map(PathBuf::from).or(file_state);
+        Ok(Self {
+            database_url: flags.db.or(variable("TALLY_DATABASE_URL")).or(file_database).map(Into::into),
+            corpus: flags
+                .corpus
+                .or(variable("TALLY_CORPUS").map(Into::into))
+                .or(settings.corpus.as_deref().map(beside_file)),
+            state: state.map_or_else(data_folder, Ok)?,
+            out: flags.out.or(settings.out.as_deref().map(beside_file)),
+            json: flags.json,
+            clock: clock(variable("TALLY_TIME_ZONE").or(settings.time_zone.clone()), variable("TALLY_NOW"))?,
+            settings,
+            variables: variables.into_iter().map(|(name, value)| (name, value.into())).collect(),
+        })
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.variables.get(name).map(|value| secrecy::ExposeSecret::expose_secret(value).to_owned())
+    }
+}
+
+fn data_folder() -> Result<PathBuf, Misuse> {
+    let folder = dirs::data_local_dir().map(|data| data.join("tally"));
+    folder.ok_or_else(|| Misuse("this account has no data folder: set TALLY_STATE to one".into()))
+}
+
+/// A path in the settings file is relative to that file.
+fn database_beside(url: &str, folder: &Path) -> String {
+    match url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:")) {
+        Some(path) => format!("sqlite:{}", folder.join(path).display()),
+        None => url.to_owned(),
+    }
+}
+
+fn clock(zone: Option<String>, fixed: Option<String>) -> Result<Clock, Misuse> {
+    let unknown =
+        |name: &str| Misuse(format!("{name:?} is not a time zone: use a name such as America/Chicago"));
+    let known = |name: String| {
+        chrono_tz::TZ_VARIANTS
+            .into_iter()
+            .find(|zone| zone.name().eq_ignore_ascii_case(&name))
+            .ok_or_else(|| unknown(&name))
+    };
+    let clock = Clock::new(zone.map_or(Ok(Tz::UTC), known)?);
+    if let Some(text) = fixed {
+        let time = DateTime::parse_from_rfc3339(&text)
+            .map_err(|_| Misuse(format!("TALLY_NOW is {text:?}, not a time such as 2026-07-10T09:00:00Z")))?;
+        clock.set(time.to_utc());
+    }
+    Ok(clock)
+}
+
+/// `None` if there is no such file.
+fn read_text(path: &Path) -> Result<Option<String>, Misuse> {
+    match std::fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').to_owned())),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Misuse(format!("cannot read {}: {error}", path.display()))),
+    }
+}
+
+/// Mistakes are named by line and never quoted, as the line may hold a secret.
+fn read_dot_env() -> Result<Vec<(String, String)>, Misuse> {
+    let text = read_text(Path::new(".env"))?.unwrap_or_default();
+    dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
+        let line = match &error {
+            dotenvy::Error::LineParse(part, _) => text.find(part.trim()).map(|start| line_at(&text, start)),
+            _ => None,
+        };
+        let place = line.map_or(".env".into(), |line| format!(".env, line {line}"));
+        Misuse(format!("{place}: expected NAME=value, with quotes around a value that holds spaces"))
+    })
+}
+
+fn read_settings(named: Option<&Path>) -> Result<(Settings, PathBuf), Misuse> {
+    let path = named.unwrap_or(Path::new("tally.toml"));
+    let text = match read_text(path)? {
+        None if named.is_some() => {
+            return Err(Misuse(format!("there is no settings file {}", path.display())));
+        }
+        text => text.unwrap_or_default(),
+    };
+    let settings = toml::from_str(&text).map_err(|error| {
+        let line = line_at(&text, error.span().map_or(0, |span| span.start));
+        Misuse(format!("{}, line {line}: {}", path.display(), error.message()))
+    })?;
+    Ok((settings, path.parent().map(Path::to_owned).unwrap_or_default()))
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}

@@ -1,0 +1,48 @@
+//! Writes an answer's charts, CSV files and report.
+
+use std::path::Path;
+
+use super::text::MOST_ROWS;
+use crate::domain::{Action, Answer};
+use crate::render::json::Files;
+use crate::render::prose::file_stem;
+use crate::render::{csv, html};
+
+const DEFAULT_FOLDER: &str = "tally-out";
+
+#[derive(Default)]
+pub struct Saved {
+    pub results: Vec<Files>,
+    pub html: Option<String>,
+    /// A file that cannot be written does not cost the answer.
+    pub trouble: Option<String>,
+}
+
+pub fn save(answer: &Answer, chosen: Option<&Path>) -> Saved {
+    let folder = chosen.unwrap_or(Path::new(DEFAULT_FOLDER));
+    let mut trouble = None;
+    // The turn's id keeps one answer from overwriting another's files.
+    let tag = answer.id.get(..6).unwrap_or_default();
+    let mut write = |name: String, contents: &[u8]| {
+        let path = folder.join(name);
+        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, contents));
+        let reason =
+            |error| format!("Could not write {}: {error}. Choose another folder with --out.", path.display());
+        written.map_err(|error| trouble = Some(reason(error))).ok()?;
+        Some(std::path::absolute(&path).unwrap_or(path).display().to_string())
+    };
+    let mut saved = Saved::default();
+    for (number, result) in (1..).zip(&answer.results) {
+        let section = if answer.has_sections() { format!("-{number}") } else { String::new() };
+        let stem = format!("{}-{tag}{section}", file_stem(&result.query.title));
+        let wants_csv = !result.failed && (chosen.is_some() || result.table.rows.len() > MOST_ROWS);
+        saved.results.push(Files {
+            chart: result.chart.as_ref().and_then(|chart| write(format!("{stem}.png"), &chart.png)),
+            csv: wants_csv.then(|| write(format!("{stem}.csv"), &csv::write(&result.table))).flatten(),
+        });
+    }
+    if let (Action::Report, Some(title)) = (answer.action, &answer.title) {
+        saved.html = write(format!("{}-{tag}.html", file_stem(title)), html::report(answer).as_bytes());
+    }
+    Saved { trouble, ..saved }
+}

@@ -1,0 +1,84 @@
+//! An answer laid out for a terminal.
+
+use comfy_table::{CellAlignment, presets};
+use itertools::Itertools;
+
+use super::files::Saved;
+use crate::domain::{Answer, QueryResult, Table};
+use crate::render::json::Files;
+use crate::render::number::Digits;
+use crate::render::prose;
+use crate::render::text_table::{TextTable, one_line, rows_left_out, shorten};
+
+pub const MOST_ROWS: usize = 40;
+const LONGEST_CELL: usize = 120;
+
+/// All but the small print, which comes after any streamed comment.
+pub fn body(answer: &Answer, saved: &Saved) -> String {
+    let mut blocks: Vec<String> = answer.title.iter().map(|title| underlined(title, '=')).collect();
+    if answer.has_sections() || answer.results.is_empty() {
+        blocks.push([answer.text.clone()].into_iter().chain(prose::choices(answer)).join("\n"));
+    }
+    for (number, (result, files)) in (1..).zip(answer.results.iter().zip(&saved.results)) {
+        if answer.has_sections() {
+            blocks.push(underlined(&format!("{number}. {}", result.query.title), '-'));
+        }
+        blocks.extend(result_blocks(result, files));
+    }
+    blocks.extend(answer.comment.clone());
+    printable(&(blocks.join("\n\n") + "\n"))
+}
+
+pub fn footer(answer: &Answer, saved: &Saved) -> String {
+    let report = saved.html.iter().map(|path| format!("Report: {path}"));
+    let lines: String =
+        report.chain(saved.trouble.clone()).chain(answer.notes.clone()).map(|line| line + "\n").collect();
+    if lines.is_empty() { lines } else { printable(&format!("\n{lines}")) }
+}
+
+/// Keeps line breaks, and nothing else that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.split('\n').map(one_line).join("\n")
+}
+
+fn result_blocks(result: &QueryResult, files: &Files) -> Vec<String> {
+    let headline =
+        if result.failed { format!("Failed: {}", result.headline) } else { result.headline.clone() };
+    let mut blocks = vec![[headline.as_str()].into_iter().chain(result.caveats()).join("\n")];
+    if !result.table.rows.is_empty() {
+        blocks.push(table(&result.table));
+    }
+    if !result.query.sql.is_empty() {
+        let label = if result.query.verified { "SQL (verified)" } else { "SQL" };
+        blocks.push(format!(
+            "{label}:\n{}",
+            result.query.sql.trim().lines().map(|line| format!("  {line}")).join("\n")
+        ));
+    }
+    let paths = [("Chart", &files.chart), ("CSV", &files.csv)];
+    let paths =
+        paths.iter().filter_map(|(label, path)| Some(format!("{label}: {}", path.as_ref()?))).join("\n");
+    blocks.extend(Some(paths).filter(|paths| !paths.is_empty()));
+    blocks
+}
+
+fn table(table: &Table) -> String {
+    let text = TextTable::new(table, MOST_ROWS, Digits::All);
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(presets::UTF8_FULL_CONDENSED).set_header(&text.headers);
+    for row in &text.rows {
+        let cells = row.iter().zip(&text.measures);
+        grid.add_row(
+            cells.map(|(cell, &measure)| if measure { cell.clone() } else { shorten(cell, LONGEST_CELL) }),
+        );
+    }
+    for (column, _) in grid.column_iter_mut().zip(&text.measures).filter(|(_, measure)| **measure) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
+    [grid.to_string()].into_iter().chain(rows_left_out(table, text.rows.len())).join("\n")
+}
+
+fn underlined(heading: &str, rule: char) -> String {
+    let width = unicode_width::UnicodeWidthStr::width(heading);
+    format!("{heading}\n{}", rule.to_string().repeat(width))
+}

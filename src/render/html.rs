@@ -1,0 +1,77 @@
+//! A report as one self-contained HTML file, to forward or print.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use itertools::Itertools;
+use pulldown_cmark::Event;
+
+use super::number::Digits;
+use super::text_table::{TextTable, rows_left_out};
+use crate::domain::{Answer, QueryResult};
+
+const MOST_ROWS: usize = 100;
+
+pub fn report(answer: &Answer) -> String {
+    let title = escape(answer.title.as_deref().unwrap_or("Report"));
+    let summary =
+        paragraphs("summary", answer.text.lines().chain(answer.comment.iter().flat_map(|text| text.lines())));
+    let sections = (1..).zip(&answer.results).map(|(number, result)| section(number, result)).join("");
+    let notes = paragraphs("note", answer.notes.iter().map(String::as_str));
+    let style = include_str!("report.css");
+    format!(
+        "<!doctype html>\n<html><head><meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
+         <title>{title}</title>\n<style>\n{style}</style></head>\n\
+         <body>\n<h1>{title}</h1>\n{summary}{sections}<footer>{notes}</footer>\n</body></html>\n"
+    )
+}
+
+fn section(number: usize, result: &QueryResult) -> String {
+    let troubled = result.failed || result.is_wrong();
+    let headline = if result.failed {
+        format!("This section failed. {}", result.headline)
+    } else {
+        result.headline.clone()
+    };
+    let mut body = paragraphs(if troubled { "trouble" } else { "headline" }, [headline.as_str()].into_iter());
+    body += &paragraphs("note", result.caveats());
+    if let Some(chart) = &result.chart {
+        let (png, alt) = (STANDARD.encode(&chart.png), escape(&chart.alt));
+        body += &format!("<img src=\"data:image/png;base64,{png}\" alt=\"{alt}\">\n");
+    }
+    if !result.table.rows.is_empty() {
+        body += &table(result);
+    }
+    if !result.query.sql.is_empty() {
+        body +=
+            &format!("<details><summary>SQL</summary><pre>{}</pre></details>\n", escape(&result.query.sql));
+    }
+    format!("<section>\n<h2>{number}. {}</h2>\n{body}</section>\n", escape(&result.query.title))
+}
+
+fn table(result: &QueryResult) -> String {
+    let text = TextTable::new(&result.table, MOST_ROWS, Digits::Readable);
+    let row = |tag: &str, cells: &[String]| {
+        let mut cells = cells.iter().zip(&text.measures).map(|(cell, &measure)| {
+            format!("<{tag}{}>{}</{tag}>", if measure { " class=\"figure\"" } else { "" }, escape(cell))
+        });
+        format!("<tr>{}</tr>\n", cells.join(""))
+    };
+    let (head, rows) = (row("th", &text.headers), text.rows.iter().map(|cells| row("td", cells)).join(""));
+    let cut = paragraphs("note", rows_left_out(&result.table, text.rows.len()).as_deref().into_iter());
+    format!(
+        "<div class=\"rows\"><table>\n<thead>{head}</thead>\n<tbody>\n{rows}</tbody></table></div>\n{cut}"
+    )
+}
+
+fn paragraphs<'a>(class: &str, lines: impl Iterator<Item = &'a str>) -> String {
+    lines.map(|line| format!("<p class=\"{class}\">{}</p>\n", escape(line))).join("")
+}
+
+/// Safe in an element and in a double-quoted attribute.
+fn escape(text: &str) -> String {
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, [Event::Text(text.into())].into_iter());
+    html.replace('"', "&quot;")
+}

@@ -1,0 +1,113 @@
+//! An answer as the JSON that `--json` prints. Programs rely on these fields: add, never rename.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::prose;
+use crate::domain::{
+    Action, Answer, Column, FindingKind, QueryResult, Severity, Status, StepTime, Usage, Value,
+};
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Answer")]
+pub struct AnswerJson<'a> {
+    pub status: Status,
+    /// Everything that Tally says in words: the headline, its caveats, any comment and options.
+    pub text: String,
+    pub usage: Usage,
+    pub results: Vec<ResultJson<'a>>,
+    pub id: &'a str,
+    pub action: Action,
+    /// A report's title.
+    pub title: Option<&'a str>,
+    pub comment: Option<&'a str>,
+    /// The choices of a clarifying question.
+    pub options: &'a [String],
+    pub steps: &'a [StepTime],
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Result")]
+pub struct ResultJson<'a> {
+    pub title: &'a str,
+    pub sql: &'a str,
+    pub columns: &'a [Column],
+    /// Decimals, and integers beyond 2^53, are strings.
+    #[serde(serialize_with = "exact_rows")]
+    #[schemars(with = "Vec<Vec<serde_json::Value>>")]
+    pub rows: &'a [Vec<Value>],
+    /// Null when the result was cut and counting timed out.
+    pub total_rows: Option<u64>,
+    pub truncated: bool,
+    pub findings: Vec<FindingJson<'a>>,
+    #[serde(flatten)]
+    pub files: Files,
+    pub headline: &'a str,
+    pub notes: Vec<&'a str>,
+    pub verified: bool,
+    /// A report section that could not be answered. Its headline says why.
+    pub failed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Finding")]
+pub struct FindingJson<'a> {
+    pub kind: FindingKind,
+    pub message: &'a str,
+    pub severity: Severity,
+}
+
+/// Where a result's chart and CSV can be found.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Files {
+    pub chart: Option<String>,
+    pub csv: Option<String>,
+}
+
+impl<'a> AnswerJson<'a> {
+    /// `files` has an entry for each result.
+    pub fn new(answer: &'a Answer, files: &[Files]) -> Self {
+        let results =
+            answer.results.iter().zip(files).map(|(result, files)| ResultJson::new(result, files.clone()));
+        Self {
+            status: answer.status,
+            text: prose::whole(answer),
+            usage: answer.usage,
+            results: results.collect(),
+            id: &answer.id,
+            action: answer.action,
+            title: answer.title.as_deref(),
+            comment: answer.comment.as_deref(),
+            options: &answer.options,
+            steps: &answer.steps,
+        }
+    }
+}
+
+impl<'a> ResultJson<'a> {
+    pub fn new(result: &'a QueryResult, files: Files) -> Self {
+        let findings = result.findings.iter().map(|finding| FindingJson {
+            kind: finding.kind,
+            message: &finding.message,
+            severity: finding.severity,
+        });
+        Self {
+            title: &result.query.title,
+            sql: &result.query.sql,
+            columns: &result.table.columns,
+            rows: &result.table.rows,
+            total_rows: result.table.total_rows,
+            truncated: result.table.truncated,
+            findings: findings.collect(),
+            files,
+            headline: &result.headline,
+            notes: result.notes.iter().chain(&result.chart_notes).map(String::as_str).collect(),
+            verified: result.query.verified,
+            failed: result.failed,
+        }
+    }
+}
+
+fn exact_rows<S: serde::Serializer>(rows: &&[Vec<Value>], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(rows.iter().map(|row| row.iter().map(Value::to_json).collect::<Vec<_>>()))
+}

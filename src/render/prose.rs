@@ -1,0 +1,34 @@
+//! The words of an answer, without its tables.
+
+use itertools::Itertools;
+
+use crate::domain::Answer;
+
+/// One piece of text that is safe to show alone: no headline goes without its caveats.
+pub fn whole(answer: &Answer) -> String {
+    let caveats = answer.results.iter().flat_map(|result| {
+        let place = if answer.has_sections() { format!("{}: ", result.query.title) } else { String::new() };
+        let trouble = (answer.has_sections() && (result.failed || result.is_wrong()))
+            .then_some(result.headline.as_str());
+        trouble.into_iter().chain(result.caveats()).map(move |caveat| format!("{place}{caveat}"))
+    });
+    let lines = [answer.text.clone()].into_iter().chain(caveats).chain(answer.comment.clone());
+    lines.chain(choices(answer)).chain(answer.notes.iter().cloned()).join("\n")
+}
+
+/// The options of a clarifying question, or the questions to try.
+pub fn choices(answer: &Answer) -> Vec<String> {
+    let options = (1..).zip(&answer.options).map(|(number, option)| format!("{number}. {option}"));
+    let heading = (!answer.suggestions.is_empty()).then(|| "Questions to try:".to_owned());
+    let suggestions = answer.suggestions.iter().map(|question| format!("• {question}"));
+    options.chain(heading).chain(suggestions).collect()
+}
+
+/// A name for a result's files, made only of characters that are safe in a path or a header.
+pub fn file_stem(title: &str) -> String {
+    let ascii = deunicode::deunicode(title).to_lowercase();
+    let mut words =
+        ascii.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let stem: String = words.join("-").chars().take(60).collect();
+    if stem.is_empty() { "result".into() } else { stem }
+}

@@ -1,0 +1,98 @@
+//! No key, token or database.
+
+use tokio::io::AsyncWriteExt;
+
+use super::*;
+
+#[tokio::test]
+async fn the_first_command_gives_a_headline_a_table_the_sql_and_a_chart() {
+    let output = Tally::default().run(&["ask", "Show monthly revenue"]).await;
+    assert_eq!(output.code, 0, "{output:?}");
+    for part in ["$", "│ 2024-01", "SELECT", "Chart: ", "built-in sample"] {
+        assert!(output.stdout.contains(part), "{part} is not in {}", output.stdout);
+    }
+}
+
+#[tokio::test]
+async fn every_verified_question_of_the_sample_fills_its_headline_and_raises_nothing() {
+    let tally = Tally::default();
+    let (_, examples) = tallybot::sample::CORPUS.iter().find(|(name, _)| *name == "examples.yaml").unwrap();
+    let examples: Vec<Value> = serde_saphyr::from_str(examples).unwrap();
+    let verified: Vec<&Value> = examples.iter().filter(|example| example["verified"] == true).collect();
+    assert!(verified.len() >= 12);
+    for example in verified {
+        let (code, answer) = tally.json(&["ask", example["question"].as_str().unwrap()]).await;
+        let result = &answer["results"][0];
+        assert_eq!(
+            (code, &result["findings"], &result["verified"]),
+            (0, &serde_json::json!([]), &true.into()),
+            "{answer}"
+        );
+        let last_words =
+            example["headline"].as_str().unwrap().split(['{', '}']).step_by(2).max_by_key(|part| part.len());
+        assert_says(&answer, last_words.unwrap().trim_end_matches('.'));
+        if example["chart"].is_object() {
+            assert_png(&result["chart"]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn any_other_question_names_the_keys_and_what_to_try() {
+    let (code, answer) = Tally::default().json(&["ask", "Show monthly revenue in Peru"]).await;
+    assert_eq!((code, answer["status"].as_str()), (1, Some("failed")));
+    for words in ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "• Show monthly revenue"] {
+        assert_says(&answer, words);
+    }
+}
+
+#[tokio::test]
+async fn sql_exits_with_the_documented_codes() {
+    let tally = Tally::default();
+    for (sql, code, status) in [
+        ("SELECT 1", 0, "answered"),
+        ("SELECT nope FROM orders", 1, "failed"),
+        ("DELETE FROM orders", 3, "refused"),
+    ] {
+        let (exit, answer) = tally.json(&["sql", sql]).await;
+        assert_eq!((exit, answer["status"].as_str()), (code, Some(status)), "{answer}");
+    }
+    assert_eq!(tally.run(&["sql"]).await.code, 2);
+}
+
+#[tokio::test]
+async fn every_digit_reaches_text_table_json_and_csv() {
+    let database = servers::postgres("").await;
+    let tally = Tally::default().env("TALLY_DATABASE_URL", database.url());
+    let sql = "SELECT 9007199254740993::bigint AS a, 12345678901234567890.12::numeric AS a";
+    let (_, answer) = tally.json(&["sql", sql, "--out", "files"]).await;
+    let result = &answer["results"][0];
+    assert_eq!(result["rows"], serde_json::json!([["9007199254740993", "12345678901234567890.12"]]));
+    let csv = std::fs::read_to_string(result["csv"].as_str().unwrap()).unwrap();
+    assert_eq!(csv, "\u{feff}a,a\n9007199254740993,12345678901234567890.12\n");
+    let printed = tally.run(&["sql", sql]).await.stdout;
+    for figure in ["9,007,199,254,740,993", "12,345,678,901,234,567,890.12"] {
+        assert_eq!(printed.matches(figure).count(), 2, "{printed}");
+    }
+}
+
+#[tokio::test]
+async fn stored_text_cannot_drive_the_terminal() {
+    let output = Tally::default().run(&["sql", "SELECT char(27) || '[2J' || char(13) || 'x' AS v"]).await;
+    assert!(output.stdout.contains("[2J") && !output.stdout.contains(['\u{1b}', '\r']), "{output:?}");
+}
+
+#[tokio::test]
+async fn chat_answers_each_line() {
+    let tally = Tally::default();
+    let mut command = tally.command(&["chat"]);
+    let mut chat =
+        command.stdin(std::process::Stdio::piped()).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    chat.stdin.take().unwrap().write_all(b"help\r\n\r\n/report\r\nshow MONTHLY revenue?\r\n").await.unwrap();
+    let output = chat.wait_with_output().await.unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success());
+    for part in ["Questions to try", "• weekly", "SQL (verified)"] {
+        assert!(printed.contains(part), "{part} is not in {printed}");
+    }
+}
