@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Misuse;
 use crate::service::TurnLimits;
-use crate::{audit, chart, database, knowledge, model};
+use crate::{agent::unaudited as audit, chart, database, knowledge, model};
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
