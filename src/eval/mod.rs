@@ -1,1 +1,15 @@
-//! Evaluation cases, and how answers are scored against them.
+//! Evaluations: cases go through the real service, and a scorecard says how it did.
+
+mod case;
+mod compare;
+mod gold;
+mod judge;
+mod markdown;
+mod plain;
+mod predicates;
+mod run;
+mod scorecard;
+
+pub use case::{Case, Setting, load};
+pub use run::{Subject, run};
+pub use scorecard::{Baseline, Scorecard};

@@ -1,4 +1,6 @@
 //! The model clients, the sample shop, and evaluations.
 
 mod clients;
+mod evaluations;
+mod llama;
 mod sample;

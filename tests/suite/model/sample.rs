@@ -1,9 +1,12 @@
 //! The sample shop's data.
 
+use serde_json::{Value, json};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, SqliteConnection};
 use tallybot::sample;
 use tempfile::TempDir;
+
+use crate::support::tally::Tally;
 
 async fn shop() -> (TempDir, SqliteConnection) {
     let folder = TempDir::new().unwrap();
@@ -49,4 +52,22 @@ async fn the_worst_month_of_2026_has_a_cause_to_find() {
     let cause = "SELECT channel || ' ' || cancel_reason FROM orders
                  WHERE status = 'cancelled' AND ordered_on LIKE '2026-03%' GROUP BY 1 HAVING COUNT(*) > 50";
     assert_eq!(text(&mut shop, cause).await, "mobile_app payment_failed");
+}
+
+#[tokio::test]
+async fn every_verified_question_is_answered_cleanly_with_no_model() {
+    let examples = sample::CORPUS.iter().find(|(name, _)| *name == "examples.yaml").unwrap().1;
+    let examples: Vec<Value> = serde_saphyr::from_str(examples).unwrap();
+    let case = |example: &Value| {
+        // The headline is the template's own, not a fallback, if the template's longest phrase is in it.
+        let phrases = example["headline"].as_str().unwrap().split(['{', '}']).step_by(2);
+        json!({"id": example["id"], "question": example["question"], "expect": {
+            "rows_non_empty": true, "findings_absent": true, "chart_present": example["chart"].is_object(),
+            "text_mentions_all": phrases.max_by_key(|phrase| phrase.len()),
+        }})
+    };
+    let tally = Tally::default();
+    tally.write("cases.yaml", examples.iter().map(case).collect::<Value>().to_string());
+    let output = tally.run(&["eval", "cases.yaml"]).await;
+    assert!(output.code == 0 && examples.len() >= 12, "{}{}", output.stdout, output.stderr);
 }

@@ -1,0 +1,114 @@
+"""Convert a suite if it needs it, run it, and write its scorecard in the work folder.
+
+With --relay, the model is a slow stand-in: time limits are raised, every case starts at once, and
+the clock is fixed so that a second run sends the same requests. Without it, the model comes from
+the environment, as for any `tally` command.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from convert import PROJECT, add_options, convert
+from postgres import ensure_database
+from sets import SETS
+
+OWN_SUITES = ["shop", "pagila"]
+NOW = "2027-01-04T12:00:00Z"
+RELAY_SETTINGS = """\
+[model]
+stall_seconds = 3600
+retries = 0
+
+[limits]
+turn_seconds = 14400
+query_seconds = 120
+"""
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="evals/run", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("suite", choices=[*OWN_SUITES, *SETS])
+    add_options(parser)
+    parser.add_argument("--relay", metavar="URL", help="an OpenAI-compatible endpoint")
+    parser.add_argument("--plain", action="store_true", help="score the plain prompt, not Tally")
+    parser.add_argument("--tally", type=Path, default=PROJECT / "target/release/tally", metavar="BINARY")
+    parser.add_argument(
+        "--work", type=Path, default=Path(tempfile.gettempdir()) / "tally-evals", metavar="DIR"
+    )
+    parser.add_argument("--keep", action="store_true", help="also put the scorecard in evals/scorecards")
+    options = parser.parse_args()
+    if options.suite in OWN_SUITES and (options.sample or options.exclude):
+        parser.error("the project's own suites run whole")
+    if not options.tally.is_file():
+        parser.error(f"{options.tally} is missing: run `cargo build --release`, or pass --tally")
+    return options
+
+
+def keep(scorecard: Path, name: str, is_own: bool) -> None:
+    """Copy a scorecard into the project, without a public set's questions, SQL or rows."""
+    scores = json.loads(Path(f"{scorecard}.json").read_text("utf-8"))
+    markdown = Path(f"{scorecard}.md").read_text("utf-8")
+    if not is_own:
+        scores["cases"] = [{"id": case["id"], "passed": case["passed"]} for case in scores["cases"]]
+        summary, heading, _ = markdown.partition("## Failures\n\n")
+        failed = "".join(f"- {case['id']}\n" for case in scores["cases"] if not case["passed"])
+        markdown = summary + heading + failed
+    folder = PROJECT / "evals/scorecards"
+    folder.mkdir(exist_ok=True)
+    (folder / f"{name}.json").write_text(json.dumps(scores, indent=1, ensure_ascii=False) + "\n", "utf-8")
+    (folder / f"{name}.md").write_text(markdown, "utf-8")
+
+
+def main() -> int:
+    options = parse_options()
+    work = options.work.resolve()
+    if options.suite in OWN_SUITES:
+        cases = PROJECT / f"evals/{options.suite}.yaml"
+    else:
+        cases = work / (
+            f"{options.suite}-{options.sample}-seed{options.seed}" if options.sample else options.suite
+        )
+        cases = cases.with_suffix(".yaml")
+        convert(options.suite, cases, options)
+
+    variant = "-plain" if options.plain else ""
+    scorecard = work / f"{cases.stem}{variant}.scorecard"
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("TALLY_DATABASE_URL", "TALLY_CORPUS")
+    }
+    if options.suite == "pagila":
+        scripts = (options.data / f"pagila/pagila-{part}.sql" for part in ("schema", "data"))
+        environment["PAGILA_URL"] = ensure_database(options.postgres, "pagila", *scripts)
+    command = [options.tally.resolve(), "eval", cases, "--out", work, *(["--plain"] if options.plain else [])]
+    # A folder of its own keeps the run clear of your settings, history and taught answers.
+    with tempfile.TemporaryDirectory() as home:
+        environment |= {"TALLY_STATE": home, "TALLY_NOW": NOW}
+        if (PROJECT / ".git").exists():
+            environment |= {"GIT_DIR": str(PROJECT / ".git"), "GIT_WORK_TREE": str(PROJECT)}
+        if options.relay:
+            environment |= {
+                "TALLY_MODEL": "openai:relay",
+                "TALLY_MODEL_URL": options.relay,
+                "OPENAI_API_KEY": "",
+            }
+            Path(home, "tally.toml").write_text(RELAY_SETTINGS)
+            command += ["--jobs", "1000"]
+        for suffix in ("json", "md"):
+            Path(f"{scorecard}.{suffix}").unlink(missing_ok=True)
+        status = subprocess.run(command, cwd=home, env=environment, check=False).returncode
+    if options.keep and Path(f"{scorecard}.json").exists():
+        keep(scorecard, options.suite + variant, options.suite in OWN_SUITES)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
