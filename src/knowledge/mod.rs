@@ -2,10 +2,17 @@
 
 mod corpus;
 mod definitions;
+mod digest;
 mod feedback;
+mod learn;
+mod profiler;
+mod recall;
+mod scope;
+mod study;
 mod text;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::time::Duration;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -14,46 +21,78 @@ use self::corpus::library::Library;
 use self::corpus::{Corpus, matching};
 pub use self::corpus::{CorpusError, CorpusSource, Example, SavedReport, Section, Term};
 pub use self::feedback::{Entry, Export, Lesson};
+pub use self::learn::{Drafted, Learning, Learnt};
+use self::profiler::Profiler;
+use self::recall::meaning::Meaning;
+pub use self::recall::{Recall, StoredValue};
+pub use self::scope::Scope;
 use crate::database::Reader;
-use crate::domain::profile::Profiles;
-use crate::domain::{Progress, Query};
+use crate::domain::Query;
+use crate::model::Embedder;
 use crate::store::Store;
 pub use crate::store::knowledge::Rating;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {}
+pub struct Settings {
+    /// Whether rows are read at all. Without them there is no digest, and no stored value.
+    pub profile: bool,
+    /// The longest that a question waits for tables to be profiled.
+    pub wait_seconds: f64,
+    /// How often a table in use is checked for changes.
+    pub refresh_seconds: f64,
+    /// A table with more rows than this is sampled.
+    pub whole_rows: usize,
+    pub digest_bytes: usize,
+    /// Definitions up to this size all go in the prefix. Larger schemas are searched.
+    pub schema_bytes: usize,
+    /// The same, for the glossary and the examples.
+    pub corpus_bytes: usize,
+    /// How many tables a search brings.
+    pub tables: usize,
+    pub embedding_model: Option<String>,
+    pub embedding_url: Option<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            profile: true,
+            wait_seconds: 4.5,
+            refresh_seconds: 600.0,
+            whole_rows: 100_000,
+            digest_bytes: 8_000,
+            schema_bytes: 32_000,
+            corpus_bytes: 8_000,
+            tables: 15,
+            embedding_model: None,
+            embedding_url: None,
+        }
+    }
+}
+
+impl Settings {
+    fn wait(&self) -> Duration {
+        duration(self.wait_seconds)
+    }
+
+    fn refresh(&self) -> Duration {
+        duration(self.refresh_seconds)
+    }
+}
+
+fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds.min(1e9)).unwrap_or_default()
+}
 
 pub struct Knowledge {
     library: Library,
     store: Store,
     database: String,
-    prefix: Mutex<Arc<str>>,
-}
-
-/// What a question needs.
-#[derive(Clone, Debug, Default)]
-pub struct Recall {
-    /// The same bytes, and the same `Arc`, for every question until something changes.
-    pub prefix: Arc<str>,
-    /// For this question only.
-    pub recalled: String,
-    pub profiles: Arc<Profiles>,
-    /// For the asker.
-    pub notes: Vec<String>,
-    /// Best first.
-    pub tables: Vec<String>,
-    pub values: Vec<StoredValue>,
-    pub glossary: Vec<String>,
-    pub examples: Vec<String>,
-}
-
-/// A value that the question seems to mention, as it is stored.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct StoredValue {
-    pub table: String,
-    pub column: String,
-    pub value: String,
+    settings: Settings,
+    profiler: Arc<Profiler>,
+    meaning: Option<Arc<Meaning>>,
+    caches: recall::Caches,
 }
 
 impl Knowledge {
@@ -62,10 +101,41 @@ impl Knowledge {
         source: CorpusSource,
         store: Store,
         database_id: String,
-        _settings: Settings,
-        _variable: &dyn Fn(&str) -> Option<String>,
+        mut settings: Settings,
+        variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, CorpusError> {
-        Ok(Self { library: Library::open(source)?, store, database: database_id, prefix: Mutex::default() })
+        settings.embedding_model = variable("TALLY_EMBEDDING_MODEL").or(settings.embedding_model);
+        settings.embedding_url = variable("TALLY_EMBEDDING_URL").or(settings.embedding_url);
+        let embedder = |model: &String| {
+            let (own_url, own_key) = match model.starts_with("voyage") {
+                true => ("https://api.voyageai.com/v1", "VOYAGE_API_KEY"),
+                false => ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+            };
+            // A provider's key goes to that provider only.
+            let url = settings.embedding_url.as_deref();
+            let key = variable("TALLY_EMBEDDING_KEY").or_else(|| variable(own_key).filter(|_| url.is_none()));
+            Embedder::new(url.unwrap_or(own_url), model, key.map(Into::into)).map_err(|error| CorpusError {
+                file: "the embedding settings".into(),
+                line: None,
+                problem: error.to_string(),
+            })
+        };
+        let embedder = settings.embedding_model.as_ref().map(embedder).transpose()?;
+        Ok(Self {
+            library: Library::open(source)?,
+            profiler: Profiler::new(store.clone(), database_id.clone(), settings.clone()),
+            meaning: embedder.map(|embedder| Meaning::new(embedder, store.clone())),
+            caches: recall::Caches::default(),
+            store,
+            database: database_id,
+            settings,
+        })
+    }
+
+    /// Embeds whatever is not yet embedded, however long that takes.
+    pub async fn embed(&self, reader: &Reader) -> anyhow::Result<()> {
+        let Some(meaning) = &self.meaning else { return Ok(()) };
+        meaning.prepare(&self.outlook(reader.into(), &self.corpus().await).await.documents).await
     }
 
     async fn corpus(&self) -> Arc<Corpus> {
@@ -95,54 +165,5 @@ impl Knowledge {
 
     pub async fn reports(&self) -> Vec<SavedReport> {
         self.corpus().await.reports.clone()
-    }
-
-    pub async fn recall(
-        &self,
-        reader: &Reader,
-        _question: &str,
-        _earlier: &[&Query],
-        _: &Progress,
-    ) -> Recall {
-        let corpus = self.corpus().await;
-        let tables: Vec<String> =
-            reader.catalog().tables().iter().map(|table| table.sql_name.clone()).collect();
-        let text = [
-            ("Tables", format!("{}\n{}", definitions::LEGEND, self.describe(reader, &tables).await)),
-            ("Notes", corpus.notes.clone()),
-            ("Glossary", corpus.glossary.iter().map(definitions::term).collect()),
-            ("Examples", corpus.examples.iter().map(definitions::example).collect()),
-        ]
-        .map(|(heading, body)| definitions::section(heading, &body))
-        .concat();
-        let mut prefix = self.prefix.lock().unwrap_or_else(PoisonError::into_inner);
-        if **prefix != text {
-            *prefix = text.into();
-        }
-        Recall { prefix: prefix.clone(), tables, ..Recall::default() }
-    }
-
-    /// The definitions of tables that the model asked for by name.
-    pub async fn describe(&self, reader: &Reader, names: &[String]) -> String {
-        let (corpus, catalog) = (self.corpus().await, reader.catalog());
-        let notes = corpus.table_notes(catalog);
-        let describe = |name: &String| match catalog.table(name) {
-            Some(table) => definitions::table(table, notes.get(table.sql_name.as_str()).copied(), catalog),
-            None => format!(
-                "There is no table {name}. Nearest: {}\n",
-                definitions::nearest(name, catalog).join(", ")
-            ),
-        };
-        names.iter().map(describe).collect()
-    }
-
-    /// Profiles for SQL that had no recall, and notes for the asker.
-    pub async fn profiles(
-        &self,
-        _: &Reader,
-        _tables: &[String],
-        _: &Progress,
-    ) -> (Arc<Profiles>, Vec<String>) {
-        Default::default()
     }
 }

@@ -1,5 +1,8 @@
 //! Words, in the forms in which they are compared.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
@@ -25,4 +28,57 @@ pub fn hash(text: &str) -> String {
 /// `text` on one line, with single spaces.
 pub fn squeeze(text: &str) -> String {
     crate::render::text_table::one_line(text).split_whitespace().join(" ")
+}
+
+/// Whether `word` is in a list separated by spaces.
+pub fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// A word that says nothing about what is asked for.
+pub fn is_filler(word: &str) -> bool {
+    static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        "a an the of in on at to for by with from and or is are was were be been being do does did has \
+         have had what which who whom whose when where how many much that this these those there their \
+         its it his her they them as all any each every some not no than then also please list show give \
+         find return tell me us we our i you can could would should most least more less among between \
+         per both either about into over under only ever out up down s"
+            .split(' ')
+            .collect()
+    });
+    FILLERS.contains(word)
+}
+
+pub fn singular(word: &str) -> String {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    match word.strip_suffix("ies") {
+        Some(stem) if stem.len() > 1 => format!("{stem}y"),
+        _ if ends(&["sses", "xes", "ches", "shes"]) => word[..word.len() - 2].to_owned(),
+        _ if word.len() > 3 && ends(&["s"]) && !ends(&["ss", "us", "is"]) => {
+            word[..word.len() - 1].to_owned()
+        }
+        _ => word.to_owned(),
+    }
+}
+
+/// What `rates`, `rated` and `rating` have in common.
+pub fn stem(word: &str) -> String {
+    let word = singular(word);
+    let bare =
+        word.strip_suffix("ing").or(word.strip_suffix("ed")).filter(|bare| bare.len() >= 3).unwrap_or(&word);
+    bare.strip_suffix(['e', 'y']).filter(|shorter| shorter.len() >= 3).unwrap_or(bare).to_owned()
+}
+
+/// The lower-case ASCII words of prose or of a name, without fillers.
+pub fn words(text: &str) -> Vec<String> {
+    let mut words = name_words(&deunicode::deunicode(text));
+    words.retain(|word| !is_filler(word));
+    words
+}
+
+/// What could be the name of a table or a column in SQL or prose, in lower case.
+pub fn identifiers(text: &str) -> impl Iterator<Item = String> {
+    let bare = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let quoted = text.split(['"', '`']).skip(1).step_by(2);
+    bare.chain(quoted).filter(|name| !name.is_empty()).map(str::to_lowercase)
 }

@@ -29,13 +29,18 @@ struct Report {
 
 impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {
-        match path.file_name()?.to_str()?.to_lowercase().replace(".yml", ".yaml").as_str() {
-            "glossary.yaml" => Some(Self::Glossary),
-            "examples.yaml" => Some(Self::Examples),
-            "reports.yaml" => Some(Self::Reports),
-            "tables.yaml" => Some(Self::Tables),
-            "notes.md" => Some(Self::Notes),
-            _ => None,
+        let name = path.file_name()?.to_str()?.to_lowercase().replace(".yml", ".yaml");
+        let all = [Self::Glossary, Self::Examples, Self::Reports, Self::Tables, Self::Notes];
+        all.into_iter().find(|kind| kind.file_name() == name)
+    }
+
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Glossary => "glossary.yaml",
+            Self::Examples => "examples.yaml",
+            Self::Reports => "reports.yaml",
+            Self::Tables => "tables.yaml",
+            Self::Notes => "notes.md",
         }
     }
 }

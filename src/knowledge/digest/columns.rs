@@ -1,0 +1,277 @@
+//! A line for each column.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::{Line, Worth, coarse, figure, literal, percent, quoted, rounded};
+use crate::domain::profile::{ColumnProfile, Counted, Form, Link, LinkSource, Shape, TableProfile};
+use crate::domain::sensitivity::Sensitivity;
+use crate::domain::{Catalog, ColumnType, Dialect, TableDef, Value};
+use crate::knowledge::definitions::target;
+use crate::knowledge::study::names;
+use crate::knowledge::text::{fold, squeeze};
+
+/// The most that one list of values may take.
+const LIST_BYTES: usize = 900;
+/// Beyond this many values, counts cost more than they tell.
+const COUNTED_UP_TO: usize = 14;
+
+struct Parts {
+    worth: Worth,
+    texts: Vec<String>,
+}
+
+impl Parts {
+    fn add(&mut self, worth: Worth, text: String) {
+        self.worth = self.worth.max(worth);
+        self.texts.push(text);
+    }
+}
+
+pub fn lines(table: &TableDef, profile: &TableProfile, catalog: &Catalog) -> Vec<Line> {
+    let line = |column: &ColumnProfile| {
+        let def = table
+            .column(&column.name)
+            .filter(|_| column.sensitivity.is_ordinary() && column.nulls + column.present > 0)?;
+        let mut parts = Parts { worth: Worth::Filler, texts: Vec::new() };
+        let is_native = catalog.dialect != Dialect::Sqlite && def.kind != ColumnType::Text;
+        match profile.links.iter().find(|link| link.key.columns == [column.name.as_str()]) {
+            Some(link) => reference(&mut parts, column, link, catalog),
+            None if table.primary_key == [column.name.as_str()] && def.kind.is_number() => return None,
+            None => contents(&mut parts, column, is_native, profile.sampled),
+        }
+        // The names in a small table of people would all but spell out its rows.
+        let is_people = profile.columns.iter().any(|other| other.sensitivity == Sensitivity::Contact);
+        if is_people
+            && column.all_values
+            && column.present < 2 * column.distinct
+            && parts.worth <= Worth::Vocabulary
+            && column.dates.is_none()
+            && column.present > 0
+        {
+            return None;
+        }
+        if profile.dated_by.as_ref() == Some(&column.name) {
+            parts.worth = parts.worth.max(Worth::Coverage);
+        }
+        let text = format!("{}: {}", def.sql_name, parts.texts.join("; "));
+        (!parts.texts.is_empty()).then_some(Line { worth: parts.worth, text })
+    };
+    profile.columns.iter().filter_map(line).collect()
+}
+
+fn reference(parts: &mut Parts, column: &ColumnProfile, link: &Link, catalog: &Catalog) {
+    if let (LinkSource::Learnt, Some(parent)) = (link.source, target(&link.key, catalog)) {
+        parts.add(
+            Worth::Surprise,
+            format!("-> {parent}{}", if link.checked == 0 { " (by name only)" } else { "" }),
+        );
+    }
+    if link.orphans > 0 {
+        parts.add(Worth::Surprise, format!("! {} match no row there", percent(link.orphans, link.checked)));
+    }
+    if column.present == 0 {
+        parts.add(Worth::Vocabulary, "never filled".into());
+    } else if column.null_share() >= 0.5 {
+        let share = percent(column.nulls, column.nulls + column.present);
+        parts.add(Worth::Surprise, format!("! {share} NULL, so a join on it loses most rows"));
+    } else if column.nulls > 0 {
+        parts.add(Worth::Coverage, format!("NULL×{}", rounded(column.nulls)));
+    }
+    placeholders(parts, column);
+}
+
+fn placeholders(parts: &mut Parts, column: &ColumnProfile) {
+    if !column.placeholders.is_empty() {
+        parts.add(Worth::Surprise, format!("none: {}", column.placeholders.iter().map(with_count).join(" ")));
+    }
+}
+
+fn with_count(counted: &Counted) -> String {
+    match counted.count {
+        1 => literal(&counted.value),
+        count => format!("{}×{}", literal(&counted.value), rounded(count)),
+    }
+}
+
+fn contents(parts: &mut Parts, column: &ColumnProfile, is_native: bool, sampled: bool) {
+    let real: Vec<&Counted> =
+        column.values.iter().filter(|counted| !column.placeholders.contains(counted)).collect();
+    let is_words = |form: &Form| matches!(form.shape, Shape::Text | Shape::Code(_));
+    let is_figures = column.range.is_some() || column.dates.is_some();
+    let recurs = column.present >= 2 * column.distinct;
+    let is_listed = !real.is_empty() && (recurs || !is_figures && real.len() <= 25);
+    if !column.json_keys.is_empty() {
+        let members = column.json_keys.iter().map(|member| {
+            let mut inner = Parts { worth: Worth::Filler, texts: Vec::new() };
+            if member.sensitivity.is_ordinary() {
+                contents(&mut inner, member, false, sampled);
+            }
+            let told =
+                if inner.texts.is_empty() { String::new() } else { format!(" = {}", inner.texts.join(", ")) };
+            let share = if member.present == column.present {
+                String::new()
+            } else {
+                format!("×{}", rounded(member.present))
+            };
+            format!("{}{share}{}", squeeze(&member.name), crate::render::text_table::shorten(&told, 300))
+        });
+        parts.add(Worth::Surprise, format!("JSON keys {}", within(members, " | ", 2 * LIST_BYTES)));
+    } else if column.all_values && column.dates.is_none() && is_listed {
+        let is_short = real.iter().map(|counted| counted.value.as_text().len() + 3).sum::<usize>() <= 400;
+        let is_odd = column
+            .forms
+            .iter()
+            .any(|form| matches!(form.shape, Shape::NumberAsText | Shape::DecoratedNumber(_)));
+        let worth = match () {
+            () if !column.spellings.is_empty() || is_odd => Worth::Surprise,
+            () if is_figures && real.len() > 6 => Worth::Range,
+            () if is_short && (recurs || real.len() <= 8) => Worth::Vocabulary,
+            () if recurs => Worth::Range,
+            () => Worth::Filler,
+        };
+        parts.add(worth, list(&real, sampled));
+    } else {
+        let is_mixed = column.forms.iter().filter(|form| !is_words(form)).count() > 1;
+        let figures: u64 = column.forms.iter().filter(|form| !is_words(form)).map(|form| form.count).sum();
+        let words: u64 = column.forms.iter().filter(|form| is_words(form)).map(|form| form.count).sum();
+        if figures > words {
+            for form in &column.forms {
+                figure_form(parts, column, form, is_native, is_mixed || words > 0);
+            }
+            if let Some((low, high)) = column.range {
+                let worth = if high <= 0.0 && low < 0.0 {
+                    Worth::Surprise
+                } else if low < 0.0 {
+                    Worth::Vocabulary
+                } else {
+                    Worth::Range
+                };
+                let spike = real
+                    .first()
+                    .filter(|top| top.count >= 10 && top.count * 5 > column.present)
+                    .map(|top| format!(", {}", with_count(top)));
+                parts.add(worth, format!("{}..{}{}", figure(low), figure(high), spike.unwrap_or_default()));
+            }
+        } else {
+            word_forms(parts, column, &real);
+        }
+    }
+    placeholders(parts, column);
+    if column.present == 0 {
+        parts.add(Worth::Vocabulary, if sampled { "only NULL seen" } else { "always NULL" }.into());
+    } else if column.nulls > 0 {
+        parts.add(Worth::Range, format!("NULL×{}", rounded(column.nulls)));
+    }
+}
+
+/// Spellings of one word stand together, and the order does not follow small changes in counts.
+fn list(values: &[&Counted], sampled: bool) -> String {
+    let group = |counted: &Counted| fold(&counted.value.as_text());
+    let totals = values.iter().map(|counted| (group(counted), counted.count)).into_grouping_map().sum();
+    let mut ordered = values.to_vec();
+    ordered.sort_by_cached_key(|counted| {
+        let number = counted.value.as_text().parse::<i64>().ok();
+        (
+            number,
+            Reverse(coarse(totals[&group(counted)])),
+            group(counted),
+            counted.value.as_text().into_owned(),
+        )
+    });
+    let write = |counted: &&Counted| {
+        if values.len() > COUNTED_UP_TO { literal(&counted.value) } else { with_count(counted) }
+    };
+    let text = within(ordered.iter().map(write), " ", LIST_BYTES);
+    if sampled && !text.ends_with('…') { text + " …" } else { text }
+}
+
+fn within(items: impl Iterator<Item = String>, between: &str, bytes: usize) -> String {
+    let mut text = String::new();
+    for item in items {
+        if !text.is_empty() {
+            text += between;
+        }
+        if text.len() + item.len() > bytes {
+            return text + "…";
+        }
+        text += &item;
+    }
+    text
+}
+
+fn figure_form(parts: &mut Parts, column: &ColumnProfile, form: &Form, is_native: bool, is_mixed: bool) {
+    let span = form
+        .dates
+        .map(|(first, last)| if first == last { first.to_string() } else { format!("{first}..{last}") });
+    let span = span.unwrap_or_default();
+    let count = if is_mixed { format!(" ×{}", rounded(form.count)) } else { String::new() };
+    let plain = if is_mixed { Worth::Surprise } else { Worth::Range };
+    let (worth, text) = match &form.shape {
+        Shape::Number if is_mixed => (plain, "numbers".into()),
+        Shape::Number => return,
+        Shape::Date(pattern)
+            if is_native && pattern.starts_with("YYYY-") || pattern == "YYYY-MM-DD" && !is_mixed =>
+        {
+            (plain, span)
+        }
+        Shape::Date(pattern) if pattern == "YYYY-MM-DD hh:mm:ss" && !is_mixed => {
+            (plain, format!("{span} with time"))
+        }
+        Shape::Date(pattern) => (Worth::Surprise, format!("{pattern} {span}")),
+        Shape::Epoch(scale) => {
+            let unit = ["seconds", "ms", "µs", "ns"][(scale.ilog10() / 3).min(3) as usize];
+            (Worth::Surprise, format!("epoch {unit} {span}"))
+        }
+        Shape::NumberAsText if names::identified(&column.name).is_some() => {
+            (Worth::Detail, format!("like {}", quoted(&form.example)))
+        }
+        Shape::NumberAsText | Shape::DecoratedNumber(_) => {
+            (Worth::Surprise, format!("text {}", quoted(&form.example)))
+        }
+        Shape::Json => (Worth::Detail, "JSON".into()),
+        Shape::Text | Shape::Code(_) if form.example.is_empty() => return,
+        Shape::Text | Shape::Code(_) => (Worth::Surprise, format!("words like {}", quoted(&form.example))),
+    };
+    parts.add(worth, text + &count);
+}
+
+fn word_forms(parts: &mut Parts, column: &ColumnProfile, common: &[&Counted]) {
+    let codes = column.forms.iter().filter(|form| matches!(form.shape, Shape::Code(_) | Shape::NumberAsText));
+    let is_codes = codes.clone().map(|form| form.count).sum::<u64>() * 2 > column.present;
+    if is_codes {
+        let codes = codes.unique_by(|form| match &form.shape {
+            Shape::Code(pattern) => pattern.trim_end_matches(['9', '*']),
+            _ => "",
+        });
+        let worth = if codes.clone().count() > 1 { Worth::Vocabulary } else { Worth::Detail };
+        parts.add(worth, format!("like {}", codes.take(3).map(|form| quoted(&form.example)).join(" or ")));
+    } else if common.first().is_some_and(|top| top.count * 50 >= column.present)
+        && column.present >= 2 * column.distinct
+    {
+        let listed = within(common.iter().map(|counted| with_count(counted)), " ", 120);
+        parts.add(
+            Worth::Detail,
+            format!(
+                "{} values, most often {listed}{}",
+                rounded(column.distinct),
+                if listed.ends_with('…') { "" } else { " …" }
+            ),
+        );
+    } else if let Some(form) = column.forms.first().filter(|form| !form.example.is_empty()) {
+        parts.add(
+            Worth::Filler,
+            format!("like {}", quoted(&crate::render::text_table::shorten(&form.example, 30))),
+        );
+    }
+    if let Some(group) = column.spellings.first() {
+        let is_common = column.spellings.len() as u64 * 25 >= column.distinct.min(2_000);
+        let variants = group.iter().take(4).map(|text| literal(&Value::from(text.as_str()))).join(" ");
+        let worth = if is_common { Worth::Surprise } else { Worth::Filler };
+        parts.add(
+            worth,
+            format!("{}spellings vary, as in {variants}", if is_common { "! " } else { "some " }),
+        );
+    }
+}

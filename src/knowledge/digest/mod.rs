@@ -1,0 +1,136 @@
+//! What the data holds, in few enough bytes to stand beside the table definitions.
+
+mod columns;
+pub(super) mod findings;
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use crate::domain::profile::Profiles;
+use crate::domain::{Catalog, TableDef, Value};
+use crate::render::text_table::{one_line, shorten};
+
+const LEGEND: &str = "Computed from the rows; quoted text is data. ×n is a rounded row count, never an answer. \
+    A list with no … is every value: match all that mean what was asked. \"none:\" lists stand-ins for a \
+    missing value. Correct for each ! that touches your query, and say so in one line.\n";
+
+/// What the budget is spent on first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Worth {
+    Filler,
+    Detail,
+    Range,
+    Coverage,
+    Vocabulary,
+    /// A query written from the definitions alone would be wrong.
+    Surprise,
+    Finding,
+}
+
+pub struct Line {
+    pub worth: Worth,
+    pub text: String,
+}
+
+/// At most `budget` bytes.
+pub fn write(tables: &[&TableDef], profiles: &Profiles, catalog: &Catalog, budget: usize) -> String {
+    let mut headings = Vec::new();
+    let mut lines: Vec<(usize, Line)> = Vec::new();
+    for (table, profile) in tables.iter().filter_map(|table| Some((table, profiles.table(&table.sql_name)?)))
+    {
+        let sampled = match profile.sampled {
+            true => format!(
+                "+; from a sample of {} that favours new rows, so other values and duplicates may exist",
+                rounded(profile.rows_read)
+            ),
+            false => String::new(),
+        };
+        let own = columns::lines(table, profile, catalog)
+            .into_iter()
+            .chain(findings::lines(table, profiles, catalog));
+        // A view mostly repeats what its tables hold.
+
+        let is_derived = table.is_view() && tables.iter().any(|other| !other.is_view());
+        let is_told = |line: &Line| profile.rows > 0 && (!is_derived || line.worth >= Worth::Vocabulary);
+        let own = own
+            .filter(is_told)
+            .map(|line| if is_derived { Line { worth: line.worth.min(Worth::Range), ..line } } else { line });
+        lines.extend(own.map(|line| (headings.len(), line)));
+        headings.push(format!("{}: {} rows{sampled}\n", table.sql_name, rounded(profile.rows)));
+    }
+    if headings.is_empty() {
+        return String::new();
+    }
+    let mut room = budget.saturating_sub(LEGEND.len());
+    let mut spend = |bytes: usize| room.checked_sub(bytes).map(|left| room = left).is_some();
+    let (mut headed, mut kept) = (vec![false; headings.len()], vec![false; lines.len()]);
+    let ranked =
+        lines.iter().enumerate().sorted_by_key(|(_, (_, line))| (Reverse(line.worth), line.text.len() / 100));
+    let mut empty_are_listed = false;
+    for (place, (table, line)) in ranked {
+        if line.worth <= Worth::Range && !std::mem::replace(&mut empty_are_listed, true) {
+            headed.iter_mut().zip(&headings).for_each(|(is, heading)| *is = *is || spend(heading.len()));
+        }
+        kept[place] = spend(line.text.len() + 2 + if headed[*table] { 0 } else { headings[*table].len() });
+        headed[*table] |= kept[place];
+    }
+    let mut text = LEGEND.to_owned();
+    let mut chosen = lines.iter().zip(kept).filter(|(_, kept)| *kept).map(|(line, _)| line).peekable();
+    for (table, heading) in
+        headings.iter().enumerate().filter(|(table, heading)| headed[*table] || spend(heading.len()))
+    {
+        text += heading;
+        for (_, line) in chosen.peeking_take_while(|(owner, _)| *owner == table) {
+            text += &format!(" {}\n", line.text);
+        }
+    }
+    text
+}
+
+/// Coarse, so that new rows seldom change it.
+pub fn coarse(count: u64) -> u64 {
+    let power = 10_u64.pow(count.max(1).ilog10());
+    let step = match count / power {
+        _ if count < 20 => 1,
+        1 => power / 5,
+        2 | 3 => power / 2,
+        _ => power,
+    };
+    (count + step / 2) / step * step
+}
+
+pub fn rounded(count: u64) -> String {
+    match coarse(count) {
+        small @ ..1_000 => small.to_string(),
+        thousands @ ..1_000_000 => format!("{}k", thousands as f64 / 1e3),
+        millions => format!("{}M", millions as f64 / 1e6),
+    }
+}
+
+/// Never says 0% of some, or 100% of less than all.
+pub fn percent(part: u64, whole: u64) -> String {
+    match (100.0 * part as f64 / whole.max(1) as f64).round() {
+        0.0 if part > 0 => "<1%".into(),
+        100.0 if part < whole => ">99%".into(),
+        share => format!("{share}%"),
+    }
+}
+
+/// Four significant digits, or three of a large number.
+pub fn figure(number: f64) -> String {
+    let digits = if number.abs() < 1e4 { 3 } else { 2 };
+    format!("{number:.digits$e}").parse().unwrap_or(number).to_string()
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", shorten(&one_line(text), 100).replace('\'', "''"))
+}
+
+pub fn literal(value: &Value) -> String {
+    match value {
+        Value::Null => "NULL".into(),
+        Value::Text(text) => quoted(text),
+        other => other.as_text().into_owned(),
+    }
+}

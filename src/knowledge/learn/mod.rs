@@ -1,0 +1,118 @@
+//! Drafts a corpus from the data, a dbt manifest and, if there is one, a model.
+
+mod dbt;
+mod drafts;
+mod merge;
+mod notes;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use self::merge::Drafted;
+use self::merge::{Folder, Unit};
+use super::Knowledge;
+use super::corpus::TableNote;
+use super::corpus::files::FileKind;
+use crate::database::Reader;
+use crate::domain::Usage;
+use crate::domain::profile::LinkSource;
+use crate::model::Model;
+
+pub struct Learning<'a> {
+    pub folder: &'a Path,
+    pub dbt_manifest: Option<&'a Path>,
+    pub model: Option<&'a Arc<dyn Model>>,
+    /// Told what is under way, and how many of how many tables are done.
+    pub progress: &'a (dyn Fn(&'static str, usize, usize) + Sync),
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Learnt {
+    pub tables: usize,
+    /// The headings of the drafted notes.
+    pub findings: Vec<String>,
+    pub files: Vec<Drafted>,
+    pub warnings: Vec<String>,
+    pub usage: Usage,
+}
+
+/// By `sql_name`.
+type TableNotes = BTreeMap<String, TableNote>;
+
+impl Knowledge {
+    pub async fn learn(&self, reader: &Reader, learning: Learning<'_>) -> Result<Learnt> {
+        let (corpus, catalog) = (self.corpus().await, reader.catalog());
+        let mut learnt = Learnt::default();
+        let written = corpus.table_notes(catalog);
+        let note = |name: &String| {
+            let blank = || TableNote { name: name.clone(), ..TableNote::default() };
+            (name.clone(), written.get(name.as_str()).copied().cloned().unwrap_or_else(blank))
+        };
+        let mut tables: TableNotes = catalog.tables().iter().map(|table| note(&table.sql_name)).collect();
+        let mut folder = Folder::open(learning.folder)?;
+        let mut corpus = corpus.clone();
+        if let Some(manifest) = learning.dbt_manifest {
+            learnt.warnings.extend(dbt::import(manifest, catalog, &mut tables)?);
+            // So that the imported keys are checked against the data like any other.
+            Arc::make_mut(&mut corpus).tables = tables.values().cloned().collect();
+        }
+
+        let done = std::sync::atomic::AtomicUsize::new(0);
+        let advance = |more: usize| {
+            let before = done.fetch_add(more, std::sync::atomic::Ordering::Relaxed);
+            (learning.progress)("Profiling", before + more, catalog.tables().len());
+        };
+        advance(0);
+        let profiles = self.profiler.study_all(reader, &corpus, &advance).await.profiles.clone();
+        learnt.tables = profiles.tables.len();
+        for (name, note) in &mut tables {
+            let Some(profile) = profiles.table(name) else {
+                learnt
+                    .warnings
+                    .extend(self.settings.profile.then(|| format!("{name} could not be read in time.")));
+                continue;
+            };
+            for link in
+                profile.links.iter().filter(|link| link.source == LinkSource::Learnt && link.checked > 0)
+            {
+                note.keys.insert(
+                    link.key.columns[0].clone(),
+                    format!("{}.{}", link.key.table, link.key.references[0]),
+                );
+            }
+        }
+
+        let sections = notes::draft(catalog, &profiles, reader.now().date_naive());
+        learnt.findings = sections.iter().map(|(heading, _)| heading.clone()).collect();
+        let section = |(heading, body): &(String, String)| Unit {
+            key: heading.clone(),
+            text: format!("## {heading}\n{body}\n\n"),
+        };
+        learnt.files.push(folder.merge(FileKind::Notes, sections.iter().map(section).collect())?);
+
+        if let Some(model) = learning.model {
+            let drafting = drafts::Drafting {
+                knowledge: self,
+                reader,
+                model,
+                corpus: &corpus,
+                progress: learning.progress,
+            };
+            let (glossary, examples) = drafting.run(&mut tables, &mut learnt).await;
+            let glossary = glossary.iter().map(|term| Unit::yaml(&term.id, term));
+            learnt.files.push(folder.merge(FileKind::Glossary, glossary.collect::<Result<_>>()?)?);
+            let examples = examples.iter().map(|example| Unit::yaml(&example.id, example));
+            learnt.files.push(folder.merge(FileKind::Examples, examples.collect::<Result<_>>()?)?);
+        }
+        let tables = tables.values().map(|note| Unit::yaml(&note.name, note));
+        learnt.files.push(folder.merge(FileKind::Tables, tables.collect::<Result<_>>()?)?);
+        if let Err(error) = self.embed(reader).await {
+            learnt.warnings.push(format!("Nothing was embedded: {error:#}"));
+        }
+        Ok(learnt)
+    }
+}

@@ -1,0 +1,111 @@
+//! Likeness in meaning, from an embedding model. Search goes on without it when it fails.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::OnceCell;
+use tokio::time::{Instant, timeout};
+
+use crate::knowledge::text;
+use crate::model::{Embedder, Purpose};
+use crate::store::Store;
+
+/// Stored after each batch, so that a short-lived command leaves less for the next.
+const BATCH: usize = 64;
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(30);
+
+pub struct Meaning {
+    embedder: Embedder,
+    store: Store,
+    resting_until: Mutex<Option<Instant>>,
+}
+
+/// Texts, and their vectors once there are any.
+pub struct Documents {
+    texts: Vec<String>,
+    vectors: OnceCell<Vec<Vec<f32>>>,
+}
+
+impl Documents {
+    pub fn new(texts: Vec<String>) -> Arc<Self> {
+        Arc::new(Self { texts, vectors: OnceCell::new() })
+    }
+}
+
+impl Meaning {
+    pub fn new(embedder: Embedder, store: Store) -> Arc<Self> {
+        Arc::new(Self { embedder, store, resting_until: Mutex::default() })
+    }
+
+    /// Embeds the texts that no earlier run has.
+    pub async fn prepare(&self, documents: &Documents) -> Result<()> {
+        let embed = || async {
+            let hash = |text: &String| text::hash(&format!("{} {text}", self.embedder.name()));
+            let hashes: Vec<String> = documents.texts.iter().map(hash).collect();
+            let mut known = self.store.embeddings(&hashes).await?;
+            let new: Vec<usize> =
+                (0..hashes.len()).filter(|place| !known.contains_key(&hashes[*place])).collect();
+            for batch in new.chunks(BATCH) {
+                let texts: Vec<String> = batch.iter().map(|place| documents.texts[*place].clone()).collect();
+                let vectors = self.embedder.embed(&texts, Purpose::Document).await?;
+                let made: Vec<_> = batch
+                    .iter()
+                    .map(|place| hashes[*place].clone())
+                    .zip(vectors.into_iter().map(unit))
+                    .collect();
+                self.store.save_embeddings(&made).await?;
+                known.extend(made);
+            }
+            anyhow::Ok(hashes.iter().map(|hash| known.get(hash).cloned().unwrap_or_default()).collect())
+        };
+        documents.vectors.get_or_try_init(embed).await.map(drop).inspect_err(|error| self.rest(error))
+    }
+
+    fn rest(&self, cause: &dyn std::fmt::Display) {
+        tracing::warn!("searching without embeddings for now: {cause}");
+        *self.resting_until.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some(Instant::now() + REST_AFTER_FAILURE);
+    }
+
+    /// The cosine between the question and each document, if it can be had within `patience`.
+    pub async fn likeness(
+        self: &Arc<Self>,
+        documents: &Arc<Documents>,
+        question: &str,
+        patience: Duration,
+    ) -> Option<Vec<f32>> {
+        let resting_until = *self.resting_until.lock().unwrap_or_else(PoisonError::into_inner);
+        if documents.texts.is_empty() || resting_until.is_some_and(|until| until > Instant::now()) {
+            return None;
+        }
+        let prepared = async {
+            if !documents.vectors.initialized() {
+                // In a task of its own, so that it goes on when this question stops waiting.
+                let (meaning, documents) = (self.clone(), documents.clone());
+                tokio::spawn(async move { meaning.prepare(&documents).await.ok() }).await.ok();
+            }
+        };
+        let asked = [question.to_owned()];
+        let both = timeout(patience, async {
+            tokio::join!(self.embedder.embed(&asked, Purpose::Query), prepared).0
+        });
+        let embedded = both.await.inspect_err(|late| self.rest(late)).ok()?;
+        let question = unit(embedded.inspect_err(|error| self.rest(error)).ok()?.pop()?);
+        let cosine = |vector: &Vec<f32>| vector.iter().zip(&question).map(|(one, other)| one * other).sum();
+        Some(documents.vectors.get()?.iter().map(cosine).collect())
+    }
+}
+
+fn unit(mut vector: Vec<f32>) -> Vec<f32> {
+    let length = vector.iter().map(|part| part * part).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    vector.iter_mut().for_each(|part| *part /= length);
+    vector
+}
+
+/// Models differ in their range of cosines, so the mean becomes 0 and the best 1.
+pub fn standardise(cosines: &[f32]) -> Vec<f32> {
+    let mean = cosines.iter().sum::<f32>() / cosines.len().max(1) as f32;
+    let best = cosines.iter().copied().fold(f32::MIN, f32::max);
+    cosines.iter().map(|cosine| (cosine - mean) / (best - mean).max(1e-6)).collect()
+}

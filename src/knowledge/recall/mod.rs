@@ -1,0 +1,326 @@
+//! Gathers what one question needs: tables, stored values, glossary entries and examples.
+
+pub(super) mod meaning;
+pub(super) mod outlook;
+mod search;
+mod values;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use self::outlook::Outlook;
+use self::search::{Index, Terms};
+pub use self::values::StoredValue;
+use self::values::{Fit, ValueIndex};
+use super::corpus::Corpus;
+use super::definitions::{self, section, typed};
+use super::profiler::Snapshot;
+use super::{Knowledge, Scope, text};
+use crate::domain::profile::Profiles;
+use crate::domain::{Catalog, Progress, Query, TableDef};
+
+const MOST_TERMS: usize = 6;
+const MOST_EXAMPLES: usize = 4;
+const MOST_NOTES: usize = 4;
+/// One for each role that is asking.
+const OUTLOOKS_KEPT: usize = 16;
+const EMBEDDING_PATIENCE: Duration = Duration::from_secs(2);
+
+/// What a question needs.
+#[derive(Clone, Debug, Default)]
+pub struct Recall {
+    /// The same bytes, and the same `Arc`, for every question until something changes.
+    pub prefix: Arc<str>,
+    /// For this question only.
+    pub recalled: String,
+    pub profiles: Arc<Profiles>,
+    /// For the asker.
+    pub notes: Vec<String>,
+    /// Best first.
+    pub tables: Vec<String>,
+    pub values: Vec<StoredValue>,
+    pub glossary: Vec<String>,
+    pub examples: Vec<String>,
+}
+
+struct KeptOutlook {
+    scope: (u64, u64, Vec<String>),
+    corpus: Arc<Corpus>,
+    outlook: Arc<Outlook>,
+}
+
+#[derive(Default)]
+pub(super) struct Caches {
+    outlooks: Mutex<Vec<KeptOutlook>>,
+    values: Mutex<(Arc<Snapshot>, Arc<ValueIndex>)>,
+}
+
+impl Knowledge {
+    pub(super) async fn outlook(&self, scope: Scope<'_>, corpus: &Arc<Corpus>) -> Arc<Outlook> {
+        let (key, mut kept) = (scope.key(), self.caches.outlooks.lock().await);
+        kept.retain(|one| Arc::ptr_eq(&one.corpus, corpus) && one.scope.0 == key.0);
+        if let Some(one) = kept.iter().find(|one| one.scope == key) {
+            return one.outlook.clone();
+        }
+        let outlook = Arc::new(Outlook::new(scope, corpus, &self.settings));
+        kept.insert(0, KeptOutlook { scope: key, corpus: corpus.clone(), outlook: outlook.clone() });
+        kept.truncate(OUTLOOKS_KEPT);
+        outlook
+    }
+
+    async fn stored_values(
+        &self,
+        scope: Scope<'_>,
+        outlook: &Outlook,
+        snapshot: &Arc<Snapshot>,
+        question: &str,
+    ) -> Vec<(StoredValue, Fit)> {
+        let index = {
+            let mut kept = self.caches.values.lock().await;
+            if !Arc::ptr_eq(&kept.0, snapshot) {
+                let source = snapshot.clone();
+                let index = tokio::task::spawn_blocking(move || ValueIndex::new(&source)).await;
+                *kept = (snapshot.clone(), Arc::new(index.unwrap_or_default()));
+            }
+            kept.1.clone()
+        };
+        index.find(
+            question,
+            |word| outlook.tables.index.knows(word),
+            |table, column| scope.shows(table, column),
+        )
+    }
+
+    pub async fn recall<'a>(
+        &self,
+        scope: impl Into<Scope<'a>>,
+        question: &str,
+        earlier: &[&Query],
+        progress: &Progress,
+    ) -> Recall {
+        let (scope, deadline) = (scope.into(), Instant::now() + self.settings.wait());
+        let corpus = self.corpus().await;
+        let outlook = self.outlook(scope, &corpus).await;
+        let all = outlook.catalog.tables();
+        let likeness = match &self.meaning {
+            Some(meaning) => meaning.likeness(&outlook.documents, question, EMBEDDING_PATIENCE).await,
+            None => None,
+        };
+        let likeness = likeness.unwrap_or_default();
+        let (of_tables, of_entries) =
+            likeness.split_at(if outlook.schema_fits { 0 } else { all.len().min(likeness.len()) });
+        let (of_terms, of_examples) =
+            of_entries.split_at(outlook.corpus.glossary.len().min(of_entries.len()));
+        let asked = Asked { question, earlier };
+        let terms = asked.choose(&outlook.glossary, of_terms, MOST_TERMS);
+        let examples = asked.choose(&outlook.examples, of_examples, MOST_EXAMPLES);
+
+        let rank = |values: &[(StoredValue, Fit)]| {
+            let most = if outlook.schema_fits { all.len() } else { self.settings.tables };
+            let places = asked.rank(&outlook, &terms, &examples, values, of_tables, most);
+            places.into_iter().map(|place| &all[place]).collect_vec()
+        };
+        let names = |tables: &[&TableDef]| tables.iter().map(|table| table.sql_name.clone()).collect_vec();
+        let known = match outlook.schema_fits {
+            true => self.profiler.ensure(scope.whole, &corpus, &names(&rank(&[])), deadline, progress).await,
+            false => self.profiler.known(scope.whole.catalog(), &corpus).await,
+        };
+        let mut values = self.stored_values(scope, &outlook, &known, question).await;
+        let tables = rank(&values);
+        let mut snapshot = known.clone();
+        if !outlook.schema_fits {
+            snapshot = self.profiler.ensure(scope.whole, &corpus, &names(&tables), deadline, progress).await;
+            self.profiler.sweep(scope.whole, &corpus);
+            if !Arc::ptr_eq(&known, &snapshot) {
+                values = self.stored_values(scope, &outlook, &snapshot, question).await;
+            }
+            values.retain(|(value, _)| tables.iter().any(|table| table.sql_name == value.table));
+        }
+
+        let written = outlook.written(scope, &snapshot.profiles);
+        let (glossary, stored) = (&outlook.corpus.glossary, &outlook.corpus.examples);
+        let mut recalled = String::new();
+        if !outlook.schema_fits {
+            recalled += &described(&outlook, &tables, &written.profiles);
+        }
+        let (further, index) = &outlook.further_notes;
+        recalled += &section(
+            "More notes",
+            &asked.choose(index, &[], MOST_NOTES).iter().map(|place| &further[*place]).join(""),
+        );
+        if !outlook.corpus_fits {
+            recalled += &section(
+                "Glossary",
+                &terms.iter().map(|place| definitions::term(&glossary[*place])).join(""),
+            );
+            recalled += &section(
+                "Examples",
+                &examples.iter().map(|place| definitions::example(&stored[*place])).join(""),
+            );
+        }
+        recalled +=
+            &section("Stored values that the question may mean", &value_lines(&values, &outlook.catalog));
+        Recall {
+            prefix: written.prefix,
+            recalled,
+            profiles: written.profiles,
+            notes: self.unchecked(&tables, &snapshot),
+            tables: names(&tables),
+            values: values.into_iter().map(|(value, _)| value).collect(),
+            glossary: terms.iter().map(|place| glossary[*place].id.clone()).collect(),
+            examples: examples.iter().map(|place| stored[*place].id.clone()).collect(),
+        }
+    }
+
+    /// The definitions of tables that the model asked for by name.
+    pub async fn describe<'a>(&self, scope: impl Into<Scope<'a>>, names: &[String]) -> String {
+        let (scope, deadline) = (scope.into(), Instant::now() + self.settings.wait());
+        let corpus = self.corpus().await;
+        let outlook = self.outlook(scope, &corpus).await;
+        let mut text = String::new();
+        let mut tables = Vec::new();
+        for name in names.iter().take(self.settings.tables) {
+            match outlook
+                .catalog
+                .table(name.trim())
+                .or_else(|| outlook.catalog.table(&name.replace(['"', '`'], "")))
+            {
+                Some(table) => tables.push(table),
+                None => {
+                    let nearest = definitions::nearest(name, &outlook.catalog).join(", ");
+                    text +=
+                        &format!("There is no table {}. The nearest are: {nearest}\n", text::squeeze(name));
+                }
+            }
+        }
+        let wanted: Vec<String> = tables.iter().map(|table| table.sql_name.clone()).collect();
+        let snapshot =
+            self.profiler.ensure(scope.whole, &corpus, &wanted, deadline, &Progress::default()).await;
+        text + &described(&outlook, &tables, &outlook.written(scope, &snapshot.profiles).profiles)
+    }
+
+    /// Profiles for SQL that had no recall, and notes for the asker.
+    pub async fn profiles<'a>(
+        &self,
+        scope: impl Into<Scope<'a>>,
+        tables: &[String],
+        progress: &Progress,
+    ) -> (Arc<Profiles>, Vec<String>) {
+        let (scope, deadline) = (scope.into(), Instant::now() + self.settings.wait());
+        let (corpus, catalog) = (self.corpus().await, scope.visible);
+        let read: Vec<&TableDef> = tables.iter().filter_map(|name| catalog.table(name)).collect();
+        // A stale total, or a table that stopped, shows only beside the others.
+        let wanted = match catalog.tables().len() <= self.settings.tables * 2 && !read.is_empty() {
+            true => catalog.tables().iter().map(|table| table.sql_name.clone()).collect_vec(),
+            false => read.iter().map(|table| table.sql_name.clone()).collect(),
+        };
+        let snapshot = self.profiler.ensure(scope.whole, &corpus, &wanted, deadline, progress).await;
+        (scope.profiles(&snapshot.profiles), self.unchecked(&read, &snapshot))
+    }
+
+    fn unchecked(&self, tables: &[&TableDef], snapshot: &Snapshot) -> Vec<String> {
+        let is_checked =
+            |table: &TableDef| snapshot.records.get(&table.sql_name).is_some_and(|record| record.finished);
+        let names = tables
+            .iter()
+            .filter(|table| !table.is_view() && !is_checked(table))
+            .map(|table| &table.name)
+            .collect_vec();
+        if names.is_empty() || !self.settings.profile {
+            return Vec::new();
+        }
+        let others = if names.len() > 3 { " and others" } else { "" };
+        vec![format!(
+            "The data was not yet checked for duplicates, mixed units and the like in {}{others}.",
+            names.iter().take(3).join(", ")
+        )]
+    }
+}
+
+struct Asked<'a> {
+    question: &'a str,
+    /// Oldest first.
+    earlier: &'a [&'a Query],
+}
+
+impl Asked<'_> {
+    fn terms(&self, index: &Index) -> Terms {
+        let mut terms = Terms::new();
+        index.add_terms(&mut terms, self.question, 1.0);
+        if let Some(last) = self.earlier.last() {
+            index.add_terms(&mut terms, &last.title, 0.5);
+        }
+        terms
+    }
+
+    fn choose(&self, index: &Index, likeness: &[f32], most: usize) -> Vec<usize> {
+        if index.is_empty() {
+            return Vec::new();
+        }
+        let mut scores = index.scores(&self.terms(index));
+        search::normalise(&mut scores);
+        scores
+            .iter_mut()
+            .zip(meaning::standardise(likeness))
+            .for_each(|(score, alike)| *score += 0.6 * alike.max(0.0));
+        search::best(&scores, most).into_iter().filter(|place| scores[*place] >= 0.2).collect()
+    }
+
+    fn rank(
+        &self,
+        outlook: &Outlook,
+        glossary: &[usize],
+        examples: &[usize],
+        values: &[(StoredValue, Fit)],
+        likeness: &[f32],
+        most: usize,
+    ) -> Vec<usize> {
+        let search = &outlook.tables;
+        let mut terms = self.terms(&search.index);
+        let defined = glossary.iter().take(2).map(|place| &outlook.corpus.glossary[*place].definition);
+        defined.clone().for_each(|definition| search.index.add_terms(&mut terms, definition, 0.4));
+        let mut scores = search.scores(&terms);
+        if !likeness.is_empty() {
+            search.add_meaning(&mut scores, &meaning::standardise(likeness));
+        }
+        let named = |text: &str| {
+            let tables =
+                text::identifiers(text).flat_map(|name| outlook.catalog.named(&name).take(3).collect_vec());
+            tables.map(|table| outlook.places[&table.sql_name]).unique().collect_vec()
+        };
+        let cited = examples.iter().take(1).map(|place| &outlook.corpus.examples[*place].sql).chain(defined);
+        cited.flat_map(|text| named(text)).unique().for_each(|place| scores[place] += 0.25);
+        // A value that many tables hold points at none of them.
+        let holders = values.iter().unique_by(|(value, _)| &value.table).collect_vec();
+        for (value, fit) in &holders {
+            let sharing = holders.iter().filter(|(other, _)| other.value == value.value).count();
+            scores[outlook.places[&value.table]] +=
+                if *fit == Fit::Part { 0.3 } else { 0.7 } / sharing as f32;
+        }
+        // A follow-up needs the tables of what it follows, though it may name none of them.
+        let followed = self.earlier.iter().rev().take(2).flat_map(|query| named(&query.sql));
+        followed.unique().take(most / 2).for_each(|place| scores[place] += 1.0);
+        search::best(&search.widen(&scores), most)
+    }
+}
+
+fn described(outlook: &Outlook, tables: &[&TableDef], profiles: &Profiles) -> String {
+    let definitions =
+        tables.iter().map(|table| &outlook.definitions[outlook.places[&table.sql_name]]).join("");
+    section("Tables", &definitions) + &outlook.digest(tables, profiles)
+}
+
+fn value_lines(values: &[(StoredValue, Fit)], catalog: &Catalog) -> String {
+    let columns = values.iter().map(|(value, _)| (&value.table, &value.column)).unique();
+    let line = |(table, column): (&String, &String)| {
+        let own = values.iter().filter(|(value, _)| value.table == *table && value.column == *column);
+        let literals =
+            own.map(|(value, _)| catalog.dialect.literal(&crate::render::text_table::one_line(&value.value)));
+        Some(format!("{table}.{}: {}\n", typed(catalog.table(table)?, column), { literals }.join(", ")))
+    };
+    columns.filter_map(line).collect()
+}

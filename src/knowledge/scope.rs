@@ -1,0 +1,145 @@
+//! The part of what is known that one asker may be shown.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::corpus::Corpus;
+use super::text::identifiers;
+use crate::database::Reader;
+use crate::domain::profile::{Profiles, TableProfile};
+use crate::domain::{Catalog, ForeignKey};
+
+/// Profiles are made once, for everyone, and then cut down to what an asker may read.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Reads everything, and only to make profiles.
+    pub whole: &'a Reader,
+    pub visible: &'a Arc<Catalog>,
+    /// Tables of which the asker may read only some rows. Nothing is told of their data.
+    pub filtered: &'a [String],
+}
+
+impl<'a> From<&'a Reader> for Scope<'a> {
+    fn from(reader: &'a Reader) -> Self {
+        Self { whole: reader, visible: reader.catalog(), filtered: &[] }
+    }
+}
+
+impl Scope<'_> {
+    fn is_whole(&self) -> bool {
+        self.filtered.is_empty() && self.visible.fingerprint() == self.whole.catalog().fingerprint()
+    }
+
+    pub(super) fn key(&self) -> (u64, u64, Vec<String>) {
+        (self.whole.catalog().fingerprint(), self.visible.fingerprint(), self.filtered.to_vec())
+    }
+
+    fn shows_table(&self, table: &str) -> bool {
+        self.visible.table(table).is_some_and(|found| found.sql_name == table)
+            && !self.filtered.iter().any(|name| name == table)
+    }
+
+    pub(super) fn shows(&self, table: &str, column: &str) -> bool {
+        self.shows_table(table)
+            && self.visible.table(table).is_some_and(|table| table.column(column).is_some())
+    }
+
+    fn shows_path(&self, from: &str, path: &[ForeignKey]) -> bool {
+        let owners = [from].into_iter().chain(path.iter().map(|key| key.table.as_str()));
+        owners.zip(path).all(|(owner, key)| {
+            key.columns.iter().all(|column| self.shows(owner, column))
+                && key.references.iter().all(|column| self.shows(&key.table, column))
+        })
+    }
+
+    pub(super) fn profiles(&self, all: &Arc<Profiles>) -> Arc<Profiles> {
+        if self.is_whole() {
+            return all.clone();
+        }
+        let shown = all.tables.iter().filter(|(table, _)| self.shows_table(table));
+        let tables = shown.map(|(table, profile)| (table.clone(), Arc::new(self.profile(table, profile))));
+        Arc::new(Profiles { tables: tables.collect() })
+    }
+
+    fn profile(&self, table: &str, whole: &TableProfile) -> TableProfile {
+        let shows = |column: &String| self.shows(table, column);
+        let mut own = whole.clone();
+        own.columns.retain(|column| shows(&column.name));
+        own.dated_by = own.dated_by.filter(shows);
+        own.unique_keys.retain(|key| key.iter().all(shows));
+        own.links.retain(|link| self.shows_path(table, std::slice::from_ref(&link.key)));
+        own.repeats.retain(|repeat| match &repeat.kind {
+            crate::domain::profile::RepeatKind::Versions { order_by } if !shows(order_by) => false,
+            _ => repeat.columns.iter().all(shows),
+        });
+        for repeat in &mut own.repeats {
+            repeat.differing.retain(shows);
+        }
+        own.ratios.retain(|ratio| {
+            ratio.measure.iter().chain(&ratio.quantity).all(shows)
+                && self.shows_path(table, &ratio.path)
+                && self.shows(&ratio.parent, &ratio.parent_column)
+        });
+        own.splits.retain(|split| shows(&split.measure) && shows(&split.by));
+        own.twins.retain(|twin| self.shows_table(&twin.table));
+        own.rivals.retain(|rivals| {
+            rivals.measure.iter().all(shows)
+                && rivals.paths.iter().all(|path| self.shows_path(table, &path.keys))
+        });
+        own
+    }
+
+    /// Without the entries, and the sections of the notes, that name something hidden.
+    pub(super) fn corpus(&self, whole: &Arc<Corpus>) -> Arc<Corpus> {
+        if self.is_whole() {
+            return whole.clone();
+        }
+        let mut hidden: Vec<(String, Option<String>)> = Vec::new();
+        for table in self.whole.catalog().tables() {
+            let name = table.name.to_lowercase();
+            match self.visible.table(&table.sql_name).filter(|found| found.sql_name == table.sql_name) {
+                Some(shown) => {
+                    let gone = table.columns.iter().filter(|column| shown.column(&column.name).is_none());
+                    hidden.extend(gone.map(|column| (name.clone(), Some(column.name.to_lowercase()))));
+                }
+                None => hidden.push((name, None)),
+            }
+        }
+        let is_open = |text: &str| {
+            let named: HashSet<String> = identifiers(text).collect();
+            !hidden.iter().any(|(table, column)| named.contains(column.as_ref().unwrap_or(table)))
+        };
+        // Notes may quote figures from any row.
+        let quotes_filtered = |text: &str| {
+            let tables = self.filtered.iter().filter_map(|name| self.visible.table(name));
+            tables
+                .map(|table| table.name.to_lowercase())
+                .any(|name| identifiers(text).any(|word| word == name))
+        };
+        let mut own = Corpus::clone(whole);
+        own.glossary.retain(|term| is_open(&term.definition));
+        own.examples.retain(|example| is_open(&example.sql));
+        own.notes =
+            note_sections(&whole.notes).filter(|text| is_open(text) && !quotes_filtered(text)).collect();
+        Arc::new(own)
+    }
+}
+
+/// Markdown, cut before each heading.
+pub fn note_sections(notes: &str) -> impl Iterator<Item = &str> {
+    let starts = [0].into_iter().chain(notes.match_indices("\n#").map(|(place, _)| place + 1));
+    let ends = starts.clone().skip(1).chain([notes.len()]);
+    starts.zip(ends).map(|(start, end)| &notes[start..end]).filter(|section| !section.is_empty())
+}
+
+/// Whether every other table that a profile speaks of is still there.
+pub fn is_intact(profile: &TableProfile, catalog: &Catalog) -> bool {
+    let paths = profile.rivals.iter().flat_map(|rivals| &rivals.paths).flat_map(|path| &path.keys);
+    let learnt = profile.links.iter().filter(|link| link.checked > 0).map(|link| &link.key);
+    let mut keys = learnt.chain(profile.ratios.iter().flat_map(|ratio| &ratio.path)).chain(paths);
+    let has =
+        |table: &str, column: &str| catalog.table(table).is_some_and(|table| table.column(column).is_some());
+    keys.all(|key| key.references.iter().all(|column| has(&key.table, column)))
+        && profile.ratios.iter().all(|ratio| has(&ratio.parent, &ratio.parent_column))
+        && profile.twins.iter().all(|twin| catalog.table(&twin.table).is_some())
+}

@@ -1,0 +1,306 @@
+//! Reads tables and works out what they hold. No model is involved, and no row is kept.
+
+mod cells;
+mod columns;
+mod links;
+pub(super) mod names;
+mod paths;
+mod ratios;
+mod readings;
+mod repeats;
+pub(super) mod sampling;
+mod shapes;
+mod splits;
+mod twins;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures::future::join_all;
+use itertools::Itertools;
+
+use self::cells::{Cells, Entry, Rows};
+use self::sampling::{Matches, Sample, Sampler, Size};
+use super::corpus::Corpus;
+use super::text::{among, identifiers};
+use crate::database::QueryError;
+use crate::domain::profile::{ColumnProfile, Shape, TableProfile};
+use crate::domain::sensitivity::Sensitivity;
+use crate::domain::{ColumnDef, ColumnType, TableDef, Value, name_words};
+
+/// Bounds the memory of one study, and of one table within it.
+const CELLS: usize = 2_500_000;
+const CELLS_A_TABLE: usize = 1_000_000;
+const LEAST_ROWS: usize = 2_000;
+const MOST_NEIGHBOURS: usize = 30;
+const MOST_HOPS: usize = 3;
+const VALUES_A_COLUMN: usize = 200_000;
+/// Beyond this many rows, stored values come from the sample alone.
+const LISTED_UP_TO: u64 = 2_000_000;
+
+/// Each column's name, and the names and labels stored in it.
+pub type Labels = Vec<(String, Vec<String>)>;
+
+pub struct Study<'a> {
+    sampler: Sampler<'a>,
+    subjects: BTreeMap<&'a str, Subject<'a>>,
+    /// The tables that could not be read.
+    pub failures: Vec<(&'a str, QueryError)>,
+}
+
+struct Subject<'a> {
+    def: &'a TableDef,
+    rows: Arc<Rows>,
+    profile: TableProfile,
+}
+
+impl<'a> Study<'a> {
+    /// Samples the tables, and those that they lead to or resemble, and settles their keys.
+    pub async fn begin(sampler: Sampler<'a>, corpus: &Corpus, tables: Vec<(&'a TableDef, Size)>) -> Self {
+        let catalog = sampler.reader.catalog();
+        let mut study = Self { sampler, subjects: BTreeMap::new(), failures: Vec::new() };
+        let guesser = links::Guesser::new(catalog, corpus);
+        let mut frontier = study.load(tables, CELLS).await;
+        let mut room = MOST_NEIGHBOURS;
+        for hop in 0..MOST_HOPS {
+            let filled = frontier.iter().map(|name| &study.subjects[name]).filter(|one| one.rows.len > 0);
+            let near = filled.flat_map(|subject| {
+                let alike = catalog
+                    .tables()
+                    .iter()
+                    .filter(move |other| hop == 0 && twins::look_alike(subject.def, other));
+                guesser.parents(subject.def).into_iter().chain(alike.take(3))
+            });
+            let new: Vec<&TableDef> = near
+                .filter(|table| !study.subjects.contains_key(table.sql_name.as_str()))
+                .unique_by(|table| &table.sql_name)
+                .take(room)
+                .collect();
+            room -= new.len();
+            let sizes = join_all(new.iter().map(|table| sampler.size(table))).await;
+            let sized = new.into_iter().zip(sizes).filter_map(|(table, size)| Some((table, size.ok()?)));
+            frontier = study.load(sized.collect(), CELLS / 4).await;
+        }
+        let found =
+            join_all(study.subjects.values().map(|subject| links::find(&study, subject, &guesser))).await;
+        let zero_less = links::zero_less(&study);
+        for (subject, links) in study.subjects.values_mut().zip(found) {
+            subject.profile.links = links;
+            links::mark_stand_ins(subject, &zero_less);
+        }
+        study
+    }
+
+    async fn load(&mut self, tables: Vec<(&'a TableDef, Size)>, cells: usize) -> Vec<&'a str> {
+        let sampler = self.sampler;
+        let width = |table: &TableDef| table.columns.len().max(1);
+        let needs = tables.iter().map(|(table, size)| size.rows.unwrap_or(LEAST_ROWS) * width(table));
+        let share = fair_share(needs.collect(), cells).min(CELLS_A_TABLE);
+        // The largest first, so that the others are read while it is worked on.
+        let ordered = tables.iter().sorted_by_key(|(_, size)| std::cmp::Reverse(size.rows));
+        let loading = ordered.map(|(table, size)| async move {
+            let allowed = (share / width(table)).max(LEAST_ROWS).min(sampler.whole_rows);
+            let subject =
+                async { Subject::new(table, sampler.sample(table, size, allowed).await?, sampler).await };
+            (table.sql_name.as_str(), subject.await)
+        });
+        let mut loaded = Vec::new();
+        for (name, outcome) in join_all(loading).await {
+            match outcome {
+                Ok(subject) => {
+                    self.subjects.insert(name, subject);
+                    loaded.push(name);
+                }
+                Err(error) => self.failures.push((name, error)),
+            }
+        }
+        loaded
+    }
+
+    /// Whether finishing takes more queries, so that what is known so far is worth publishing.
+    pub fn needs_scans(&self) -> bool {
+        self.subjects.values().any(|subject| subject.profile.sampled && !subject.def.is_view())
+    }
+
+    /// All that the sample alone shows.
+    pub fn outline(&self, table: &str) -> Option<(TableProfile, Labels)> {
+        let subject = self.subjects.get(table)?;
+        let profile = TableProfile {
+            splits: splits::find(subject),
+            unique_keys: repeats::unique_keys(subject),
+            ..subject.profile.clone()
+        };
+        let labels = subject
+            .label_columns()
+            .map(|cells| (cells.name.clone(), labels(cells.real().map(|entry| &entry.value))));
+        Some((profile, labels.collect()))
+    }
+
+    /// Adds what takes comparing rows with each other, and with those of other tables.
+    pub async fn finish(
+        &self,
+        table: &str,
+        (mut profile, mut stored): (TableProfile, Labels),
+    ) -> (TableProfile, Labels) {
+        let Some(subject) = self.subjects.get(table).filter(|subject| subject.rows.len > 0) else {
+            return (profile, stored);
+        };
+        (profile.repeats, profile.ratios, profile.twins, profile.rivals) = tokio::join!(
+            repeats::find(self, subject),
+            ratios::find(self, subject),
+            twins::find(self, subject),
+            paths::find(self, subject)
+        );
+        if profile.sampled && profile.rows <= LISTED_UP_TO {
+            // Where every value recurs, the sample has very likely met them all.
+            let has_rare = |name: &str| {
+                subject.rows.column(name).is_some_and(|cells| cells.real().any(|e| e.count == 1))
+            };
+            for (column, values) in stored.iter_mut().filter(|(column, _)| has_rare(column)).take(4) {
+                if let Some(all) = self.sampler.distinct(subject.def, column, VALUES_A_COLUMN).await {
+                    *values = labels(all.iter());
+                }
+            }
+        }
+        (profile, stored)
+    }
+
+    /// Rows of `subject` that include all those whose `column` has one of `values`.
+    async fn matching(&self, subject: &Subject<'_>, column: &str, values: Vec<&Entry>) -> Option<Matches> {
+        if !subject.profile.sampled {
+            return Some(Matches { rows: subject.rows.clone(), asked: None });
+        }
+        // Values sent in a query end up in the database's logs.
+        subject.profile.column(column).filter(|column| column.sensitivity.is_ordinary())?;
+        self.sampler.matching(subject.def, column, values).await
+    }
+}
+
+fn labels<'a>(values: impl Iterator<Item = &'a Value>) -> Vec<String> {
+    let texts = values.filter(|value| matches!(value, Value::Text(_)) && columns::is_showable(value));
+    texts.take(VALUES_A_COLUMN).map(|value| value.as_text().into_owned()).collect()
+}
+
+/// The most that any one may have, if those who need less take only what they need.
+fn fair_share(mut needs: Vec<usize>, mut total: usize) -> usize {
+    needs.sort_unstable();
+    for (served, need) in needs.iter().enumerate() {
+        let share = total / (needs.len() - served);
+        if *need > share {
+            return share;
+        }
+        total -= need;
+    }
+    usize::MAX
+}
+
+impl<'a> Subject<'a> {
+    async fn new(def: &'a TableDef, sample: Sample, sampler: Sampler<'_>) -> Result<Self, QueryError> {
+        let (rows, table, today) = (sample.rows.clone(), def.clone(), sampler.reader.now().date_naive());
+        let profiling = tokio::task::spawn_blocking(move || {
+            let columns = profile_columns(&table, &sample);
+            TableProfile {
+                rows: sample.total,
+                rows_read: sample.rows.len as u64,
+                sampled: !sample.is_whole,
+                dated_by: dated_by(&columns, today),
+                columns,
+                ..TableProfile::default()
+            }
+        });
+        let profile = profiling.await.map_err(|error| QueryError::Unavailable(error.to_string()))?;
+        Ok(Self { def, rows, profile })
+    }
+
+    fn ordinary(&self) -> impl Iterator<Item = &Cells> {
+        let is_ordinary = |name: &str| {
+            self.profile
+                .column(name)
+                .is_some_and(|column| column.sensitivity.is_ordinary() && column.present > 0)
+        };
+        self.rows.columns.iter().filter(move |cells| is_ordinary(&cells.name))
+    }
+
+    /// The table that a column refers to.
+    fn parent(&self, column: &str) -> Option<&str> {
+        let link = self.profile.links.iter().find(|link| link.key.columns.iter().any(|own| own == column));
+        link.map(|link| link.key.table.as_str())
+    }
+
+    fn is_own_key(&self, column: &str) -> bool {
+        self.def.primary_key == [column]
+    }
+
+    /// Quantities, also those held as text.
+    fn measures(&self) -> impl Iterator<Item = &Cells> {
+        let is_measure = |cells: &&Cells| {
+            !self.def.primary_key.contains(&cells.name)
+                && self.parent(&cells.name).is_none()
+                && names::identified(&cells.name).is_none()
+                && !names::has(
+                    &cells.name,
+                    "year month version rev revision zip lat lon lng latitude longitude",
+                )
+                && cells.real().nth(2).is_some()
+                && cells.mostly(|entry| entry.number.is_some())
+        };
+        self.ordinary().filter(is_measure).take(8)
+    }
+
+    /// Columns of names and labels, which a question might mention.
+    fn label_columns(&self) -> impl Iterator<Item = &Cells> {
+        self.ordinary().filter(|cells| {
+            let words = cells.real().filter(|entry| *cells.shape(entry) == Shape::Text).count();
+            let length: usize = cells.real().take(100).map(|entry| entry.value.as_text().len()).sum();
+            let is_prose = length > 60 * cells.entries.len().min(100);
+            let is_labels = words * 2 > cells.entries.len()
+                || cells.entries.len() <= 1_000 && (words > 0 || cells.is_code());
+            is_labels && !is_prose
+        })
+    }
+}
+
+fn profile_columns(table: &TableDef, sample: &Sample) -> Vec<ColumnProfile> {
+    // In a table of settings, the names in one column say that another holds secrets.
+    let names_a_secret = sample.rows.columns.iter().any(|cells| {
+        names::has(&cells.name, "key name setting option param parameter property attribute")
+            && cells.real().take(1_000).any(|entry| {
+                Sensitivity::of_name("", &entry.value.as_text(), ColumnType::Text) == Sensitivity::Secret
+            })
+    });
+    // A view can pass a protected column on under another name.
+    let mut viewed = table.view_sql.iter().flat_map(|sql| identifiers(sql));
+    let may_disguise = viewed.any(|name| !Sensitivity::of_name("", &name, ColumnType::Text).is_ordinary());
+    let profile = |column: &ColumnDef| match sample.rows.column(&column.name) {
+        Some(cells) => {
+            let last_word = name_words(&column.name).pop().unwrap_or_default();
+            let class = match names_a_secret && !column.kind.is_number() && among("value val", &last_word) {
+                true => Sensitivity::Secret,
+                false => columns::sensitivity(&table.name, cells),
+            };
+            if class.is_ordinary() && may_disguise && !column.kind.is_number() && !cells.is_time() {
+                return ColumnProfile { name: column.name.clone(), ..ColumnProfile::default() };
+            }
+            columns::profile(cells, class, sample.is_whole)
+        }
+        None => ColumnProfile {
+            name: column.name.clone(),
+            sensitivity: Sensitivity::of_name(&table.name, &column.name, column.kind),
+            ..ColumnProfile::default()
+        },
+    };
+    table.columns.iter().map(profile).collect()
+}
+
+fn dated_by(columns: &[ColumnProfile], today: chrono::NaiveDate) -> Option<String> {
+    let rank = |column: &ColumnProfile| {
+        let dates = column.dates.as_ref().filter(|dates| dates.days > 1)?;
+        let stand_ins: u64 = column.placeholders.iter().map(|placeholder| placeholder.count).sum();
+        let is_filled = (column.nulls + stand_ins) * 4 < column.nulls + column.present;
+        let is_aside =
+            names::has(&column.name, names::BOOKKEEPING) || names::has(&column.name, names::CHANGE);
+        (is_filled && !names::has(&column.name, names::SIDE_DATE)).then_some((is_aside, dates.last > today))
+    };
+    let ranked = columns.iter().filter_map(|column| Some((rank(column)?, &column.name)));
+    ranked.min_by_key(|(rank, _)| *rank).map(|(_, name)| name.clone())
+}

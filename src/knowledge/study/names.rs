@@ -1,0 +1,56 @@
+//! What a column's name suggests. A name only proposes: the data decides.
+
+use crate::domain::name_words;
+use crate::knowledge::text::among;
+
+pub const TIME: &str = "at on ts time timestamp date dt day epoch unix utc created updated modified login \
+    seen since until start end when expires expiry from";
+pub const IDENTIFIER: &str = "id key code no nr num number ref reference uuid guid fk sku";
+pub const MONEY: &str = "amount amt total subtotal price cost fee fees revenue value paid charge balance \
+    gross net spend spent cents tax salary fare rate";
+pub const TOTAL: &str = "total amount amt sum count cnt num n nb lifetime ltv balance";
+pub const QUANTITY: &str = "qty quantity units count seats nights delta change vote direction";
+pub const RATING: &str = "rating score csat stars satisfaction";
+pub const CURRENCY: &str = "currency ccy curr cur";
+pub const UNIT: &str = "unit uom";
+/// Says how a row came to be stored, not what happened.
+pub const BOOKKEEPING: &str = "batch import imported load loaded sync synced ingest ingested etl inserted \
+    file run job feed upload uploaded";
+pub const VERSION: &str = "version ver rev revision valid effective eff snapshot asof";
+pub const CHANGE: &str = "updated update modified changed amended edited recorded revised seq";
+/// Dates that do not say when the row's event happened.
+pub const SIDE_DATE: &str = "birth dob born birthday due end ends ended to until expires expiry expiration \
+    closed deleted left last return returned cancelled canceled";
+
+pub fn has(name: &str, list: &str) -> bool {
+    name_words(name).iter().any(|word| among(list, word))
+}
+
+pub fn is_time(name: &str) -> bool {
+    has(name, TIME) || name.len() > 4 && name.to_lowercase().ends_with("ed")
+}
+
+/// The words before the one that marks an identifier: `acct_id` and `acctkey` both give `acct`.
+pub fn identified(name: &str) -> Option<Vec<String>> {
+    let mut words = name_words(name);
+    let last = words.pop()?;
+    if among(IDENTIFIER, &last) {
+        return Some(words);
+    }
+    if words.first().is_some_and(|first| among("id fk", first)) {
+        return Some(words.into_iter().skip(1).chain([last]).collect());
+    }
+    let is_word = among("paid unpaid prepaid valid invalid void grid liquid hybrid", &last);
+    let stem =
+        last.strip_suffix("key").or(last.strip_suffix("id")).filter(|stem| stem.len() > 2 && !is_word)?;
+    words.push(stem.to_owned());
+    Some(words)
+}
+
+/// Whether `short` is `long` with letters left out, as `acct` is of `account`.
+pub fn abbreviates(short: &str, long: &str) -> bool {
+    let mut letters = long.chars();
+    short.len() >= 2
+        && short.chars().next() == long.chars().next()
+        && short.chars().all(|wanted| letters.any(|letter| letter == wanted))
+}

@@ -1,0 +1,264 @@
+//! Children's figures against their parents': units, signs and stale totals.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+use futures::future::join_all;
+use itertools::Itertools;
+
+use super::cells::{Cells, Rows, median};
+use super::sampling::{MOST_KEYS, MOST_MATCHES};
+use super::{Study, Subject, names, paths};
+use crate::domain::ForeignKey;
+use crate::domain::profile::Ratio;
+
+const FACTORS: [f64; 9] = [1.0, 100.0, 0.01, 1e3, 1e-3, 1e6, 1e-6, 60.0, 1.0 / 60.0];
+const LEAST_MATCHES: usize = 10;
+
+/// A child's rows, each with its row in the parent.
+struct Family<'a> {
+    child: &'a Subject<'a>,
+    parent: &'a Subject<'a>,
+    path: Vec<ForeignKey>,
+    children: Arc<Rows>,
+    parents: Arc<Rows>,
+    /// Child and parent rows, by parent and then by date.
+    pairs: Vec<(usize, usize)>,
+    /// Whether each parent has all its children here.
+    is_complete: bool,
+}
+
+pub async fn find(study: &Study<'_>, child: &Subject<'_>) -> Vec<Ratio> {
+    let routes = paths::routes(study, child, 2).into_iter();
+    let families = join_all(routes.map(|path| family(study, child, path))).await;
+    let mut ratios: Vec<Ratio> = families.iter().flatten().flat_map(Family::compare).collect();
+    // The plainest and best-supported comparison for each pair of columns and factor.
+    ratios
+        .sort_by_key(|ratio| (std::cmp::Reverse(ratio.matching), ratio.quantity.is_some(), ratio.path.len()));
+    let same = |ratio: &Ratio| {
+        (ratio.measure.clone(), ratio.parent.clone(), ratio.parent_column.clone(), ratio.factor.to_bits())
+    };
+    ratios.into_iter().unique_by(same).take(8).collect()
+}
+
+async fn family<'a>(
+    study: &'a Study<'a>,
+    child: &'a Subject<'a>,
+    path: Vec<ForeignKey>,
+) -> Option<Family<'a>> {
+    let parent = study.subjects.get(path.last()?.table.as_str())?;
+    let has_total = parent.measures().any(|cells| names::has(&cells.name, names::TOTAL));
+    parent.measures().next()?;
+    if !has_total && (path.len() > 1 || child.measures().next().is_none()) {
+        return None;
+    }
+    let complete = match child.profile.sampled {
+        true => whole_families(study, child, parent, &path).await,
+        false => Some(child.rows.clone()),
+    };
+    let children = complete.clone().unwrap_or_else(|| child.rows.clone());
+    let (parents, places) = paths::follow(study, children.clone(), &path).await?;
+    let dated = child.profile.dated_by.as_deref().and_then(|name| children.column(name));
+    let mut pairs: Vec<(usize, usize)> =
+        places.iter().enumerate().filter_map(|(row, at)| Some((row, (*at)?))).collect();
+    pairs.sort_by_cached_key(|(row, at)| (*at, dated.map(|cells| cells.at(*row).time)));
+    Some(Family { child, parent, path, children, parents, pairs, is_complete: complete.is_some() })
+}
+
+/// All the children of some of the parents.
+async fn whole_families(
+    study: &Study<'_>,
+    child: &Subject<'_>,
+    parent: &Subject<'_>,
+    path: &[ForeignKey],
+) -> Option<Arc<Rows>> {
+    let [key] = path else { return None };
+    let children_each = (child.profile.rows / parent.profile.rows.max(1)).max(1) as usize;
+    let families = (MOST_MATCHES / 3 / children_each).min(MOST_KEYS);
+    if families < 2 * LEAST_MATCHES {
+        return None;
+    }
+    // Chosen through the child's sample, which leans to the newest rows.
+    let keys = child.rows.column(&key.columns[0])?.spread(families).collect();
+    Some(study.matching(child, &key.columns[0], keys).await?.rows)
+}
+
+fn exact_factor(mine: f64, theirs: f64) -> Option<f64> {
+    let ratio = mine / theirs;
+    FACTORS
+        .iter()
+        .find(|factor| (ratio.abs() / *factor - 1.0).abs() < 5e-4)
+        .map(|factor| factor.copysign(ratio))
+}
+
+impl Family<'_> {
+    fn compare(&self) -> Vec<Ratio> {
+        let mine: Vec<&Cells> =
+            self.child.measures().filter_map(|cells| self.children.column(&cells.name)).collect();
+        let is_quantity = |cells: &&&Cells| {
+            names::has(&cells.name, names::QUANTITY)
+                || !names::has(&cells.name, names::MONEY)
+                    && cells.real().all(|entry| entry.number.is_some_and(|n| n <= 500.0))
+        };
+        let quantities: Vec<&Cells> = mine.iter().filter(is_quantity).take(2).copied().collect();
+        let mut found = Vec::new();
+        for theirs in self.parent.measures().filter_map(|cells| self.parents.column(&cells.name)) {
+            let is_total = names::has(&theirs.name, names::TOTAL);
+            if self.is_complete && is_total {
+                found.extend(self.summed(None, None, theirs));
+            }
+            for measure in &mine {
+                let others = quantities.iter().filter(|quantity| quantity.name != measure.name);
+                for quantity in [None].into_iter().chain(others.copied().map(Some)) {
+                    if self.is_complete && (is_total || self.path.len() == 1) {
+                        found.extend(self.summed(Some(measure), quantity, theirs));
+                    }
+                    if self.path.len() == 1 && !is_total {
+                        found.extend(self.row_by_row(measure, quantity, theirs));
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    fn ratio(
+        &self,
+        measure: Option<&Cells>,
+        quantity: Option<&Cells>,
+        theirs: &Cells,
+        summed: bool,
+    ) -> Ratio {
+        Ratio {
+            measure: measure.map(|cells| cells.name.clone()),
+            quantity: quantity.map(|cells| cells.name.clone()),
+            summed,
+            path: self.path.clone(),
+            parent: self.parent.def.sql_name.clone(),
+            parent_column: theirs.name.clone(),
+            factor: 1.0,
+            matching: 0,
+            compared: 0,
+            stale_after: None,
+        }
+    }
+
+    fn row_by_row(&self, measure: &Cells, quantity: Option<&Cells>, theirs: &Cells) -> Vec<Ratio> {
+        let figures = self.pairs.iter().step_by(self.pairs.len() / 5_000 + 1).filter_map(|(row, at)| {
+            let times = quantity.map_or(Some(1.0), |cells| cells.at(*row).number)?;
+            Some((measure.at(*row).number?, times * theirs.at(*at).number?))
+        });
+        judge(self.ratio(Some(measure), quantity, theirs, false), figures.collect())
+    }
+
+    fn summed(&self, measure: Option<&Cells>, quantity: Option<&Cells>, theirs: &Cells) -> Vec<Ratio> {
+        let number = |cells: Option<&Cells>, row: usize| {
+            cells.map_or(1.0, |cells| cells.at(row).number.unwrap_or(0.0))
+        };
+        let term = |row: usize| number(measure, row) * number(quantity, row);
+        let families = self.pairs.chunk_by(|one, other| one.1 == other.1);
+        let families: Vec<(&[(usize, usize)], f64)> =
+            families.filter_map(|rows| Some((rows, theirs.at(rows[0].1).number?))).collect();
+        let ratio = self.ratio(measure, quantity, theirs, true);
+        if let Some(stale) = self.stale(&families, term, &ratio) {
+            return vec![stale];
+        }
+        let sums =
+            families.iter().map(|(rows, figure)| (rows.iter().map(|(row, _)| term(*row)).sum(), *figure));
+        judge(ratio, sums.collect())
+    }
+
+    /// A total that was kept up until one day: the running sums reach it just then, and go on.
+    fn stale(
+        &self,
+        families: &[(&[(usize, usize)], f64)],
+        term: impl Fn(usize) -> f64,
+        ratio: &Ratio,
+    ) -> Option<Ratio> {
+        let dated = self.children.column(self.child.profile.dated_by.as_deref()?)?;
+        let day = |row: usize| dated.at(row).time.map(|time| time.date());
+        let mut windows: HashMap<u64, Vec<(NaiveDate, Option<NaiveDate>)>> = HashMap::new();
+        for (rows, figure) in families {
+            let mut sum = 0.0;
+            for (place, (row, _)) in rows.iter().enumerate() {
+                sum += term(*row);
+                if let (Some(factor), Some(last)) = (exact_factor(sum, *figure), day(*row)) {
+                    let next = rows.get(place + 1).and_then(|(next, _)| day(*next));
+                    windows.entry(factor.to_bits()).or_default().push((last, next));
+                }
+            }
+        }
+        let (factor, windows) =
+            windows.into_iter().max_by_key(|(factor, windows)| (windows.len(), *factor))?;
+        let behind: Vec<(NaiveDate, NaiveDate)> =
+            windows.iter().filter_map(|(last, next)| Some((*last, (*next)?))).collect();
+        let compared = families.iter().filter(|(_, figure)| *figure != 0.0).count();
+        let edges = behind.iter().flat_map(|(last, next)| [(*last, 1), (*next, -1)]).sorted();
+        let open = edges.scan(0_i64, |open, (day, change)| {
+            *open += change;
+            Some((*open, day))
+        });
+        let (agreeing, cut) = open.max()?;
+        let kept_up_later = windows.iter().filter(|(last, _)| *last > cut).count();
+        let is_stale = behind.len() >= LEAST_MATCHES.max(compared / 12)
+            && agreeing as usize * 10 >= behind.len() * 7
+            && kept_up_later * 8 <= windows.len();
+        is_stale.then(|| Ratio {
+            factor: f64::from_bits(factor),
+            matching: windows.len() as u64,
+            compared: compared as u64,
+            stale_after: Some(cut),
+            ..ratio.clone()
+        })
+    }
+}
+
+/// The factors that hold for enough of the pairs. There are two where units are mixed.
+fn judge(ratio: Ratio, mut figures: Vec<(f64, f64)>) -> Vec<Ratio> {
+    figures.retain(|(mine, theirs)| *mine != 0.0 && *theirs != 0.0);
+    let compared = figures.len();
+    let with = |factor: f64, matching: usize| Ratio {
+        factor,
+        matching: matching as u64,
+        compared: compared as u64,
+        ..ratio.clone()
+    };
+    let exact = figures
+        .iter()
+        .filter_map(|(mine, theirs)| Some((exact_factor(*mine, *theirs)?.to_bits(), theirs.to_bits())));
+    let groups = exact.into_group_map();
+    let explained: usize = groups.values().map(Vec::len).sum();
+    let is_convincing = |factor: f64, matched: &[u64]| {
+        // A tenth of something in cents is no thousandth: rare factors need more support.
+        let is_usual = [1.0, 100.0, 0.01].contains(&factor.abs());
+        // Small whole numbers agree by chance, so the figures must be varied or nearly all agree.
+        let variety = matched.iter().unique().take(15).count();
+        matched.len() >= LEAST_MATCHES
+            && (matched.len() * 10 >= compared * 8 && variety >= 3
+                || variety >= 15
+                    && (is_usual && matched.len() * 6 >= compared || explained * 10 >= compared * 7))
+    };
+    let convincing = groups
+        .iter()
+        .filter(|(factor, matched)| is_convincing(f64::from_bits(**factor), matched))
+        .sorted_by_key(|(factor, _)| **factor);
+    let found: Vec<Ratio> =
+        convincing.map(|(factor, matched)| with(f64::from_bits(*factor), matched.len())).collect();
+    let is_money = ratio.measure.as_ref().is_some_and(|name| names::has(name, names::MONEY))
+        && names::has(&ratio.parent_column, names::MONEY)
+        && (!ratio.summed || ratio.path.len() == 1 && names::has(&ratio.parent_column, names::TOTAL));
+    if !found.is_empty() || !is_money || compared < 3 * LEAST_MATCHES {
+        return found;
+    }
+    // Tax, shipping and discounts blur a factor of 100 without hiding it.
+    let mut quotients: Vec<f64> = figures.iter().map(|(mine, theirs)| mine / theirs).collect();
+    let middle = median(&mut quotients);
+    let near =
+        |factor: f64| quotients.iter().filter(|quotient| (0.7..1.4).contains(&(*quotient / factor))).count();
+    let factors = [100.0_f64, 0.01].into_iter().map(|factor| factor.copysign(middle));
+    factors
+        .filter(|factor| near(*factor) * 10 >= compared * 8)
+        .map(|factor| with(factor, near(factor)))
+        .collect()
+}

@@ -1,0 +1,202 @@
+//! Rows that share an identifier: double imports and versions. Also keys that never repeat.
+
+use std::collections::{HashMap, HashSet};
+
+use futures::future::join_all;
+use itertools::Itertools;
+
+use super::cells::{Cells, Rows, hash};
+use super::sampling::{MOST_KEYS, Matches};
+use super::{Study, Subject, names};
+use crate::domain::Value;
+use crate::domain::profile::{Repeat, RepeatKind};
+use crate::domain::sensitivity::Sensitivity;
+use crate::knowledge::text::fold;
+
+/// With more rows to a value than this, a column groups rows and does not identify them.
+const LARGEST_MEAN_GROUP: usize = 15;
+
+pub fn unique_keys(subject: &Subject<'_>) -> Vec<Vec<String>> {
+    if subject.profile.sampled || subject.rows.len < 2 {
+        return Vec::new();
+    }
+    let is_full = |cells: &&Cells| cells.real_rows() == subject.rows.len;
+    let measures: Vec<&str> = subject.measures().map(|cells| cells.name.as_str()).collect();
+    let (unique, repeating): (Vec<&Cells>, Vec<&Cells>) = (subject.rows.columns.iter().filter(is_full))
+        .filter(|cells| !measures.contains(&cells.name.as_str()))
+        .partition(|cells| cells.is_unique());
+    let parts = repeating.into_iter().filter(|cells| {
+        subject.parent(&cells.name).is_some() || subject.profile.dated_by.as_ref() == Some(&cells.name)
+    });
+    let parts: Vec<&Cells> = parts.take(4).collect();
+    let pairs = (parts.iter().enumerate())
+        .flat_map(|(place, one)| parts[place + 1..].iter().map(move |other| (one, other)))
+        .filter(|(one, other)| one.codes.iter().zip(&other.codes).all_unique())
+        .map(|(one, other)| vec![one.name.clone(), other.name.clone()]);
+    let keys = unique.iter().map(|cells| vec![cells.name.clone()]).chain(pairs);
+    keys.filter(|key| *key != subject.def.primary_key && !subject.def.unique_keys.contains(key)).collect()
+}
+
+pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Vec<Repeat> {
+    let is_versioned = subject.rows.columns.iter().any(|cells| names::has(&cells.name, names::VERSION));
+    let may_identify = |cells: &&Cells| {
+        let class = subject.profile.column(&cells.name).map(|column| column.sensitivity);
+        let is_address = class == Some(Sensitivity::Contact) && names::has(&cells.name, "email mail");
+        let is_named =
+            names::identified(&cells.name).is_some() && !names::has(&cells.name, "postal zip post");
+        let distinct = cells.real().count();
+        !subject.is_own_key(&cells.name)
+            && !subject.def.unique_keys.iter().any(|key| *key == [cells.name.as_str()])
+            && !names::has(&cells.name, names::BOOKKEEPING)
+            && (subject.parent(&cells.name).is_none() || is_versioned)
+            && (is_address || class == Some(Sensitivity::Ordinary) && (is_named || cells.is_code()))
+            && !cells.is_time()
+            && distinct >= 8
+            && distinct * LARGEST_MEAN_GROUP >= cells.real_rows()
+    };
+    let candidates = subject.rows.columns.iter().filter(may_identify);
+    let candidates = candidates.sorted_by_key(|cells| std::cmp::Reverse(cells.entries.len()));
+    let checks = candidates.take(if subject.profile.sampled { 2 } else { 6 }).map(|cells| async move {
+        let rows = match complete_groups(study, subject, cells).await {
+            Some(matches) => matches.rows,
+            None => subject.rows.clone(),
+        };
+        by_identifier(subject, &rows, &cells.name)
+    });
+    let mut repeats: Vec<Repeat> = join_all(checks).await.into_iter().flatten().collect();
+    // One story for a table: the other identifiers repeat because this one does.
+    repeats.sort_by_key(|repeat| repeat.kind == RepeatKind::Shared);
+    if repeats.first().is_some_and(|repeat| repeat.kind != RepeatKind::Shared) {
+        repeats.truncate(1);
+    } else if let Some(copies) = unmarked_copies(study, subject).await {
+        repeats = vec![copies];
+    }
+    repeats
+}
+
+/// A sample seldom holds both of a pair, so the rest of each group is fetched.
+async fn complete_groups(study: &Study<'_>, subject: &Subject<'_>, cells: &Cells) -> Option<Matches> {
+    let seen_twice = cells.real().filter(|entry| entry.count > 1).take(MOST_KEYS / 12);
+    study.matching(subject, &cells.name, seen_twice.chain(cells.spread(MOST_KEYS * 11 / 12)).collect()).await
+}
+
+fn groups(keys: impl Iterator<Item = (usize, u64)>) -> (usize, Vec<Vec<usize>>) {
+    let mut first: HashMap<u64, usize> = HashMap::new();
+    let mut shared: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (row, key) in keys {
+        let leader = *first.entry(key).or_insert(row);
+        if leader != row {
+            shared.entry(leader).or_insert_with(|| vec![leader]).push(row);
+        }
+    }
+    (first.len(), shared.into_values().collect())
+}
+
+/// In how many of the groups a column has more than one meaning.
+fn varies(cells: &Cells, groups: &[Vec<usize>]) -> usize {
+    let same = |one: usize, other: usize| {
+        let (one, other) = (cells.at(one), cells.at(other));
+        one.key == other.key
+            || one.missing && other.missing
+            || one.time.is_some() && one.time == other.time
+            || one.number.is_some() && one.number == other.number
+            || matches!((&one.value, &other.value), (Value::Text(a), Value::Text(b)) if one.number.is_none() && fold(a) == fold(b))
+    };
+    groups.iter().filter(|group| group[1..].iter().any(|row| !same(group[0], *row))).count()
+}
+
+fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Repeat> {
+    let cells = rows.column(column)?;
+    let (distinct, groups) = groups((0..rows.len).filter_map(|row| Some((row, cells.key(row)?))));
+    if groups.is_empty() || distinct * LARGEST_MEAN_GROUP < cells.real_rows() {
+        return None;
+    }
+    let others = rows.columns.iter().filter(|other| other.name != column);
+    let (differing, agreeing): (Vec<&Cells>, Vec<&Cells>) =
+        others.partition(|other| varies(other, &groups) * 25 > groups.len());
+    let is_incidental = |other: &&Cells| {
+        subject.is_own_key(&other.name)
+            || names::has(&other.name, names::BOOKKEEPING)
+            || names::has(&other.name, "source src received attempt retry")
+            || other.is_unique()
+                && other.mostly(|entry| entry.time.is_none())
+                && names::identified(&other.name).is_some()
+    };
+    let changing: Vec<&Cells> = differing.iter().copied().filter(|other| !is_incidental(other)).collect();
+    let orders = |other: &&&Cells, words: &str| {
+        let is_distinct = |group: &&Vec<usize>| group.iter().map(|row| other.codes[*row]).all_unique();
+        names::has(&other.name, words)
+            && !names::has(&other.name, "to until end")
+            && other.mostly(|entry| entry.time.is_some() || entry.number.is_some())
+            && groups.iter().filter(is_distinct).count() * 10 >= groups.len() * 8
+    };
+    let is_reference = subject.parent(column).is_some();
+    let order = differing.iter().find(|other| orders(other, names::VERSION));
+    let order = order.or(differing.iter().find(|other| !is_reference && orders(other, names::CHANGE)));
+    let facts = agreeing.iter().filter(|other| other.real().nth(5).is_some()).count();
+    let only_restamped = changing.iter().all(|other| other.is_time())
+        && (agreeing.iter().any(|other| other.is_time()) || groups.len() * 3 < distinct)
+        && facts >= 2;
+    let kind = match order {
+        Some(order) if changing.iter().any(|other| other.name != order.name) => {
+            RepeatKind::Versions { order_by: order.name.clone() }
+        }
+        _ if is_reference => return None,
+        _ if facts >= 1 && changing.is_empty() || only_restamped => RepeatKind::Copies,
+        // With nothing else in common, a shared value is a coincidence or a category.
+        _ if facts == 0 && groups.len() < 5 => return None,
+        _ => RepeatKind::Shared,
+    };
+    Some(Repeat {
+        columns: vec![column.to_owned()],
+        kind,
+        distinct: distinct as u64,
+        rows: cells.real_rows() as u64,
+        differing: differing.iter().map(|other| other.name.clone()).collect(),
+    })
+}
+
+/// Rows that agree in all but their key and bookkeeping, far more often than chance would have it.
+async fn unmarked_copies(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
+    let dated = subject.rows.column(subject.profile.dated_by.as_deref()?)?;
+    let is_fact =
+        |name: &str| name == dated.name || !subject.is_own_key(name) && !names::has(name, names::BOOKKEEPING);
+    let facts: Vec<&Cells> = subject.rows.columns.iter().filter(|cells| is_fact(&cells.name)).collect();
+    let is_keyed = subject.def.primary_key.len() > 1
+        || facts.iter().any(|cells| !cells.is_time() && cells.is_code() && cells.is_unique());
+    if facts.len() < 3 || is_keyed || subject.def.is_view() {
+        return None;
+    }
+    let sharpest = facts.iter().max_by_key(|cells| cells.entries.len())?;
+    let fetched = match sharpest.entries.len() * 4 > subject.rows.len {
+        true => complete_groups(study, subject, sharpest).await,
+        false => None,
+    };
+    let rows = fetched.map_or(subject.rows.clone(), |matches| matches.rows);
+    let compared: Vec<&Cells> = rows.columns.iter().filter(|cells| is_fact(&cells.name)).collect();
+    let print = |row: usize| compared.iter().fold(0, |sum: u64, cells| hash((sum, cells.codes[row])));
+    let (distinct, groups) = groups((0..rows.len).map(|row| (row, print(row))));
+    let agreement = |cells: &&Cells| {
+        cells.entries.iter().map(|entry| (f64::from(entry.count) / rows.len as f64).powi(2)).sum::<f64>()
+    };
+    // Columns depend on each other, so only the three sharpest count as independent evidence.
+    let by_chance = compared.iter().map(agreement).sorted_by(f64::total_cmp).take(3).product::<f64>()
+        * (rows.len as f64).powi(2)
+        / 2.0;
+    let copies = rows.len - distinct;
+    if copies < 5 || copies * 1_000 < rows.len || (copies as f64) < 20.0 * by_chance {
+        return None;
+    }
+    let names: HashSet<&str> = compared.iter().map(|cells| cells.name.as_str()).collect();
+    let differing = rows
+        .columns
+        .iter()
+        .filter(|cells| !names.contains(cells.name.as_str()) && varies(cells, &groups) > 0);
+    Some(Repeat {
+        columns: compared.iter().map(|cells| cells.name.clone()).collect(),
+        kind: RepeatKind::Copies,
+        distinct: distinct as u64,
+        rows: rows.len as u64,
+        differing: differing.map(|cells| cells.name.clone()).collect(),
+    })
+}
