@@ -1,12 +1,70 @@
-//! `tally context`
+//! `tally context`: what recall finds for a question.
 
+use std::io::Write;
 use std::process::ExitCode;
 
+use anyhow::Result;
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use crate::app;
 use crate::config::{Config, Misuse};
+use crate::domain::{Asker, Progress};
+use crate::knowledge::Recall;
+use crate::render::text_table::one_line;
+use crate::service::Service;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The question, or `-` to read a question a line from standard input
+    #[arg(required = true)]
+    question: Vec<String>,
+    /// Also print all that the model would be told about the database
+    #[arg(long)]
+    prompt: bool,
+}
 
-pub async fn run(_: Args, _: Config) -> anyhow::Result<ExitCode> {
-    Err(Misuse("this build has no `context` command".into()).into())
+pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
+    let question = args.question.join(" ");
+    if question.trim().is_empty() {
+        return Err(Misuse("the question is empty".into()).into());
+    }
+    let service = app::service(&config).await?;
+    // A failure is logged, and search goes on without embeddings.
+    service.knowledge().embed(&service.reader(&Asker::default()).await?).await.ok();
+    if question != "-" {
+        return show(&service, &question, &args, &config).await.map(|()| ExitCode::SUCCESS);
+    }
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    while let Some(line) = lines.next_line().await? {
+        let question = line.trim_start_matches('\u{feff}').trim();
+        if !question.is_empty() {
+            show(&service, question, &args, &config).await?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn show(service: &Service, question: &str, args: &Args, config: &Config) -> Result<()> {
+    let reader = service.reader(&Asker::default()).await?;
+    let Recall { prefix, recalled, notes, tables, values, glossary, examples, .. } =
+        service.knowledge().recall(&reader, question, &[], &Progress::default()).await;
+    let prompt = args.prompt.then(|| format!("{prefix}{recalled}"));
+    let mut out = std::io::stdout().lock();
+    if config.json {
+        let mut found = json!({"tables": tables, "values": values, "glossary": glossary, "examples": examples, "notes": notes});
+        if let Some(prompt) = prompt {
+            found["prompt"] = prompt.into();
+        }
+        return Ok(writeln!(out, "{found}")?);
+    }
+    write!(out, "{}", prompt.unwrap_or_default())?;
+    let values = values.iter().map(|found| format!("{}.{} = {}", found.table, found.column, found.value));
+    for (label, items) in
+        [("Tables", tables), ("Values", values.collect()), ("Glossary", glossary), ("Examples", examples)]
+    {
+        let items = if items.is_empty() { "none".into() } else { one_line(&items.join(", ")) };
+        writeln!(out, "{label:<9} {items}")?;
+    }
+    Ok(notes.iter().try_for_each(|note| writeln!(out, "{}", one_line(note)))?)
 }

@@ -1,12 +1,136 @@
-//! `tally learn`
+//! `tally learn`: drafts the corpus, and manages what people have taught.
 
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use crate::app;
 use crate::config::{Config, Misuse};
+use crate::domain::Asker;
+use crate::knowledge::{Entry, Export, Knowledge, Learning};
+use crate::render::text_table::one_line;
+
+const MOST_FINDINGS_SHOWN: usize = 15;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Import descriptions and relationship tests from dbt's manifest.json
+    #[arg(long, value_name = "MANIFEST")]
+    dbt: Option<PathBuf>,
+    /// Draft from the data alone, even if a model is set up
+    #[arg(long)]
+    no_model: bool,
+}
 
-pub async fn run(_: Args, _: Config) -> anyhow::Result<ExitCode> {
-    Err(Misuse("this build has no `learn` command".into()).into())
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List approved answers, taught definitions and rated turns
+    List,
+    /// Add a definition to the glossary, kept in the state
+    Teach { term: String, definition: String },
+    /// Remove an approved answer, a taught definition or a turn's ratings
+    Remove { id: String },
+    /// Print what was taught as corpus YAML, or the disliked turns as evaluation cases
+    Export {
+        #[arg(value_enum)]
+        what: Export,
+    },
+}
+
+/// What to print with and without `--json`.
+type Printed = (serde_json::Value, String);
+
+pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
+    let (json, text) = match &args.command {
+        Some(command) => manage(command, app::service(&config).await?.knowledge()).await?,
+        None => draft(&args, &config).await?,
+    };
+    let printed = if config.json { json.to_string() } else { text };
+    writeln!(std::io::stdout(), "{}", printed.trim_end())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn draft(args: &Args, config: &Config) -> Result<Printed> {
+    let folder = config.corpus.as_deref();
+    let folder =
+        folder.ok_or_else(|| Misuse("name the folder to write, with --corpus or TALLY_CORPUS".into()))?;
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    let service = app::service(config).await?;
+    let reader = service.reader(&Asker::default()).await?;
+    let bar = ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template("{spinner} {msg} {bar:30} {pos}/{len} tables")?);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    let progress = |stage: &'static str, done: usize, all: usize| {
+        bar.set_message(stage);
+        bar.set_length(all as u64);
+        bar.set_position(done as u64);
+    };
+    let model = service.model().filter(|_| !args.no_model);
+    let learning = Learning { folder, dbt_manifest: args.dbt.as_deref(), model, progress: &progress };
+    let learnt = service.knowledge().learn(&reader, learning).await;
+    bar.finish_and_clear();
+    let learnt = learnt?;
+
+    let mut lines = vec![format!("Tables profiled: {}. Findings: {}.", learnt.tables, learnt.findings.len())];
+    lines.extend(learnt.findings.iter().take(MOST_FINDINGS_SHOWN).map(|heading| format!("  {heading}")));
+    lines.extend((learnt.findings.len() > MOST_FINDINGS_SHOWN).then(|| "  …".into()));
+    lines.extend(learnt.files.iter().map(|file| {
+        format!("{}: {} drafted, {} left as you had them", file.path.display(), file.written, file.kept)
+    }));
+    lines.extend(learnt.warnings.iter().cloned());
+    Ok((json!(learnt), joined(&lines)))
+}
+
+async fn manage(command: &Command, knowledge: &Knowledge) -> Result<Printed> {
+    Ok(match command {
+        Command::List => {
+            let (lessons, ratings) = (knowledge.lessons().await?, knowledge.ratings().await?);
+            let taught = lessons.iter().map(|lesson| match &lesson.entry {
+                Entry::Example(example) => {
+                    format!("{}  {} (approved by {})", lesson.id, example.question, lesson.by)
+                }
+                Entry::Term(term) => {
+                    format!("{}  {}: {} (taught by {})", lesson.id, term.term, term.definition, lesson.by)
+                }
+            });
+            let rated = ratings.iter().map(|rating| {
+                format!(
+                    "{}  {} {} ({})",
+                    rating.turn,
+                    if rating.good { "👍" } else { "👎" },
+                    rating.question,
+                    rating.by
+                )
+            });
+            let lines: Vec<String> = taught.chain(rated).collect();
+            let text =
+                if lines.is_empty() { "Nothing has been taught or rated.".into() } else { joined(&lines) };
+            (json!({"lessons": lessons, "ratings": ratings}), text)
+        }
+        Command::Teach { term, definition } => {
+            let id = knowledge.teach(term, definition, "terminal").await?;
+            (json!({"id": id}), format!("Stored as {id}."))
+        }
+        Command::Remove { id } => {
+            ensure!(knowledge.forget(id).await?, "nothing has the id {id}. See `tally learn list`");
+            (json!({"removed": id}), format!("Removed {id}."))
+        }
+        Command::Export { what } => {
+            let entries = knowledge.export(*what).await?;
+            // `[]` would spoil a file that this is appended to.
+            let yaml = if entries.is_empty() { String::new() } else { serde_saphyr::to_string(&entries)? };
+            (entries.into(), yaml)
+        }
+    })
+}
+
+fn joined(lines: &[String]) -> String {
+    lines.iter().map(|line| one_line(line) + "\n").collect()
 }

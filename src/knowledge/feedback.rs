@@ -30,9 +30,11 @@ pub enum Entry {
     Term(Term),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Export {
+    /// Approved answers, for examples.yaml.
     Examples,
+    /// Taught definitions, for glossary.yaml.
     Glossary,
     /// Evaluation cases, from the turns that got a 👎.
     Cases,
