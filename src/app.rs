@@ -7,9 +7,9 @@ use secrecy::ExposeSecret;
 
 use crate::agent::{Agent, PlanCache};
 use crate::chart::Charts;
-use crate::config::{Config, Misuse};
+use crate::config::{Config, Misuse, sqlite_path};
 use crate::knowledge::{CorpusSource, Knowledge};
-use crate::service::Service;
+use crate::service::{Service, Source, Sources};
 use crate::store::Store;
 use crate::{database, model, sample};
 
@@ -21,39 +21,58 @@ pub async fn service(config: &Config) -> Result<Arc<Service>> {
     let variable = |name: &str| config.variable(name);
     let limits = settings.limits.for_turns()?;
     let model = model::connect(&settings.model, &variable).map_err(misuse)?;
-    let store = Store::open(&config.state).await?;
+    let databases = config.databases()?;
+    let store = store(config).await?;
+    let charts = Arc::new(Charts::new(settings.charts.clone()));
 
-    let is_sample = config.database_url.is_none();
-    let url = match &config.database_url {
-        Some(url) => url.expose_secret().to_owned(),
-        None => format!("sqlite:{}", sample::database(&config.state).await?.display()),
-    };
-    let database = database::connect(&url).map_err(misuse)?;
-    let corpus = match &config.corpus {
-        Some(folder) => CorpusSource::Folder(folder.clone()),
-        None if is_sample => CorpusSource::Embedded(sample::CORPUS),
-        None => CorpusSource::None,
-    };
-    let id = if is_sample { "sample".into() } else { database_id(&url) };
-    let knowledge =
-        Knowledge::new(corpus, store.clone(), id, settings.knowledge.clone(), &variable).map_err(misuse)?;
-
-    let agent = Agent {
-        model,
-        knowledge,
-        charts: Charts::new(settings.charts.clone()),
-        audit: settings.audit.clone(),
-        plans: PlanCache::new(settings.limits.cached_plans),
-    };
-    let source_note = is_sample.then(|| SAMPLE_NOTE.into());
-    let service = Service { agent, database, store, clock: config.clock.clone(), limits, source_note };
+    let mut sources =
+        Sources { all: Vec::new(), has_default: databases.iter().any(|named| named.is_default) };
+    let several = databases.len() > 1;
+    for named in databases {
+        let is_sample = named.url.is_none();
+        let url = match &named.url {
+            Some(url) => url.expose_secret().to_owned(),
+            None => format!("sqlite:{}", sample::database(&config.state).await?.display()),
+        };
+        let corpus = match named.corpus {
+            Some(folder) => CorpusSource::Folder(folder),
+            None if is_sample => CorpusSource::Embedded(sample::CORPUS),
+            None => CorpusSource::None,
+        };
+        let id = if is_sample { "sample".into() } else { database_id(&url) };
+        let knowledge = Knowledge::new(corpus, store.clone(), id, settings.knowledge.clone(), &variable);
+        let agent = Agent {
+            model: model.clone(),
+            knowledge: knowledge.map_err(misuse)?,
+            charts: charts.clone(),
+            audit: settings.audit.clone(),
+            plans: PlanCache::new(settings.limits.cached_plans),
+        };
+        sources.all.push(Source {
+            database: database::connect(&url).map_err(misuse)?,
+            agent,
+            note: is_sample
+                .then(|| SAMPLE_NOTE.into())
+                .or(several.then(|| format!("Database: {}", named.name))),
+            name: named.name,
+            channels: named.channels,
+        });
+    }
+    let service = Service::new(sources, store, config.clock.clone(), limits);
     service.tidy().await?;
     Ok(Arc::new(service))
 }
 
+pub async fn store(config: &Config) -> Result<Store> {
+    match &config.state_url {
+        Some(url) => Store::connect(url.expose_secret()).await,
+        None => Store::open(&config.state).await,
+    }
+}
+
 /// Names a database in the state: the same from any folder, and after a change of password.
 fn database_id(url: &str) -> String {
-    if let Some(path) = url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:")) {
+    if let Some(path) = sqlite_path(url) {
         return format!("sqlite:{}", std::path::absolute(path).unwrap_or_else(|_| path.into()).display());
     }
     let Ok(url) = url::Url::parse(url) else { return String::new() };

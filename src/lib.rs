@@ -2,6 +2,7 @@
 //!
 //! This library exists for the `tally` binary, its tests and its benchmarks. It is not a stable API.
 
+pub mod access;
 pub mod agent;
 pub mod app;
 pub mod audit;
@@ -10,6 +11,7 @@ pub mod chat;
 pub mod cli;
 pub mod config;
 pub mod database;
+pub mod doctor;
 pub mod domain;
 pub mod eval;
 pub mod frontend;

@@ -40,7 +40,7 @@ const SUGGESTIONS: usize = 6;
 pub struct Agent {
     pub model: Option<Arc<dyn Model>>,
     pub knowledge: Knowledge,
-    pub charts: Charts,
+    pub charts: Arc<Charts>,
     pub audit: audit::Settings,
     pub plans: PlanCache,
 }

@@ -1,13 +1,18 @@
 //! The command line: one file a command.
 
 mod ask;
+mod audit;
 mod chat;
+mod completions;
 mod context;
+mod doctor;
 mod eval;
 mod learn;
 mod report;
 mod serve;
 mod sql;
+mod state;
+mod trace;
 
 use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
@@ -58,6 +63,16 @@ enum Command {
     Eval(eval::Args),
     /// Answer in Slack, Discord and over HTTP, whichever are configured
     Serve(serve::Args),
+    /// Check the whole set-up and say how to mend it
+    Doctor(doctor::Args),
+    /// List, export or erase the record of who asked what
+    Audit(audit::Args),
+    /// Show a turn's steps, times and tokens
+    Trace(trace::Args),
+    /// Move Tally's own state
+    State(state::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -96,6 +111,11 @@ async fn run(command: Command, config: Config) -> Result<ExitCode> {
         Command::Learn(args) => Box::pin(learn::run(args, config)).await,
         Command::Eval(args) => Box::pin(eval::run(args, config)).await,
         Command::Serve(args) => Box::pin(serve::run(args, config)).await,
+        Command::Doctor(args) => Box::pin(doctor::run(args, config)).await,
+        Command::Audit(args) => Box::pin(audit::run(args, config)).await,
+        Command::Trace(args) => Box::pin(trace::run(args, config)).await,
+        Command::State(args) => Box::pin(state::run(args, config)).await,
+        Command::Completions(args) => Box::pin(completions::run(args, config)).await,
     }
 }
 

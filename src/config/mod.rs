@@ -1,5 +1,6 @@
 //! Settings, read once: flags first, then the environment and `.env`, then `tally.toml`.
 
+mod databases;
 mod settings;
 
 use std::collections::HashMap;
@@ -10,9 +11,11 @@ use chrono::DateTime;
 use chrono_tz::Tz;
 use secrecy::SecretString;
 
+pub use databases::{DatabaseSettings, NamedDatabase};
 pub use settings::{LimitSettings, Settings};
 
 use crate::domain::Clock;
+use crate::store;
 
 /// Wrong usage or settings. The process exits with 2.
 #[derive(Debug, thiserror::Error)]
@@ -22,7 +25,7 @@ pub struct Misuse(pub String);
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Flags {
-    /// postgres://, mysql://, sqlite:PATH or trino:// [default: the built-in sample]
+    /// postgres://, mysql://, sqlite:PATH, trino://, or a name from tally.toml [default: the built-in sample]
     #[arg(long, global = true, value_name = "URL")]
     pub db: Option<String>,
     /// Folder of knowledge files
@@ -44,7 +47,9 @@ pub struct Config {
     /// `None` for the built-in sample.
     pub database_url: Option<SecretString>,
     pub corpus: Option<PathBuf>,
+    /// Holds the sample, and the state unless that is in PostgreSQL.
     pub state: PathBuf,
+    pub state_url: Option<SecretString>,
     pub out: Option<PathBuf>,
     pub json: bool,
     pub clock: Clock,
@@ -69,19 +74,25 @@ impl Config {
             .filter(|(_, value)| !value.is_empty())
             .collect();
         let variable = |name: &str| variables.get(name).cloned();
-        let (settings, folder) = read_settings(flags.config.as_deref())?;
-        let beside_file = |path: &Path| folder.join(path);
-        let file_database = settings.database.as_deref().map(|url| database_beside(url, &folder));
-        let file_state = settings.state.as_deref().map(|state| beside_file(Path::new(state)));
-        let state = variable("TALLY_STATE").map(PathBuf::from).or(file_state);
+        let settings = read_settings(flags.config.as_deref())?;
+        let (state, state_url) = match variable("TALLY_STATE").or(settings.state.clone()) {
+            Some(url) if store::is_postgres_url(&url) => (data_folder()?, Some(url.into())),
+            Some(url) if url.contains("://") => {
+                return Err(Misuse("TALLY_STATE must be a folder or a postgres:// URL".into()));
+            }
+            Some(folder) => (folder.into(), None),
+            None => (data_folder()?, None),
+        };
         Ok(Self {
-            database_url: flags.db.or(variable("TALLY_DATABASE_URL")).or(file_database).map(Into::into),
-            corpus: flags
-                .corpus
-                .or(variable("TALLY_CORPUS").map(Into::into))
-                .or(settings.corpus.as_deref().map(beside_file)),
-            state: state.map_or_else(data_folder, Ok)?,
-            out: flags.out.or(settings.out.as_deref().map(beside_file)),
+            database_url: flags
+                .db
+                .or(variable("TALLY_DATABASE_URL"))
+                .or(settings.database.clone())
+                .map(Into::into),
+            corpus: flags.corpus.or(variable("TALLY_CORPUS").map(Into::into)).or(settings.corpus.clone()),
+            state,
+            state_url,
+            out: flags.out.or(settings.out.clone()),
             json: flags.json,
             clock: clock(variable("TALLY_TIME_ZONE").or(settings.time_zone.clone()), variable("TALLY_NOW"))?,
             settings,
@@ -99,12 +110,8 @@ fn data_folder() -> Result<PathBuf, Misuse> {
     folder.ok_or_else(|| Misuse("this account has no data folder: set TALLY_STATE to one".into()))
 }
 
-/// A path in the settings file is relative to that file.
-fn database_beside(url: &str, folder: &Path) -> String {
-    match url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:")) {
-        Some(path) => format!("sqlite:{}", folder.join(path).display()),
-        None => url.to_owned(),
-    }
+pub fn sqlite_path(url: &str) -> Option<&str> {
+    url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:"))
 }
 
 fn clock(zone: Option<String>, fixed: Option<String>) -> Result<Clock, Misuse> {
@@ -147,7 +154,7 @@ fn read_dot_env() -> Result<Vec<(String, String)>, Misuse> {
     })
 }
 
-fn read_settings(named: Option<&Path>) -> Result<(Settings, PathBuf), Misuse> {
+fn read_settings(named: Option<&Path>) -> Result<Settings, Misuse> {
     let path = named.unwrap_or(Path::new("tally.toml"));
     let text = match read_text(path)? {
         None if named.is_some() => {
@@ -155,11 +162,12 @@ fn read_settings(named: Option<&Path>) -> Result<(Settings, PathBuf), Misuse> {
         }
         text => text.unwrap_or_default(),
     };
-    let settings = toml::from_str(&text).map_err(|error| {
+    let mut settings: Settings = toml::from_str(&text).map_err(|error| {
         let line = line_at(&text, error.span().map_or(0, |span| span.start));
         Misuse(format!("{}, line {line}: {}", path.display(), error.message()))
     })?;
-    Ok((settings, path.parent().map(Path::to_owned).unwrap_or_default()))
+    settings.anchor(path.parent().unwrap_or(Path::new("")));
+    Ok(settings)
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

@@ -1,11 +1,12 @@
 //! `tally.toml`. An unknown key is an error, so that a typo never leaves a default in force.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Misuse;
+use super::{DatabaseSettings, Misuse};
 use crate::service::TurnLimits;
 use crate::{agent::unaudited as audit, chart, database, knowledge, model};
 
@@ -14,6 +15,8 @@ use crate::{agent::unaudited as audit, chart, database, knowledge, model};
 pub struct Settings {
     pub database: Option<String>,
     pub corpus: Option<PathBuf>,
+    pub databases: BTreeMap<String, DatabaseSettings>,
+    pub default_database: Option<String>,
     pub state: Option<String>,
     pub out: Option<PathBuf>,
     pub time_zone: Option<String>,
@@ -22,6 +25,28 @@ pub struct Settings {
     pub charts: chart::Settings,
     pub knowledge: knowledge::Settings,
     pub audit: audit::Settings,
+}
+
+impl Settings {
+    /// A path in the settings file is relative to the `folder` that holds it.
+    pub(super) fn anchor(&mut self, folder: &Path) {
+        let (mut urls, mut paths) = (vec![&mut self.database], vec![&mut self.corpus, &mut self.out]);
+        for table in self.databases.values_mut() {
+            urls.push(&mut table.url);
+            paths.push(&mut table.corpus);
+        }
+        for url in urls.into_iter().flatten() {
+            if let Some(path) = super::sqlite_path(url) {
+                *url = format!("sqlite:{}", folder.join(path).display());
+            }
+        }
+        for path in paths.into_iter().flatten() {
+            *path = folder.join(&*path);
+        }
+        if let Some(state) = self.state.as_mut().filter(|state| !state.contains("://")) {
+            *state = folder.join(&*state).display().to_string();
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -15,6 +15,8 @@ pub struct Answer {
     pub id: String,
     pub status: Status,
     pub action: Action,
+    /// The name of the database that was asked.
+    pub database: Option<String>,
     /// A report's title.
     pub title: Option<String>,
     /// The headline, a report's summary, the reply, the question asked back, or what failed.

@@ -18,6 +18,7 @@ pub struct AnswerJson<'a> {
     pub results: Vec<ResultJson<'a>>,
     pub id: &'a str,
     pub action: Action,
+    pub database: Option<&'a str>,
     /// A report's title.
     pub title: Option<&'a str>,
     pub comment: Option<&'a str>,
@@ -76,6 +77,7 @@ impl<'a> AnswerJson<'a> {
             results: results.collect(),
             id: &answer.id,
             action: answer.action,
+            database: answer.database.as_deref(),
             title: answer.title.as_deref(),
             comment: answer.comment.as_deref(),
             options: &answer.options,

@@ -8,11 +8,13 @@ const VERSIONS: [&[&str]; 1] = [&[
     include_str!("schema/1_turns.sql"),
     include_str!("schema/1_inbox.sql"),
     include_str!("schema/1_knowledge.sql"),
+    include_str!("schema/1_access.sql"),
 ]];
 
-pub(super) async fn run(pool: &AnyPool) -> Result<()> {
+/// `bytes_type` is the one thing that the two engines spell differently.
+pub(super) async fn run(pool: &AnyPool, bytes_type: &str) -> Result<()> {
     let migrations = (1..).zip(VERSIONS).map(|(version, parts)| {
-        let sql = AssertSqlSafe(parts.concat().replace("BYTEA", "BLOB")).into_sql_str();
+        let sql = AssertSqlSafe(parts.concat().replace("BYTEA", bytes_type)).into_sql_str();
         Migration::new(version, format!("format {version}").into(), MigrationType::Simple, sql, false)
     });
     match Migrator::with_migrations(migrations.collect()).run(pool).await {

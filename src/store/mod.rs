@@ -1,17 +1,22 @@
 //! Tally's own state, in SQLite or PostgreSQL. Each query is written once, in SQL that both accept.
 
+pub mod access;
+mod copy;
 pub mod inbox;
 pub mod knowledge;
 mod migrations;
 mod turns;
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyPool, Executor};
 
 pub use turns::{RowsWanted, StoredTurn};
+
+const FILE: &str = "state.sqlite";
 
 /// Copies share one pool.
 #[derive(Clone)]
@@ -24,8 +29,12 @@ impl Store {
     pub async fn open(folder: &Path) -> Result<Self> {
         let describe = || format!("cannot open Tally's state in {}", folder.display());
         create_private_folder(folder).with_context(describe)?;
-        let file = std::path::absolute(folder.join("state.sqlite")).with_context(describe)?;
+        let file = std::path::absolute(folder.join(FILE)).with_context(describe)?;
         let location = url::Url::from_file_path(&file).ok().with_context(describe)?;
+        // SQLite has no lock for migrations, so processes that start together take turns.
+        let lock = std::fs::File::create(folder.join("state.lock")).with_context(describe)?;
+        let _lock =
+            tokio::task::spawn_blocking(move || lock.lock().map(|()| lock)).await?.with_context(describe)?;
         sqlx::any::install_default_drivers();
         // SQLite has one writer. Queueing for one connection beats sleeping on its lock.
         let pool = AnyPoolOptions::new()
@@ -40,9 +49,27 @@ impl Store {
             .connect(&format!("sqlite://{}?mode=rwc", location.path()))
             .await
             .with_context(describe)?;
-        migrations::run(&pool).await.with_context(describe)?;
+        migrations::run(&pool, "BLOB").await.with_context(describe)?;
         Ok(Self { pool })
     }
+
+    /// Opens the state in a PostgreSQL database, which replicas can share.
+    pub async fn connect(url: &str) -> Result<Self> {
+        const CANNOT: &str = "cannot open Tally's state in PostgreSQL";
+        sqlx::any::install_default_drivers();
+        let options = AnyPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(10));
+        let pool = options.connect(url).await.context(CANNOT)?;
+        migrations::run(&pool, "BYTEA").await.context(CANNOT)?;
+        Ok(Self { pool })
+    }
+
+    pub fn exists_in(folder: &Path) -> bool {
+        folder.join(FILE).exists()
+    }
+}
+
+pub fn is_postgres_url(text: &str) -> bool {
+    url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "postgres" | "postgresql"))
 }
 
 /// The state holds result rows, so other accounts on the machine may not read it.

@@ -1,7 +1,11 @@
+mod access;
 mod agent;
 mod audit;
 mod chart;
 mod chat;
 mod database;
+mod doctor;
+mod http;
 mod knowledge;
 mod model;
+mod state;

@@ -1,6 +1,7 @@
 //! Turns through the real binary, on a small music shop, with a scripted model.
 
 mod conversation;
+mod databases;
 mod newcomer;
 mod planning;
 mod reports;

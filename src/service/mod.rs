@@ -1,6 +1,8 @@
 //! One turn: admit the question, load its history, run the agent, record the answer.
 
-use std::sync::{Arc, Mutex, PoisonError};
+mod sources;
+
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -8,8 +10,10 @@ use futures::FutureExt;
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
-use crate::agent::{Agent, Archive, Meter, Turn, gate};
-use crate::database::{Database, Limits, QueryError, Reader};
+pub use sources::{Source, Sources};
+
+use crate::agent::{Archive, Meter, Turn, gate};
+use crate::database::{Limits, QueryError, Reader};
 use crate::domain::{Answer, Ask, Asker, Clock, Event, Progress, QueryResult, Question, ResultRef};
 use crate::knowledge::{Knowledge, SavedReport};
 use crate::model::Model;
@@ -20,14 +24,16 @@ const HISTORY_TURNS: u32 = 6;
 /// After the model's deadline, time to draw and show rows that were already fetched.
 const GRACE: Duration = Duration::from_secs(5);
 
+const NOT_FOUND: &str = "I can't find that answer. Please ask again.";
+
+type Observer = Box<dyn Fn(&Question, &Answer) + Send + Sync>;
+
 pub struct Service {
-    pub(crate) agent: Agent,
-    pub(crate) database: Arc<dyn Database>,
-    pub(crate) store: Store,
-    pub(crate) clock: Clock,
-    pub(crate) limits: TurnLimits,
-    /// Said under every answer that has rows.
-    pub(crate) source_note: Option<String>,
+    sources: Sources,
+    store: Store,
+    clock: Clock,
+    limits: TurnLimits,
+    observers: RwLock<Vec<Observer>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,17 +50,28 @@ pub struct TurnLimits {
 pub struct Unavailable(String);
 
 impl Service {
+    pub fn new(sources: Sources, store: Store, clock: Clock, limits: TurnLimits) -> Self {
+        Self { sources, store, clock, limits, observers: RwLock::default() }
+    }
+
+    /// Tells `observer` of every turn that ends from now on.
+    pub fn observe(&self, observer: impl Fn(&Question, &Answer) + Send + Sync + 'static) {
+        self.observers.write().unwrap_or_else(PoisonError::into_inner).push(Box::new(observer));
+    }
+
     /// Dropping the future cancels the model call and the query.
     pub async fn turn(&self, question: Question, progress: &Progress) -> Answer {
         let span = tracing::info_span!("turn", id = %question.id, origin = question.asker.origin.name());
         let outcome = self.answer_once(&question, progress).instrument(span).boxed().await;
-        outcome.unwrap_or_else(|error| {
+        let answer = outcome.unwrap_or_else(|error| {
             tracing::error!("turn {} failed: {error:#}", question.id);
-            Answer {
-                id: question.id,
-                ..Answer::failed("I couldn't read my own records, so I can't answer just now.")
-            }
-        })
+            let failed = Answer::failed("I couldn't read my own records, so I can't answer just now.");
+            Answer { id: question.id.clone(), ..failed }
+        });
+        for observer in self.observers.read().unwrap_or_else(PoisonError::into_inner).iter() {
+            observer(&question, &answer);
+        }
+        answer
     }
 
     async fn answer_once(&self, question: &Question, progress: &Progress) -> anyhow::Result<Answer> {
@@ -70,8 +87,14 @@ impl Service {
             // Not recorded, so that it never reaches the model as history.
             return Ok(Answer { id: question.id.clone(), ..Answer::refused(refusal) });
         }
-        let history = self.store.recent_turns(&question.conversation, HISTORY_TURNS, now).await?;
-        let answer = self.run_agent(question, &history, progress).await;
+        let mut history = self.store.recent_turns(&question.conversation, HISTORY_TURNS, now).await?;
+        let answer = match self.choose_source(question, &history).await? {
+            Ok((source, ask)) => {
+                history.retain(|turn| turn.answer.database.as_ref() == Some(&source.name));
+                self.run_agent(source, &Question { ask, ..question.clone() }, &history, progress).await
+            }
+            Err(instead) => Answer { id: question.id.clone(), ..*instead },
+        };
 
         let expires = now + self.limits.rows_kept.as_secs() as i64;
         if let Err(error) = self.store.save_turn(question, &answer, now, expires).await {
@@ -84,12 +107,37 @@ impl Service {
         Ok(answer)
     }
 
-    async fn run_agent(&self, question: &Question, history: &[StoredTurn], listener: &Progress) -> Answer {
+    /// A button acts on the database of the answer that it belongs to.
+    async fn choose_source(
+        &self,
+        question: &Question,
+        history: &[StoredTurn],
+    ) -> anyhow::Result<Result<(&Source, Ask), Box<Answer>>> {
+        let (Ask::Rerun { answer: id } | Ask::Rechart { of: ResultRef { answer: id, .. }, .. }) =
+            &question.ask
+        else {
+            return Ok(self.sources.choose(question, history));
+        };
+        let earlier = self.store.turn(id, RowsWanted::First, self.now()).await?;
+        let source = earlier.and_then(|turn| self.sources.named(&turn.answer.database?));
+        Ok(source
+            .map(|source| (source, question.ask.clone()))
+            .ok_or_else(|| Box::new(Answer::failed(NOT_FOUND))))
+    }
+
+    async fn run_agent(
+        &self,
+        source: &Source,
+        question: &Question,
+        history: &[StoredTurn],
+        listener: &Progress,
+    ) -> Answer {
         let (meter, steps) = (Meter::default(), Arc::new(Mutex::new(Vec::new())));
         let sign = {
-            let (id, source_note) = (question.id.clone(), self.source_note.clone());
+            let (id, name, source_note) = (question.id.clone(), source.name.clone(), source.note.clone());
             move |mut answer: Answer| {
                 answer.id = id.clone();
+                answer.database = Some(name.clone());
                 answer.notes.extend(source_note.clone().filter(|_| !answer.results.is_empty()));
                 answer
             }
@@ -109,9 +157,9 @@ impl Service {
         });
         let deadline = Instant::now() + self.limits.time;
         let working = async {
-            let reader = self.reader(&question.asker).await?;
+            let reader = self.reader_of(source, &question.asker).await?;
             let archive = &Records { service: self, asker: &question.asker };
-            let (agent, reader, progress, meter) = (&self.agent, &reader, &progress, &meter);
+            let (agent, reader, progress, meter) = (&source.agent, &reader, &progress, &meter);
             Ok::<_, QueryError>(
                 Turn { agent, question, reader, history, archive, progress, meter, deadline }.answer().await,
             )
@@ -141,7 +189,7 @@ impl Service {
     }
 
     pub async fn saved_reports(&self) -> Vec<SavedReport> {
-        self.agent.knowledge.reports().await
+        self.knowledge().reports().await
     }
 
     /// Deletes what has been kept long enough.
@@ -149,8 +197,17 @@ impl Service {
         self.store.drop_expired_rows(self.now()).await
     }
 
-    pub async fn reader(&self, _asker: &Asker) -> Result<Reader, QueryError> {
-        Reader::open(self.database.clone(), self.limits.query, self.clock.now()).await
+    /// Reads the default database.
+    pub async fn reader(&self, asker: &Asker) -> Result<Reader, QueryError> {
+        self.reader_of(&self.sources.all[0], asker).await
+    }
+
+    pub async fn reader_of(&self, source: &Source, _asker: &Asker) -> Result<Reader, QueryError> {
+        Reader::open(source.database.clone(), self.limits.query, self.clock.now()).await
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.sources
     }
 
     pub fn store(&self) -> &Store {
@@ -161,12 +218,13 @@ impl Service {
         &self.clock
     }
 
+    /// Of the default database.
     pub fn knowledge(&self) -> &Knowledge {
-        &self.agent.knowledge
+        &self.sources.all[0].agent.knowledge
     }
 
     pub fn model(&self) -> Option<&Arc<dyn Model>> {
-        self.agent.model.as_ref()
+        self.sources.all[0].agent.model.as_ref()
     }
 
     fn now(&self) -> i64 {
@@ -186,10 +244,6 @@ impl Archive for Records<'_> {
         let stored = self.service.store.turn(id, RowsWanted::AllAndCharts, self.service.now()).await;
         let stored = stored.inspect_err(|error| tracing::error!("turn {id} cannot be read: {error:#}"));
         let in_view = |stored: &StoredTurn| stored.question.asker.origin == self.asker.origin;
-        stored
-            .ok()
-            .flatten()
-            .filter(in_view)
-            .ok_or_else(|| "I can't find that answer. Please ask again.".into())
+        stored.ok().flatten().filter(in_view).ok_or_else(|| NOT_FOUND.into())
     }
 }

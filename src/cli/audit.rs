@@ -1,0 +1,12 @@
+//! `tally audit`
+
+use std::process::ExitCode;
+
+use crate::config::{Config, Misuse};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_: Args, _: Config) -> anyhow::Result<ExitCode> {
+    Err(Misuse("this build has no `audit` command".into()).into())
+}

@@ -1,0 +1,93 @@
+//! Which databases the settings name.
+
+use std::path::PathBuf;
+
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+
+use super::{Config, Misuse};
+
+/// The name of the database that `TALLY_DATABASE_URL` gives.
+const UNNAMED: &str = "default";
+
+/// One `[databases.NAME]` table.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DatabaseSettings {
+    pub url: Option<String>,
+    /// The variable that holds the URL, which keeps its password out of the file.
+    pub url_variable: Option<String>,
+    pub corpus: Option<PathBuf>,
+    pub channels: Vec<String>,
+}
+
+pub struct NamedDatabase {
+    pub name: String,
+    /// `None` for the built-in sample.
+    pub url: Option<SecretString>,
+    pub corpus: Option<PathBuf>,
+    pub channels: Vec<String>,
+    pub is_default: bool,
+}
+
+impl Config {
+    /// Never empty, and the default first. `--db NAME` narrows them to one.
+    pub fn databases(&self) -> Result<Vec<NamedDatabase>, Misuse> {
+        let mut all: Vec<NamedDatabase> = self
+            .settings
+            .databases
+            .iter()
+            .map(|(name, table)| self.named(name, table))
+            .collect::<Result<_, _>>()?;
+        let given = self.database_url.as_ref().map(ExposeSecret::expose_secret);
+        if let Some(index) = all.iter().position(|database| Some(database.name.as_str()) == given) {
+            let only = all.swap_remove(index);
+            return Ok(vec![NamedDatabase {
+                corpus: self.corpus.clone().or(only.corpus),
+                is_default: true,
+                ..only
+            }]);
+        }
+        if given.is_some() || all.is_empty() {
+            if self.settings.databases.contains_key(UNNAMED) {
+                return Err(Misuse(format!(
+                    "databases.{UNNAMED} and TALLY_DATABASE_URL name the same database: keep one"
+                )));
+            }
+            let (url, corpus) = (self.database_url.clone(), self.corpus.clone());
+            all.push(NamedDatabase {
+                name: UNNAMED.into(),
+                url,
+                corpus,
+                channels: Vec::new(),
+                is_default: false,
+            });
+        }
+        let wanted = self.settings.default_database.as_deref();
+        match all.iter_mut().find(|database| database.name == wanted.unwrap_or(UNNAMED)) {
+            Some(default) => default.is_default = true,
+            None if wanted.is_some() => {
+                return Err(Misuse("default_database is not one of the [databases]".into()));
+            }
+            None => {}
+        }
+        all.sort_by_key(|database| !database.is_default);
+        Ok(all)
+    }
+
+    fn named(&self, name: &str, table: &DatabaseSettings) -> Result<NamedDatabase, Misuse> {
+        let mistake = |what: &str| Misuse(format!("databases.{name}: {what}"));
+        if !name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter)) {
+            return Err(mistake("a name is one word of letters, digits, - and _"));
+        }
+        let url = match (&table.url, &table.url_variable) {
+            (Some(url), None) => url.clone(),
+            (None, Some(variable)) => {
+                self.variable(variable).ok_or_else(|| mistake(&format!("{variable} is not set")))?
+            }
+            _ => return Err(mistake("give either url or url_variable")),
+        };
+        let (corpus, channels) = (table.corpus.clone(), table.channels.clone());
+        Ok(NamedDatabase { name: name.into(), url: Some(url.into()), corpus, channels, is_default: false })
+    }
+}

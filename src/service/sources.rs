@@ -1,0 +1,90 @@
+//! The databases of one bot, and which of them a question is about.
+
+use std::sync::Arc;
+
+use crate::agent::Agent;
+use crate::database::Database;
+use crate::domain::{Action, Answer, Ask, Question, Status};
+use crate::store::StoredTurn;
+
+const BEFORE_A_NAME: [&str; 4] = ["in", "from", "on", "using"];
+const AFTER_A_NAME: [&str; 2] = ["database", "db"];
+
+/// One database, with what Tally knows of it.
+pub struct Source {
+    pub name: String,
+    pub database: Arc<dyn Database>,
+    pub agent: Agent,
+    /// Channels whose questions go here unless they name another database.
+    pub channels: Vec<String>,
+    /// Said under every answer that has rows.
+    pub note: Option<String>,
+}
+
+/// Never empty. The default, if there is one, comes first.
+pub struct Sources {
+    pub all: Vec<Source>,
+    pub has_default: bool,
+}
+
+impl Sources {
+    pub fn named(&self, name: &str) -> Option<&Source> {
+        self.all.iter().find(|source| source.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The database named in the question, else the thread's, the channel's or the default. Also
+    /// returns what is asked of it. With no way to tell, the error asks back.
+    pub fn choose(&self, question: &Question, history: &[StoredTurn]) -> Result<(&Source, Ask), Box<Answer>> {
+        let ask = question.ask.clone();
+        if let [only] = &self.all[..] {
+            return Ok((only, ask));
+        }
+        let of_thread = history.iter().rev().find_map(|turn| self.named(turn.answer.database.as_ref()?));
+        if let Ask::Question(text) | Ask::Report(text) = &ask {
+            let asked_back = history.last().filter(|last| last.answer.database.is_none());
+            if let (Some(source), Some(last)) = (self.named(text.trim()), asked_back) {
+                return Ok((source, last.question.ask.clone()));
+            }
+            if let Some((source, rest)) =
+                text.split_once(':').and_then(|(name, rest)| Some((self.named(name.trim())?, rest)))
+            {
+                let rest = rest.trim().to_owned();
+                return Ok((
+                    source,
+                    if matches!(ask, Ask::Report(_)) { Ask::Report(rest) } else { Ask::Question(rest) },
+                ));
+            }
+            if let Some(source) = self.mentioned(text, of_thread.is_some()) {
+                return Ok((source, ask));
+            }
+        }
+        let channel = question.asker.channel.as_ref();
+        let of_channel =
+            self.all.iter().find(|source| channel.is_some_and(|channel| source.channels.contains(channel)));
+        let chosen = of_thread.or(of_channel).or(self.all.first().filter(|_| self.has_default));
+        chosen.map(|source| (source, ask)).ok_or_else(|| {
+            Box::new(Answer {
+                action: Action::Clarify,
+                options: self.all.iter().map(|source| source.name.clone()).collect(),
+                ..Answer::message(Status::Clarify, "Which database is that about?")
+            })
+        })
+    }
+
+    /// A name such as `sales` is also an ordinary word, so it counts only as "the sales database"
+    /// or, in a thread that has no database yet, as "in sales".
+    fn mentioned(&self, text: &str, in_thread: bool) -> Option<&Source> {
+        let text = text.to_lowercase();
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '-';
+        let words: Vec<&str> =
+            text.split(|letter| !is_in_name(letter)).filter(|word| !word.is_empty()).collect();
+        let among = |list: &[&str], index: Option<usize>| {
+            index.and_then(|index| words.get(index)).is_some_and(|word| list.contains(word))
+        };
+        let find = |marked: &dyn Fn(usize) -> bool| {
+            (0..words.len()).filter(|&index| marked(index)).find_map(|index| self.named(words[index]))
+        };
+        find(&|index| among(&AFTER_A_NAME, Some(index + 1)) || among(&AFTER_A_NAME, index.checked_sub(1)))
+            .or_else(|| find(&|index| !in_thread && among(&BEFORE_A_NAME, index.checked_sub(1))))
+    }
+}

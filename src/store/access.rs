@@ -1,0 +1,1 @@
+//! Budgets, approvals and the audit log.
