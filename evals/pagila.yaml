@@ -46,7 +46,7 @@
   gold_sql: SELECT COUNT(*) FROM film WHERE film_id NOT IN (SELECT film_id FROM inventory)
 - id: never_returned
   <<: *pagila
-  question: How many rentals have not been returned?
+  question: How many of the rented copies never came back?
   gold_sql: SELECT COUNT(*) FROM rental WHERE return_date IS NULL
 - id: last_day_included
   <<: *pagila

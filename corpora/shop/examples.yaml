@@ -13,7 +13,7 @@
 
 - id: total_revenue
   question: What is total revenue?
-  aliases: [Total revenue, What is our total revenue?]
+  aliases: [Total revenue, "What is our total revenue?"]
   sql: SELECT ROUND(SUM(total), 2) AS revenue FROM orders WHERE status = 'completed'
   verified: true
   headline: "Total revenue is {revenue:$,.2f}."
@@ -115,7 +115,7 @@
 
 - id: customer_count
   question: How many customers do we have?
-  aliases: [How many customers are there?]
+  aliases: ["How many customers are there?"]
   sql: SELECT COUNT(*) AS customers FROM customers
   verified: true
   headline: "{customers:,d} customers have signed up."

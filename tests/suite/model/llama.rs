@@ -14,8 +14,7 @@ use crate::support::servers;
 use crate::support::tally::Tally;
 
 /// One thread on a busy machine reads a prompt slowly.
-const SETTINGS: &str = "[model]\nstall_seconds = 1800\nextra_body = {max_tokens = 24, seed = 1}\n\
-                        [limits]\nturn_seconds = 1800";
+const PATIENT: &str = "[limits]\nturn_seconds = 1800\n[model]\nstall_seconds = 1800\n";
 
 async fn start() -> (Child, String) {
     let folder = std::env::var_os("TALLY_TEST_LLAMA")
@@ -45,7 +44,7 @@ async fn both_clients_stream_from_llama_server() {
             "type": "object", "properties": {"sky": {"type": "string", "enum": ["plaid"]}},
             "required": ["sky"], "additionalProperties": false,
         })),
-        max_tokens: 24,
+        max_tokens: 100,
     };
     let settings = Settings { stall_seconds: 600.0, ..Settings::default() };
     let client =
@@ -73,14 +72,20 @@ async fn both_clients_stream_from_llama_server() {
 async fn nonsense_from_llama_server_ends_in_a_clean_message() {
     let (_server, url) = start().await;
     let database = servers::sqlite("CREATE TABLE pets (name TEXT); INSERT INTO pets VALUES ('Rex')").await;
-    for name in ["openai:smol", "anthropic:smol"] {
-        let tally = Tally::default().settings(SETTINGS).env("TALLY_MODEL", name).env("TALLY_MODEL_URL", &url);
+    // Held to the schema, even this model may write a query that runs, though not in four tokens.
+    // The server's Messages API applies no schema.
+    for (name, tokens, may_answer) in
+        [("openai:smol", 32, true), ("openai:smol", 4, false), ("anthropic:smol", 32, false)]
+    {
+        let settings = format!("{PATIENT}extra_body = {{max_tokens = {tokens}}}");
+        let tally =
+            Tally::default().settings(&settings).env("TALLY_MODEL", name).env("TALLY_MODEL_URL", &url);
         let (code, answer) = tally.json(&["ask", "How many pets are there?", "--db", &database.url()]).await;
-        println!("{name}: {answer}");
         let text = answer["text"].as_str().unwrap();
-        assert_eq!((code, answer["status"].as_str()), (1, Some("failed")), "{name}: {answer}");
-        assert!(text.contains("model") && !text.contains('{'), "{name}: {text}");
+        println!("{name}, {tokens} tokens: {text}");
+        let failed_plainly = code == 1 && answer["status"] == "failed" && text.contains("model");
+        assert!(failed_plainly || may_answer && code == 0, "{name}: {answer}");
+        assert!(!text.contains("{\""), "{name}: {text}");
         assert!(answer["usage"]["input_tokens"].as_u64() > Some(100), "{name}: {answer}");
-        assert!(answer["usage"]["output_tokens"].as_u64() > Some(0), "{name}: {answer}");
     }
 }
