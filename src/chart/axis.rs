@@ -124,9 +124,17 @@ impl Axis {
 
     pub fn categories_across(labels: &[&str], width: f64) -> Self {
         Self::upright_categories(labels, width).unwrap_or_else(|| {
-            let every = (labels.len() as f64 * 1.5 * SMALL.size / width).ceil() as usize;
-            let shown = labels.iter().step_by(every).map(|label| SMALL.shorten(label, SLANTED_LABEL_WIDTH));
             let range = [-0.5, labels.len() as f64 - 0.5];
+            let room = width / labels.len() as f64 - LABEL_GAP;
+            if room >= SLANTED_LABEL_WIDTH * 0.7 {
+                return Self::new(
+                    range,
+                    numbered(labels.iter().map(|label| SMALL.wrap(label, room, 3)), 1),
+                    SMALL,
+                );
+            }
+            let every = (labels.len() as f64 * 1.8 * SMALL.size / width).ceil() as usize;
+            let shown = labels.iter().step_by(every).map(|label| SMALL.shorten(label, SLANTED_LABEL_WIDTH));
             Self { is_slanted: true, ..Self::new(range, numbered(shown, every), SMALL) }
         })
     }
@@ -138,7 +146,7 @@ impl Axis {
         if style.widest(labels) > width {
             style.size = style.size.min(SMALL.size);
         }
-        let lines = (row / style.line_height()).clamp(1.0, 3.0) as usize;
+        let lines = ((row - 8.0) / style.line_height()).clamp(1.0, 3.0) as usize;
         let every = (style.size / row).ceil() as usize;
         let shown = labels.iter().step_by(every).map(|label| style.wrap(label, width, lines));
         Self::new([labels.len() as f64 - 0.5, -0.5], numbered(shown, every), style)
@@ -188,7 +196,8 @@ impl Axis {
         json!({
             "type": if self.is_log { "log" } else { "linear" },
             "range": self.range,
-            "tickmode": "array",
+            "ticks": "",
+        "tickmode": "array",
             "tickvals": self.ticks.iter().map(|(value, _)| value).collect_vec(),
             "ticktext": self.ticks.iter().map(|(_, label)| markup(label)).collect_vec(),
             "showticklabels": self.labels().next().is_some(),

@@ -161,7 +161,7 @@ fn bind(spec: &Json, table: &Table, title: &str, today: NaiveDate) -> Result<(Dr
         return invalid("There are no values to draw.");
     }
     let (spec, figure) = match form {
-        Form::Long(figure) => (spec.clone(), long::bind(figure, table, title)?),
+        Form::Long(figure) => (spec.clone(), long::bind(figure, table, title, today)?),
         Form::Short(short) => {
             let short: Short = shape::fill(*short, table);
             (short.to_json(), short::expand(&short, table, title, today)?)

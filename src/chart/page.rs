@@ -15,6 +15,7 @@ const INNER_WIDTH: f64 = WIDTH - 2.0 * EDGE;
 const TOP: f64 = 30.0;
 const BOTTOM: f64 = HEIGHT - 24.0;
 const GAP: f64 = 22.0;
+const LEADING: f64 = 10.0;
 const HEADING_HEIGHT: f64 = 42.0;
 /// What Plotly adds to a legend entry's text: its symbol and the gaps round it.
 pub const LEGEND_SYMBOL: f64 = 46.0;
@@ -22,6 +23,7 @@ const LEGEND_WIDTH: f64 = INNER_WIDTH - 120.0;
 
 pub struct Page {
     pub title: String,
+    is_cut: bool,
     remarks: Vec<String>,
     legend: Vec<String>,
     /// Kept free on the right, for a colour bar or a pie's legend.
@@ -47,7 +49,8 @@ pub struct Size {
 impl Page {
     pub fn new(title: &str, table: &Table) -> Self {
         let (remarks, legend, side, footer) = Default::default();
-        let mut page = Self { title: text::clean(title), remarks, legend, side, footer };
+        let mut page =
+            Self { title: text::clean(title), is_cut: table.truncated, remarks, legend, side, footer };
         let shown = table.rows.len() as u64;
         match table.total_rows.filter(|total| *total > shown) {
             Some(total) => {
@@ -67,6 +70,17 @@ impl Page {
         if !self.remarks.contains(&sentence) {
             self.remarks.push(sentence);
         }
+    }
+
+    /// Shares of a cut result are not shares of the whole.
+    pub fn qualify_shares(&mut self) {
+        if self.is_cut {
+            self.remark("Percentages are of the rows shown.");
+        }
+    }
+
+    pub fn remark_unfinished(&mut self, period: &str) {
+        self.remark(format!("{period} is not over yet."));
     }
 
     /// Makes room for a legend under the title, and returns the names as they fit in it.
@@ -94,7 +108,7 @@ impl Page {
 
     fn legend_top(&self) -> f64 {
         let (style, title) = self.fitted_title();
-        TOP + style.height(&title) + REMARK.height(&self.fitted_remarks())
+        TOP + style.height(&title) + spaced(&self.fitted_remarks())
     }
 
     /// Where the panels may start.
@@ -110,7 +124,7 @@ impl Page {
     }
 
     fn bottom(&self) -> f64 {
-        BOTTOM - REMARK.height(&self.footer)
+        BOTTOM - spaced(&self.footer)
     }
 
     /// The room for each of `count` headed panels, labels included.
@@ -200,13 +214,18 @@ impl Page {
                 &footer,
                 REMARK,
                 (grid.left + grid.right) / 2.0,
-                self.bottom(),
+                self.bottom() + LEADING,
                 "center",
             ));
         }
         layout["annotations"] = annotations.into();
         json!({"data": data, "layout": layout})
     }
+}
+
+/// The height of small print, with the space that sets it apart.
+fn spaced(text: &str) -> f64 {
+    if text.is_empty() { 0.0 } else { REMARK.height(text) + LEADING }
 }
 
 fn row_width(names: &[String]) -> f64 {

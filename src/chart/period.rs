@@ -70,7 +70,7 @@ impl Grain {
         }
     }
 
-    fn time(self, position: f64) -> NaiveDateTime {
+    pub fn time(self, position: f64) -> NaiveDateTime {
         let time = if self >= Self::Month {
             NaiveDate::from_ymd_opt(position as i32 / 12, position as u32 % 12 + 1, 1)
                 .map(NaiveDateTime::from)

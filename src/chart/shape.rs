@@ -1,5 +1,7 @@
 //! What the shape of a result says about its chart: whether it earns one, which, and of what columns.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use itertools::Itertools;
 use serde_json::Value as Json;
 
@@ -48,23 +50,32 @@ impl<'a> Shape<'a> {
         self.table.columns[column].name.clone()
     }
 
+    /// Each row's values in these columns, hashed.
+    fn keys(&self, columns: &[usize]) -> impl Iterator<Item = u64> {
+        self.table.rows.iter().map(move |row| {
+            let mut hasher = DefaultHasher::new();
+            columns.iter().for_each(|&column| row[column].as_text().hash(&mut hasher));
+            hasher.finish()
+        })
+    }
+
     fn distinct(&self, columns: &[usize]) -> usize {
-        let keys = self
-            .table
-            .rows
-            .iter()
-            .map(|row| columns.iter().map(|&column| row[column].as_text()).collect_vec());
-        keys.unique().count()
+        self.keys(columns).unique().count()
     }
 
     fn identifies_rows(&self, columns: &[usize]) -> bool {
-        self.distinct(columns) == self.table.rows.len()
+        self.keys(columns).all_unique()
+    }
+
+    /// Whether repeats are few enough to be namesakes rather than groups.
+    fn seldom_repeats(&self, columns: &[usize]) -> bool {
+        self.distinct(columns) * 3 > self.table.rows.len() * 2
     }
 
     /// Times first, and columns that never vary last.
     fn dimensions(&self) -> Vec<usize> {
         let all = self.times.iter().chain(&self.labels).copied();
-        all.sorted_by_cached_key(|&column| self.distinct(&[column]) == 1).collect()
+        all.sorted_by_cached_key(|&column| self.table.values(column).all_equal()).collect()
     }
 
     fn is_ranked_by(&self, measure: usize) -> bool {
@@ -90,12 +101,12 @@ impl<'a> Shape<'a> {
 
     /// The column that tells apart the rows that share an `x`, if they form series.
     fn series(&self, fixed: &[usize]) -> Option<usize> {
-        let rows = self.table.rows.len();
-        if self.distinct(fixed) * 4 > rows * 3 {
+        let is_time = fixed.first().is_some_and(|x| self.times.contains(x));
+        if self.identifies_rows(fixed) || !is_time && self.seldom_repeats(fixed) {
             return None;
         }
         let tells_apart = |&column: &usize| {
-            self.distinct(&[column]) < rows && self.identifies_rows(&[fixed, &[column]].concat())
+            !self.identifies_rows(&[column]) && self.identifies_rows(&[fixed, &[column]].concat())
         };
         self.dimensions().into_iter().filter(|column| !fixed.contains(column)).find(tells_apart)
     }
@@ -124,7 +135,7 @@ pub fn suggest(table: &Table) -> Option<Json> {
         return Some(fill(Short::of(kind), table).to_json());
     };
     let series = shape.series(&[x]);
-    let is_summary = series.is_some() || shape.distinct(&[x]) * 4 > rows * 3;
+    let is_summary = series.is_some() || shape.seldom_repeats(&[x]);
     let is_ranked = shape.measures.iter().any(|&measure| shape.is_ranked_by(measure));
     let is_grouped = table.columns.len() == shape.measures.len() + 1 + usize::from(series.is_some());
     let kind = match series {
@@ -150,7 +161,7 @@ pub fn alternatives(table: &Table, current_kind: &str) -> Vec<String> {
     let rows = table.rows.len();
     let x = shape.main_dimension(&[]);
     let has_series = x.and_then(|x| shape.series(&[x])).is_some();
-    let is_summary = has_series || x.is_some_and(|x| shape.distinct(&[x]) * 4 > rows * 3);
+    let is_summary = has_series || x.is_some_and(|x| shape.seldom_repeats(&[x]));
     let is_time = x.is_some_and(|x| shape.times.contains(&x));
     let are_parts = is_summary
         && Measure::new(table, measure).is_ok_and(|measure| measure.sum > Sum::Meaningless)

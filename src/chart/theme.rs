@@ -30,6 +30,9 @@ pub const OTHER: &str = "#b4bcc6";
 pub const RISE: &str = PALETTE[0];
 pub const FALL: &str = PALETTE[5];
 
+/// The strongest [`tint`] that dark text stands out on.
+pub const UNDER_TEXT: f64 = 0.6;
+
 pub fn color(index: usize) -> &'static str {
     PALETTE[index % PALETTE.len()]
 }
@@ -62,10 +65,11 @@ fn channels(color: &str) -> [f64; 3] {
     [red, green, blue].map(f64::from)
 }
 
-pub fn sequential_scale() -> Json {
-    json!([[0, "#eef5fb"], [0.5, "#5ba3d0"], [1, "#08407a"]])
+/// At a `strength` of [`UNDER_TEXT`], dark text can be read on all of a scale.
+pub fn sequential_scale(strength: f64) -> Json {
+    json!([[0, "#f0f6fb"], [0.5, tint("#4f9fd0", strength)], [1, tint("#00508f", strength)]])
 }
 
-pub fn diverging_scale() -> Json {
-    json!([[0, "#b34700"], [0.5, "#f7f7f7"], [1, "#08559b"]])
+pub fn diverging_scale(strength: f64) -> Json {
+    json!([[0, tint("#b34700", strength)], [0.5, "#f7f7f7"], [1, tint("#00508f", strength)]])
 }

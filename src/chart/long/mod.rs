@@ -1,23 +1,26 @@
 //! The long form: a whole Plotly figure, in which `"$column"` stands for a column's values.
 
+mod axes;
 mod trace;
 mod vet;
 
+use chrono::NaiveDate;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::axis::{Axis, extent, round_step};
 use super::measure::number;
 use super::page::Page;
-use super::period::Grain;
-use super::text::{self, markup};
-use super::theme::{self, EDGE, HEADING, REMARK, SMALL};
+
+use super::text;
+use super::theme::{self, EDGE, REMARK};
 use super::{ChartError, Figure, invalid};
-use crate::domain::{ColumnRole, Table};
+use crate::domain::Table;
 use trace::Trace;
 use vet::Fields;
 
-pub fn bind(figure: &Fields, table: &Table, title: &str) -> Result<Figure, ChartError> {
+const AXIS_ROOM: f64 = 160.0;
+
+pub fn bind(figure: &Fields, table: &Table, title: &str, today: NaiveDate) -> Result<Figure, ChartError> {
     let (traces, mut layout) = vet::figure(figure)?;
     let own_title = layout.remove("title").and_then(|title| Some(text::plain(title["text"].as_str()?)));
     let mut page = Page::new(own_title.as_deref().unwrap_or(title), table);
@@ -34,14 +37,21 @@ pub fn bind(figure: &Fields, table: &Table, title: &str) -> Result<Figure, Chart
         let names = traces.iter().map(|trace| text::plain(trace.fields["name"].as_str().unwrap_or_default()));
         page.add_legend(&names.collect_vec());
     }
-    style_axes(&mut layout, &traces, table, &mut page)?;
+    axes::style(&mut layout, &traces, table, today, &mut page)?;
+    if layout.contains_key("barnorm") {
+        page.qualify_shares();
+    }
 
     let mut defaults = page.layout();
-    defaults["margin"] =
-        json!({"l": EDGE + 60.0, "r": EDGE, "t": page.top() + 10.0, "b": EDGE + 30.0, "pad": 6});
+    // Plotly widens a margin that is too narrow, but then leaves no border.
+    let has_right_side = has_pie
+        || layout.values().any(|axis| axis["side"] == "right")
+        || traces.iter().any(|trace| trace.kind == "heatmap");
+    let right = if has_right_side { AXIS_ROOM } else { EDGE };
+    defaults["margin"] = json!({"l": AXIS_ROOM, "r": right, "t": page.top() + 10.0, "b": 100, "pad": 6});
     if has_pie {
         defaults["showlegend"] = true.into();
-        defaults["legend"] = json!({"font": theme::font(REMARK, theme::INK)});
+        defaults["legend"] = json!({"font": theme::font(REMARK, theme::INK), "x": 0.95, "y": 0.5});
     } else {
         merge_defaults_into(
             &mut defaults["legend"],
@@ -59,7 +69,8 @@ pub fn bind(figure: &Fields, table: &Table, title: &str) -> Result<Figure, Chart
 fn subject(trace: &Trace, table: &Table) -> String {
     let (value, place) = trace.roles(table);
     let name = |field| trace.column(field).map(|column| table.columns[column].name.as_str());
-    name(value).map(text::caption).into_iter().chain(name(place).map(text::noun)).join(" by ")
+    let by = name(place).into_iter().chain(name("y").filter(|_| value == "z")).map(text::noun);
+    name(value).map(text::caption).into_iter().chain(by).join(" by ")
 }
 
 /// Adds what `fields` lacks, at any depth.
@@ -115,99 +126,4 @@ fn text_numbers(text: &str) -> impl Iterator<Item = f64> {
         let digits = word.trim_matches(|letter: char| !letter.is_ascii_digit()).replace(',', "");
         (!is_name && !digits.is_empty()).then(|| digits.parse().unwrap_or(f64::NAN))
     })
-}
-
-fn style_axes(
-    layout: &mut Fields,
-    traces: &[Trace],
-    table: &Table,
-    page: &mut Page,
-) -> Result<(), ChartError> {
-    let uses = traces.iter().filter(|trace| trace.has_axes()).cartesian_product(["x", "y"]).map(
-        |(trace, letter)| {
-            let id = trace.fields.get(&format!("{letter}axis")).and_then(Json::as_str).unwrap_or(letter);
-            (
-                format!(
-                    "{letter}axis{}",
-                    id.strip_prefix(letter).filter(|number| *number != "1").unwrap_or("")
-                ),
-                (trace, letter),
-            )
-        },
-    );
-    for (name, users) in uses.into_group_map().into_iter().sorted_by(|one, other| one.0.cmp(&other.0)) {
-        let columns = users.iter().filter_map(|(trace, letter)| trace.column(letter)).unique().collect_vec();
-        let (trace, letter) = users[0];
-        let axis = layout.entry(&name).or_insert_with(|| json!({}));
-        let holds_values = trace.roles(table).0 == letter || columns.is_empty();
-        let mut defaults = json!({
-            "automargin": true,
-            "tickfont": theme::font(REMARK, theme::MUTED),
-            "title": {"font": theme::font(HEADING, theme::MUTED), "standoff": 14},
-            "showgrid": holds_values && axis.get("overlaying").is_none(),
-            "gridcolor": theme::GRID, "gridwidth": 2, "zerolinecolor": theme::BASELINE,
-            "separatethousands": true, "exponentformat": "none",
-        });
-        if axis.get("overlaying").is_some() && axis.get("tickvals").or(axis.get("dtick")).is_none() {
-            merge_defaults_into(
-                &mut defaults,
-                &json!({"tickmode": "auto", "rangemode": "tozero", "zeroline": false}),
-            );
-        }
-        if let [column] = columns[..] {
-            merge_defaults_into(
-                &mut defaults,
-                &axis_for_column(table, column, letter, &trace.fields[letter]),
-            );
-        }
-        if axis["type"] == "log" {
-            let [low, high] =
-                extent(columns.iter().flat_map(|&column| table.values(column)).filter_map(number));
-            if low <= 0.0 && !columns.is_empty() {
-                return invalid("A log scale cannot show values of zero or less.");
-            }
-            page.remark("Drawn on a log scale.");
-            if low > 0.0 {
-                let ticks = Axis::logarithmic([low, high], Default::default()).ticks;
-                defaults["tickvals"] = ticks.into_iter().map(|(value, _)| value).collect();
-                defaults["tickmode"] = "array".into();
-            }
-        }
-        merge_defaults_into(axis, &defaults);
-    }
-    Ok(())
-}
-
-fn axis_for_column(table: &Table, column: usize, letter: &str, values: &Json) -> Json {
-    let [low, high] = extent(table.values(column).filter_map(number));
-    let title = json!({"text": markup(&text::caption(&table.columns[column].name))});
-    match table.role(column) {
-        ColumnRole::Measure => json!({"title": title}),
-        ColumnRole::Year => {
-            json!({"tickformat": "d", "dtick": round_step((high - low + 1.0) / 10.0).max(1.0)})
-        }
-        ColumnRole::Code => json!({"type": "category", "title": title}),
-        ColumnRole::Time => match Grain::detect(table, column) {
-            // Left alone, Plotly ticks between a few months.
-            Some((grain, _)) if grain >= Grain::Month && table.rows.len() <= 8 => {
-                let format = if grain == Grain::Year { "%Y" } else { "%b %Y" };
-                json!({"type": "date", "tickvals": values, "tickformat": format})
-            }
-            _ => json!({"type": "date"}),
-        },
-        ColumnRole::Label => {
-            let labels = values.as_array().into_iter().flatten().filter_map(Json::as_str).unique();
-            let alias = |label: &str| {
-                let short =
-                    markup(&SMALL.shorten(&text::plain(label), if letter == "y" { 340.0 } else { 180.0 }));
-                (short != label).then(|| (label.to_owned(), Json::from(short)))
-            };
-            let mut axis =
-                json!({"type": "category", "labelalias": labels.filter_map(alias).collect::<Fields>()});
-            if letter == "y" {
-                axis["autorange"] = "reversed".into();
-            }
-            axis
-        }
-    }
 }

@@ -9,6 +9,7 @@ use super::vet::{self, DATA, Fields, STYLE_OR_DATA, is_among};
 use crate::chart::axis::extent;
 use crate::chart::measure::{Measure, Sum, number};
 use crate::chart::page::Page;
+use crate::chart::period::Grain;
 use crate::chart::text::{self, markup};
 use crate::chart::{ChartError, form, invalid, theme, thin};
 use crate::domain::{ColumnRole, Table, Value};
@@ -34,14 +35,16 @@ impl Trace {
             named.map(|(name, column)| Ok((name.clone(), column_of(table, name, column)?))).try_collect()?;
         let mut trace = Self { fields, kind, columns };
         trace.check(table)?;
-        let rows = trace.rows_to_draw(table, page)?;
+        let rows = trace.with_gaps(table, trace.rows_to_draw(table, page)?);
         trace.set_defaults(table, rows.len());
         fill(&mut trace.fields, table, &rows)?;
         if is_among(&trace.kind, "treemap sunburst") {
             trace.add_missing_parents();
         }
-        if trace.kind == "pie" && table.truncated {
-            page.remark("Percentages are of the rows shown.");
+        if !trace.has_axes()
+            || ["groupnorm", "histnorm"].iter().any(|field| trace.fields.contains_key(*field))
+        {
+            page.qualify_shares();
         }
         Ok(trace)
     }
@@ -147,6 +150,21 @@ impl Trace {
         Ok(all)
     }
 
+    /// Puts a line's rows in order of time, with `None` where periods are missing.
+    fn with_gaps(&self, table: &Table, mut rows: Vec<usize>) -> Vec<Option<usize>> {
+        let times =
+            self.column("x").filter(|_| self.is_line()).and_then(|column| Grain::detect(table, column));
+        let Some((grain, positions)) = times else { return rows.into_iter().map(Some).collect() };
+        let position = |row: &usize| positions[*row].unwrap_or(f64::INFINITY);
+        rows.sort_by(|one, other| position(one).total_cmp(&position(other)));
+        // Days and hours are often sparse, and a stack cannot be broken.
+        let has_gaps =
+            grain >= Grain::Week && rows.len() == table.rows.len() && !self.fields.contains_key("stackgroup");
+        let longest = grain.step().filter(|_| has_gaps).map_or(f64::INFINITY, |step| 1.5 * step);
+        let runs = rows.chunk_by(|one, next| position(next) - position(one) < longest);
+        runs.flat_map(|run| [None].into_iter().chain(run.iter().copied().map(Some))).skip(1).collect()
+    }
+
     fn set_defaults(&mut self, table: &Table, rows: usize) {
         let (value, _) = self.roles(table);
         let name = self.column(value).map(|column| markup(&text::caption(&table.columns[column].name)));
@@ -155,9 +173,13 @@ impl Trace {
                 json!({"mode": if rows > 40 { "lines" } else { "lines+markers" }, "line": {"width": if rows > 200 { 2 } else { 4 }}, "marker": {"size": 10}})
             }
             "scatter" => json!({"marker": {"size": if rows > 500 { 7 } else { 13 }, "opacity": 0.7}}),
-            "heatmap" | "histogram2d" => json!({"colorscale": theme::sequential_scale()}),
+            "heatmap" | "histogram2d" => json!({"colorscale": theme::sequential_scale(1.0)}),
             "bar" | "funnel" | "waterfall" if value == "x" => json!({"orientation": "h"}),
             "box" | "violin" if value == "x" && self.column("y").is_some() => json!({"orientation": "h"}),
+            "pie" => {
+                json!({"direction": "clockwise", "marker": {"line": {"color": theme::WHITE, "width": 2}}})
+            }
+            "histogram" => json!({"marker": {"line": {"color": theme::WHITE, "width": 1}}}),
             "treemap" | "sunburst" if self.column("parents").is_none() => json!({"parents": vec![""; rows]}),
             _ => json!({}),
         };
@@ -194,7 +216,7 @@ fn column_of(table: &Table, field: &str, name: &Json) -> Result<usize, ChartErro
 }
 
 /// Replaces each column's name with its values.
-fn fill(fields: &mut Fields, table: &Table, rows: &[usize]) -> Result<(), ChartError> {
+fn fill(fields: &mut Fields, table: &Table, rows: &[Option<usize>]) -> Result<(), ChartError> {
     let mut bubble_scale = None;
     for (field, value) in fields.iter_mut() {
         let names_column =
@@ -219,8 +241,8 @@ fn fill(fields: &mut Fields, table: &Table, rows: &[usize]) -> Result<(), ChartE
     Ok(())
 }
 
-fn values(table: &Table, column: usize, field: &str, rows: &[usize]) -> Json {
-    let cells = rows.iter().map(|&row| &table.rows[row][column]);
+fn values(table: &Table, column: usize, field: &str, rows: &[Option<usize>]) -> Json {
+    let cells = rows.iter().map(|row| row.map_or(&Value::Null, |row| &table.rows[row][column]));
     let is_words = is_among(field, "text hovertext labels parents ids");
     let holds_numbers = table.columns[column].kind.is_number();
     if holds_numbers && !is_words {
@@ -235,7 +257,8 @@ fn values(table: &Table, column: usize, field: &str, rows: &[usize]) -> Json {
         return cells.map(color).collect();
     }
     let format = ColumnFormat::new(table, column, Digits::Readable);
-    let is_category = field == "labels" || is_among(field, "x y") && table.role(column) == ColumnRole::Label;
+    let is_category = field == "labels"
+        || is_among(field, "x y") && table.role(column) == ColumnRole::Label && !rows.contains(&None);
     let write = |cell: &Value| match cell {
         Value::Null if is_category => Some(text::NULL_LABEL.to_owned()),
         Value::Null => None,

@@ -12,7 +12,7 @@ use crate::chart::axis::Axis;
 use crate::chart::form::{Kind, Sort, Stack};
 use crate::chart::measure::{self, Sum};
 use crate::chart::page::{Panel, Size};
-use crate::chart::text::{Type, markup};
+use crate::chart::text::Type;
 use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
 
 /// More categories than this are cut down to [`CATEGORIES_WHEN_CUT`].
@@ -72,9 +72,10 @@ pub fn draw(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
     let x = drawing.cube.x();
     let upright_room = drawing.page.room(plots.len(), series::upright_columns(&plots)).inside_labels();
     let is_horizontal = !x.is_scaled
-        && form
-            .horizontal
-            .unwrap_or_else(|| Axis::upright_categories(&x.labels(), upright_room.width).is_none());
+        && form.horizontal.unwrap_or_else(|| {
+            // Panels one above the other would leave upright bars no height.
+            groups.len() > 1 || Axis::upright_categories(&x.labels(), upright_room.width).is_none()
+        });
     let columns = if is_horizontal { columns_for(plots.len()) } else { series::upright_columns(&plots) };
     if !is_horizontal {
         drawing.page.footer = x.caption();
@@ -134,6 +135,11 @@ fn limit_categories(drawing: &mut Drawing, stack: Stack, groups: &[Vec<usize>]) 
         }
         drawing.cube.limit(X, most, drawing.cube.rest_for_bars(most), &mut drawing.page);
     }
+}
+
+/// Plotly would set a figure hard against its bar.
+fn padded(figure: &str) -> String {
+    format!(" {figure} ")
 }
 
 impl Bars<'_> {
@@ -237,7 +243,7 @@ impl Bars<'_> {
             } else {
                 style.line_height()
             };
-            axis.make_room([extent[0] < 0.0, extent[1] >= 0.0], (needed + 14.0) / length);
+            axis.make_room([extent[0] < 0.0, extent[1] >= 0.0], (needed + 20.0) / length);
         }
         axis
     }
@@ -260,7 +266,7 @@ impl Bars<'_> {
             }),
         );
         if let Some(style) = figures.filter(|_| self.stack == Stack::Off) {
-            trace["text"] = series.points.iter().map(|point| markup(&self.cube.write(point))).collect();
+            trace["text"] = series.points.iter().map(|point| padded(&self.cube.write(point))).collect();
             trace["textposition"] = "outside".into();
             trace["constraintext"] = "none".into();
             trace["textfont"] = theme::font(style, theme::INK);
@@ -288,7 +294,7 @@ impl Bars<'_> {
             totals.iter().map(|(slot, _)| (x.position(*slot), stacks[*slot][1])),
             json!({
                 "type": "scatter", "mode": "text", "showlegend": false, "hoverinfo": "skip",
-                "text": totals.iter().map(|(_, total)| format!(" {total} ")).collect_vec(),
+                "text": totals.iter().map(|(_, total)| padded(total)).collect_vec(),
                 "textposition": if self.is_horizontal { "middle right" } else { "top center" },
                 "textfont": theme::font(style, theme::INK),
             }),

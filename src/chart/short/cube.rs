@@ -340,9 +340,15 @@ impl Cube {
             .iter()
             .map(|dimension| dimension.name.to_lowercase())
             .filter(|name| !name.is_empty());
-        [measures.collect_vec().join(" and "), by.collect_vec().join(" and ")]
+        [listed(measures.collect()), listed(by.collect())]
             .into_iter()
             .filter(|part| !part.is_empty())
             .join(" by ")
     }
+}
+
+/// `a`, `a and b`, `a, b and c`.
+fn listed(mut names: Vec<String>) -> String {
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }

@@ -68,6 +68,7 @@ pub fn draw(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
         6.0,
     );
     page.side = if has_figures { 0.0 } else { COLOR_BAR_WIDTH + key.breadth() };
+    let strength = if has_figures { theme::UNDER_TEXT } else { 1.0 };
     let across = x.axis(length - page.side, true);
 
     let panel = |facet| {
@@ -85,7 +86,7 @@ pub fn draw(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
             "type": "heatmap", "z": values, "x0": first, "dx": x.pitch(), "xgap": gap, "ygap": 2,
             "hovertext": hover, "hoverinfo": "text", "hoverongaps": false,
             "zmin": key.range[0], "zmax": key.range[1],
-            "colorscale": if diverges { theme::diverging_scale() } else { theme::sequential_scale() },
+            "colorscale": if diverges { theme::diverging_scale(strength) } else { theme::sequential_scale(strength) },
             "showscale": !has_figures && facet == 0,
             "colorbar": {
                 "thickness": 22, "outlinewidth": 0, "x": 1.01, "ypad": 0, "tickfont": theme::font(SMALL, theme::MUTED),
@@ -96,7 +97,7 @@ pub fn draw(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
         if has_figures {
             trace["text"] = json!(figures);
             trace["texttemplate"] = "%{text}".into();
-            trace["textfont"] = json!({"size": size});
+            trace["textfont"] = json!({"size": size, "color": theme::INK});
         }
         let axes = series::share_labels([across.clone(), rows.clone()], facet, facets, columns, true);
         Panel {

@@ -73,8 +73,8 @@ pub fn draw(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
             Stack::Values => series::shared_extent(&plots, plot, |plot| plot.stacks(slots).concat()),
             Stack::Percent => [0.0, 100.0],
         };
-        // A line that stays far from zero would be flat on a scale that starts there.
-        let starts_at_zero = !is_log && (is_filled || low == high || low < 0.6 * high);
+        // A long line that stays far from zero would be flat on a scale that starts there.
+        let starts_at_zero = !is_log && (is_filled || slots <= 4 || low == high || low < 0.6 * high);
         let range = if starts_at_zero { series::with_zero([low, high]) } else { [low, high] };
         let x = drawing.position_axis(room.inside_labels().width, is_log_x);
         let axes = [x, series::value_axis(range, plot.notation, is_log, room)];

@@ -145,7 +145,7 @@ impl Drawing<'_> {
 
     /// A panel's heading: its facet, and its measure unless the title names that.
     fn heading(&self, facet: usize, measure: Option<&str>) -> String {
-        let title = name_words(&self.page.title);
+        let title = self.page.title.to_lowercase();
         let is_news =
             |name: &&str| *name != "Value" && !name_words(name).iter().all(|word| title.contains(word));
         let facet = self.cube.dimensions[FACET].full_label(facet);
@@ -156,14 +156,14 @@ impl Drawing<'_> {
             .join(" · ")
     }
 
-    /// The last x slot, if its period is still running. It is remarked on, so it must be marked.
+    /// The last x slot, if its period is still running, which the page then says.
     fn unfinished_slot(&mut self) -> Option<usize> {
         let x = self.cube.x();
         let Some(Scale::Periods(grain)) = x.scale else { return None };
         let slot =
             x.slots.iter().position(|slot| slot.key.is_some_and(|key| grain.includes(key, self.today)))?;
         let is_last = x.slots.iter().all(|other| other.key <= x.slots[slot].key);
-        is_last.then(|| self.page.remark(format!("{} is not over yet.", x.slots[slot].label)))?;
+        is_last.then(|| self.page.remark_unfinished(&x.slots[slot].label))?;
         Some(slot)
     }
 
@@ -174,8 +174,8 @@ impl Drawing<'_> {
         }
         let is_possible = values.into_iter().all(|value| value > 0.0);
         self.page.remark(match is_possible {
-            true => format!("{name} is on a log scale."),
-            false => format!("{name} is not on a log scale, which cannot show zero or less."),
+            true => format!("Log scale for {}.", name.to_lowercase()),
+            false => format!("No log scale for {}: it cannot show zero or less.", name.to_lowercase()),
         });
         is_possible
     }
@@ -214,16 +214,9 @@ impl Drawing<'_> {
             return Stack::Values;
         }
         if stack == Stack::Percent {
-            self.qualify_shares();
+            self.page.qualify_shares();
         }
         stack
-    }
-
-    /// Shares of a cut result are not shares of the whole.
-    fn qualify_shares(&mut self) {
-        if self.table.truncated {
-            self.page.remark("Percentages are of the rows shown.");
-        }
     }
 
     fn finish(&self, panels: Vec<Panel>, columns: usize) -> Result<Outcome, ChartError> {

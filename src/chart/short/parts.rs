@@ -9,13 +9,13 @@ use crate::chart::ChartError;
 use crate::chart::form::{Kind, Sort};
 use crate::chart::measure::{self, Sum};
 use crate::chart::page::{LEGEND_SYMBOL, Panel};
-use crate::chart::text::markup;
+use crate::chart::text::{Type, markup};
 use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
 
 const MOST_TILES: usize = 30;
 /// A thinner slice has no room for its percentage.
 const SMALLEST_LABELLED_SLICE: f64 = 0.045;
-const PIE_LEGEND_WIDTH: f64 = 560.0;
+const PIE_LEGEND_WIDTH: f64 = 600.0;
 
 /// Readies the points as at most `most` parts, or says why they are not parts of a whole.
 fn as_parts(drawing: &mut Drawing, most: usize) -> Result<Option<&'static str>, ChartError> {
@@ -40,7 +40,7 @@ fn as_parts(drawing: &mut Drawing, most: usize) -> Result<Option<&'static str>, 
         cube.sort(Sort::Descending);
     }
     cube.limit(X, most, Rest::Gather, &mut drawing.page);
-    drawing.qualify_shares();
+    drawing.page.qualify_shares();
     Ok(None)
 }
 
@@ -71,12 +71,14 @@ pub fn pie(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
     if facets == 1 {
         // A lone pie's legend stands beside it and holds its figures.
         drawing.page.side = PIE_LEGEND_WIDTH;
-        let figures = shares(drawing, 0)
-            .into_iter()
-            .map(|(point, share)| (point.at[X], figures(drawing, point, share)));
+        let figures =
+            shares(drawing, 0).into_iter().map(|(point, share)| match share < SMALLEST_LABELLED_SLICE {
+                true => (point.at[X], figures(drawing, point, share)),
+                false => (point.at[X], drawing.cube.write(point)),
+            });
         for (slot, figures) in figures {
             let room = (PIE_LEGEND_WIDTH - LEGEND_SYMBOL - LABEL.width(&figures) - 30.0).max(120.0);
-            let name = markup(&LABEL.shorten(&names[slot], room));
+            let name = markup(&LABEL.wrap(&names[slot], room, if names.len() > 6 { 1 } else { 2 }));
             names[slot] =
                 format!("{name}  <span style=\"color:{}\">{}</span>", theme::MUTED, markup(&figures));
         }
@@ -117,7 +119,7 @@ pub fn pie(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
         let heading = drawing.heading(0, Some(&drawing.cube.measures[0].name));
         figure["layout"]["showlegend"] = true.into();
         figure["layout"]["legend"] = json!({
-            "x": 1.03, "xanchor": "left", "y": 0.5, "yanchor": "middle", "font": theme::font(LABEL, theme::INK),
+            "x": 1.04, "xanchor": "left", "y": 0.5, "yanchor": "middle", "font": theme::font(LABEL, theme::INK),
             "title": {"text": markup(&heading), "font": theme::font(theme::HEADING, theme::MUTED)},
         });
     }
@@ -130,16 +132,17 @@ pub fn treemap(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
     }
     drawing.cube.limit(SERIES, PALETTE.len(), Rest::Gather, &mut drawing.page);
     let facets = drawing.limit_facets(1);
+    let size = if drawing.cube.points.len() <= 12 { LABEL.size - 2.0 } else { SMALL.size - 2.0 };
     let panel = |facet| {
         let heading = drawing.heading(facet, Some(&drawing.cube.measures[0].name));
-        Panel { heading, axes: None, traces: vec![tiles(drawing, facet)] }
+        Panel { heading, axes: None, traces: vec![tiles(drawing, facet, Type::regular(size))] }
     };
     let mut figure = drawing.page.figure((0..facets).map(panel).collect(), columns_for(facets));
-    figure["layout"]["uniformtext"] = json!({"minsize": 17, "mode": "hide"});
+    figure["layout"]["uniformtext"] = json!({"minsize": size, "mode": "hide"});
     Ok(Outcome::Drawn(figure))
 }
 
-fn tiles(drawing: &Drawing, facet: usize) -> Json {
+fn tiles(drawing: &Drawing, facet: usize, style: Type) -> Json {
     let (x, groups) = (drawing.cube.x(), &drawing.cube.dimensions[SERIES]);
     let is_grouped = !groups.name.is_empty();
     let group_color =
@@ -148,20 +151,21 @@ fn tiles(drawing: &Drawing, facet: usize) -> Json {
         .page
         .room(drawing.cube.dimensions[FACET].len(), columns_for(drawing.cube.dimensions[FACET].len()));
     let points = shares(drawing, facet);
-    let largest = points.iter().map(|(_, share)| *share).fold(f64::MIN_POSITIVE, f64::max);
+    let named = points.iter().filter(|(point, _)| !x.slots[point.at[X]].is_other);
+    let largest = named.map(|(_, share)| *share).fold(f64::MIN_POSITIVE, f64::max);
 
     let leaves = points.iter().map(|&(point, share)| {
         let (slot, group) = (&x.slots[point.at[X]], point.at[SERIES]);
         let color = match is_grouped {
             true => theme::tint(group_color(group), 0.45),
-            false if slot.is_other => theme::OTHER.into(),
-            false => theme::tint(PALETTE[0], 0.22 + 0.78 * (share / largest).sqrt()),
+            false if slot.is_other => theme::tint(theme::OTHER, theme::UNDER_TEXT),
+            false => theme::tint(PALETTE[0], theme::UNDER_TEXT * (0.3 + 0.7 * share / largest)),
         };
         // Tiles come out roughly square.
         let side = (share * room.width * room.height).sqrt();
         let figures = figures(drawing, point, share);
-        let figures = if SMALL.width(&figures) < side * 0.8 { figures } else { drawing.cube.write(point) };
-        let label = markup(&SMALL.wrap(&slot.label, (side * 0.85).max(90.0), 2));
+        let figures = if style.width(&figures) < side * 0.7 { figures } else { drawing.cube.write(point) };
+        let label = markup(&style.wrap(&slot.label, (side * 0.8).max(90.0), 3));
         let parent = if is_grouped { group.to_string() } else { String::new() };
         (format!("{group}/{}", point.at[X]), parent, label, point.value, markup(&figures), color)
     });
@@ -174,12 +178,13 @@ fn tiles(drawing: &Drawing, facet: usize) -> Json {
         branches.chain(leaves).multiunzip();
     json!({
         "type": "treemap", "ids": ids, "parents": parents, "labels": labels, "values": values, "text": text,
-        "textinfo": "label+text", "hoverinfo": "label+text", "pathbar": {"visible": false}, "tiling": {"pad": 2},
-        "textfont": {"size": SMALL.size, "color": colors.iter().map(|color| theme::ink_on(color)).collect_vec()},
+        "textinfo": "label+text", "hoverinfo": "label+text", "pathbar": {"visible": false}, "tiling": {"pad": 4},
+        "sort": is_grouped,
+        "textfont": {"size": style.size, "color": colors.iter().map(|color| theme::ink_on(color)).collect_vec()},
         "marker": {
             "colors": colors,
-            "line": {"color": theme::WHITE, "width": 1},
-            "pad": {"t": if is_grouped { 34 } else { 0 }, "l": 4, "r": 4, "b": 4},
+            "line": {"width": 0},
+            "pad": {"t": if is_grouped { 36 } else { 0 }, "l": 4, "r": 4, "b": 4},
         },
     })
 }

@@ -37,6 +37,19 @@ impl Picture {
         edges.into_iter().any(|(columns, rows)| self.ink(columns, rows) > 0)
     }
 
+    /// The share of 10-pixel squares whose mean colour differs by more than an eighth in some channel.
+    pub fn difference(&self, other: &Self) -> f64 {
+        let mut sums = vec![[0_i32; 3]; WIDTH * HEIGHT / 100];
+        for (index, (one, other)) in self.0.iter().zip(&other.0).enumerate() {
+            let square = &mut sums[index / WIDTH / 10 * (WIDTH / 10) + index % WIDTH / 10];
+            for channel in 0..3 {
+                square[channel] += i32::from(one[channel]) - i32::from(other[channel]);
+            }
+        }
+        sums.iter().filter(|square| square.iter().any(|sum| sum.abs() > 32 * 100)).count() as f64
+            / sums.len() as f64
+    }
+
     /// A PNG of the 256 commonest colours, which is a fifth of the size.
     pub fn small_png(&self) -> Vec<u8> {
         let counts = self.0.iter().counts();
