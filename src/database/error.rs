@@ -55,7 +55,10 @@ pub(super) fn server_url(url: &str) -> Result<url::Url, UrlError> {
     };
     let parsed = url::Url::parse(url).map_err(|error| invalid(&error))?;
     // Otherwise part of such a password would be taken for a host or a database, and be shown.
-    if parsed.fragment().is_some() || parsed.path().contains('@') {
+    if parsed.fragment().is_some()
+        || parsed.path().contains('@')
+        || parsed.query_pairs().any(|(name, _)| name.contains('@'))
+    {
         return Err(invalid(&"it has a stray # or @"));
     }
     if parsed.cannot_be_a_base() {

@@ -1,13 +1,22 @@
 //! The databases that Tally reads.
 
+mod cancel;
 mod error;
+#[cfg(test)]
+mod fence_tests;
+mod mysql;
 mod pool;
 mod postgres;
 mod reader;
 mod rows;
 mod schema;
+#[cfg(test)]
+#[path = "../../tests/support/servers/engines/mod.rs"]
+pub mod servers;
 mod sqlite;
+mod trino;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,11 +24,12 @@ use async_trait::async_trait;
 use chrono::DateTime;
 use chrono_tz::Tz;
 
+pub use cancel::finish_cancelling;
 pub use error::{QueryError, UrlError};
 pub use reader::Reader;
 pub use schema::Schema;
 
-use crate::domain::{Dialect, Table};
+use crate::domain::{Catalog, Dialect, Table};
 use crate::sql::CheckedSql;
 
 /// One engine. Everything above this module reads through a [`Reader`].
@@ -35,6 +45,11 @@ pub trait Database: Send + Sync {
     async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError>;
 
     async fn privileges(&self) -> Result<Privileges, QueryError>;
+
+    /// For each table that the engine can tell, by `sql_name`, text that changes when its rows do.
+    async fn write_marks(&self, _catalog: &Catalog) -> HashMap<String, String> {
+        HashMap::new()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +95,8 @@ pub fn connect(url: &str) -> Result<Arc<dyn Database>, UrlError> {
     Ok(match &*scheme.to_ascii_lowercase() {
         "sqlite" => Arc::new(sqlite::Sqlite::new(rest)?),
         "postgres" | "postgresql" => Arc::new(postgres::Postgres::new(url)?),
+        "mysql" | "mariadb" => Arc::new(mysql::MySql::new(url)?),
+        "trino" => Arc::new(trino::Trino::new(url)?),
         _ => return Err(UrlError::UnknownEngine),
     })
 }

@@ -120,28 +120,3 @@ pub(super) fn silent() -> QueryError {
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
-
-/// Stops a query on the server, in the background, unless it is disarmed before it is dropped.
-pub(super) struct Canceller(Option<futures::future::BoxFuture<'static, ()>>);
-
-impl Canceller {
-    pub fn new<E: std::fmt::Display>(cancel: impl Future<Output = Result<(), E>> + Send + 'static) -> Self {
-        Self(Some(Box::pin(async move {
-            if let Ok(Err(error)) = timeout(2 * CONNECT_TIME, cancel).await {
-                tracing::debug!(%error, "a query could not be cancelled; its time limit will stop it");
-            }
-        })))
-    }
-
-    pub fn disarm(mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for Canceller {
-    fn drop(&mut self) {
-        if let (Some(cancel), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(cancel);
-        }
-    }
-}

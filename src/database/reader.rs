@@ -1,5 +1,6 @@
 //! The one way that the rest of Tally reads a database.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -69,6 +70,11 @@ impl Reader {
     /// A query with a row cap and a time limit of its own. A cut result is not counted.
     pub async fn probe(&self, sql: &str, rows: usize, time: Duration) -> Result<Table, QueryError> {
         self.run(&self.check(sql)?, Limits { rows, time, ..self.limits() }).await
+    }
+
+    /// For each table that the engine can tell, by `sql_name`, text that changes when its rows do.
+    pub async fn write_marks(&self) -> HashMap<String, String> {
+        self.database.write_marks(self.catalog()).await
     }
 
     fn check(&self, sql: &str) -> Result<CheckedSql, QueryError> {

@@ -1,12 +1,12 @@
 //! Gathers a result within its row and byte caps.
 
-use std::fmt::Write;
-
 use super::{Limits, QueryError};
 use crate::domain::{Column, ColumnType, Table, Value};
 
 /// What a cell counts for beside its text.
 const CELL_BYTES: usize = 8;
+/// An engine may stop a gross row before it is copied. Smaller ones are left to the exact count.
+pub(super) const LEAST_ROW_LIMIT: usize = 1 << 20;
 
 pub(super) struct Rows {
     limits: Limits,
@@ -68,8 +68,7 @@ pub(super) fn from_text(text: &str, kind: ColumnType) -> Value {
 
 /// Bytes as PostgreSQL writes them: `\x00ff`.
 pub(super) fn from_bytes(bytes: &[u8]) -> Value {
-    Value::Text(bytes.iter().fold(String::from("\\x"), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    }))
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let digits = digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]));
+    Value::Text("\\x".chars().chain(digits).collect())
 }

@@ -1,5 +1,7 @@
 //! What a database holds, remembered until it changes.
 
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,8 +27,7 @@ pub struct Schema {
 impl Schema {
     /// Drops the foreign keys whose parent cannot be read.
     pub(super) fn new(dialect: Dialect, mut tables: Vec<TableDef>, functions: Functions) -> Self {
-        let known: std::collections::HashSet<String> =
-            tables.iter().map(|table| table.sql_name.clone()).collect();
+        let known: HashSet<String> = tables.iter().map(|table| table.sql_name.clone()).collect();
         for table in &mut tables {
             table.foreign_keys.retain(|key| known.contains(&key.table));
         }
@@ -40,6 +41,11 @@ pub(super) struct SchemaCache(Cache<Option<String>, (String, Arc<Schema>)>);
 impl SchemaCache {
     pub fn new() -> Self {
         Self(Cache::builder().max_capacity(ROLES).time_to_live(LIFETIME).build())
+    }
+
+    /// For an engine whose version can miss a change, once a query suggests that it has.
+    pub fn forget(&self) {
+        self.0.invalidate_all();
     }
 
     /// Awaits `read` only if `version` is new. Callers that arrive together share one reading.
@@ -62,6 +68,13 @@ impl SchemaCache {
         let entry = refreshed.await?.into_entry().expect("an entry was kept or put");
         Ok(entry.into_value().1)
     }
+}
+
+/// A short stand-in for `facts`, good within one process.
+pub(super) fn digest(facts: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    facts.hash(&mut hasher);
+    hasher.finish()
 }
 
 /// `name` as it must be typed on an engine that ignores letter case.

@@ -37,6 +37,12 @@ pub fn check_with(sql: &str, dialect: Dialect, declared: &Functions) -> Result<C
 }
 
 impl CheckedSql {
+    /// Lets tests try the other fences with this one off.
+    #[cfg(test)]
+    pub(crate) fn unchecked(sql: &str, dialect: Dialect) -> Self {
+        Self { text: sql.to_owned(), dialect, rewritten: Vec::new() }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }

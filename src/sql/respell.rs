@@ -63,6 +63,7 @@ fn respelling(at: Cursor, dialect: Dialect) -> Option<(usize, Vec<Token>)> {
     let keywords = |words: &str| words.split(' ').map(Token::make_keyword).collect::<Vec<_>>();
     // sqlparser prints a custom operator as it was given, so the tree keeps the meaning.
     let operator = |text: &str| Token::CustomBinaryOperator(text.to_owned());
+    let prefix = |word: &str| vec![Token::Placeholder(word.to_owned()), operator("")];
     let here = at.here();
     if at.sees(-1, ".") || !matches!(here.kind, Kind::Word | Kind::Operator) {
         return None;
@@ -82,8 +83,23 @@ fn respelling(at: Cursor, dialect: Dialect) -> Option<(usize, Vec<Token>)> {
             (if at.sees(1, "current no") { 3 } else { 2 }, ends_frame(at).then(Vec::new)?)
         }
         ("isnull", Postgres | Sqlite) if after_value && !at.sees(1, "(") => (1, keywords("IS NULL")),
-        ("symmetric", Postgres) if at.sees(-1, "between") => {
-            (1, vec![Token::Placeholder("SYMMETRIC".into()), operator("")])
+        ("symmetric", Postgres) if at.sees(-1, "between") => (1, prefix("SYMMETRIC")),
+        ("variadic", Postgres) if at.sees(-1, "( ,") => (1, prefix("VARIADIC")),
+        ("distinct", Postgres | Trino) if at.sees(-1, "by") && at.sees(-2, "group") => (1, vec![]),
+        ("leading" | "trailing" | "both", _) if at.sees(1, "from") && at.sees(-2, "trim") => {
+            (1, vec![Token::make_keyword(here.text), Token::SingleQuotedString(" ".into())])
+        }
+        ("cross", Sqlite) if at.sees(1, "join") && (3..=5).any(|ahead| at.sees(ahead, "on using")) => {
+            (1, vec![])
+        }
+        ("rows", Postgres)
+            if at.sees(1, "from")
+                && at.sees(-1, "from join lateral ,")
+                && at.sees(2, "(")
+                && at.sees(4, "(")
+                && !at.sees(3, "select values") =>
+        {
+            (2, keywords("UNNEST"))
         }
         ("asymmetric", Postgres) if at.sees(-1, "between") => (1, vec![]),
         ("as", Sqlite) if at.sees(1, "materialized") && at.sees(2, "(") => (2, keywords("AS")),
@@ -99,7 +115,9 @@ fn respelling(at: Cursor, dialect: Dialect) -> Option<(usize, Vec<Token>)> {
         ("character", MySql) if at.sees(1, "set") && at.sees(3, ")") => (3, vec![]),
         ("charset", MySql) if at.sees(-1, "char )") && at.sees(2, ")") => (2, vec![]),
         ("using", MySql) if at.sees(2, ")") && enclosing_call(at)?.is("char") => (2, vec![]),
-        (_, MySql) if here.is_any(COMPOUND_UNITS) && after_value => (1, keywords("DAY")),
+        (_, MySql) if here.is_any(COMPOUND_UNITS) && (after_value || at.sees(1, "from")) => {
+            (1, keywords("DAY"))
+        }
         ("row" | "map" | "array", Trino)
             if at.sees(-1, "as") && enclosing_call(at)?.is_any("cast try_cast") =>
         {

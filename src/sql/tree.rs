@@ -1,5 +1,8 @@
 //! Parses one query, within limits that keep hostile text from exhausting the stack.
 
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
 use sqlparser::ast::{Expr, Query, SelectItem, Statement};
 use sqlparser::dialect::{
     Dialect as Grammar, GenericDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect,
@@ -21,9 +24,8 @@ const MAX_TERMS: usize = 20_000;
 const COPYING_OPERATORS: &str = "glob regexp match div";
 const MAX_COPYING_OPERATORS: usize = 500;
 /// Address space only: pages are touched as they are needed, and freed afterwards.
-const BASE_STACK: usize = 4 << 20;
-const STACK_PER_BRACKET: usize = 512 << 10;
-const STACK_PER_TERM: usize = 24 << 10;
+const STACK_PER_PARSER_LEVEL: usize = 256 << 10;
+const STACK_PER_TERM: usize = 32 << 10;
 
 const OTHER_STATEMENTS: &str = "abort alter analyze attach begin call checkpoint close cluster comment commit \
     copy create deallocate declare delete deny desc describe detach discard do drop end execute explain fetch \
@@ -33,20 +35,21 @@ const OTHER_STATEMENTS: &str = "abort alter analyze attach begin call checkpoint
 
 /// Parses `sql`, lends the tree to `read` and drops it, all on a stack that is large enough for
 /// `read` to recurse over it too. It makes none of the guard's checks on the tree.
-pub fn with_tree<T: Send>(
-    sql: &str,
-    dialect: Dialect,
-    read: impl FnOnce(&Query) -> T + Send,
-) -> Result<T, Refusal> {
+pub fn with_tree<T>(sql: &str, dialect: Dialect, read: impl FnOnce(&Query) -> T) -> Result<T, Refusal> {
     with_parsed(sql, &lex(sql, dialect)?, dialect, read)
 }
 
 /// Whether the guard takes the plain word `name` for a table or a column. It reserves a few
 /// words that the engines do not.
 pub fn reads_as_name(name: &str, dialect: Dialect) -> bool {
-    if ALL_KEYWORDS.binary_search(&&*name.to_ascii_uppercase()).is_err() {
-        return true;
-    }
+    // A large schema asks about the same few keywords thousands of times.
+    static KNOWN: LazyLock<Mutex<HashMap<(usize, Dialect), bool>>> = LazyLock::new(Mutex::default);
+    let Ok(keyword) = ALL_KEYWORDS.binary_search(&&*name.to_ascii_uppercase()) else { return true };
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    *known.entry((keyword, dialect)).or_insert_with(|| parses_as_name(name, dialect))
+}
+
+fn parses_as_name(name: &str, dialect: Dialect) -> bool {
     let sql = format!("SELECT {name}, {name} FROM {name} WHERE {name} = 1 ORDER BY {name}");
     let query = lex(&sql, dialect).and_then(|lexemes| parse(&sql, &lexemes, dialect));
     query.is_ok_and(|query| {
@@ -55,21 +58,15 @@ pub fn reads_as_name(name: &str, dialect: Dialect) -> bool {
     })
 }
 
-pub(super) fn with_parsed<T: Send>(
+pub(super) fn with_parsed<T>(
     sql: &str,
     lexemes: &[Lexeme],
     dialect: Dialect,
-    read: impl FnOnce(&Query) -> T + Send,
+    read: impl FnOnce(&Query) -> T,
 ) -> Result<T, Refusal> {
     require_one_query(lexemes)?;
     let stack = stack_needed(lexemes)?;
-    std::thread::scope(|scope| {
-        let work = || parse(sql, lexemes, dialect).map(|query| read(&query));
-        let thread = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, work);
-        let thread =
-            thread.map_err(|error| Refusal::forbidden(format!("The SQL cannot be checked: {error}.")))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    stacker::grow(stack, || parse(sql, lexemes, dialect).map(|query| read(&query)))
 }
 
 fn require_one_query(lexemes: &[Lexeme]) -> Result<(), Refusal> {
@@ -93,8 +90,10 @@ pub(super) fn not_a_query(what: &str) -> Refusal {
 
 fn stack_needed(lexemes: &[Lexeme]) -> Result<usize, Refusal> {
     let (mut depth, mut deepest, mut terms, mut copying) = (0, 0, 0, 0);
-    for lexeme in lexemes {
+    for (index, lexeme) in lexemes.iter().enumerate() {
         match (lexeme.kind, lexeme.text) {
+            // Adjacent strings are joined.
+            (Kind::Text, _) if index > 0 && lexemes[index - 1].kind == Kind::Text => terms += 1,
             (Kind::Punctuation, "(" | "[" | "{") => (depth, terms) = (depth + 1, terms + 1),
             (Kind::Punctuation, ")" | "]" | "}") => depth -= 1,
             (Kind::Operator, run) => terms += run.len(),
@@ -119,7 +118,7 @@ fn stack_needed(lexemes: &[Lexeme]) -> Result<usize, Refusal> {
     } else if depth > 0 {
         Err(Refusal::syntax("a parenthesis or bracket is never closed"))
     } else {
-        Ok(BASE_STACK + deepest as usize * STACK_PER_BRACKET + terms * STACK_PER_TERM)
+        Ok(MAX_PARSER_DEPTH * STACK_PER_PARSER_LEVEL + terms * STACK_PER_TERM)
     }
 }
 

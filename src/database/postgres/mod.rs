@@ -5,6 +5,7 @@
 mod decode;
 mod introspect;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -14,18 +15,18 @@ use sqlx::postgres::{PgConnectOptions, PgConnection, PgDatabaseError, PgRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor, Row};
 use tokio::time::{Instant, timeout};
 
+use super::cancel::Canceller;
 use super::error::server_options;
-use super::pool::{self, CONNECT_TIME, Canceller, GRACE, Pool};
-use super::rows::{Rows, rows_to_ask_for};
+use super::pool::{self, CONNECT_TIME, GRACE, Pool};
+use super::rows::{LEAST_ROW_LIMIT, Rows, rows_to_ask_for};
 use super::schema::{INSPECTION_TIME, SchemaCache};
 use super::{Database, Limits, Privileges, QueryError, Schema, Session, UrlError};
-use crate::domain::{Dialect, Table};
+use crate::domain::{Catalog, Dialect, Table};
 use crate::sql::{CheckedSql, Refusal};
 
 /// The server raises this in place of sending a row that the client would have to hold whole.
 const ROW_TOO_LARGE: &str = "tally: a row of bytes ";
-/// The byte cap counts text, and the server its own format, so the server only stops gross cases.
-const LEAST_ROW_LIMIT: usize = 1 << 20;
+const QUERY_CANCELED: &str = "57014";
 
 pub(super) struct Postgres {
     options: Arc<PgConnectOptions>,
@@ -132,6 +133,18 @@ impl Database for Postgres {
         table
     }
 
+    async fn write_marks(&self, catalog: &Catalog) -> HashMap<String, String> {
+        let rows = self.inspect(include_str!("writes.sql"), None, CONNECT_TIME).await.unwrap_or_default();
+        let mark = |row: &PgRow| {
+            let text = |index| row.try_get_unchecked::<&str, _>(index).ok();
+            let (schema, name) = (text(0), text(1)?);
+            let table =
+                catalog.named(name).find(|table| table.name == name && table.schema.as_deref() == schema)?;
+            Some((table.sql_name.clone(), text(2)?.to_owned()))
+        };
+        rows.iter().filter_map(mark).collect()
+    }
+
     async fn privileges(&self) -> Result<Privileges, QueryError> {
         let rows = self.inspect(include_str!("privileges.sql"), None, INSPECTION_TIME).await?;
         let texts: Result<Vec<String>, _> = rows.iter().map(|row| row.try_get_unchecked(0)).collect();
@@ -206,8 +219,6 @@ fn check_cost(plan: &str, limit: f64) -> Result<(), Refusal> {
         _ => Ok(()),
     }
 }
-
-const QUERY_CANCELED: &str = "57014";
 
 fn failure(error: sqlx::Error, limits: &Limits, deadline: Instant) -> QueryError {
     let reported = error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>());

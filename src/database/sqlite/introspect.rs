@@ -1,13 +1,12 @@
 //! Reads a SQLite file's tables, views and keys.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use itertools::Itertools;
 use sqlx::{AssertSqlSafe, SqliteConnection, query_as, query_scalar};
 
 use crate::database::Schema;
-use crate::database::schema::typed_name;
+use crate::database::schema::{digest, typed_name};
 use crate::domain::{ColumnDef, ColumnType, Dialect, ForeignKey, TableDef};
 use crate::sql::{self, Functions};
 
@@ -34,9 +33,7 @@ type ColumnRow = (String, String, String, bool, i64);
 pub(super) async fn version(connection: &mut SqliteConnection) -> Result<String, sqlx::Error> {
     let sql = "SELECT CAST(group_concat(sql) AS BLOB) FROM sqlite_schema";
     let definitions: Option<Vec<u8>> = query_scalar(sql).fetch_one(connection).await?;
-    let mut hasher = DefaultHasher::new();
-    definitions.hash(&mut hasher);
-    Ok(hasher.finish().to_string())
+    Ok(digest(definitions).to_string())
 }
 
 pub(super) async fn read(connection: &mut SqliteConnection) -> Result<Schema, sqlx::Error> {

@@ -1,6 +1,6 @@
 //! The public data sets, each in a fresh database. Only ignored tests may load them.
 
-use super::{TestDatabase, postgres, sqlite};
+use super::{TestDatabase, mariadb, postgres, sqlite};
 use crate::support::tally::shared;
 
 pub const SQL_EVAL_DATABASES: [&str; 7] =
@@ -19,6 +19,10 @@ pub async fn chinook_sqlite() -> TestDatabase {
 
 pub async fn chinook_postgres() -> TestDatabase {
     postgres(read("data/chinook/chinook-postgres.sql").split_once("\\c chinook;").unwrap().1).await
+}
+
+pub async fn chinook_mariadb() -> TestDatabase {
+    mariadb(read("data/chinook/chinook-mysql.sql").split_once("USE `Chinook`;").unwrap().1).await
 }
 
 pub async fn pagila() -> TestDatabase {

@@ -31,7 +31,7 @@ impl Drop for Watchdog {
 pub struct Daemon {
     process: Option<Watchdog>,
     _cleaner: Watchdog,
-    folder: PathBuf,
+    pub folder: PathBuf,
     user: Option<u32>,
     pub port: u16,
 }
@@ -45,8 +45,7 @@ impl Daemon {
         let remove = r#"read -r _; rm -rf "$0" || { sleep 3; rm -rf "$0"; }"#;
         let cleaner =
             Watchdog::spawn(Command::new("sh").args(["-c", remove]).arg(&folder).stderr(Stdio::null()));
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        Self { process: None, _cleaner: cleaner, folder, user, port }
+        Self { process: None, _cleaner: cleaner, folder, user, port: free_port() }
     }
 
     pub fn write(&self, name: &str, contents: &str) {
@@ -94,6 +93,10 @@ impl Daemon {
     pub fn stop(&mut self) {
         self.process = None;
     }
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// Looks in `folders`, on the PATH, and where Debian keeps servers.

@@ -1,15 +1,20 @@
 //! A fresh database for each test, on servers that end with the test process.
 
 mod daemon;
+mod mariadb;
 mod postgres;
+mod trino;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, SqliteConnection};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{AssertSqlSafe, Connection, Executor, MySqlConnection, PgConnection, Row, SqliteConnection};
 use tempfile::TempDir;
 
+pub use mariadb::mariadb;
 pub use postgres::{PgBouncer, PostgresServer, postgres};
+pub use trino::{TRINO_PASSWORD, TRINO_TOKEN, TrinoServer, trino};
 
 pub struct TestDatabase {
     url: String,
@@ -60,21 +65,25 @@ impl TestDatabase {
     }
 }
 
-/// Runs `script` with none of Tally's fences.
-pub async fn execute(url: &str, script: &str) -> Result<(), sqlx::Error> {
-    let script = AssertSqlSafe(script.to_owned());
+/// Runs `script` with none of Tally's fences, and returns the first value of each row.
+pub async fn execute(url: &str, script: &str) -> anyhow::Result<Vec<String>> {
+    macro_rules! through {
+        ($connect:expr, $script:expr) => {{
+            let mut connection = $connect.await?;
+            let rows = connection.fetch_all(AssertSqlSafe($script)).await?;
+            connection.close().await?;
+            Ok(rows.iter().map(|row| row.try_get_unchecked(0).unwrap_or_default()).collect())
+        }};
+    }
     match url.split_once(':').unwrap().0 {
-        "sqlite" => {
-            let mut connection = SqliteConnection::connect(url).await?;
-            connection.execute("PRAGMA synchronous = OFF").await?;
-            connection.execute(script).await?;
-            connection.close().await
+        "sqlite" => through!(SqliteConnection::connect(url), format!("PRAGMA synchronous = OFF; {script}")),
+        "postgres" => {
+            // PgBouncer refuses that start-up parameter.
+            let options = url.parse::<PgConnectOptions>()?.extra_float_digits(None);
+            through!(PgConnection::connect_with(&options), script.to_owned())
         }
-        _ => {
-            let mut connection = PgConnection::connect(url).await?;
-            connection.execute(script).await?;
-            connection.close().await
-        }
+        "mysql" => through!(MySqlConnection::connect(url), format!("DO 0; {script}")),
+        _ => trino::execute(url, script).await,
     }
 }
 

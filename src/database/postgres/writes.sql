@@ -1,0 +1,9 @@
+-- Rows written to each table so far, and its file, which TRUNCATE replaces.
+SELECT n.nspname, root.relname, sum(
+  pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid)
+) || ' ' || sum(c.relfilenode::bigint)
+FROM pg_class c
+JOIN pg_class root ON root.oid = CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid ELSE c.oid END
+JOIN pg_namespace n ON n.oid = root.relnamespace
+WHERE c.oid >= 16384 AND c.relkind IN ('r', 'm')
+GROUP BY 1, 2

@@ -1,0 +1,108 @@
+//! Reads one Trino catalog's `information_schema`. Catalogs declare no keys.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use tokio::time::timeout;
+
+use super::{CONTROL_TIME, Trino, decode};
+use crate::database::schema::{INSPECTION_TIME, digest, typed_name};
+use crate::database::{QueryError, Schema, pool};
+use crate::domain::{ColumnDef, Dialect, TableDef};
+use crate::sql::Functions;
+
+/// Statistics take a statement for each table. Those not reached in this time have no estimate.
+const STATISTICS_TIME: Duration = Duration::from_secs(5);
+const RESERVED: &str = "alter and as between by case cast constraint create cross cube current_catalog \
+    current_date current_path current_role current_schema current_time current_timestamp current_user \
+    deallocate delete describe distinct drop else end escape except execute exists extract false for from full \
+    group grouping having in inner insert intersect into is join json_array json_exists json_object json_query \
+    json_table json_value left like listagg localtime localtimestamp natural normalize not null on or order \
+    outer prepare recursive right rollup select skip table then trim true uescape union unnest using values \
+    when where with";
+
+/// The schema that the URL names, or else all of the catalog's.
+fn scope(trino: &Trino, column: &str) -> String {
+    match &trino.client.address.schema {
+        Some(schema) => format!("{column} = {}", Dialect::Trino.literal(schema)),
+        None => format!("{column} <> 'information_schema'"),
+    }
+}
+
+/// Only the tables' names: a metastore lists those quickly, and their columns slowly.
+pub(super) async fn version(trino: &Trino) -> Result<String, QueryError> {
+    let scope = scope(trino, "table_schema");
+    let sql = format!("SELECT table_schema, table_name FROM information_schema.tables WHERE {scope}");
+    let mut names = trino.inspect::<2>(&sql, CONTROL_TIME).await?;
+    names.sort();
+    Ok(digest(names).to_string())
+}
+
+pub(super) async fn read(trino: &Trino) -> Result<Schema, QueryError> {
+    let (within, address) = (scope(trino, "table_schema"), &trino.client.address);
+    let on_search_path = address.schema.is_some();
+    let columns = format!(
+        "SELECT table_schema, table_name, column_name, data_type, is_nullable, comment
+         FROM information_schema.columns WHERE {within} ORDER BY ordinal_position"
+    );
+    let views = format!(
+        "SELECT table_schema, table_name, view_definition FROM information_schema.views WHERE {within}"
+    );
+    let comments = format!(
+        "SELECT schema_name, table_name, comment FROM system.metadata.table_comments
+         WHERE catalog_name = {} AND {} AND comment <> ''",
+        Dialect::Trino.literal(&address.catalog),
+        scope(trino, "schema_name")
+    );
+    let (columns, views, comments) = tokio::join!(
+        trino.inspect(&columns, INSPECTION_TIME),
+        trino.inspect(&views, INSPECTION_TIME),
+        trino.inspect(&comments, CONTROL_TIME)
+    );
+    let mut tables = BTreeMap::new();
+    for [schema, table, name, declared_type, nullable, comment] in columns? {
+        let table = tables.entry((schema, table)).or_insert_with_key(|(schema, name)| TableDef {
+            schema: Some(schema.clone()),
+            name: name.clone(),
+            sql_name: if on_search_path { typed(name) } else { format!("{}.{}", typed(schema), typed(name)) },
+            on_search_path,
+            ..TableDef::default()
+        });
+        let (sql_name, kind) = (typed(&name), decode::kind(&declared_type));
+        let comment = Some(comment).filter(|comment| !comment.is_empty());
+        table.columns.push(ColumnDef {
+            name,
+            sql_name,
+            declared_type,
+            kind,
+            nullable: nullable == "YES",
+            comment,
+        });
+    }
+    for [schema, name, definition] in views? {
+        tables.entry((schema, name)).and_modify(|view| view.view_sql = Some(definition));
+    }
+    // The system catalog may be closed to this user.
+    for [schema, name, comment] in comments.unwrap_or_default() {
+        tables.entry((schema, name)).and_modify(|table| table.comment = Some(comment));
+    }
+    let mut tables: Vec<TableDef> = tables.into_values().collect();
+    let estimates =
+        stream::iter(&mut tables).for_each_concurrent(pool::QUERIES, |table| estimate(trino, table));
+    let _ = timeout(STATISTICS_TIME, estimates).await;
+    Ok(Schema::new(Dialect::Trino, tables, Functions::default()))
+}
+
+async fn estimate(trino: &Trino, table: &mut TableDef) {
+    if table.is_view() {
+        return;
+    }
+    let sql = format!("SHOW STATS FOR {}", table.sql_name);
+    let rows = trino.inspect::<5>(&sql, STATISTICS_TIME).await.unwrap_or_default();
+    table.estimated_rows = rows.iter().find_map(|[.., row_count]| row_count.parse().ok());
+}
+
+fn typed(name: &str) -> String {
+    typed_name(name, Dialect::Trino, |name| RESERVED.split(' ').any(|word| word == name))
+}

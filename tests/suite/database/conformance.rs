@@ -1,0 +1,258 @@
+//! What every engine must do. An engine joins with one line at the end of this file.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use tallybot::database::{Limits, QueryError, Reader, connect};
+use tallybot::domain::{ColumnType, Value};
+
+use super::link::Link;
+use super::{PATIENCE, eventually, guard, limits, names, now, open, open_with, query, row, table_names};
+use crate::support::servers::{self, TestDatabase, unique_name};
+
+struct Engine {
+    database: TestDatabase,
+    /// Lists the text of the running queries. SQLite has no such list, so its file's lock tells.
+    activity: Option<&'static str>,
+}
+
+fn script() -> String {
+    format!(
+        "CREATE TABLE people (id integer, name varchar(40), city varchar(40), born date);
+         INSERT INTO people VALUES (1, 'Ada', 'Lima', NULL), (2, 'Zoë 李 😀', NULL, NULL);
+         CREATE TABLE orders (id integer, person_id integer, total decimal(10, 2), placed timestamp);
+         INSERT INTO orders (id, person_id, total) VALUES (1, 1, 12.25), (2, 1, 3.5);
+         CREATE TABLE numbers (n bigint);
+         INSERT INTO numbers VALUES {};
+         CREATE VIEW locals AS SELECT id FROM people WHERE city = 'Lima'",
+        (1..=1000).map(|n| format!("({n})")).join(", ")
+    )
+}
+
+fn endless(marker: &str) -> String {
+    format!("SELECT sum(a.n % (b.n + c.n + d.n)) AS {marker} FROM numbers a, numbers b, numbers c, numbers d")
+}
+
+impl Engine {
+    async fn reader(&self, limits: Limits) -> Reader {
+        open_with(&self.database.url(), Limits { cost: f64::INFINITY, ..limits }).await
+    }
+
+    async fn is_running(&self, marker: &str) -> bool {
+        let url = self.database.url();
+        match self.activity {
+            Some(sql) => servers::execute(&url, sql).await.unwrap().iter().any(|text| text.contains(marker)),
+            None => servers::execute(&url, "PRAGMA busy_timeout = 0; BEGIN EXCLUSIVE; COMMIT").await.is_err(),
+        }
+    }
+}
+
+async fn values_are_exact(engine: Engine) {
+    let reader = engine.reader(limits()).await;
+    let sql =
+        "SELECT 9007199254740993, -9223372036854775807, acos(-1), name, city, '' FROM people WHERE id = 2";
+    let text = |text: &str| Value::from(text);
+    let expected = [
+        9007199254740993.into(),
+        (-i64::MAX).into(),
+        std::f64::consts::PI.into(),
+        text("Zoë 李 😀"),
+        Value::Null,
+        text(""),
+    ];
+    assert_eq!(query(&reader, sql).await.rows, [expected]);
+    assert_eq!(row(&reader, "SELECT sum(total) FROM orders").await, ["15.75"]);
+}
+
+async fn repeated_names_and_empty_results_keep_their_columns(engine: Engine) {
+    let reader = engine.reader(limits()).await;
+    let both = query(&reader, "SELECT min(n) AS x, max(n) AS x FROM numbers").await;
+    assert_eq!((names(&both), &both.rows[0][..]), (vec!["x", "x"], &[1.into(), 1000.into()][..]));
+    let none = query(&reader, "SELECT id, name, born FROM people WHERE id < 0").await;
+    assert_eq!((names(&none), none.total_rows, none.rows.len()), (vec!["id", "name", "born"], Some(0), 0));
+    let kinds: Vec<_> = none.columns.iter().map(|column| column.kind).collect();
+    assert_eq!(kinds, [ColumnType::Integer, ColumnType::Text, ColumnType::Date]);
+}
+
+async fn a_cut_result_has_its_true_total_and_holds_no_lock(engine: Engine) {
+    let reader = engine.reader(Limits { rows: 10, ..limits() }).await;
+    for (sql, total) in [
+        ("SELECT n, n FROM numbers ORDER BY 1 DESC; -- all", 1000),
+        ("WITH few AS (SELECT n FROM numbers) SELECT n FROM few ORDER BY n DESC LIMIT 500", 500),
+        ("SELECT n FROM numbers WHERE n > 990 ORDER BY n DESC", 10),
+    ] {
+        let table = query(&reader, sql).await;
+        assert_eq!((table.total_rows, table.truncated), (Some(total), total > 10), "{sql}");
+        assert!(table.values(0).cloned().eq((991..=1000).rev().map(Value::Int)), "{sql}");
+    }
+    let probed = reader.probe("SELECT a.n FROM numbers a, numbers b, numbers c", 3, PATIENCE).await.unwrap();
+    assert_eq!((probed.rows.len(), probed.truncated, probed.total_rows), (3, true, None));
+    let rename = engine.database.execute("ALTER TABLE numbers RENAME TO figures");
+    tokio::time::timeout(PATIENCE / 2, rename).await.unwrap();
+}
+
+async fn a_count_that_times_out_leaves_the_total_unknown(engine: Engine) {
+    let sql = "SELECT a.n FROM numbers a, numbers b, numbers c, numbers d WHERE a.n + b.n + c.n + d.n > 0";
+    // On a loaded machine, the rows themselves may need the longer limits.
+    for seconds in [1, 4, 16, 64] {
+        let reader = engine.reader(Limits { rows: 5, time: Duration::from_secs(seconds), ..limits() }).await;
+        if let Ok(table) = reader.query(sql).await {
+            return assert_eq!((table.rows.len(), table.truncated, table.total_rows), (5, true, None));
+        }
+    }
+    panic!("the first rows never came");
+}
+
+async fn the_byte_cap_cuts_a_result(engine: Engine) {
+    let reader = engine.reader(Limits { bytes: 5000, ..limits() }).await;
+    let table = query(&reader, &format!("SELECT '{}' AS wide FROM numbers", "x".repeat(992))).await;
+    assert_eq!((table.rows.len(), table.truncated, table.total_rows), (5, true, Some(1000)));
+    let error = reader.query(&format!("SELECT '{}' AS wide", "x".repeat(6000))).await.unwrap_err();
+    assert!(error.to_string().contains("single row is larger"), "{error}");
+}
+
+async fn the_time_limit_stops_the_work_on_a_reused_connection(engine: Engine) {
+    let (reader, marker) = (engine.reader(limits()).await, unique_name("slow") + "_");
+    for _ in 0..9 {
+        query(&reader, "SELECT 1").await;
+    }
+    let time = Duration::from_millis(500);
+    assert_eq!(reader.probe(&endless(&marker), 1, time).await, Err(QueryError::TimedOut(time)));
+    eventually("the work stops", async || !engine.is_running(&marker).await).await;
+    assert_eq!(row(&reader, "SELECT count(*) FROM numbers").await, ["1000"]);
+}
+
+async fn others_run_beside_a_query_and_dropping_it_cancels_it(engine: Engine) {
+    let (reader, marker) =
+        (engine.reader(Limits { time: 10 * PATIENCE, ..limits() }).await, unique_name("slow") + "_");
+    let (slow, sql) = (reader.clone(), endless(&marker));
+    let running = tokio::spawn(async move { slow.query(&sql).await });
+    eventually("the work starts", async || engine.is_running(&marker).await).await;
+    let others = (1..=12).map(async |n| {
+        assert_eq!(row(&reader, &format!("SELECT n FROM numbers WHERE n = {n}")).await, [n.to_string()]);
+    });
+    futures::future::join_all(others).await;
+    assert!(!running.is_finished());
+    running.abort();
+    eventually("the work stops", async || !engine.is_running(&marker).await).await;
+}
+
+async fn a_mistake_comes_back_in_the_engines_words(engine: Engine) {
+    let reader = engine.reader(limits()).await;
+    let sql = format!("SELECT {} FROM people", reader.dialect().quote("nmae"));
+    let error = reader.query(&sql).await.unwrap_err();
+    assert!(matches!(&error, QueryError::Invalid(words) if words.contains("nmae")), "{error}");
+    assert_eq!(row(&reader, "SELECT count(*) FROM people").await, ["2"]);
+}
+
+async fn the_catalog_gives_names_as_they_must_be_typed(engine: Engine) {
+    let dialect = connect(&engine.database.url()).unwrap().dialect();
+    let awkward =
+        ["order", "unit price", "2nd", "interval", "top", "current_date", "a\"b", "größe", "value", "end"];
+    let columns = awkward.iter().map(|name| dialect.quote(name) + " integer").join(", ");
+    let group = dialect.quote("group");
+    let values = (0..awkward.len()).join(", ");
+    engine
+        .database
+        .execute(&format!("CREATE TABLE {group} ({columns}); INSERT INTO {group} VALUES ({values})"))
+        .await;
+
+    let reader = engine.reader(limits()).await;
+    assert_eq!(table_names(&reader), [&group, "locals", "numbers", "orders", "people"]);
+    let typed =
+        reader.catalog().table("group").unwrap().columns.iter().map(|column| &column.sql_name).join(", ");
+    assert_eq!(row(&reader, &format!("SELECT {typed} FROM {group}")).await.join(", "), values);
+    let kinds: Vec<_> =
+        reader.catalog().table("orders").unwrap().columns.iter().map(|column| column.kind).collect();
+    assert_eq!(kinds, [ColumnType::Integer, ColumnType::Integer, ColumnType::Decimal, ColumnType::Timestamp]);
+    let view = reader.catalog().table("locals").unwrap().view_sql.clone().unwrap();
+    assert_eq!(row(&reader, &view).await, ["1"]);
+}
+
+async fn a_rename_is_seen_on_the_next_turn(engine: Engine) {
+    let database = connect(&engine.database.url()).unwrap();
+    let reopen = async || Reader::open(database.clone(), limits(), now()).await.unwrap();
+    assert_eq!(row(&reopen().await, "SELECT count(*) FROM orders").await, ["2"]);
+    engine.database.execute("ALTER TABLE orders RENAME TO sales").await;
+    let reader = reopen().await;
+    assert_eq!(table_names(&reader), ["locals", "numbers", "people", "sales"]);
+    assert_eq!(row(&reader, "SELECT count(*) FROM sales").await, ["2"]);
+}
+
+async fn a_lost_database_is_unavailable_until_it_returns(engine: Engine) {
+    let (link, url) = Link::to(&engine.database).await;
+    let database = connect(&url).unwrap();
+    link.set_up(false);
+    let down = Reader::open(database.clone(), limits(), now()).await;
+    assert!(matches!(down, Err(QueryError::Unavailable(_))));
+    link.set_up(true);
+    let reader = Reader::open(database, limits(), now()).await.unwrap();
+    for _ in 0..2 {
+        assert_eq!(row(&reader, "SELECT count(*) FROM people").await, ["2"]);
+        link.set_up(false);
+        assert!(matches!(reader.query("SELECT 1").await, Err(QueryError::Unavailable(_))));
+        link.set_up(true);
+    }
+}
+
+async fn the_clock_is_pinned_in_the_business_zone(engine: Engine) {
+    let found =
+        row(&engine.reader(limits()).await, "SELECT CURRENT_DATE, CURRENT_TIMESTAMP, 'CURRENT_DATE'").await;
+    assert_eq!(
+        [&found[0], &found[1][..19], &found[2]],
+        ["2024-02-29", "2024-02-29 21:30:15", "CURRENT_DATE"]
+    );
+}
+
+async fn analysts_sql_is_answered(engine: Engine) {
+    let (reader, mut failures) = (open(&engine.database.url()).await, Vec::new());
+    for sql in guard::allowed(reader.dialect()) {
+        failures.extend(reader.query(sql).await.err().map(|error| format!("{sql}\n  {error}")));
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+macro_rules! conformance {
+    ($(#[$mark:meta])* $engine:ident, $activity:expr) => {
+        mod $engine {
+            use super::*;
+
+            async fn engine() -> Engine {
+                Engine { database: servers::$engine(&script()).await, activity: $activity }
+            }
+
+            conformance!(@each [$(#[$mark])*]
+                values_are_exact
+                repeated_names_and_empty_results_keep_their_columns
+                a_cut_result_has_its_true_total_and_holds_no_lock
+                a_count_that_times_out_leaves_the_total_unknown
+                the_byte_cap_cuts_a_result
+                the_time_limit_stops_the_work_on_a_reused_connection
+                others_run_beside_a_query_and_dropping_it_cancels_it
+                a_mistake_comes_back_in_the_engines_words
+                the_catalog_gives_names_as_they_must_be_typed
+                a_rename_is_seen_on_the_next_turn
+                a_lost_database_is_unavailable_until_it_returns
+                the_clock_is_pinned_in_the_business_zone
+                analysts_sql_is_answered
+            );
+        }
+    };
+    (@each $marks:tt $($test:ident)*) => { $(conformance!(@one $marks $test);)* };
+    (@one [$(#[$mark:meta])*] $test:ident) => {
+        #[tokio::test]
+        $(#[$mark])*
+        async fn $test() {
+            super::$test(engine().await).await;
+        }
+    };
+}
+
+conformance!(sqlite, None);
+conformance!(postgres, Some("SELECT query FROM pg_stat_activity WHERE state = 'active'"));
+conformance!(mariadb, Some("SELECT info FROM information_schema.processlist"));
+conformance!(
+    #[ignore = "needs Trino"]
+    trino,
+    Some("SELECT query FROM system.runtime.queries WHERE \"end\" IS NULL")
+);

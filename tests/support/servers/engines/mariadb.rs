@@ -1,0 +1,43 @@
+//! A throwaway MariaDB.
+
+use std::sync::LazyLock;
+
+use super::daemon::{Daemon, find_program};
+use super::{TestDatabase, execute, unique_name};
+
+static SHARED: LazyLock<Daemon> = LazyLock::new(|| {
+    let mut daemon = Daemon::new();
+    let folder = daemon.folder.display().to_string();
+    let (data, temporary) = (format!("--datadir={folder}/data"), format!("--tmpdir={folder}"));
+    let (socket, port) = (format!("--socket={folder}/socket"), format!("--port={}", daemon.port));
+    let common = [
+        "--no-defaults",
+        &data,
+        &temporary,
+        "--skip-name-resolve",
+        "--innodb-log-file-size=8M",
+        "--innodb-flush-log-at-trx-commit=0",
+        "--debug-no-sync",
+    ];
+    let install = ["--auth-root-authentication-method=normal", "--skip-test-db"];
+    daemon.prepare(&find_program("mariadb-install-db", []), &[&common[..], &install].concat());
+    let serve = [
+        &*socket,
+        &port,
+        "--bind-address=127.0.0.1",
+        "--character-set-server=utf8mb4",
+        "--max-connections=300",
+    ];
+    daemon.start(&find_program("mariadbd", []), &[&common[..], &serve].concat(), "KILL");
+    daemon
+});
+
+/// A new database on this process's shared server, after `script`.
+pub async fn mariadb(script: &str) -> TestDatabase {
+    let port = tokio::task::spawn_blocking(|| SHARED.port).await.unwrap();
+    let (server, name) = (format!("mysql://root@127.0.0.1:{port}"), unique_name("test"));
+    execute(&server, &format!("CREATE DATABASE {name}")).await.unwrap();
+    let database = TestDatabase { url: format!("{server}/{name}"), _folder: None };
+    database.execute(script).await;
+    database
+}
