@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
+use crate::chart;
 use crate::domain::{Catalog, ChartChoice, ForeignKey, Query, TableDef};
 
 #[derive(Clone, Debug)]
@@ -128,10 +129,8 @@ impl Example {
         match &self.chart {
             None | Some(Value::Bool(true)) => Ok(ChartChoice::Auto),
             Some(Value::Bool(false)) => Ok(ChartChoice::None),
-            Some(Value::String(word)) if word == "auto" => Ok(ChartChoice::Auto),
-            Some(Value::String(word)) if word == "none" => Ok(ChartChoice::None),
-            Some(spec @ Value::Object(_)) => Ok(ChartChoice::Spec(spec.clone())),
-            Some(_) => Err("a chart is `none`, `auto`, or like {type: bar, x: country, y: revenue}".into()),
+            Some(Value::String(form)) => chart::parse(form).map_err(|error| error.to_string()),
+            Some(spec) => chart::parse(&spec.to_string()).map_err(|error| error.to_string()),
         }
     }
 

@@ -1,0 +1,103 @@
+use tallybot::knowledge::Settings;
+
+use super::{Bench, about, assert_names, freight, patient};
+use crate::support::servers::{postgres, sqlite};
+
+const FREIGHT_FACTS: [(&str, &str); 21] = [
+    ("shippers", "zone: ~ 'Nord' ~ 'NORD' ~ 'nord ' ~ 'Süd' ~ 'Sud'"),
+    ("shippers", "joined: DD.MM.YYYY 2024-01-06..2025-08-23"),
+    ("shippers", "billing.terms ~ billing.trm ~ 'net30'"),
+    ("shippers", "! n_loads is stale ~ consignments after about 2025-0"),
+    ("consignments", "shp_no: -> shippers.shipper_no ~ 2% match no row ~ none: 0×"),
+    ("consignments", "booked: ~ epoch seconds 2024-01-01.. ~ epoch ms 2025-08-23.."),
+    ("consignments", "weight: ~ ,5 kg' ~ none: 'TBD'"),
+    ("consignments", "stars: ~ none: 99×"),
+    ("consignments", "delivered: DD-Mon-YYYY ~ none: '01-Jan-1900'"),
+    ("charge_items", "doc: -> consignments.waybill"),
+    ("charge_items", "= 100 × consignments.charge_total ~ unit_price is in hundredths"),
+    ("ledger", "posted: YYYYMMDD"),
+    ("ledger", "! the sign of amount depends on side"),
+    ("ledger", "! amount changes unit at posted 2025-06-01"),
+    ("tolls", "! fee is in the unit that ccy names"),
+    ("tolls", "! the size of axle_load depends on scale"),
+    ("scans", "! duplicates: 5% ~ depot, pallets, scanned_at ~ only in id, loaded_at"),
+    ("tariffs", "! versions ~ latest revision per shipper_no"),
+    ("claims", "filed: DD/MM/YYYY hh:mm"),
+    ("claims", "! no rows after 2025-01-14"),
+    ("claims", "! 10% of these rows are also in damage_reports"),
+];
+
+#[tokio::test]
+async fn each_kind_of_mess_is_named_on_every_engine() {
+    let script = freight::script();
+    for database in [sqlite(&script).await, postgres(&script).await] {
+        let recall = Bench::new(database).recall("How much did we charge?").await;
+        assert_names(&recall.prefix, &FREIGHT_FACTS);
+        assert_eq!(recall.notes, [""; 0]);
+    }
+}
+
+#[tokio::test]
+async fn a_small_budget_goes_to_surprises() {
+    let bench = Bench::new(sqlite(&freight::script()).await);
+    let knowledge = bench.knowledge(Settings { digest_bytes: 2_000, ..patient() }).await;
+    let (recall, _) = bench.watch(&knowledge, "").await;
+    let digest = &recall.prefix[recall.prefix.find("# What the data holds").unwrap()..];
+    assert!(digest.len() <= 2_000, "{}", digest.len());
+    assert!(
+        digest.contains("! duplicates") && digest.contains("! versions") && !digest.contains("'Kiel'"),
+        "{digest}"
+    );
+}
+
+#[tokio::test]
+async fn clean_data_raises_no_alarm() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let database = sqlite("CREATE TABLE replaced (n)").await;
+    std::fs::copy(tallybot::sample::database(folder.path()).await.unwrap(), database.path()).unwrap();
+    let prefix = Bench::new(database).recall("").await.prefix;
+    assert!(about(&prefix, "orders").len() > 3, "{prefix}");
+    assert!(!prefix.lines().any(|line| line.starts_with(' ') && line.contains("! ")), "{prefix}");
+}
+
+#[tokio::test]
+async fn mess_in_the_newest_rows_of_a_large_table_is_named_as_from_a_sample() {
+    let bench = Bench::new(postgres(&include_str!("large.sql").replace(":rows", "200000")).await);
+    let knowledge = bench.knowledge(Settings { whole_rows: 10_000, ..patient() }).await;
+    let (recall, _) = bench.watch(&knowledge, "").await;
+    assert_names(
+        &recall.prefix,
+        &[
+            ("charges", "200k rows ~ from a sample ~ may exist"),
+            ("charges", "state: ~ 'PAID' ~ …"),
+            ("charges", "settled: ~ YYYY-MM-DD ~ DD/MM/YYYY"),
+            ("charges", "score: ~ none: -1"),
+            ("charges", "extra: ~ channel ~ chan×"),
+            ("charges", "bill_id: -> bills.id ~ match no row"),
+            ("charges", "! duplicates: some ~ txn"),
+            ("charges", "amount is in hundredths"),
+            ("visits", "device: ~ 'MOBILE'"),
+        ],
+    );
+    assert!(recall.profiles.table("charges").unwrap().rows_read <= 20_000);
+}
+
+#[tokio::test]
+async fn json_keys_and_names_as_they_must_be_typed_are_known() {
+    let script = r#"CREATE SCHEMA sales;
+        CREATE TABLE sales."Customer" ("Id" int PRIMARY KEY, "Attributes" jsonb);
+        INSERT INTO sales."Customer" VALUES (1, '{"plan":"gold"}'), (2, '{"plan":"gold"}'), (3, '{"plan":"free"}');"#;
+    let prefix = Bench::new(postgres(script).await).recall("How many gold-plan customers?").await.prefix;
+    assert!(prefix.contains(r#"sales."Customer"("Id" integer PK, "Attributes" jsonb?)"#), "{prefix}");
+    assert_names(&prefix, &[(r#"sales."Customer""#, r#""Attributes": JSON keys plan = 'gold'×2 'free'"#)]);
+}
+
+#[tokio::test]
+async fn odd_tables_are_profiled_without_a_fault() {
+    let script = "CREATE TABLE empty (a); CREATE TABLE blobs (b BLOB); INSERT INTO blobs VALUES (x'00');
+        CREATE TABLE \"order by\" (\"a\"\"b\" TEXT PRIMARY KEY, \"é_id\", \"\" INTEGER) WITHOUT ROWID;
+        INSERT INTO \"order by\" VALUES ('line\n# Notes', 9e999, -9223372036854775808), ('é', '日本', 9223372036854775807);";
+    let recall = Bench::new(sqlite(script).await).recall("日本 é").await;
+    assert_eq!(recall.notes, [""; 0]);
+    assert!(recall.prefix.contains("'line # Notes'"), "{}", recall.prefix);
+}
