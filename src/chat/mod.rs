@@ -1,1 +1,78 @@
-//! What Slack and Discord share.
+//! What Slack and Discord share: from a message that is heard to an answer that is delivered once.
+
+mod button;
+mod card;
+mod delivery;
+mod etiquette;
+mod grid;
+mod intake;
+mod job;
+pub mod layout;
+mod pace;
+mod platform;
+mod progress;
+mod request;
+pub mod retry;
+mod worker;
+
+use serde::{Deserialize, Serialize};
+
+pub use button::Button;
+pub use card::{Card, File};
+pub use etiquette::Addressee;
+pub use grid::grid;
+pub use intake::{Click, Heard};
+pub use pace::Pace;
+pub use platform::{ChatPlatform, Failure, Page, Place, Style, Uploads, digest};
+pub use worker::Chat;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Turns that one process runs at once.
+    pub turns_at_once: usize,
+    pub turns_at_once_per_person: usize,
+    /// Unfinished requests, beyond which a new one is refused.
+    pub queue: usize,
+    pub queue_per_person: usize,
+    /// How long a process that has gone quiet keeps its turns.
+    pub lease_seconds: f64,
+    /// How long turns may go on after SIGTERM.
+    pub drain_seconds: f64,
+    /// How long a thread is followed, and its buttons work, after its last answer.
+    pub remember_seconds: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            turns_at_once: 64,
+            turns_at_once_per_person: 8,
+            queue: 2000,
+            queue_per_person: 50,
+            lease_seconds: 15.0,
+            drain_seconds: 8.0,
+            remember_seconds: 90.0 * 86_400.0,
+        }
+    }
+}
+
+impl Settings {
+    /// Names a setting with which nothing could be answered.
+    pub fn check(&self) -> Result<(), String> {
+        const LARGEST: f64 = 1e9;
+        let values = [
+            ("turns_at_once", self.turns_at_once as f64, 1.0),
+            ("turns_at_once_per_person", self.turns_at_once_per_person as f64, 1.0),
+            ("queue", self.queue as f64, 1.0),
+            ("queue_per_person", self.queue_per_person as f64, 1.0),
+            ("lease_seconds", self.lease_seconds, 1.0),
+            ("drain_seconds", self.drain_seconds, 0.0),
+            ("remember_seconds", self.remember_seconds, 3600.0),
+        ];
+        match values.into_iter().find(|(_, value, least)| !(*least..=LARGEST).contains(value)) {
+            Some((name, value, least)) => Err(format!("chat.{name} is {value}, and must be from {least} to {LARGEST}")),
+            None => Ok(()),
+        }
+    }
+}

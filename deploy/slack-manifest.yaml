@@ -1,0 +1,38 @@
+# Create the app at https://api.slack.com/apps, with "From a manifest". docs/slack.md has the steps.
+display_information:
+  name: Tally
+  description: Answers questions about your database
+features:
+  bot_user:
+    display_name: Tally
+    always_online: true
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  slash_commands:
+    - command: /report
+      description: Write a report from the data
+      usage_hint: "[a saved report, or any topic]"
+      should_escape: false
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read
+      - channels:history
+      - chat:write
+      - commands
+      - files:write
+      - groups:history
+      - im:history
+      - mpim:history
+settings:
+  socket_mode_enabled: true
+  interactivity:
+    is_enabled: true
+  event_subscriptions:
+    bot_events:
+      - app_mention
+      - message.channels
+      - message.groups
+      - message.im
+      - message.mpim

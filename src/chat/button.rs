@@ -1,0 +1,61 @@
+//! Buttons. Each carries all that its click needs, so it works after a restart.
+
+use crate::domain::ResultRef;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Button {
+    pub label: String,
+    /// Comes back with the click. At most 100 characters.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Act {
+    Sql(usize),
+    Csv(usize),
+    Chart(usize, String),
+    Again,
+    Stop,
+    Choose(usize),
+}
+
+/// What to do, and to which request's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Press {
+    pub act: Act,
+    pub answer: String,
+}
+
+impl Button {
+    pub(super) fn new(label: impl Into<String>, act: Act, answer: &str) -> Self {
+        let value = match act {
+            Act::Sql(position) => format!("sql:{answer}:{position}"),
+            Act::Csv(position) => format!("csv:{answer}:{position}"),
+            Act::Chart(position, kind) => format!("chart:{answer}:{position}:{kind}"),
+            Act::Again => format!("again:{answer}"),
+            Act::Stop => format!("stop:{answer}"),
+            Act::Choose(option) => format!("choose:{answer}:{option}"),
+        };
+        Self { label: label.into(), value }
+    }
+}
+
+impl Press {
+    pub fn read(value: &str) -> Option<Self> {
+        let parts: Vec<&str> = value.split(':').collect();
+        let act = match parts[..] {
+            ["sql", _, position] => Act::Sql(position.parse().ok()?),
+            ["csv", _, position] => Act::Csv(position.parse().ok()?),
+            ["chart", _, position, kind] => Act::Chart(position.parse().ok()?, kind.into()),
+            ["again", _] => Act::Again,
+            ["stop", _] => Act::Stop,
+            ["choose", _, option] => Act::Choose(option.parse().ok()?),
+            _ => return None,
+        };
+        Some(Self { act, answer: parts[1].into() })
+    }
+
+    pub fn result(&self, position: usize) -> ResultRef {
+        ResultRef { answer: self.answer.clone(), position }
+    }
+}

@@ -1,0 +1,292 @@
+//! Puts each message and file of a reply on the platform exactly once.
+//!
+//! A post is recorded after it is made, so a crash or a lost reply leaves it in doubt. Whatever is
+//! in doubt is looked for on the platform before it is posted again.
+
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::request::{Journal, Request, Task, to_json};
+use super::retry::{TRIES, patiently, until_stored};
+use super::{Card, Chat, ChatPlatform, Failure, File, Page, Place, Style, Uploads};
+use crate::domain::Ask;
+use crate::store::inbox::InboxEntry;
+
+/// The part played by the message that shows progress and then the answer.
+pub(super) const REPLY: &str = "reply";
+const HEADING: &str = "heading";
+const LONGEST_OUTAGE: Duration = Duration::from_secs(6 * 3600);
+/// A shared file takes a moment to appear in its thread.
+const SHARING_TIME: Duration = Duration::from_secs(3);
+
+pub(super) struct Delivery<'a> {
+    chat: &'a Chat,
+    platform: &'a dyn ChatPlatform,
+    entry: &'a InboxEntry,
+    request: &'a Request,
+    state: Mutex<State>,
+}
+
+struct State {
+    journal: Journal,
+    in_doubt: HashSet<String>,
+    /// The files on the reply, when they are known.
+    attached: Option<Vec<File>>,
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(chat: &'a Chat, platform: &'a dyn ChatPlatform, entry: &'a InboxEntry, request: &'a Request) -> Self {
+        let state = State { journal: Journal::of(entry), in_doubt: HashSet::new(), attached: None };
+        Self { chat, platform, entry, request, state: Mutex::new(state) }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.entry.id
+    }
+
+    /// Posts `card` as the reply, unless there is one already.
+    pub async fn open(&self, card: Card) -> Result<(), Failure> {
+        if self.sent(REPLY).is_none() {
+            self.show(REPLY, card).await?;
+        }
+        Ok(())
+    }
+
+    /// Posts a card, or edits the message that already plays this part.
+    pub async fn show(&self, part: &str, card: Card) -> Result<(), Failure> {
+        self.show_pages(part, card, usize::MAX).await
+    }
+
+    /// Only one page, as the final answer may break its pages elsewhere.
+    pub async fn show_draft(&self, card: Card) -> Result<(), Failure> {
+        self.show_pages(REPLY, card, 1).await
+    }
+
+    /// One try at an edit that can be skipped. Says whether it was tried.
+    pub async fn glance(&self, card: &Card) -> Result<bool, Failure> {
+        let place = self.place();
+        let Some(message) = self.sent(REPLY).filter(|_| self.platform.can_spare_edit(&place)) else {
+            return Ok(false);
+        };
+        self.fence().await?;
+        if let Err(failure) = self.platform.edit(&place, &message, &first_page(self.platform, card)).await {
+            tracing::debug!("progress was not shown: {failure}");
+        }
+        Ok(true)
+    }
+
+    async fn show_pages(&self, part: &str, mut card: Card, most_pages: usize) -> Result<(), Failure> {
+        self.find_place().await?;
+        if let Some(table) = card.table.clone()
+            && !self.platform.lay_out(&card, Style::Rich).whole_table
+        {
+            card.attach_csv(&table);
+        }
+        let Some(uploads) = self.platform.uploads() else { return self.send(part, &card, most_pages).await };
+        let files = std::mem::take(&mut card.files);
+        self.send(part, &card, most_pages).await?;
+        for file in &files {
+            match self.upload(uploads, part, file).await {
+                Err(failure @ (Failure::Unsure(_) | Failure::Rejected(_) | Failure::Forbidden(_))) => {
+                    tracing::warn!("{} was not attached: {failure}", file.name);
+                    card.note_missing(file, &failure.to_string());
+                    self.send(part, &card, most_pages).await?;
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a command a message to hang its thread on, and opens the thread.
+    async fn find_place(&self) -> Result<(), Failure> {
+        if self.state().journal.place.is_some() {
+            return Ok(());
+        }
+        let title = match &self.request.task {
+            Task::Turn { ask: Ask::Report(topic), .. } if topic.is_empty() => "Saved reports".into(),
+            Task::Turn { ask: Ask::Report(topic), .. } => format!("Report: {topic}"),
+            Task::Turn { ask, .. } => ask.text(),
+            _ => "Tally".into(),
+        };
+        let mut place = self.request.place.clone();
+        if place.message.is_none() {
+            if self.sent(HEADING).is_none() {
+                self.send(HEADING, &Card::text(&title), 1).await?;
+            }
+            place.message = self.sent(HEADING);
+            place.thread = place.thread.or(place.message.clone().filter(|_| !place.private));
+        }
+        if place.starts_thread() {
+            place.thread = match patiently(TRIES, || self.platform.open_thread(&place, &title)).await {
+                Err(failure @ Failure::BadToken(_)) => return Err(failure),
+                outcome => outcome.unwrap_or_else(|failure| {
+                    tracing::warn!("answering in the channel, as no thread could be started: {failure}");
+                    None
+                }),
+            };
+        }
+        self.state().journal.place = Some(Place { callback: None, ..place });
+        Ok(())
+    }
+
+    /// Tries the card as it is, then simpler forms of it, and waits out an outage.
+    async fn send(&self, part: &str, card: &Card, most_pages: usize) -> Result<(), Failure> {
+        let started = Instant::now();
+        loop {
+            let mut outcome = self.send_pages(part, card, Style::Rich, most_pages, TRIES).await;
+            for (style, with_files) in [(Style::Rich, false), (Style::Plain, true), (Style::Plain, false)] {
+                let Err(Failure::Unsure(why) | Failure::Rejected(why) | Failure::Forbidden(why)) = &outcome else {
+                    return outcome;
+                };
+                let mut simpler = card.clone();
+                if !with_files {
+                    if card.files.is_empty() {
+                        continue;
+                    }
+                    simpler.files.clear();
+                    card.files.iter().for_each(|file| simpler.note_missing(file, why));
+                }
+                tracing::warn!("a message was not accepted, so trying a simpler one: {why}");
+                outcome = self.send_pages(part, &simpler, style, most_pages, 1).await;
+            }
+            match outcome {
+                Err(Failure::Unsure(_)) if started.elapsed() < LONGEST_OUTAGE => {}
+                Err(Failure::Rejected(why)) => {
+                    let apology = Card::text(format!("The answer could not be shown here: {why}."));
+                    return self.send_pages(part, &apology, Style::Plain, 1, TRIES).await;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn send_pages(&self, part: &str, card: &Card, style: Style, most: usize, tries: usize) -> Result<(), Failure> {
+        for (index, body) in self.platform.lay_out(card, style).pages.into_iter().take(most).enumerate() {
+            let part = if index == 0 { part.to_owned() } else { format!("{part}-{index}") };
+            let known = if part == REPLY { self.state().attached.take() } else { None };
+            let files = Some(card.files.clone()).filter(|files| index == 0 && known.as_ref() != Some(files));
+            let mut page = Page { body, files };
+            let mut key = format!("{}/{part}", self.entry.id);
+            let mut edited = Err(Failure::Gone);
+            if let Some(message) = self.sent(&part) {
+                edited = patiently(tries, || self.edit(&message, &page)).await;
+                // Someone who deletes the progress message still gets the answer, in a new one.
+                key = format!("{key}/{message}");
+            }
+            if edited == Err(Failure::Gone) {
+                page.files = (index == 0).then(|| card.files.clone());
+                let message = patiently(tries, || self.post(&key, &page)).await?;
+                self.record(&part, message).await?;
+            } else {
+                edited?;
+            }
+            if part == REPLY {
+                self.state().attached = Some(card.files.clone());
+            }
+        }
+        Ok(())
+    }
+
+    async fn edit(&self, message: &str, page: &Page) -> Result<(), Failure> {
+        self.fence().await?;
+        self.platform.edit(&self.place(), message, page).await
+    }
+
+    async fn post(&self, key: &str, page: &Page) -> Result<String, Failure> {
+        let place = self.place();
+        if self.is_in_doubt(key)
+            && let Some(message) = unless_unreadable(self.platform.find(&place, key, page).await)?
+        {
+            return Ok(message);
+        }
+        self.fence().await?;
+        self.doubting(key, self.platform.post(&place, key, page).await)
+    }
+
+    /// The file's id is recorded before it is shared, so a repeat shares the same file, never a copy.
+    async fn upload(&self, uploads: &dyn Uploads, part: &str, file: &File) -> Result<(), Failure> {
+        let shared = format!("{part}/{}", file.fingerprint());
+        let staged = format!("{shared}/staged");
+        if self.sent(&shared).is_some() {
+            return Ok(());
+        }
+        let earlier = self.sent(&staged);
+        let id = match &earlier {
+            Some(id) => id.clone(),
+            None => patiently(TRIES, || uploads.stage(file)).await?,
+        };
+        self.record(&staged, id.clone()).await?;
+        let place = self.place();
+        let in_doubt = || earlier.is_some() || self.state().in_doubt.contains(&shared);
+        let is_there = || async { unless_unreadable(uploads.is_shared(&place, &id).await) };
+        let share = || async {
+            if in_doubt() && is_there().await? {
+                return Ok(());
+            }
+            self.fence().await?;
+            self.doubting(&shared, uploads.share(&place, &id, file).await)
+        };
+        if let Err(failure) = patiently(TRIES, share).await {
+            if !in_doubt() {
+                return Err(failure);
+            }
+            tokio::time::sleep(SHARING_TIME).await;
+            patiently(TRIES, is_there).await?.then_some(()).ok_or(failure)?;
+        }
+        self.record(&shared, id).await
+    }
+
+    fn is_in_doubt(&self, key: &str) -> bool {
+        self.entry.claims > 1 || self.state().in_doubt.contains(key)
+    }
+
+    fn doubting<T>(&self, key: &str, outcome: Result<T, Failure>) -> Result<T, Failure> {
+        if matches!(outcome, Err(Failure::Unsure(_))) {
+            self.state().in_doubt.insert(key.to_owned());
+        }
+        outcome
+    }
+
+    async fn fence(&self) -> Result<(), Failure> {
+        self.chat.still_holds(self.entry).await.then_some(()).ok_or(Failure::TakenOver)
+    }
+
+    async fn record(&self, part: &str, id: String) -> Result<(), Failure> {
+        self.state().journal.sent.insert(part.to_owned(), id);
+        let journal = to_json(&self.state().journal);
+        let place = self.place();
+        let key = |id: Option<String>| id.map(|id| place.key(&id)).unwrap_or_default();
+        let (thread, reply) = (key(place.thread.clone()), key(self.sent(REPLY)));
+        let saved = until_stored(|| self.chat.store().save_journal(self.entry, &journal, &thread, &reply)).await;
+        saved.then_some(()).ok_or(Failure::TakenOver)
+    }
+
+    fn sent(&self, part: &str) -> Option<String> {
+        self.state().journal.sent.get(part).cloned()
+    }
+
+    fn place(&self) -> Place {
+        self.state().journal.place.clone().unwrap_or_else(|| self.request.place.clone())
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) fn first_page(platform: &dyn ChatPlatform, card: &Card) -> Page {
+    Page { body: platform.lay_out(card, Style::Rich).pages.swap_remove(0), files: None }
+}
+
+/// Where Tally may not read back, it takes the risk of a repeat over that of a loss.
+fn unless_unreadable<T: Default>(outcome: Result<T, Failure>) -> Result<T, Failure> {
+    match outcome {
+        Err(failure @ (Failure::Rejected(_) | Failure::Forbidden(_) | Failure::Gone)) => {
+            tracing::warn!("cannot check whether a message was already posted: {failure}");
+            Ok(T::default())
+        }
+        outcome => outcome,
+    }
+}

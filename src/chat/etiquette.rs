@@ -1,0 +1,121 @@
+//! Which messages in a thread are meant for Tally, and what they ask.
+
+use crate::domain::Ask;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addressee {
+    /// A mention of Tally, or a direct message.
+    Tally,
+    /// A reply to one of Tally's messages.
+    Answer,
+    Nobody,
+    /// Mentions someone else, or replies to them.
+    Others,
+}
+
+const THANKS: &str = "thanks thank thx ty cheers gracias merci danke obrigado obrigada grazie 谢谢 ありがとう";
+const PLEASANTRIES: &str = "a agreed all amazing awesome bot brilliant cool excellent exactly good got great haha \
+    helpful hmm i interesting is it it's job k lol looks lot love lovely makes many me much needed neat nice \
+    noted oh ok okay one perfect really see sense so sounds super sweet tally that that's this to useful very \
+    was what work wow you";
+const REQUEST_OPENERS: &str = "add also and as break but by can chart compare count could do does drop exclude \
+    excluding filter for give group how in include instead just limit list make now only order per please plot \
+    rank remove same section show sort split summarise summarize top try use what when where which who why \
+    with without";
+const REMARK_OPENERS: [&str; 14] = [
+    "i think", "i guess", "i agree", "i'll", "i will", "we should", "we'll", "fyi", "cc", "aside", "brb",
+    "looks like", "good point", "let me check",
+];
+
+/// Whether a message that does not mention Tally, in a thread that it follows, wants an answer.
+/// `has_asked` says that its author has asked Tally something there before.
+pub(super) fn is_follow_up(text: &str, has_asked: bool) -> bool {
+    let text = text.to_lowercase().replace('’', "'");
+    let is_emoji = |word: &&str| word.len() > 2 && word.starts_with(':') && word.ends_with(':');
+    let words: Vec<&str> = text
+        .split_whitespace()
+        .filter(|word| !is_emoji(word) && *word != "+1")
+        .map(|word| word.trim_matches(|letter: char| !letter.is_alphanumeric()))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let listed = |list: &str, word: &str| list.split_whitespace().any(|other| other == word);
+    let is_pleasantry = |word: &str| listed(THANKS, word) || listed(PLEASANTRIES, word);
+    let asks = text.contains(['?', '？']);
+    let Some(substance) = words.iter().position(|word| !is_pleasantry(word)) else {
+        return asks && words.contains(&"what");
+    };
+    let thanked = words[..substance].iter().any(|word| listed(THANKS, word));
+    let opens_request = |word: &str| listed(REQUEST_OPENERS, word) && !(thanked && word == "for");
+    let sentence = words.join(" ") + " ";
+    let is_remark = REMARK_OPENERS.iter().any(|opener| sentence.starts_with(&format!("{opener} ")));
+    let requests = opens_request(words[0])
+        || opens_request(words[substance])
+        || words.iter().any(|word| matches!(*word, "instead" | "please"));
+    asks || !is_remark && (requests || has_asked && !thanked)
+}
+
+pub(super) fn ask_of(text: &str) -> Ask {
+    let text = text.trim().trim_start_matches([':', ',']).trim_start();
+    let bare = text.trim_matches(|letter: char| letter.is_ascii_punctuation() || letter.is_whitespace());
+    // Slack has no commands in threads, so there people type this one after a mention.
+    match text.strip_prefix("/report") {
+        Some(topic) if topic.is_empty() || topic.starts_with(' ') => Ask::Report(topic.trim().into()),
+        _ if bare.is_empty() || bare.eq_ignore_ascii_case("help") => Ask::Help,
+        _ => Ask::Question(text.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follow_ups_are_answered_whoever_asks() {
+        for text in [
+            "only Brazil",
+            "And last year?",
+            "by month instead",
+            "Thanks! Now split it by country",
+            "ok, show that as a pie",
+            "section 2 by country",
+            "what is this?",
+            "巴西呢？",
+        ] {
+            assert!(is_follow_up(text, true) && is_follow_up(text, false), "{text}");
+        }
+    }
+
+    #[test]
+    fn pleasantries_and_remarks_are_not() {
+        for text in [
+            "thanks",
+            "Thank you so much!",
+            "thanks for the help",
+            "thanks, that will go in the deck",
+            "Perfect, that’s exactly what I needed :tada:",
+            "👍",
+            ":+1::skin-tone-3:",
+            "+1",
+            "ok",
+            "",
+            "I think that's the promotion",
+            "fyi the board meets on Monday",
+        ] {
+            assert!(!is_follow_up(text, true) && !is_follow_up(text, false), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_fragment_counts_only_from_someone_who_has_asked() {
+        for text in ["Brazil", "2024", "yes", "solo en España", "good customers"] {
+            assert!(is_follow_up(text, true) && !is_follow_up(text, false), "{text}");
+        }
+    }
+
+    #[test]
+    fn nothing_or_help_asks_for_help() {
+        assert_eq!([ask_of(" "), ask_of(": Help!")], [Ask::Help, Ask::Help]);
+        assert_eq!(ask_of("/report weekly "), Ask::Report("weekly".into()));
+        assert_eq!(ask_of(", help desk tickets?"), Ask::Question("help desk tickets?".into()));
+    }
+}

@@ -1,0 +1,138 @@
+//! The seam between the shared chat layer and one chat service.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::layout::Laid;
+use super::{Card, Chat, File};
+use crate::domain::{Origin, ThreadMessage};
+
+/// Each call is one attempt: the caller retries.
+#[async_trait]
+pub trait ChatPlatform: Send + Sync {
+    fn origin(&self) -> Origin;
+
+    /// Hands what arrives to `chat`, reconnecting as needed. Ends only on a fault that the
+    /// operator must mend.
+    async fn listen(self: Arc<Self>, chat: Arc<Chat>) -> anyhow::Result<Infallible>;
+
+    /// Turns a card into message bodies, each within the platform's limits.
+    fn lay_out(&self, card: &Card, style: Style) -> Laid<serde_json::Value>;
+
+    /// Returns the new message's id. `key` names the message, for [`Self::find`].
+    async fn post(&self, place: &Place, key: &str, page: &Page) -> Result<String, Failure>;
+
+    /// Looks for a message that may have been posted, with its reply lost.
+    async fn find(&self, place: &Place, key: &str, page: &Page) -> Result<Option<String>, Failure>;
+
+    async fn edit(&self, place: &Place, message: &str, page: &Page) -> Result<(), Failure>;
+
+    /// Makes the thread under `place.message`, where threads have to be made, and returns its id.
+    async fn open_thread(&self, place: &Place, _title: &str) -> Result<Option<String>, Failure> {
+        Ok(place.thread.clone())
+    }
+
+    /// Tells one person something, privately where the platform can.
+    async fn whisper(&self, place: &Place, user: &str, page: &Page) -> Result<(), Failure>;
+
+    /// What others said in the thread before `place.message`, oldest first.
+    async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure>;
+
+    /// Whether the rate limit can spare an edit that only shows progress.
+    fn can_spare_edit(&self, place: &Place) -> bool;
+
+    /// `None` where files travel with their message.
+    fn uploads(&self) -> Option<&dyn Uploads> {
+        None
+    }
+}
+
+/// Files that are sent first, and then shared as a message of their own.
+#[async_trait]
+pub trait Uploads: Send + Sync {
+    /// Sends the bytes, which nobody sees yet, and returns the file's id.
+    async fn stage(&self, file: &File) -> Result<String, Failure>;
+
+    async fn share(&self, place: &Place, id: &str, file: &File) -> Result<(), Failure>;
+
+    async fn is_shared(&self, place: &Place, id: &str) -> Result<bool, Failure>;
+}
+
+/// Where something was asked, and so where its answer goes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    /// Prefixes ids to make them unique everywhere.
+    pub scope: String,
+    /// The workspace or guild.
+    pub space: Option<String>,
+    pub channel: String,
+    /// The same as `message` for a thread that the answer will start.
+    pub thread: Option<String>,
+    /// The message that asked. A command has none.
+    pub message: Option<String>,
+    /// A direct message.
+    pub private: bool,
+    /// The short-lived secret with which a command or a click is answered.
+    pub callback: Option<String>,
+}
+
+impl Place {
+    pub fn key(&self, id: &str) -> String {
+        format!("{}-{id}", self.scope)
+    }
+
+    pub fn starts_thread(&self) -> bool {
+        self.thread.is_some() && self.thread == self.message
+    }
+}
+
+/// One message, in the platform's own form.
+#[derive(Clone, Debug)]
+pub struct Page {
+    pub body: serde_json::Value,
+    /// `None` leaves a message's files as they are.
+    pub files: Option<Vec<File>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Rich,
+    /// Text alone, for when a rich message is rejected.
+    Plain,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error("rate limited for {0:.1?}")]
+    Throttled(Duration),
+    /// A time-out or a server's error: the call may or may not have taken effect.
+    #[error("{0}")]
+    Unsure(String),
+    #[error("{0}")]
+    Rejected(String),
+    /// Names the missing scope or permission.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("the message or its thread was deleted or closed")]
+    Gone,
+    #[error("{0}")]
+    BadToken(String),
+    #[error("another process has taken the turn over")]
+    TakenOver,
+}
+
+/// A stable name of 24 characters for some values.
+pub fn digest(parts: &[impl AsRef<[u8]>]) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update(part.as_ref());
+        hash.update([0]);
+    }
+    hash.finalize().iter().take(12).map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,55 @@
+//! Trying again, for calls to a platform and to the store.
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder, Retryable};
+
+use super::Failure;
+
+/// With [`delays`], these span about ten seconds.
+pub const TRIES: usize = 6;
+
+/// Doubles from a fifth of a second, without end.
+pub fn delays() -> ExponentialBuilder {
+    let doubling = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200));
+    doubling.with_max_delay(Duration::from_secs(5)).with_jitter().without_max_times()
+}
+
+/// Waits out every rate limit, and makes up to `tries` calls while the outcome is unsure.
+pub async fn patiently<T, F>(tries: usize, mut call: impl FnMut() -> F) -> Result<T, Failure>
+where
+    F: Future<Output = Result<T, Failure>>,
+{
+    let mut delays = delays().build().take(tries.saturating_sub(1));
+    loop {
+        let delay = match call().await {
+            // Spread out, so that those who waited do not all return in one burst.
+            Err(Failure::Throttled(wait)) => wait + Duration::from_millis(fastrand::u64(10..100)),
+            Err(Failure::Unsure(why)) => delays.next().ok_or(Failure::Unsure(why))?,
+            outcome => return outcome,
+        };
+        tokio::time::sleep(delay).await;
+    }
+}
+
+/// For a call that an answer can do without, and should not wait long for.
+pub async fn briefly<T, F>(call: impl FnMut() -> F) -> Result<T, Failure>
+where
+    F: Future<Output = Result<T, Failure>>,
+{
+    let outcome = tokio::time::timeout(Duration::from_secs(3), patiently(3, call)).await;
+    outcome.unwrap_or_else(|_| Err(Failure::Unsure("no reply in time".into())))
+}
+
+/// A store that is down holds work up, and loses none.
+pub async fn until_stored<T, F>(mut call: impl FnMut() -> F) -> T
+where
+    F: Future<Output = anyhow::Result<T>>,
+{
+    let warn = |error: &anyhow::Error, _| tracing::warn!("cannot use Tally's state, will try again: {error:#}");
+    loop {
+        if let Ok(value) = (&mut call).retry(delays()).notify(warn).await {
+            return value;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What Tally knows of channels, roles and members. Each is asked of Discord when first needed.
+
+use std::time::Duration;
+
+use moka::future::Cache;
+use reqwest::Method;
+use serde::Deserialize;
+use serenity::http::Route;
+use serenity::model::id::{ChannelId, GuildId, RoleId, UserId};
+
+use super::Discord;
+use super::api::Call;
+use crate::chat::Failure;
+use crate::chat::retry::{TRIES, briefly, patiently};
+
+const REMEMBERED: u64 = 10_000;
+/// Someone who leaves a guild can still send direct messages for this long.
+const MEMBERSHIP_LASTS: Duration = Duration::from_secs(60);
+
+pub(super) struct Directory {
+    /// A thread's parent, or `None` for any other channel.
+    parents: Cache<ChannelId, Option<ChannelId>>,
+    own_roles: Cache<GuildId, Option<RoleId>>,
+    members: Cache<UserId, bool>,
+    unlisted: Cache<GuildId, ()>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub(super) struct Channel {
+    pub id: ChannelId,
+    #[serde(rename = "type", default)]
+    pub kind: u8,
+    pub parent_id: Option<ChannelId>,
+}
+
+impl Channel {
+    /// An ordinary channel's `parent_id` is its category.
+    pub fn thread_parent(self) -> Option<ChannelId> {
+        matches!(self.kind, 10..=12).then(|| self.parent_id.unwrap_or(self.id))
+    }
+}
+
+impl Default for Directory {
+    fn default() -> Self {
+        Self {
+            parents: Cache::new(REMEMBERED),
+            own_roles: Cache::new(REMEMBERED),
+            members: Cache::builder().max_capacity(REMEMBERED).time_to_live(MEMBERSHIP_LASTS).build(),
+            unlisted: Cache::new(REMEMBERED),
+        }
+    }
+}
+
+impl Discord {
+    pub(super) async fn remember(&self, channel: Channel) {
+        self.directory.parents.insert(channel.id, channel.thread_parent()).await;
+    }
+
+    /// The channel that `channel_id` is a thread of.
+    pub(super) async fn parent(&self, channel_id: ChannelId) -> Result<Option<ChannelId>, Failure> {
+        let ask = async {
+            let reply = briefly(|| self.api.send(Call::new(Method::GET, Route::Channel { channel_id }))).await?;
+            Ok(Channel::deserialize(reply).ok().and_then(Channel::thread_parent))
+        };
+        self.directory.parents.try_get_with(channel_id, ask).await.map_err(std::sync::Arc::unwrap_or_clone)
+    }
+
+    /// The role that Discord made for Tally, which its picker often inserts in place of a mention.
+    pub(super) async fn own_role(&self, guild_id: GuildId) -> Option<RoleId> {
+        let user = self.user.get()?.to_string();
+        let ask = async {
+            let roles = briefly(|| self.api.send(Call::new(Method::GET, Route::GuildRoles { guild_id }))).await?;
+            let own = roles.as_array().into_iter().flatten().find(|role| role["tags"]["bot_id"] == *user);
+            Ok::<_, Failure>(own.and_then(|role| RoleId::deserialize(&role["id"]).ok()))
+        };
+        self.directory.own_roles.try_get_with(guild_id, ask).await.ok().flatten()
+    }
+
+    /// Only a listed guild may ask and, in a direct message, only its members. Unknown means no.
+    pub(super) async fn admits(&self, guild: Option<GuildId>, user_id: UserId) -> bool {
+        if let Some(guild) = guild {
+            let listed = self.guilds.contains(&guild);
+            if !listed && self.directory.unlisted.entry(guild).or_insert(()).await.is_fresh() {
+                tracing::warn!("ignoring the Discord server {guild}. To let it ask, add that id to TALLY_DISCORD_GUILDS");
+            }
+            return listed;
+        }
+        let ask = async {
+            let mut outcome = Ok(false);
+            for &guild_id in &self.guilds {
+                let member = || self.api.send(Call::new(Method::GET, Route::GuildMember { guild_id, user_id }));
+                match patiently(TRIES, member).await {
+                    Ok(_) => return Ok(true),
+                    Err(failure @ Failure::Unsure(_)) => outcome = Err(failure),
+                    Err(_) => {}
+                }
+            }
+            outcome
+        };
+        self.directory.members.try_get_with(user_id, ask).await.unwrap_or(false)
+    }
+}

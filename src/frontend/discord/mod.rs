@@ -1,0 +1,186 @@
+//! Discord, over its gateway.
+
+mod api;
+mod catch_up;
+mod directory;
+mod events;
+mod gateway;
+mod interactions;
+mod markdown;
+
+use std::convert::Infallible;
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use serenity::http::Route;
+use serenity::model::id::{ApplicationId, ChannelId, GuildId, MessageId, UserId};
+
+use self::api::{Api, Call, ALREADY_HAS_THREAD};
+use self::directory::Directory;
+use self::events::Message;
+use crate::chat::layout::Laid;
+use crate::chat::{Card, Chat, ChatPlatform, Failure, Page, Place, Style, digest};
+use crate::config::{Config, Misuse};
+use crate::domain::{Origin, ThreadMessage};
+use crate::render::text_table::{one_line, shorten};
+
+const EPHEMERAL: u64 = 64;
+/// Discord allows 100, and may count an emoji as two.
+const LONGEST_THREAD_NAME: usize = 50;
+
+pub struct Discord {
+    api: Api,
+    guilds: Vec<GuildId>,
+    directory: Directory,
+    /// Tally's own user id, known once the gateway is ready.
+    user: OnceLock<UserId>,
+}
+
+impl Discord {
+    /// `None` when there is no token.
+    pub fn from_config(config: &Config) -> anyhow::Result<Option<Self>> {
+        let Some(token) = config.variable("DISCORD_TOKEN") else { return Ok(None) };
+        let listed = config.variable("TALLY_DISCORD_GUILDS").unwrap_or_default();
+        let guilds = listed.split([',', ' ', '\n']).map(str::trim).filter(|id| !id.is_empty()).map(|id| {
+            id.parse().map_err(|_| {
+                Misuse(format!("TALLY_DISCORD_GUILDS holds {id:?}, which is not a server id. Ids are numbers, separated by commas"))
+            })
+        });
+        let guilds = guilds.collect::<Result<_, _>>()?;
+        Ok(Some(Self::new(&token, guilds, super::api_url(config, "TALLY_DISCORD_API_URL")?)?))
+    }
+
+    pub fn new(token: &str, guilds: Vec<GuildId>, url: Option<String>) -> anyhow::Result<Self> {
+        Ok(Self { api: Api::new(token, url)?, guilds, directory: Directory::default(), user: OnceLock::new() })
+    }
+
+    /// Up to 100 messages, oldest first. `bound` is `before` or `after` a message.
+    async fn read(&self, channel_id: ChannelId, bound: Option<(&str, &str)>) -> Result<Vec<Message>, Failure> {
+        let call = Call::new(Method::GET, Route::ChannelMessages { channel_id }).needs("Read Message History");
+        let reply = self.api.send(call.query([("limit", "100")].into_iter().chain(bound))).await?;
+        let messages = reply.as_array().into_iter().flatten().filter_map(|value| Message::deserialize(value).ok());
+        let mut messages: Vec<Message> = messages.collect();
+        messages.sort_by_key(|message| message.id);
+        Ok(messages)
+    }
+
+    async fn create(&self, place: &Place, key: Option<&str>, page: &Page) -> Result<String, Failure> {
+        let mut body = page.body.clone();
+        if let Some(key) = key {
+            body["nonce"] = digest(&[key]).into();
+            body["enforce_nonce"] = true.into();
+        }
+        if let (Some(message), None, false) = (&place.message, &place.thread, place.private) {
+            body["message_reference"] = json!({"message_id": message, "fail_if_not_exists": false});
+        }
+        let call = Call::new(Method::POST, Route::ChannelMessages { channel_id: channel_of(place)? });
+        let call = call.needs(match place.thread {
+            Some(_) => "Send Messages in Threads",
+            None => "Send Messages (with Read Message History)",
+        });
+        id_of(&self.api.send(call.message(body, page.files.as_deref())).await?)
+    }
+}
+
+#[async_trait]
+impl ChatPlatform for Discord {
+    fn origin(&self) -> Origin {
+        Origin::Discord
+    }
+
+    async fn listen(self: Arc<Self>, chat: Arc<Chat>) -> anyhow::Result<Infallible> {
+        gateway::listen(self, chat).await
+    }
+
+    fn lay_out(&self, card: &Card, style: Style) -> Laid<Value> {
+        markdown::lay_out(card, style)
+    }
+
+    async fn post(&self, place: &Place, key: &str, page: &Page) -> Result<String, Failure> {
+        // A command's first message replaces its "thinking…", for as long as its token lasts.
+        if let (Some((application_id, token)), None) = (callback_of(place), &place.message) {
+            let route = Route::WebhookOriginalInteractionResponse { application_id, token };
+            match self.api.send(Call::new(Method::PATCH, route).body(page.body.clone())).await {
+                Ok(reply) if reply["id"].is_string() => return id_of(&reply),
+                Err(failure @ (Failure::Unsure(_) | Failure::Throttled(_))) => return Err(failure),
+                _ => {}
+            }
+        }
+        self.create(place, Some(key), page).await
+    }
+
+    /// The nonce guards only for a few minutes, and history does not show it. So this goes by the
+    /// words, and by the buttons, which name their request.
+    async fn find(&self, place: &Place, _: &str, page: &Page) -> Result<Option<String>, Failure> {
+        let Some(asked) = place.message.as_deref() else { return Ok(None) };
+        let first_button = |components: &Value| components[0]["components"][0]["custom_id"].clone();
+        let is_it = |message: &Message| {
+            message.author.bot
+                && page.body["content"].as_str().map(str::trim) == Some(message.content.trim())
+                && first_button(&message.components) == first_button(&page.body["components"])
+        };
+        let messages = self.read(channel_of(place)?, Some(("after", asked))).await?;
+        Ok(messages.into_iter().find(is_it).map(|message| message.id.to_string()))
+    }
+
+    async fn edit(&self, place: &Place, message: &str, page: &Page) -> Result<(), Failure> {
+        let route = Route::ChannelMessage { channel_id: channel_of(place)?, message_id: parse(message)? };
+        let call = Call::new(Method::PATCH, route).message(page.body.clone(), page.files.as_deref());
+        self.api.send(call).await.map(drop)
+    }
+
+    async fn open_thread(&self, place: &Place, title: &str) -> Result<Option<String>, Failure> {
+        let message_id: MessageId = parse(place.message.as_deref().unwrap_or_default())?;
+        let route = Route::ChannelMessageThreads { channel_id: parse(&place.channel)?, message_id };
+        let name = shorten(one_line(title).trim(), LONGEST_THREAD_NAME).replace(['<', '@'], "");
+        let body = json!({"name": if name.trim().is_empty() { "Tally" } else { &name }});
+        let call = Call::new(Method::POST, route).needs("Create Public Threads").body(body);
+        let reply = self.api.send(call.allowing(ALREADY_HAS_THREAD)).await?;
+        Ok(Some(id_of(&reply).unwrap_or_else(|_| message_id.to_string())))
+    }
+
+    async fn whisper(&self, place: &Place, _: &str, page: &Page) -> Result<(), Failure> {
+        let Some((application_id, token)) = callback_of(place) else {
+            // Only a command or a click can be answered privately. The channel is the next best.
+            let thread = place.thread.clone().filter(|_| !place.starts_thread());
+            return self.create(&Place { thread, ..place.clone() }, None, page).await.map(drop);
+        };
+        let mut body = page.body.clone();
+        body["flags"] = (markdown::SUPPRESS_EMBEDS | EPHEMERAL).into();
+        let route = Route::WebhookFollowupMessages { application_id, token };
+        self.api.send(Call::new(Method::POST, route).body(body)).await.map(drop)
+    }
+
+    async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure> {
+        let messages = self.read(channel_of(place)?, place.message.as_deref().map(|id| ("before", id))).await?;
+        let earlier = messages.into_iter().filter(|message| Some(message.id.to_string()) != place.message);
+        let by_others = earlier.map(Message::or_starter).filter(|message| self.user.get() != Some(&message.author.id));
+        let said = |message: Message| ThreadMessage { text: message.plain_text(&[]), author: message.author.username };
+        Ok(by_others.map(said).collect())
+    }
+
+    fn can_spare_edit(&self, place: &Place) -> bool {
+        channel_of(place).is_ok_and(|channel| self.api.can_spare_write(channel))
+    }
+}
+
+/// A thread is a channel of its own.
+fn channel_of(place: &Place) -> Result<ChannelId, Failure> {
+    parse(place.thread.as_ref().unwrap_or(&place.channel))
+}
+
+fn callback_of(place: &Place) -> Option<(ApplicationId, &str)> {
+    let (application, token) = place.callback.as_ref()?.split_once('/')?;
+    Some((application.parse().ok()?, token))
+}
+
+fn parse<T: std::str::FromStr>(id: &str) -> Result<T, Failure> {
+    id.parse().map_err(|_| Failure::Rejected(format!("{id:?} is not a Discord id")))
+}
+
+fn id_of(reply: &Value) -> Result<String, Failure> {
+    reply["id"].as_str().map(str::to_owned).ok_or_else(|| Failure::Unsure("Discord's reply named no message".into()))
+}

@@ -1,0 +1,146 @@
+//! Reads what Slack sends. Only the fields that Tally needs are looked at, so a new kind of block
+//! or a missing field elsewhere loses no question.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::text_at;
+use crate::chat::{Addressee, Chat, Click, Heard, Place, digest};
+use crate::domain::Origin;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Message {
+    pub ts: String,
+    pub text: String,
+    pub user: Option<String>,
+    pub bot_id: Option<String>,
+    pub files: Value,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    subtype: Option<String>,
+    channel: Option<String>,
+    channel_type: Option<String>,
+    thread_ts: Option<String>,
+    metadata: Value,
+    blocks: Value,
+}
+
+impl Message {
+    pub fn read(value: &Value) -> Option<Self> {
+        Self::deserialize(value).ok().filter(|message| !message.ts.is_empty())
+    }
+
+    /// The key that Tally posted it under.
+    pub fn key(&self) -> Option<&str> {
+        self.metadata["event_payload"]["key"].as_str().or(self.blocks[0]["block_id"].as_str())
+    }
+}
+
+/// Returns once whatever the envelope asks for is stored.
+pub(super) async fn take_in(envelope: &Value, tally: &str, chat: &Arc<Chat>) {
+    let payload = &envelope["payload"];
+    match envelope["type"].as_str() {
+        Some("events_api") => {
+            if let Some(heard) = heard(payload, tally) {
+                chat.hear(heard).await;
+            }
+        }
+        Some("slash_commands") => {
+            let field = |name: &str| payload[name].as_str().unwrap_or_default();
+            if let Some((user, channel)) = text_at(payload, "/user_id").zip(text_at(payload, "/channel_id")) {
+                let id = digest(&[field("trigger_id"), field("response_url"), &user, field("text")]);
+                let place = place(channel, text_at(payload, "/team_id"), text_at(payload, "/response_url"));
+                chat.report((Origin::Slack, user, place), &id, &plain_text(field("text"), tally), async {}).await;
+            }
+        }
+        Some("interactive") => {
+            if let Some(click) = click(payload) {
+                chat.click(click, async {}).await;
+            }
+        }
+        _ => {}
+    }
+}
+
+fn heard(payload: &Value, tally: &str) -> Option<Heard> {
+    let message = Message::read(&payload["event"])?;
+    let is_mention = message.kind.as_deref() == Some("app_mention");
+    let is_new = matches!(message.subtype.as_deref(), None | Some("thread_broadcast" | "file_share"));
+    let user = message.user.filter(|user| user != tally && user != "USLACKBOT")?;
+    if !is_new || message.bot_id.is_some() || !is_mention && message.kind.as_deref() != Some("message") {
+        return None;
+    }
+    let mut place = place(message.channel?, text_at(payload, "/team_id"), None);
+    place.private |= message.channel_type.as_deref() == Some("im");
+    place.thread = message.thread_ts.or((!place.private).then(|| message.ts.clone()));
+    place.message = Some(message.ts);
+    let mentions_tally = ['>', '|'].iter().any(|end| message.text.contains(&format!("<@{tally}{end}")));
+    let addressee = if is_mention || mentions_tally || place.private {
+        Addressee::Tally
+    } else if ["<@", "<!here", "<!channel", "<!everyone", "<!subteam"].iter().any(|mark| message.text.contains(mark)) {
+        Addressee::Others
+    } else {
+        Addressee::Nobody
+    };
+    let text = plain_text(&message.text, tally);
+    Some(Heard { origin: Origin::Slack, user, place, text, addressee, replies_to: None })
+}
+
+fn click(payload: &Value) -> Option<Click> {
+    let either = |one: &str, other: &str| text_at(payload, one).or_else(|| text_at(payload, other));
+    let channel = either("/container/channel_id", "/channel/id")?;
+    let place = Place {
+        thread: either("/container/thread_ts", "/message/thread_ts"),
+        message: either("/container/message_ts", "/message/ts"),
+        ..place(channel, text_at(payload, "/team/id"), text_at(payload, "/response_url"))
+    };
+    let (user, value) = (text_at(payload, "/user/id")?, either("/actions/0/value", "/actions/0/action_id")?);
+    let id = digest(&[&payload["trigger_id"].to_string(), &payload["actions"][0].to_string(), &user]);
+    Some(Click { origin: Origin::Slack, user, place, id, value })
+}
+
+fn place(channel: String, team: Option<String>, response_url: Option<String>) -> Place {
+    Place {
+        scope: format!("slack-{channel}"),
+        space: team,
+        private: channel.starts_with('D'),
+        channel,
+        callback: response_url,
+        ..Place::default()
+    }
+}
+
+/// A message as its author typed it, without any mention of Tally.
+pub(super) fn plain_text(text: &str, tally: &str) -> String {
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some((before, (inside, after))) =
+        rest.split_once('<').and_then(|(before, tail)| Some((before, tail.split_once('>')?)))
+    {
+        let (target, label) = inside.split_once('|').map_or((inside, None), |(target, label)| (target, Some(label)));
+        plain += before;
+        match target.split_at_checked(1) {
+            Some(("@", user)) if user == tally => {}
+            Some((sign @ ("@" | "#"), id)) => plain += &format!("{sign}{}", label.unwrap_or(id)),
+            Some(("!", group)) => plain += &label.map_or_else(|| format!("@{group}"), str::to_owned),
+            _ => plain += label.unwrap_or(target),
+        }
+        rest = after;
+    }
+    plain += rest;
+    plain.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").trim().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_is_read_as_it_was_typed() {
+        let text = "<@UBOT> R&amp;B &gt; 5 for <mailto:a@b.example|a@b.example> in <#C1|sales>, <@U2> &amp;lt;";
+        assert_eq!(plain_text(text, "UBOT"), "R&B > 5 for a@b.example in #sales, @U2 &lt;");
+    }
+}
