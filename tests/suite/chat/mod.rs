@@ -1,1 +1,30 @@
-//! Tests of `chat`.
+//! `tally serve`, run against fakes of Slack and Discord.
+
+/// Makes a test for each platform out of each `async fn name(platform: Platform)`.
+macro_rules! on_both_platforms {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            use crate::support::platforms::Platform;
+
+            #[tokio::test]
+            async fn slack() {
+                super::$name(Platform::Slack).await;
+            }
+
+            #[tokio::test]
+            async fn discord() {
+                super::$name(Platform::Discord).await;
+            }
+        }
+    )*};
+}
+
+mod bot;
+mod buttons;
+mod conversation;
+mod fault_run;
+mod faults;
+mod limits;
+mod reports;
+mod restarts;
+mod set_up;

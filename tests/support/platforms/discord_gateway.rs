@@ -1,0 +1,139 @@
+//! Discord's gateway. A session replays what it missed when resumed; a new one gets nothing old.
+
+use axum::extract::State;
+use axum::extract::ws::WebSocketUpgrade;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use super::discord::TOKEN;
+use super::rules::{items, text};
+use super::slack_socket::relay;
+use super::world::{Order, Socket};
+use super::{CHANNEL, GUILD, Message, Shared, TALLY, World};
+
+const MESSAGE_CONTENT: u64 = 1 << 15;
+const HEARTBEAT_MILLISECONDS: u64 = 3000;
+
+pub(super) struct Session {
+    socket: Socket,
+    frames: Vec<Value>,
+}
+
+#[derive(Clone)]
+pub(super) struct Interaction {
+    pub channel: String,
+    pub acknowledged: bool,
+    pub original: Option<String>,
+}
+
+impl Session {
+    fn dispatch(&mut self, kind: &str, data: Value) {
+        let frame = json!({"op": 0, "s": self.frames.len() + 1, "t": kind, "d": data});
+        self.frames.push(frame.clone());
+        self.socket.send(Order::Send(frame)).unwrap_or(());
+    }
+}
+
+pub(super) async fn connect(State(shared): State<Shared>, upgrade: WebSocketUpgrade) -> Response {
+    if shared.world().refuses_connection() {
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    }
+    upgrade.on_upgrade(|socket| async move {
+        let (own, orders) = mpsc::unbounded_channel();
+        own.send(Order::Send(json!({"op": 10, "d": {"heartbeat_interval": HEARTBEAT_MILLISECONDS}}))).unwrap_or(());
+        relay(socket, orders, |frame| hear(&mut shared.world(), &own, &frame)).await;
+    })
+}
+
+fn hear(world: &mut World, socket: &Socket, frame: &Value) {
+    let send = |frame: Value| socket.send(Order::Send(frame)).unwrap_or(());
+    let data = &frame["d"];
+    match frame["op"].as_u64().unwrap() {
+        1 => return send(json!({"op": 11})),
+        2 if !text(&data["token"]).ends_with(TOKEN) => return send(json!({"close": 4004})),
+        2 if data["intents"].as_u64().unwrap() & MESSAGE_CONTENT != 0 && !world.has_content_intent => {
+            return send(json!({"close": 4014}));
+        }
+        2 => {
+            let mut session = Session { socket: socket.clone(), frames: Vec::new() };
+            let ready = json!({
+                "v": 10, "user": user(TALLY), "guilds": [], "session_id": world.sessions.len().to_string(),
+                "resume_gateway_url": format!("ws://{}/socket", world.address), "application": {"id": TALLY, "flags": 0},
+            });
+            session.dispatch("READY", ready);
+            world.sessions.push(session);
+        }
+        6 => {
+            let session = &mut world.sessions[text(&data["session_id"]).parse::<usize>().unwrap()];
+            session.socket = socket.clone();
+            session.frames.iter().skip(data["seq"].as_u64().unwrap() as usize).cloned().for_each(send);
+            session.dispatch("RESUMED", json!({}));
+        }
+        _ => return,
+    }
+    world.sockets.push(socket.clone());
+    world.connections += 1;
+}
+
+pub(super) fn dispatch(world: &mut World, kind: &str, data: Value) {
+    world.sessions.iter_mut().for_each(|session| session.dispatch(kind, data.clone()));
+}
+
+fn user(id: &str) -> Value {
+    json!({"id": id, "username": format!("user{id}"), "bot": id == TALLY})
+}
+
+fn channel_id(message: &Message) -> &str {
+    message.thread.as_deref().unwrap_or(&message.channel[1..])
+}
+
+pub(super) fn object(message: &Message) -> Value {
+    let body = message.versions.last().unwrap();
+    let content = text(body.get("content").unwrap_or(&body["said"]));
+    let mentions = Vec::from_iter(content.contains(&format!("<@{TALLY}>")).then(|| user(TALLY)));
+    json!({
+        "id": message.id, "channel_id": channel_id(message), "author": user(&message.author), "content": content,
+        "timestamp": "2027-01-01T00:00:00Z", "type": 0, "tts": false, "pinned": false, "mention_everyone": false,
+        "mentions": mentions, "mention_roles": [], "attachments": [], "embeds": [],
+        "components": items(&body["components"]),
+    })
+}
+
+pub(super) fn announce(world: &mut World, message: &Message, alter: &dyn Fn(&mut Value)) {
+    let mut event = object(message);
+    if !message.channel.starts_with('D') {
+        event["guild_id"] = GUILD.into();
+    }
+    alter(&mut event);
+    if !world.has_content_intent && event["guild_id"].is_string() && event["mentions"] == json!([]) {
+        event["content"] = "".into();
+    }
+    dispatch(world, "MESSAGE_CREATE", event);
+}
+
+pub(super) fn command(world: &mut World, user: u32, topic: &str, is_typing: bool) {
+    let option = json!({"name": "topic", "type": 3, "value": topic, "focused": is_typing});
+    let options = Vec::from_iter((is_typing || !topic.is_empty()).then_some(option));
+    let data = json!({"id": "1", "name": "report", "type": 1, "options": options});
+    interact(world, user, &CHANNEL[1..], json!({"type": if is_typing { 4 } else { 2 }, "data": data}));
+}
+
+pub(super) fn click(world: &mut World, user: u32, message: &Message, value: &str) {
+    let data = json!({"custom_id": value, "component_type": 2});
+    interact(world, user, channel_id(message), json!({"type": 3, "data": data, "message": object(message)}));
+}
+
+fn interact(world: &mut World, who: u32, channel: &str, own: Value) {
+    let id = world.next_id();
+    let token = format!("token{id}");
+    let member = json!({"user": user(&who.to_string()), "roles": [], "deaf": false, "mute": false, "flags": 0});
+    let mut event = json!({
+        "id": id, "application_id": TALLY, "guild_id": GUILD, "channel_id": channel, "token": token, "version": 1,
+        "locale": "en-GB", "entitlements": [], "attachment_size_limit": 10 << 20, "member": member,
+    });
+    event.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
+    world.interactions.insert(token, Interaction { channel: channel.into(), acknowledged: false, original: None });
+    dispatch(world, "INTERACTION_CREATE", event);
+}
