@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::button::{Act, Button};
 use super::digest;
-use crate::domain::{Answer, QueryResult, StepTime, Table, name_words};
+use crate::domain::{Action, Answer, QueryResult, StepTime, Table};
 use crate::render::text_table::{one_line, rows_left_out, shorten};
-use crate::render::{csv, html};
+use crate::render::{csv, html, prose};
 
 /// Under Discord's 10 MiB, with room for a chart beside it.
 const LARGEST_FILE: usize = 8 << 20;
@@ -38,8 +38,7 @@ pub struct File {
 
 impl File {
     fn new(subject: &str, extension: &str, description: &str, bytes: impl Into<Arc<[u8]>>) -> Self {
-        let words = name_words(&deunicode::deunicode(subject)).into_iter().take(8).join("-");
-        let stem: String = if words.is_empty() { "result".into() } else { words.chars().take(60).collect() };
+        let stem = prose::file_stem(subject);
         let description = shorten(&one_line(description), 500);
         Self { name: format!("{stem}.{extension}"), description, bytes: bytes.into() }
     }
@@ -65,10 +64,15 @@ impl Card {
             Some(result) => Self::result(result, &answer.text, id, 0),
             None => Self { heading: answer.title.clone(), ..Self::text(&answer.text) },
         };
-        let failed = answer.results.iter().zip(1..).filter(|(result, _)| result.failed && answer.has_sections());
-        card.paragraphs.extend(failed.map(|(result, number)| format!("⚠ Section {number} failed: {}", result.query.title)));
+        let failed =
+            answer.results.iter().zip(1..).filter(|(result, _)| result.failed && answer.has_sections());
+        card.paragraphs.extend(
+            failed.map(|(result, number)| format!("⚠ Section {number} failed: {}", result.query.title)),
+        );
         card.paragraphs.extend(answer.comment.as_deref().map(without_table_markup));
-        card.paragraphs.push(answer.options.iter().chain(&answer.suggestions).map(|line| format!("• {line}")).join("\n"));
+        card.paragraphs.push(
+            answer.options.iter().chain(&answer.suggestions).map(|line| format!("• {line}")).join("\n"),
+        );
         card.footer.splice(..0, answer.notes.iter().cloned());
         card.footer.push(step_times(&answer.steps).join(" · "));
         let options = answer.options.iter().enumerate().take(MOST_OPTIONS);
@@ -82,9 +86,13 @@ impl Card {
     /// Everything that shows an answer, in order.
     pub fn all_of(answer: &Answer, id: &str) -> Vec<Self> {
         let mut cards = vec![Self::answer(answer, id)];
-        let Some(title) = answer.title.as_deref().filter(|_| !answer.results.is_empty()) else { return cards };
-        let page = html::report(answer).into_bytes();
-        cards[0].files.push(File::new(title, "html", "The whole report, to forward or print", page));
+        let Some(title) = answer.title.as_deref().filter(|_| !answer.results.is_empty()) else {
+            return cards;
+        };
+        if answer.action == Action::Report {
+            let page = html::report(answer).into_bytes();
+            cards[0].files.push(File::new(title, "html", "The whole report, to forward or print", page));
+        }
         cards.extend(answer.results.iter().enumerate().map(|(position, result)| Self {
             heading: Some(format!("{}. {}", position + 1, result.query.title)),
             ..Self::result(result, &result.headline, id, position)
@@ -101,15 +109,23 @@ impl Card {
         let other_charts = result.other_charts.iter().unique().take(MOST_CHART_BUTTONS);
         let mut buttons = vec![Button::new("Show SQL", Act::Sql(position), id)];
         buttons.push(Button::new("Download CSV", Act::Csv(position), id));
-        buttons.extend(other_charts.map(|kind| Button::new(format!("As {kind} chart"), Act::Chart(position, kind.clone()), id)));
+        buttons.extend(
+            other_charts
+                .map(|kind| Button::new(format!("As {kind} chart"), Act::Chart(position, kind.clone()), id)),
+        );
         Self {
             heading: None,
-            paragraphs: vec![headline.into(), result.caveats().map(|line| format!("Note: {line}")).join("\n")],
+            paragraphs: vec![
+                headline.into(),
+                result.caveats().map(|line| format!("Note: {line}")).join("\n"),
+            ],
             table: Some(Arc::clone(&result.table)),
             sql: Some(result.query.sql.clone()),
             footer: result.query.verified.then(|| "✓ Verified query".to_owned()).into_iter().collect(),
             buttons,
-            files: chart.map(|chart| File::new(&subject, "png", &chart.alt, Arc::clone(&chart.png))).collect(),
+            files: chart
+                .map(|chart| File::new(&subject, "png", &chart.alt, Arc::clone(&chart.png)))
+                .collect(),
             subject,
         }
     }
@@ -128,7 +144,8 @@ impl Card {
             rows = rows * 3 / 4;
             bytes = csv::write(&table.head(rows));
         }
-        self.footer.extend(rows_left_out(table, rows).map(|cut| format!("The CSV file is not whole. {cut}.")));
+        self.footer
+            .extend(rows_left_out(table, rows).map(|cut| format!("The CSV file is not whole. {cut}.")));
         self.files.push(File::new(&self.subject, "csv", "The rows as CSV", bytes));
     }
 

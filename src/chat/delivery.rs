@@ -36,7 +36,12 @@ struct State {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(chat: &'a Chat, platform: &'a dyn ChatPlatform, entry: &'a InboxEntry, request: &'a Request) -> Self {
+    pub fn new(
+        chat: &'a Chat,
+        platform: &'a dyn ChatPlatform,
+        entry: &'a InboxEntry,
+        request: &'a Request,
+    ) -> Self {
         let state = State { journal: Journal::of(entry), in_doubt: HashSet::new(), attached: None };
         Self { chat, platform, entry, request, state: Mutex::new(state) }
     }
@@ -137,7 +142,8 @@ impl<'a> Delivery<'a> {
         loop {
             let mut outcome = self.send_pages(part, card, Style::Rich, most_pages, TRIES).await;
             for (style, with_files) in [(Style::Rich, false), (Style::Plain, true), (Style::Plain, false)] {
-                let Err(Failure::Unsure(why) | Failure::Rejected(why) | Failure::Forbidden(why)) = &outcome else {
+                let Err(Failure::Unsure(why) | Failure::Rejected(why) | Failure::Forbidden(why)) = &outcome
+                else {
                     return outcome;
                 };
                 let mut simpler = card.clone();
@@ -162,7 +168,14 @@ impl<'a> Delivery<'a> {
         }
     }
 
-    async fn send_pages(&self, part: &str, card: &Card, style: Style, most: usize, tries: usize) -> Result<(), Failure> {
+    async fn send_pages(
+        &self,
+        part: &str,
+        card: &Card,
+        style: Style,
+        most: usize,
+        tries: usize,
+    ) -> Result<(), Failure> {
         for (index, body) in self.platform.lay_out(card, style).pages.into_iter().take(most).enumerate() {
             let part = if index == 0 { part.to_owned() } else { format!("{part}-{index}") };
             let known = if part == REPLY { self.state().attached.take() } else { None };
@@ -259,7 +272,8 @@ impl<'a> Delivery<'a> {
         let place = self.place();
         let key = |id: Option<String>| id.map(|id| place.key(&id)).unwrap_or_default();
         let (thread, reply) = (key(place.thread.clone()), key(self.sent(REPLY)));
-        let saved = until_stored(|| self.chat.store().save_journal(self.entry, &journal, &thread, &reply)).await;
+        let saved =
+            until_stored(|| self.chat.store().save_journal(self.entry, &journal, &thread, &reply)).await;
         saved.then_some(()).ok_or(Failure::TakenOver)
     }
 

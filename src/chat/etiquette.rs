@@ -13,7 +13,8 @@ pub enum Addressee {
     Others,
 }
 
-const THANKS: &str = "thanks thank thx ty cheers gracias merci danke obrigado obrigada grazie 谢谢 ありがとう";
+const THANKS: &str =
+    "thanks thank thx ty cheers gracias merci danke obrigado obrigada grazie 谢谢 ありがとう";
 const PLEASANTRIES: &str = "a agreed all amazing awesome bot brilliant cool excellent exactly good got great haha \
     helpful hmm i interesting is it it's job k lol looks lot love lovely makes many me much needed neat nice \
     noted oh ok okay one perfect really see sense so sounds super sweet tally that that's this to useful very \
@@ -23,8 +24,20 @@ const REQUEST_OPENERS: &str = "add also and as break but by can chart compare co
     rank remove same section show sort split summarise summarize top try use what when where which who why \
     with without";
 const REMARK_OPENERS: [&str; 14] = [
-    "i think", "i guess", "i agree", "i'll", "i will", "we should", "we'll", "fyi", "cc", "aside", "brb",
-    "looks like", "good point", "let me check",
+    "i think",
+    "i guess",
+    "i agree",
+    "i'll",
+    "i will",
+    "we should",
+    "we'll",
+    "fyi",
+    "cc",
+    "aside",
+    "brb",
+    "looks like",
+    "good point",
+    "let me check",
 ];
 
 /// Whether a message that does not mention Tally, in a thread that it follows, wants an answer.

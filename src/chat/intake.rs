@@ -53,7 +53,9 @@ impl Chat {
         }
         let wanted = match (addressee, &earlier) {
             (Addressee::Tally, _) => true,
-            (_, Some(earlier)) => is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == user),
+            (_, Some(earlier)) => {
+                is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == user)
+            }
             (_, None) => false,
         };
         if !wanted {
@@ -64,7 +66,8 @@ impl Chat {
         }
         let task = Task::Turn { ask: ask_of(&text), read_thread: in_thread.is_some() && earlier.is_none() };
         let id = place.key(&message);
-        let conversation = earlier.map_or_else(|| new_conversation(&place, &id), |earlier| earlier.conversation);
+        let conversation =
+            earlier.map_or_else(|| new_conversation(&place, &id), |earlier| earlier.conversation);
         self.submit(id, conversation, Request { origin, user, place, task }, async {}).await;
     }
 
@@ -133,7 +136,12 @@ impl Chat {
         entries.iter().filter_map(place_of).collect()
     }
 
-    async fn decline(self: &Arc<Self>, click: Click, why: &'static str, acknowledge: impl Future<Output = ()>) {
+    async fn decline(
+        self: &Arc<Self>,
+        click: Click,
+        why: &'static str,
+        acknowledge: impl Future<Output = ()>,
+    ) {
         acknowledge.await;
         let chat = Arc::clone(self);
         tokio::spawn(async move {
@@ -154,13 +162,16 @@ impl Chat {
     ) {
         let platform = request.origin.name();
         let backlog = until_stored(|| self.store().backlog(platform, &request.user)).await;
-        let (own, all) = (backlog.of_asker / self.settings.queue_per_person, backlog.all / self.settings.queue);
+        let (own, all) =
+            (backlog.of_asker / self.settings.queue_per_person, backlog.all / self.settings.queue);
         if own.max(all) >= FLOOD {
             return tracing::warn!("ignored {id} from {}, as too many requests are waiting", request.user);
         } else if own > 0 {
             request.task = Task::Say("Sorry, you have too many questions waiting. Please ask this one again once those are answered.".into());
         } else if all > 0 {
-            request.task = Task::Say("Sorry, Tally has too many questions waiting. Please try again in a few minutes.".into());
+            request.task = Task::Say(
+                "Sorry, Tally has too many questions waiting. Please try again in a few minutes.".into(),
+            );
         }
         let entry = InboxEntry {
             id,

@@ -97,14 +97,16 @@ impl Job<'_> {
         let (service, progress) = (self.chat.service.clone(), progress.clone());
         let turn = async move { service.turn(question, &progress).await };
         let turn = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(turn));
-        turn.await.unwrap_or_else(|_| Answer::failed("Something went wrong inside Tally. Its log has the details."))
+        turn.await
+            .unwrap_or_else(|_| Answer::failed("Something went wrong inside Tally. Its log has the details."))
     }
 
     async fn context(&self) -> Vec<ThreadMessage> {
-        let mut messages = briefly(|| self.platform.read_thread(&self.request.place)).await.unwrap_or_else(|failure| {
-            tracing::warn!("answering without the thread's earlier messages: {failure}");
-            Vec::new()
-        });
+        let mut messages =
+            briefly(|| self.platform.read_thread(&self.request.place)).await.unwrap_or_else(|failure| {
+                tracing::warn!("answering without the thread's earlier messages: {failure}");
+                Vec::new()
+            });
         messages.retain(|message| !message.text.trim().is_empty());
         messages.drain(..messages.len().saturating_sub(CONTEXT_MESSAGES));
         messages.iter_mut().for_each(|message| message.text = shorten(&message.text, CONTEXT_CHARACTERS));

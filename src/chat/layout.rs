@@ -60,14 +60,16 @@ pub fn lay_out<M: Markup>(card: &Card) -> Laid<Vec<M::Piece>> {
     let heading = card.heading.iter().filter(|heading| !heading.trim().is_empty());
     let mut pieces: Vec<M::Piece> = heading.map(|text| M::heading(&shorten(text, LONGEST_HEADING))).collect();
     pieces.extend(card.paragraphs.iter().flat_map(|text| prose::<M>(text, M::text)));
-    let footer: Vec<M::Piece> = card.footer.iter().flat_map(|text| prose::<M>(text, M::small_print)).collect();
+    let footer: Vec<M::Piece> =
+        card.footer.iter().flat_map(|text| prose::<M>(text, M::small_print)).collect();
 
     let used: usize = pieces.iter().chain(&footer).map(M::size).sum();
     let room = M::PAGE.checked_sub(used).filter(|room| *room > M::PAGE / 3).unwrap_or(M::PAGE);
     let table = card.table.as_deref().filter(|table| !table.rows.is_empty() && !table.columns.is_empty());
     let sql = card.sql.as_deref().filter(|sql| !sql.trim().is_empty());
     let sql_share = sql.map_or(0, |sql| M::size(&M::sql(sql)).min(room / 2));
-    let (table, whole_table) = table.map_or((Vec::new(), true), |table| fit_table::<M>(table, room - sql_share));
+    let (table, whole_table) =
+        table.map_or((Vec::new(), true), |table| fit_table::<M>(table, room - sql_share));
     let sql_room = room.saturating_sub(table.iter().map(M::size).sum()).max(sql_share);
     pieces.extend(table);
     let mut whole_sql = true;
@@ -149,7 +151,8 @@ fn fit_table<M: Markup>(table: &Table, room: usize) -> (Vec<M::Piece>, bool) {
     };
     let (columns, all) = (shown.headers.len(), table.columns.len());
     let columns_left_out = (columns < all).then(|| format!("First {columns} of {all} columns"));
-    let caption: Vec<String> = rows_left_out(table, shown.rows.len()).into_iter().chain(columns_left_out).collect();
+    let caption: Vec<String> =
+        rows_left_out(table, shown.rows.len()).into_iter().chain(columns_left_out).collect();
     let mut pieces = vec![piece];
     pieces.extend(prose::<M>(&caption.join(" · "), M::small_print));
     (pieces, whole_cells && columns == all && shown.rows.len() == table.rows.len())

@@ -71,7 +71,9 @@ impl Settings {
             ("remember_seconds", self.remember_seconds, 3600.0),
         ];
         match values.into_iter().find(|(_, value, least)| !(*least..=LARGEST).contains(value)) {
-            Some((name, value, least)) => Err(format!("chat.{name} is {value}, and must be from {least} to {LARGEST}")),
+            Some((name, value, least)) => {
+                Err(format!("chat.{name} is {value}, and must be from {least} to {LARGEST}"))
+            }
             None => Ok(()),
         }
     }

@@ -75,10 +75,11 @@ impl Live {
     fn draft_card(&self, id: &str) -> Option<Card> {
         let mut draft = Answer::clone(self.draft.as_ref()?);
         let so_far = format!("{} …", self.streamed.trim_end());
-        if draft.has_sections() {
+        if draft.text.is_empty() {
             draft.text = so_far;
             let done = draft.results.iter().zip(1..).filter(|(result, _)| !result.failed);
-            draft.suggestions = done.map(|(result, number)| format!("{number}. {}", result.headline)).collect();
+            draft.suggestions =
+                done.map(|(result, number)| format!("{number}. {}", result.headline)).collect();
         } else {
             draft.comment = Some(so_far);
         }

@@ -46,7 +46,8 @@ pub async fn until_stored<T, F>(mut call: impl FnMut() -> F) -> T
 where
     F: Future<Output = anyhow::Result<T>>,
 {
-    let warn = |error: &anyhow::Error, _| tracing::warn!("cannot use Tally's state, will try again: {error:#}");
+    let warn =
+        |error: &anyhow::Error, _| tracing::warn!("cannot use Tally's state, will try again: {error:#}");
     loop {
         if let Ok(value) = (&mut call).retry(delays()).notify(warn).await {
             return value;

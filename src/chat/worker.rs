@@ -51,7 +51,11 @@ pub(super) struct Running {
 }
 
 impl Chat {
-    pub fn new(service: Arc<Service>, platforms: Vec<Arc<dyn ChatPlatform>>, settings: Settings) -> Arc<Self> {
+    pub fn new(
+        service: Arc<Service>,
+        platforms: Vec<Arc<dyn ChatPlatform>>,
+        settings: Settings,
+    ) -> Arc<Self> {
         Arc::new(Self {
             service,
             turns: Semaphore::new(settings.turns_at_once),

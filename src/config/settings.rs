@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DatabaseSettings, Misuse};
 use crate::service::TurnLimits;
-use crate::{agent::unaudited as audit, chart, database, knowledge, model};
+use crate::{agent::unaudited as audit, chart, chat, database, knowledge, model};
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,6 +23,7 @@ pub struct Settings {
     pub limits: LimitSettings,
     pub model: model::Settings,
     pub charts: chart::Settings,
+    pub chat: chat::Settings,
     pub knowledge: knowledge::Settings,
     pub audit: audit::Settings,
 }

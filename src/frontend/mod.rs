@@ -1,3 +1,18 @@
 //! Translation at the edge, between the service and those who ask.
 
+pub mod discord;
+pub mod slack;
 pub mod terminal;
+
+use crate::config::{Config, Misuse};
+
+/// The address that replaces a platform's own, with no trailing slash.
+fn api_url(config: &Config, variable: &str) -> Result<Option<String>, Misuse> {
+    let Some(url) = config.variable(variable) else { return Ok(None) };
+    match url::Url::parse(&url) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => {
+            Ok(Some(url.as_str().trim_end_matches('/').into()))
+        }
+        _ => Err(Misuse(format!("{variable} must be a URL that starts with http:// or https://"))),
+    }
+}

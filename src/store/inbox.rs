@@ -135,16 +135,24 @@ impl Store {
     }
 
     /// Records what has been posted, and where. False if the entry was taken over.
-    pub async fn save_journal(&self, entry: &InboxEntry, journal: &str, thread: &str, reply: &str) -> Result<bool> {
-        let query =
-            sqlx::query("UPDATE inbox SET journal = $3, thread = $4, reply = $5 WHERE id = $1 AND claims = $2");
+    pub async fn save_journal(
+        &self,
+        entry: &InboxEntry,
+        journal: &str,
+        thread: &str,
+        reply: &str,
+    ) -> Result<bool> {
+        let query = sqlx::query(
+            "UPDATE inbox SET journal = $3, thread = $4, reply = $5 WHERE id = $1 AND claims = $2",
+        );
         let query = query.bind(&entry.id).bind(entry.claims).bind(journal).bind(thread).bind(reply);
         Ok(query.execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// `request` replaces the stored one, so that the asker's words are not kept twice.
     pub async fn finish_entry(&self, entry: &InboxEntry, request: &str, now: i64) -> Result<()> {
-        let query = sqlx::query("UPDATE inbox SET finished_at = $3, request = $4 WHERE id = $1 AND claims = $2");
+        let query =
+            sqlx::query("UPDATE inbox SET finished_at = $3, request = $4 WHERE id = $1 AND claims = $2");
         let query = query.bind(&entry.id).bind(entry.claims).bind(now).bind(request);
         Ok(query.execute(&self.pool).await.map(drop)?)
     }

@@ -13,8 +13,7 @@ use serenity::model::id::ChannelId;
 use crate::chat::{Failure, File, Pace};
 
 pub(super) const ALREADY_HAS_THREAD: u64 = 160_004;
-pub(super) const BAD_TOKEN: &str =
-    "Discord refused the token in DISCORD_TOKEN. Reset it under Bot in the developer portal, and copy the new one";
+pub(super) const BAD_TOKEN: &str = "Discord refused the token in DISCORD_TOKEN. Reset it under Bot in the developer portal, and copy the new one";
 const DISCORD: &str = "https://discord.com";
 const EVERYTHING: &str = "global";
 const CALL_TIME: Duration = Duration::from_secs(20);
@@ -41,7 +40,15 @@ pub(super) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn new(method: Method, route: Route<'a>) -> Self {
-        Self { method, route, query: Vec::new(), body: None, files: &[], permission: "View Channel", allowed_code: None }
+        Self {
+            method,
+            route,
+            query: Vec::new(),
+            body: None,
+            files: &[],
+            permission: "View Channel",
+            allowed_code: None,
+        }
     }
 
     pub fn query(self, query: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
@@ -56,8 +63,9 @@ impl<'a> Call<'a> {
     pub fn message(mut self, mut body: Value, files: Option<&'a [File]>) -> Self {
         if let Some(files) = files {
             let listed = files.iter().enumerate();
-            body["attachments"] =
-                listed.map(|(id, file)| json!({"id": id, "filename": file.name, "description": file.description})).collect();
+            body["attachments"] = listed
+                .map(|(id, file)| json!({"id": id, "filename": file.name, "description": file.description}))
+                .collect();
             self.files = files;
         }
         let permission = if self.files.is_empty() { self.permission } else { "Attach Files" };
@@ -132,9 +140,12 @@ impl Api {
             self.pace.hold(&lane, number(&response, "x-ratelimit-reset-after"));
         }
         let (status, retry_after) = (response.status(), number(&response, "retry-after"));
-        let reply: Value = serde_json::from_slice(&response.bytes().await.map_err(unreachable)?).unwrap_or_default();
+        let reply: Value =
+            serde_json::from_slice(&response.bytes().await.map_err(unreachable)?).unwrap_or_default();
         let code = reply["code"].as_u64();
-        let why = || format!("Discord replied {}", reply["message"].as_str().map_or(status.to_string(), str::to_owned));
+        let why = || {
+            format!("Discord replied {}", reply["message"].as_str().map_or(status.to_string(), str::to_owned))
+        };
         Err(match (status.as_u16(), code) {
             _ if status.is_success() || code.is_some() && code == call.allowed_code => return Ok(reply),
             (429, _) => {
@@ -144,7 +155,10 @@ impl Api {
             (401, _) if !call.answers_interaction() => Failure::BadToken(BAD_TOKEN.into()),
             // An unknown channel or message, an archived thread, a locked one.
             (_, Some(10_003 | 10_008 | 50_083 | 160_005)) => Failure::Gone,
-            (403, _) => Failure::Forbidden(format!("it lacks the Discord permission {} in this channel", call.permission)),
+            (403, _) => Failure::Forbidden(format!(
+                "it lacks the Discord permission {} in this channel",
+                call.permission
+            )),
             (408 | 500 | 502.., _) => Failure::Unsure(why()),
             _ => Failure::Rejected(why()),
         })

@@ -29,17 +29,26 @@ impl Discord {
             .for_each_concurrent(CHANNELS_AT_ONCE, |(channel, guild)| async move {
                 match self.read_back(chat, channel, guild, after).await {
                     Ok(()) | Err(Failure::Gone) => {}
-                    Err(failure) => tracing::warn!("questions missed in channel {channel} stay unanswered: {failure}"),
+                    Err(failure) => {
+                        tracing::warn!("questions missed in channel {channel} stay unanswered: {failure}")
+                    }
                 }
             })
             .await;
     }
 
-    async fn read_back(&self, chat: &Arc<Chat>, channel: ChannelId, guild: Option<GuildId>, after: i64) -> Result<(), Failure> {
+    async fn read_back(
+        &self,
+        chat: &Arc<Chat>,
+        channel: ChannelId,
+        guild: Option<GuildId>,
+        after: i64,
+    ) -> Result<(), Failure> {
         let mut after = after.to_string();
         for _ in 0..MOST_PAGES {
             let messages = patiently(TRIES, || self.read(channel, Some(("after", &after)))).await?;
-            let next = messages.last().filter(|_| messages.len() == FULL_PAGE).map(|last| last.id.to_string());
+            let next =
+                messages.last().filter(|_| messages.len() == FULL_PAGE).map(|last| last.id.to_string());
             for mut message in messages {
                 // History leaves the guild out.
                 message.guild_id = guild;

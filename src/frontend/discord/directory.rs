@@ -59,7 +59,8 @@ impl Discord {
     /// The channel that `channel_id` is a thread of.
     pub(super) async fn parent(&self, channel_id: ChannelId) -> Result<Option<ChannelId>, Failure> {
         let ask = async {
-            let reply = briefly(|| self.api.send(Call::new(Method::GET, Route::Channel { channel_id }))).await?;
+            let reply =
+                briefly(|| self.api.send(Call::new(Method::GET, Route::Channel { channel_id }))).await?;
             Ok(Channel::deserialize(reply).ok().and_then(Channel::thread_parent))
         };
         self.directory.parents.try_get_with(channel_id, ask).await.map_err(std::sync::Arc::unwrap_or_clone)
@@ -69,7 +70,8 @@ impl Discord {
     pub(super) async fn own_role(&self, guild_id: GuildId) -> Option<RoleId> {
         let user = self.user.get()?.to_string();
         let ask = async {
-            let roles = briefly(|| self.api.send(Call::new(Method::GET, Route::GuildRoles { guild_id }))).await?;
+            let roles =
+                briefly(|| self.api.send(Call::new(Method::GET, Route::GuildRoles { guild_id }))).await?;
             let own = roles.as_array().into_iter().flatten().find(|role| role["tags"]["bot_id"] == *user);
             Ok::<_, Failure>(own.and_then(|role| RoleId::deserialize(&role["id"]).ok()))
         };
@@ -81,14 +83,17 @@ impl Discord {
         if let Some(guild) = guild {
             let listed = self.guilds.contains(&guild);
             if !listed && self.directory.unlisted.entry(guild).or_insert(()).await.is_fresh() {
-                tracing::warn!("ignoring the Discord server {guild}. To let it ask, add that id to TALLY_DISCORD_GUILDS");
+                tracing::warn!(
+                    "ignoring the Discord server {guild}. To let it ask, add that id to TALLY_DISCORD_GUILDS"
+                );
             }
             return listed;
         }
         let ask = async {
             let mut outcome = Ok(false);
             for &guild_id in &self.guilds {
-                let member = || self.api.send(Call::new(Method::GET, Route::GuildMember { guild_id, user_id }));
+                let member =
+                    || self.api.send(Call::new(Method::GET, Route::GuildMember { guild_id, user_id }));
                 match patiently(TRIES, member).await {
                     Ok(_) => return Ok(true),
                     Err(failure @ Failure::Unsure(_)) => outcome = Err(failure),

@@ -72,7 +72,10 @@ impl Discord {
     /// `None` for what is not a person's message from somewhere that may ask.
     pub(super) async fn heard(&self, message: Message) -> Option<Heard> {
         let tally = *self.user.get()?;
-        if !message.is_from_person() || message.author.id == tally || !self.admits(message.guild_id, message.author.id).await {
+        if !message.is_from_person()
+            || message.author.id == tally
+            || !self.admits(message.guild_id, message.author.id).await
+        {
             return None;
         }
         let content = message.content.replace("<@!", "<@");
@@ -80,7 +83,8 @@ impl Discord {
             Some(guild) if content.contains("<@&") => self.own_role(guild).await,
             _ => None,
         };
-        let names: Vec<String> = role.map(|role| format!("<@&{role}>")).into_iter().chain([format!("<@{tally}>")]).collect();
+        let names: Vec<String> =
+            role.map(|role| format!("<@&{role}>")).into_iter().chain([format!("<@{tally}>")]).collect();
         let replies_to = message.referenced_message.as_deref();
         let addressee = if message.guild_id.is_none() || names.iter().any(|name| content.contains(name)) {
             Addressee::Tally
@@ -93,11 +97,14 @@ impl Discord {
                 _ => Addressee::Nobody,
             }
         };
-        let mut place = Place { message: Some(message.id.to_string()), ..place(message.guild_id, message.channel_id) };
+        let mut place =
+            Place { message: Some(message.id.to_string()), ..place(message.guild_id, message.channel_id) };
         if addressee == Addressee::Tally && !place.private {
             let likely = message.position.is_some_and(|position| position > 0).then_some(message.channel_id);
             match self.parent(message.channel_id).await.unwrap_or(likely) {
-                Some(parent) => (place.channel, place.thread) = (parent.to_string(), Some(place.channel.clone())),
+                Some(parent) => {
+                    (place.channel, place.thread) = (parent.to_string(), Some(place.channel.clone()))
+                }
                 None => place.thread = place.message.clone(),
             }
         } else if !place.private {

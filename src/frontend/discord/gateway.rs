@@ -113,8 +113,12 @@ async fn gateway_url(discord: &Discord) -> anyhow::Result<String> {
         match reply {
             Ok(reply) => {
                 let limit = &reply["session_start_limit"];
-                if limit["remaining"].as_u64().is_some_and(|left| left < SESSIONS_KEPT && limit["total"] != left) {
-                    let wait = Duration::from_millis(limit["reset_after"].as_u64().unwrap_or(0)) / SESSIONS_KEPT as u32;
+                if limit["remaining"]
+                    .as_u64()
+                    .is_some_and(|left| left < SESSIONS_KEPT && limit["total"] != left)
+                {
+                    let wait = Duration::from_millis(limit["reset_after"].as_u64().unwrap_or(0))
+                        / SESSIONS_KEPT as u32;
                     tracing::warn!("Tally has connected to Discord too often today, so it waits {wait:.0?}");
                     sleep(wait).await;
                 }
@@ -138,7 +142,11 @@ async fn long_outage(manager: &ShardManager) {
 }
 
 /// Look-ups for several messages overlap, and the messages are still stored in order.
-async fn take_in(discord: Arc<Discord>, chat: Arc<Chat>, mut queue: mpsc::UnboundedReceiver<Arrival>) -> Infallible {
+async fn take_in(
+    discord: Arc<Discord>,
+    chat: Arc<Chat>,
+    mut queue: mpsc::UnboundedReceiver<Arrival>,
+) -> Infallible {
     let mut reading = FuturesOrdered::new();
     let (mut errands, mut catching_up) = (JoinSet::new(), JoinSet::new());
     let mut ticks = tokio::time::interval(CURSOR_EVERY);
@@ -184,7 +192,8 @@ async fn take_in(discord: Arc<Discord>, chat: Arc<Chat>, mut queue: mpsc::Unboun
 
 async fn gather(first: Arrival, queue: &mut mpsc::UnboundedReceiver<Arrival>) -> Vec<Arrival> {
     sleep(GATHER).await;
-    let mut arrivals: Vec<Arrival> = [first].into_iter().chain(std::iter::from_fn(|| queue.try_recv().ok())).collect();
+    let mut arrivals: Vec<Arrival> =
+        [first].into_iter().chain(std::iter::from_fn(|| queue.try_recv().ok())).collect();
     arrivals.sort_by_key(|arrival| match arrival {
         Arrival::Ready(..) => None,
         Arrival::Message(message) => Some(message.id),
@@ -221,7 +230,10 @@ impl Handler {
             "INTERACTION_CREATE" => self.discord.interact(Interaction::deserialize(data)?, &self.chat).await,
             "READY" => {
                 let user = UserId::deserialize(&data["user"]["id"])?;
-                drop(self.arrivals.send(Arrival::Ready(user, ApplicationId::deserialize(&data["application"]["id"])?)));
+                drop(
+                    self.arrivals
+                        .send(Arrival::Ready(user, ApplicationId::deserialize(&data["application"]["id"])?)),
+                );
             }
             _ => {}
         }
@@ -230,7 +242,9 @@ impl Handler {
 
     async fn remember(&self, channels: &[&GuildChannel]) {
         for channel in channels {
-            self.discord.remember(Channel { id: channel.id, kind: channel.kind.into(), parent_id: channel.parent_id }).await;
+            self.discord
+                .remember(Channel { id: channel.id, kind: channel.kind.into(), parent_id: channel.parent_id })
+                .await;
         }
     }
 }
@@ -243,13 +257,20 @@ impl RawEventHandler for Handler {
             return;
         }
         let (kind, data) = match event {
-            Event::Ready(event) => return drop(self.arrivals.send(Arrival::Ready(event.ready.user.id, event.ready.application.id))),
+            Event::Ready(event) => {
+                return drop(
+                    self.arrivals.send(Arrival::Ready(event.ready.user.id, event.ready.application.id)),
+                );
+            }
             Event::GuildCreate(event) => {
-                let channels: Vec<&GuildChannel> = event.guild.channels.values().chain(&event.guild.threads).collect();
+                let channels: Vec<&GuildChannel> =
+                    event.guild.channels.values().chain(&event.guild.threads).collect();
                 return self.remember(&channels).await;
             }
             Event::ThreadCreate(event) => return self.remember(&[&event.thread]).await,
-            Event::MessageCreate(event) => ("MESSAGE_CREATE".into(), serde_json::to_value(event.message).unwrap_or_default()),
+            Event::MessageCreate(event) => {
+                ("MESSAGE_CREATE".into(), serde_json::to_value(event.message).unwrap_or_default())
+            }
             Event::InteractionCreate(event) => {
                 let mut data = serde_json::to_value(&event.interaction).unwrap_or_default();
                 data["type"] = u8::from(event.interaction.kind()).into();

@@ -58,14 +58,18 @@ impl Discord {
             "description": "A saved report, or any topic. Leave it out to list the saved ones",
         });
         let commands = json!([{"type": 1, "name": "report", "description": "Write a report from the data", "options": [topic]}]);
-        let register = || self.api.send(Call::new(Method::PUT, Route::Commands { application_id }).body(commands.clone()));
+        let register = || {
+            self.api.send(Call::new(Method::PUT, Route::Commands { application_id }).body(commands.clone()))
+        };
         if let Err(failure) = patiently(TRIES, register).await {
             tracing::warn!("/report could not be registered with Discord: {failure}");
         }
     }
 
     pub(super) async fn interact(&self, interaction: Interaction, chat: &Arc<Chat>) {
-        let Ok(user) = User::deserialize(interaction.member.get("user").unwrap_or(&interaction.user)) else { return };
+        let Ok(user) = User::deserialize(interaction.member.get("user").unwrap_or(&interaction.user)) else {
+            return;
+        };
         if !self.admits(interaction.guild_id, user.id).await {
             let refusal = json!({
                 "content": "Tally does not answer here. Its operator can add this server to TALLY_DISCORD_GUILDS.",
@@ -73,7 +77,9 @@ impl Discord {
                 "allowed_mentions": {"parse": []},
             });
             return match interaction.kind {
-                AUTOCOMPLETE => self.respond(&interaction, json!({"type": CHOICES, "data": {"choices": []}})).await,
+                AUTOCOMPLETE => {
+                    self.respond(&interaction, json!({"type": CHOICES, "data": {"choices": []}})).await
+                }
                 _ => self.respond(&interaction, json!({"type": REPLY, "data": refusal})).await,
             };
         }
@@ -81,7 +87,8 @@ impl Discord {
         let mut place = place(interaction.guild_id, interaction.channel_id);
         place.callback = Some(format!("{}/{}", interaction.application_id, interaction.token));
         let options = interaction.data["options"].as_array().into_iter().flatten();
-        let topic = options.filter(|option| option["name"] == "topic").find_map(|option| option["value"].as_str());
+        let topic =
+            options.filter(|option| option["name"] == "topic").find_map(|option| option["value"].as_str());
         let topic = topic.unwrap_or_default();
         match interaction.kind {
             COMMAND if interaction.data["name"] == "report" => {
@@ -109,13 +116,18 @@ impl Discord {
         interaction.guild_id?;
         match Channel::deserialize(&interaction.channel) {
             Ok(channel) => channel.thread_parent(),
-            Err(_) => tokio::time::timeout(Duration::from_secs(1), self.parent(interaction.channel_id)).await.ok()?.ok()?,
+            Err(_) => tokio::time::timeout(Duration::from_secs(1), self.parent(interaction.channel_id))
+                .await
+                .ok()?
+                .ok()?,
         }
     }
 
     async fn respond(&self, interaction: &Interaction, body: Value) {
         let route = Route::InteractionResponse { interaction_id: interaction.id, token: &interaction.token };
-        if let Err(failure) = briefly(|| self.api.send(Call::new(Method::POST, route).body(body.clone()))).await {
+        if let Err(failure) =
+            briefly(|| self.api.send(Call::new(Method::POST, route).body(body.clone()))).await
+        {
             tracing::debug!("an interaction was not acknowledged: {failure}");
         }
     }
@@ -125,7 +137,8 @@ async fn choices(chat: &Chat, typed: &str) -> Vec<Value> {
     let typed = typed.trim().to_lowercase();
     let reports = chat.service().saved_reports().await;
     let matching = reports.iter().filter(|report| {
-        report.id.len() <= LONGEST_CHOICE && format!("{} {}", report.id, report.title).to_lowercase().contains(&typed)
+        report.id.len() <= LONGEST_CHOICE
+            && format!("{} {}", report.id, report.title).to_lowercase().contains(&typed)
     });
     let choices = matching.map(|report| {
         let name = if report.title.trim().is_empty() { &report.id } else { &report.title };

@@ -15,7 +15,8 @@ const LONGEST_LABEL: usize = 40;
 pub(super) fn lay_out(card: &Card, style: Style) -> Laid<Value> {
     layout::lay_out::<Markdown>(card).map(|lines, first| {
         let buttons = if first && style == Style::Rich { &card.buttons[..] } else { &[] };
-        let row = |buttons: &[Button]| json!({"type": 1, "components": buttons.iter().map(button).collect_vec()});
+        let row =
+            |buttons: &[Button]| json!({"type": 1, "components": buttons.iter().map(button).collect_vec()});
         json!({
             "content": lines.join("\n"),
             "components": buttons.chunks(BUTTONS_IN_A_ROW).map(row).collect_vec(),

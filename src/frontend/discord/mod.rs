@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use serenity::http::Route;
 use serenity::model::id::{ApplicationId, ChannelId, GuildId, MessageId, UserId};
 
-use self::api::{Api, Call, ALREADY_HAS_THREAD};
+use self::api::{ALREADY_HAS_THREAD, Api, Call};
 use self::directory::Directory;
 use self::events::Message;
 use crate::chat::layout::Laid;
@@ -54,14 +54,25 @@ impl Discord {
     }
 
     pub fn new(token: &str, guilds: Vec<GuildId>, url: Option<String>) -> anyhow::Result<Self> {
-        Ok(Self { api: Api::new(token, url)?, guilds, directory: Directory::default(), user: OnceLock::new() })
+        Ok(Self {
+            api: Api::new(token, url)?,
+            guilds,
+            directory: Directory::default(),
+            user: OnceLock::new(),
+        })
     }
 
     /// Up to 100 messages, oldest first. `bound` is `before` or `after` a message.
-    async fn read(&self, channel_id: ChannelId, bound: Option<(&str, &str)>) -> Result<Vec<Message>, Failure> {
-        let call = Call::new(Method::GET, Route::ChannelMessages { channel_id }).needs("Read Message History");
+    async fn read(
+        &self,
+        channel_id: ChannelId,
+        bound: Option<(&str, &str)>,
+    ) -> Result<Vec<Message>, Failure> {
+        let call =
+            Call::new(Method::GET, Route::ChannelMessages { channel_id }).needs("Read Message History");
         let reply = self.api.send(call.query([("limit", "100")].into_iter().chain(bound))).await?;
-        let messages = reply.as_array().into_iter().flatten().filter_map(|value| Message::deserialize(value).ok());
+        let messages =
+            reply.as_array().into_iter().flatten().filter_map(|value| Message::deserialize(value).ok());
         let mut messages: Vec<Message> = messages.collect();
         messages.sort_by_key(|message| message.id);
         Ok(messages)
@@ -155,10 +166,15 @@ impl ChatPlatform for Discord {
     }
 
     async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure> {
-        let messages = self.read(channel_of(place)?, place.message.as_deref().map(|id| ("before", id))).await?;
+        let messages =
+            self.read(channel_of(place)?, place.message.as_deref().map(|id| ("before", id))).await?;
         let earlier = messages.into_iter().filter(|message| Some(message.id.to_string()) != place.message);
-        let by_others = earlier.map(Message::or_starter).filter(|message| self.user.get() != Some(&message.author.id));
-        let said = |message: Message| ThreadMessage { text: message.plain_text(&[]), author: message.author.username };
+        let by_others =
+            earlier.map(Message::or_starter).filter(|message| self.user.get() != Some(&message.author.id));
+        let said = |message: Message| ThreadMessage {
+            text: message.plain_text(&[]),
+            author: message.author.username,
+        };
         Ok(by_others.map(said).collect())
     }
 
@@ -182,5 +198,8 @@ fn parse<T: std::str::FromStr>(id: &str) -> Result<T, Failure> {
 }
 
 fn id_of(reply: &Value) -> Result<String, Failure> {
-    reply["id"].as_str().map(str::to_owned).ok_or_else(|| Failure::Unsure("Discord's reply named no message".into()))
+    reply["id"]
+        .as_str()
+        .map(str::to_owned)
+        .ok_or_else(|| Failure::Unsure("Discord's reply named no message".into()))
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use slack_morphism::errors::{SlackClientApiError, SlackClientError};
 use slack_morphism::hyper_tokio::{SlackClientHyperConnector, SlackHyperClient};
-use slack_morphism::{ClientResult, SlackApiToken, SlackClient, SlackClientApiCallContext, SlackClientHttpConnector};
+use slack_morphism::{
+    ClientResult, SlackApiToken, SlackClient, SlackClientApiCallContext, SlackClientHttpConnector,
+};
 use url::Url;
 
 use crate::chat::{Failure, Pace};
@@ -28,7 +30,8 @@ impl Api {
     pub fn new(bot_token: &str, app_token: &str, url: Option<&str>) -> anyhow::Result<Self> {
         let https = hyper_rustls::HttpsConnectorBuilder::new()
             .with_provider_and_webpki_roots(rustls::crypto::ring::default_provider())?;
-        let mut connector = SlackClientHyperConnector::with_connector(https.https_or_http().enable_http1().build());
+        let mut connector =
+            SlackClientHyperConnector::with_connector(https.https_or_http().enable_http1().build());
         if let Some(url) = url {
             connector = connector.with_slack_api_url(url);
         }
@@ -52,8 +55,10 @@ impl Api {
 
     pub async fn get(&self, method: &str, arguments: &[(&str, Option<String>)]) -> Result<Value, Failure> {
         let connector = &self.client.http_api.connector;
-        let mut url = connector.create_method_uri_path(method).map_err(|error| self.failure(method, error))?;
-        url.query_pairs_mut().extend_pairs(arguments.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
+        let mut url =
+            connector.create_method_uri_path(method).map_err(|error| self.failure(method, error))?;
+        url.query_pairs_mut()
+            .extend_pairs(arguments.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
         let span = tracing::Span::none();
         self.call(method, CALL_TIME, connector.http_get_uri(url, context(Some(&self.bot_token), &span))).await
     }
@@ -63,7 +68,9 @@ impl Api {
         const METHOD: &str = "apps.connections.open";
         let (session, body) = (self.client.open_session(&self.app_token), json!({}));
         match self.call(METHOD, CALL_TIME, session.http_session_api.http_post(METHOD, &body, None)).await {
-            Err(Failure::Forbidden(why)) => Err(Failure::BadToken(format!("SLACK_APP_TOKEN will not do: {why}"))),
+            Err(Failure::Forbidden(why)) => {
+                Err(Failure::BadToken(format!("SLACK_APP_TOKEN will not do: {why}")))
+            }
             outcome => outcome.map(drop),
         }
     }
@@ -83,9 +90,12 @@ impl Api {
     }
 
     fn follow(&self, url: &str) -> Result<Url, Failure> {
-        let is_slack = |url: &Url| url.domain().is_some_and(|domain| format!(".{domain}").ends_with(".slack.com"));
+        let is_slack =
+            |url: &Url| url.domain().is_some_and(|domain| format!(".{domain}").ends_with(".slack.com"));
         let url = Url::parse(url).ok().filter(|url| !(self.has_custom_url && is_slack(url)));
-        url.ok_or_else(|| Failure::Rejected("Slack gave an address that does not suit TALLY_SLACK_API_URL".into()))
+        url.ok_or_else(|| {
+            Failure::Rejected("Slack gave an address that does not suit TALLY_SLACK_API_URL".into())
+        })
     }
 
     async fn call(
@@ -129,13 +139,19 @@ impl Api {
 fn meaning(method: &str, error: &SlackClientApiError) -> Failure {
     let code = error.code.as_str();
     match code {
-        "invalid_auth" | "not_authed" | "token_revoked" | "token_expired" | "account_inactive"
+        "invalid_auth"
+        | "not_authed"
+        | "token_revoked"
+        | "token_expired"
+        | "account_inactive"
         | "not_allowed_token_type" => bad_token(method, code),
         "missing_scope" => {
             let body = error.http_response_body.as_deref().and_then(|body| serde_json::from_str(body).ok());
             let needed = body.and_then(|body: Value| super::text_at(&body, "/needed"));
             let scope = needed.as_deref().unwrap_or(scope_for(method));
-            Failure::Forbidden(format!("the Slack app lacks the scope {scope}. Its owner can add it and reinstall the app"))
+            Failure::Forbidden(format!(
+                "the Slack app lacks the scope {scope}. Its owner can add it and reinstall the app"
+            ))
         }
         "not_in_channel" | "channel_not_found" => {
             Failure::Forbidden(format!("it is not in this channel ({code}). Invite it with /invite"))
@@ -143,8 +159,13 @@ fn meaning(method: &str, error: &SlackClientApiError) -> Failure {
         _ if code.starts_with("restricted_action") || code.starts_with("file_uploads_") => {
             Failure::Forbidden(format!("the workspace's settings forbid it ({code})"))
         }
-        "message_not_found" | "thread_not_found" | "is_archived" | "is_inactive" | "cant_update_message"
-        | "edit_window_closed" | "cannot_reply_to_message" => Failure::Gone,
+        "message_not_found"
+        | "thread_not_found"
+        | "is_archived"
+        | "is_inactive"
+        | "cant_update_message"
+        | "edit_window_closed"
+        | "cannot_reply_to_message" => Failure::Gone,
         "internal_error" | "fatal_error" | "service_unavailable" | "request_timeout" | "update_failed" => {
             Failure::Unsure(format!("Slack replied {code}"))
         }
@@ -171,7 +192,12 @@ fn bad_token(method: &str, code: &str) -> Failure {
 }
 
 fn context<'a>(token: Option<&'a SlackApiToken>, span: &'a tracing::Span) -> SlackClientApiCallContext<'a> {
-    SlackClientApiCallContext { rate_control_params: None, token, tracing_span: span, is_sensitive_url: token.is_none() }
+    SlackClientApiCallContext {
+        rate_control_params: None,
+        token,
+        tracing_span: span,
+        is_sensitive_url: token.is_none(),
+    }
 }
 
 /// These addresses reply with a word of plain text, which need not parse.

@@ -54,7 +54,8 @@ impl Markup for Blocks {
     fn table(table: &TextTable) -> Value {
         // Slack refuses an empty cell.
         let cell = |text: &String| json!({"type": "raw_text", "text": if text.trim().is_empty() { "–" } else { text }});
-        let rows = [&table.headers].into_iter().chain(&table.rows).map(|row| row.iter().map(cell).collect_vec());
+        let rows =
+            [&table.headers].into_iter().chain(&table.rows).map(|row| row.iter().map(cell).collect_vec());
         let settings = table.measures.iter().map(|measure| match measure {
             true => json!({"align": "right"}),
             false => json!({"is_wrapped": true}),

@@ -53,7 +53,8 @@ pub(super) async fn take_in(envelope: &Value, tally: &str, chat: &Arc<Chat>) {
             if let Some((user, channel)) = text_at(payload, "/user_id").zip(text_at(payload, "/channel_id")) {
                 let id = digest(&[field("trigger_id"), field("response_url"), &user, field("text")]);
                 let place = place(channel, text_at(payload, "/team_id"), text_at(payload, "/response_url"));
-                chat.report((Origin::Slack, user, place), &id, &plain_text(field("text"), tally), async {}).await;
+                chat.report((Origin::Slack, user, place), &id, &plain_text(field("text"), tally), async {})
+                    .await;
             }
         }
         Some("interactive") => {
@@ -80,7 +81,10 @@ fn heard(payload: &Value, tally: &str) -> Option<Heard> {
     let mentions_tally = ['>', '|'].iter().any(|end| message.text.contains(&format!("<@{tally}{end}")));
     let addressee = if is_mention || mentions_tally || place.private {
         Addressee::Tally
-    } else if ["<@", "<!here", "<!channel", "<!everyone", "<!subteam"].iter().any(|mark| message.text.contains(mark)) {
+    } else if ["<@", "<!here", "<!channel", "<!everyone", "<!subteam"]
+        .iter()
+        .any(|mark| message.text.contains(mark))
+    {
         Addressee::Others
     } else {
         Addressee::Nobody
@@ -120,7 +124,8 @@ pub(super) fn plain_text(text: &str, tally: &str) -> String {
     while let Some((before, (inside, after))) =
         rest.split_once('<').and_then(|(before, tail)| Some((before, tail.split_once('>')?)))
     {
-        let (target, label) = inside.split_once('|').map_or((inside, None), |(target, label)| (target, Some(label)));
+        let (target, label) =
+            inside.split_once('|').map_or((inside, None), |(target, label)| (target, Some(label)));
         plain += before;
         match target.split_at_checked(1) {
             Some(("@", user)) if user == tally => {}
@@ -140,7 +145,8 @@ mod tests {
 
     #[test]
     fn markup_is_read_as_it_was_typed() {
-        let text = "<@UBOT> R&amp;B &gt; 5 for <mailto:a@b.example|a@b.example> in <#C1|sales>, <@U2> &amp;lt;";
+        let text =
+            "<@UBOT> R&amp;B &gt; 5 for <mailto:a@b.example|a@b.example> in <#C1|sales>, <@U2> &amp;lt;";
         assert_eq!(plain_text(text, "UBOT"), "R&B > 5 for a@b.example in #sales, @U2 &lt;");
     }
 }

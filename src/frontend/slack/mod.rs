@@ -184,7 +184,11 @@ impl Uploads for Slack {
 
     async fn is_shared(&self, place: &Place, id: &str) -> Result<bool, Failure> {
         let messages = self.read(place, "oldest").await?;
-        Ok(messages.iter().flat_map(|message| message.files.as_array()).flatten().any(|file| file["id"] == id))
+        Ok(messages
+            .iter()
+            .flat_map(|message| message.files.as_array())
+            .flatten()
+            .any(|file| file["id"] == id))
     }
 }
 

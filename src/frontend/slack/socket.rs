@@ -9,8 +9,12 @@ use async_trait::async_trait;
 use backon::BackoffBuilder;
 use serde_json::{Value, json};
 use slack_morphism::listener::SlackClientEventsListenerEnvironment;
-use slack_morphism::socket_mode::clients_manager::{SlackSocketModeClientsManager, SlackSocketModeClientsManagerFactory};
-use slack_morphism::{BoxError, SlackClientSocketModeConfig, SlackSocketModeClientListener, SlackSocketModeWssClientId};
+use slack_morphism::socket_mode::clients_manager::{
+    SlackSocketModeClientsManager, SlackSocketModeClientsManagerFactory,
+};
+use slack_morphism::{
+    BoxError, SlackClientSocketModeConfig, SlackSocketModeClientListener, SlackSocketModeWssClientId,
+};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -52,7 +56,9 @@ async fn sign_in(slack: &Slack) -> anyhow::Result<()> {
     loop {
         match patiently(TRIES, || slack.api.post("auth.test", &nothing)).await {
             Ok(reply) => {
-                let Some(user) = text_at(&reply, "/user_id") else { bail!("Slack did not say whose SLACK_BOT_TOKEN is") };
+                let Some(user) = text_at(&reply, "/user_id") else {
+                    bail!("Slack did not say whose SLACK_BOT_TOKEN is")
+                };
                 slack.user.get_or_init(|| user);
                 return Ok(());
             }

@@ -74,7 +74,8 @@ impl Bot {
 
     /// Another process on the same state, writing to the same log.
     pub fn spawn(&self) -> Child {
-        let log = std::fs::File::options().create(true).append(true).open(self.tally.home().join("log")).unwrap();
+        let log =
+            std::fs::File::options().create(true).append(true).open(self.tally.home().join("log")).unwrap();
         let mut command = self.tally.command(&["serve"]);
         command.stdout(Stdio::from(log.try_clone().unwrap())).stderr(log).spawn().unwrap()
     }
@@ -112,14 +113,18 @@ impl Bot {
     /// Asks in a new thread. The model answers with `sql`, under the headline `Here it is.`
     pub async fn ask_for(&self, sql: &str) -> Message {
         self.model.reply(plans::query(sql, "The rows", "none", "Here it is."));
-        let asked = self.say(ANN, At::Channel, &format!("@Tally list number {}", self.model.requests().len()));
+        let asked =
+            self.say(ANN, At::Channel, &format!("@Tally list number {}", self.model.requests().len()));
         self.answer_in(&asked).await
     }
 
     /// The one finished reply in a thread.
     pub async fn answer_in(&self, thread: &str) -> Message {
         let is_it = |message: &&mut Message| {
-            message.thread.as_deref() == Some(thread) && !message.seen && !message.is_working() && !message.versions.is_empty()
+            message.thread.as_deref() == Some(thread)
+                && !message.seen
+                && !message.is_working()
+                && !message.versions.is_empty()
         };
         self.until("an answer", |world| {
             let message = world.messages.iter_mut().find(is_it)?;
@@ -145,7 +150,12 @@ impl Drop for Bot {
 
 /// A plan whose answer holds `12,000`.
 pub fn oslo() -> String {
-    plans::query("SELECT amount FROM sales WHERE city = 'Oslo'", "Sales in Oslo", "none", "Oslo sold {amount}.")
+    plans::query(
+        "SELECT amount FROM sales WHERE city = 'Oslo'",
+        "Sales in Oslo",
+        "none",
+        "Oslo sold {amount}.",
+    )
 }
 
 pub const BY_CITY: &str = "SELECT city, amount FROM sales ORDER BY amount DESC";

@@ -34,7 +34,10 @@ async fn a_mention_gets_progress_an_answer_a_chart_and_follow_ups(platform: Plat
     for part in ["Lima", "6,213", BY_CITY, "Reading the question"] {
         assert!(answer.shown().contains(part), "{part} in {}", answer.shown());
     }
-    assert!(platform == Platform::Discord || answer.versions.last().unwrap().to_string().contains(r#""type":"table""#));
+    assert!(
+        platform == Platform::Discord
+            || answer.versions.last().unwrap().to_string().contains(r#""type":"table""#)
+    );
     let chart = bot.file(&asked, ".png").await;
     assert!(chart.bytes.starts_with(b"\x89PNG") && !chart.alt.is_empty());
     assert!(!bot.model.requests()[0].last_message().contains("<@"));
@@ -71,8 +74,15 @@ async fn chatter_bots_and_repeats_get_no_answer(platform: Platform) {
 async fn a_draft_is_shown_at_once_and_its_comment_streams(platform: Platform) {
     let bot = Bot::start(platform).await;
     let gate = Gate::default();
-    let comment = plans::prose("One city stands out. The others trail behind it.\n| city | note |\n|---|---|\n| Oslo | steady |");
-    bot.model.reply(plans::explained(BY_CITY, "Sales by city", "bar x=city y=amount", "{city} leads with {amount}."));
+    let comment = plans::prose(
+        "One city stands out. The others trail behind it.\n| city | note |\n|---|---|\n| Oslo | steady |",
+    );
+    bot.model.reply(plans::explained(
+        BY_CITY,
+        "Sales by city",
+        "bar x=city y=amount",
+        "{city} leads with {amount}.",
+    ));
     bot.model.reply(Script::new(&comment).gate_after(comment.find("trail").unwrap(), &gate));
     let asked = bot.say(ANN, At::Channel, "@Tally compare the cities");
     bot.file(&asked, ".png").await;
@@ -131,7 +141,8 @@ async fn turns_of_a_conversation_run_in_order(platform: Platform) {
 }
 
 async fn one_persons_pile_of_questions_delays_nobody_else(platform: Platform) {
-    let mut bot = Bot::prepare(platform, "turns_at_once = 3\nturns_at_once_per_person = 2\nqueue_per_person = 4").await;
+    let mut bot =
+        Bot::prepare(platform, "turns_at_once = 3\nturns_at_once_per_person = 2\nqueue_per_person = 4").await;
     bot.run().await;
     let gate = Gate::default();
     bot.model.when("pile", Script::new(plans::reply("Done.")).gate(&gate));
@@ -150,8 +161,10 @@ async fn one_persons_pile_of_questions_delays_nobody_else(platform: Platform) {
 
 async fn stored_text_stays_text(platform: Platform) {
     let bot = Bot::start(platform).await;
-    let cells = [r"F**k \ Act *2*", "R&B/Soul", "<!channel> <@12> @everyone", "[a](https://b.example)", "_x_ ~y~"];
-    let sql = format!("SELECT '{}' AS name UNION ALL SELECT '```'", cells.join("' AS name UNION ALL SELECT '"));
+    let cells =
+        [r"F**k \ Act *2*", "R&B/Soul", "<!channel> <@12> @everyone", "[a](https://b.example)", "_x_ ~y~"];
+    let sql =
+        format!("SELECT '{}' AS name UNION ALL SELECT '```'", cells.join("' AS name UNION ALL SELECT '"));
     let answer = bot.ask_for(&sql).await.shown();
     let table = &answer[..answer.find("SELECT").unwrap()];
     assert!(cells.iter().all(|cell| table.contains(cell)), "{answer}");

@@ -95,7 +95,8 @@ async fn run(platform: Platform, mentions: usize, with_replica: bool) {
     for (number, id) in asked.iter().enumerate() {
         let thread = threads.remove(id).unwrap_or_default();
         let replies: Vec<&Message> = thread.iter().filter(|message| !message.versions.is_empty()).collect();
-        lost += usize::from(!replies.iter().any(|reply| reply.shown().contains(&format!("answer-{number}-"))));
+        lost +=
+            usize::from(!replies.iter().any(|reply| reply.shown().contains(&format!("answer-{number}-"))));
         doubled += usize::from(replies.len() > 1);
         unfinished += usize::from(replies.iter().any(|reply| reply.is_working()));
         let charts: usize = thread.iter().map(|message| message.files.len()).sum();
@@ -106,5 +107,10 @@ async fn run(platform: Platform, mentions: usize, with_replica: bool) {
          {doubled} doubled, {unfinished} unfinished, {wrong_charts} with a chart missing or doubled",
         world.faults_dealt
     );
-    assert_eq!((lost, doubled, unfinished, wrong_charts, threads.len()), (0, 0, 0, 0, 0), "{}", world.describe());
+    assert_eq!(
+        (lost, doubled, unfinished, wrong_charts, threads.len()),
+        (0, 0, 0, 0, 0),
+        "{}",
+        world.describe()
+    );
 }

@@ -64,7 +64,9 @@ async fn a_rejected_rich_message_arrives_plain(platform: Platform) {
     bot.model.reply(by_city());
     let asked = bot.say(ANN, At::Channel, "@Tally where do we sell most?");
     let answer = bot.answer("30,000").await;
-    assert!(answer.buttons().is_empty() && answer.shown().contains("6,213") && answer.shown().contains("SELECT"));
+    assert!(
+        answer.buttons().is_empty() && answer.shown().contains("6,213") && answer.shown().contains("SELECT")
+    );
     bot.file(&asked, ".png").await;
 }
 
@@ -96,10 +98,13 @@ async fn odd_events_are_acknowledged_and_answered(platform: Platform) {
     let bot = Bot::start(platform).await;
     bot.world().send_unknown_event();
     let without = |fields: &'static [&str]| {
-        move |event: &mut serde_json::Value| event.as_object_mut().unwrap().retain(|name, _| !fields.contains(&&**name))
+        move |event: &mut serde_json::Value| {
+            event.as_object_mut().unwrap().retain(|name, _| !fields.contains(&&**name))
+        }
     };
     bot.say_altered(ANN, At::Channel, TOTAL, without(&["channel", "channel_id"]));
-    let sparse = bot.say_altered(ANN, At::OtherChannel(1), TOTAL, without(&["channel_type", "tts", "embeds"]));
+    let sparse =
+        bot.say_altered(ANN, At::OtherChannel(1), TOTAL, without(&["channel_type", "tts", "embeds"]));
     let novel = bot.say_altered(ANN, At::OtherChannel(2), TOTAL, |event| {
         event["blocks"] = json!([{"type": "hologram", "depth": 3}]);
         event["components"] = json!([{"type": 99}]);
@@ -143,7 +148,8 @@ async fn slack_tells_the_asker_when_it_may_not_post() {
 #[tokio::test]
 async fn slack_gets_its_chart_while_it_rejects_messages_that_cite_the_file() {
     let bot = Bot::start(Platform::Slack).await;
-    for (call, citation) in [(Call::Edit, "slack_file"), (Call::Edit, "file_ids"), (Call::Post, "slack_file")] {
+    for (call, citation) in [(Call::Edit, "slack_file"), (Call::Edit, "file_ids"), (Call::Post, "slack_file")]
+    {
         bot.fail(call, citation, Fault::Reject, usize::MAX);
     }
     let asked = bot.say(ANN, At::Channel, "@Tally Show the cities");
@@ -161,7 +167,8 @@ async fn discord_answers_in_the_channel_when_it_may_not_start_a_thread() {
     assert!(answer.thread.is_none() && bot.log().contains("Create Public Threads"));
 
     bot.model.reply(oslo());
-    let reference = json!({"id": answer.id, "channel_id": "100", "author": {"id": answer.author, "username": "Tally"}});
+    let reference =
+        json!({"id": answer.id, "channel_id": "100", "author": {"id": answer.author, "username": "Tally"}});
     bot.say_altered(ANN, At::Channel, "Oslo", |event| event["referenced_message"] = reference.clone());
     assert!(bot.answer("12,000").await.thread.is_none());
     assert!(bot.model.requests()[0].messages[0].contains("What is the total?"));

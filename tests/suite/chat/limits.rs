@@ -13,13 +13,36 @@ use tallybot::frontend::slack::Slack;
 use crate::support::platforms::rules;
 
 const AWKWARD: [&str; 24] = [
-    "word", " ", "\n", "`", "```", "*", "_", "\\", "&", "<!channel>", "<@12>", "@everyone", "https://a.example",
-    "[a](b)", "# ", "> ", "- ", "||", "😀", "東京", "\"", "\u{1}", "é", "\r\n",
+    "word",
+    " ",
+    "\n",
+    "`",
+    "```",
+    "*",
+    "_",
+    "\\",
+    "&",
+    "<!channel>",
+    "<@12>",
+    "@everyone",
+    "https://a.example",
+    "[a](b)",
+    "# ",
+    "> ",
+    "- ",
+    "||",
+    "😀",
+    "東京",
+    "\"",
+    "\u{1}",
+    "é",
+    "\r\n",
 ];
 
 fn text(longest: usize) -> impl Strategy<Value = String> + Clone {
     let pieces = vec(prop::sample::select(&AWKWARD[..]), 0..8);
-    (pieces, prop_oneof![3 => 1..3_usize, 1 => 1..longest]).prop_map(|(pieces, times)| pieces.concat().repeat(times))
+    (pieces, prop_oneof![3 => 1..3_usize, 1 => 1..longest])
+        .prop_map(|(pieces, times)| pieces.concat().repeat(times))
 }
 
 fn table() -> impl Strategy<Value = Table> {

@@ -11,8 +11,11 @@ use crate::support::tally::Tally;
 
 #[tokio::test]
 async fn a_wrong_token_stops_it_with_the_variables_name() {
-    let tokens =
-        [(Platform::Slack, "SLACK_BOT_TOKEN"), (Platform::Slack, "SLACK_APP_TOKEN"), (Platform::Discord, "DISCORD_TOKEN")];
+    let tokens = [
+        (Platform::Slack, "SLACK_BOT_TOKEN"),
+        (Platform::Slack, "SLACK_APP_TOKEN"),
+        (Platform::Discord, "DISCORD_TOKEN"),
+    ];
     for (platform, name) in tokens {
         let mut bot = Bot::prepare(platform, "").await;
         bot.tally.set(name, "not-the-secret");
@@ -49,7 +52,8 @@ async fn discord_without_the_content_intent_answers_mentions_and_says_once_what_
     bot.say_altered(ANN, At::Thread(&asked), "only Oslo", |event| {
         let tally = serde_json::json!({"id": answer.author, "username": "Tally"});
         event["mentions"] = [tally.clone()].into();
-        event["referenced_message"] = serde_json::json!({"id": answer.id, "channel_id": asked, "author": tally});
+        event["referenced_message"] =
+            serde_json::json!({"id": answer.id, "channel_id": asked, "author": tally});
     });
     bot.answer("12,000").await;
     assert_eq!(bot.log().matches("Message Content").count(), 1);
@@ -81,19 +85,37 @@ fn the_manifest_asks_for_exactly_what_the_code_uses() {
     let read = |path| std::fs::read_to_string(path).unwrap();
     let manifest: Value = serde_saphyr::from_str(&read(root.join("deploy/slack-manifest.yaml"))).unwrap();
     let listed = |pointer| -> BTreeSet<&str> {
-        manifest.pointer(pointer).unwrap().as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
+        manifest
+            .pointer(pointer)
+            .unwrap()
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item.as_str().unwrap())
+            .collect()
     };
     let files = std::fs::read_dir(root.join("src/frontend/slack")).unwrap();
     let source: String = files.map(|file| read(file.unwrap().path())).collect();
-    let method = Regex::new(r#""((?:apps|auth|chat|conversations|files|reactions|usergroups|users|views)\.[A-Za-z.]+)""#).unwrap();
+    let method = Regex::new(
+        r#""((?:apps|auth|chat|conversations|files|reactions|usergroups|users|views)\.[A-Za-z.]+)""#,
+    )
+    .unwrap();
     let methods = method.captures_iter(&source).map(|found| found.get(1).unwrap().as_str());
 
     let events = listed("/settings/event_subscriptions/bot_events");
-    assert_eq!(events, ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"].into());
+    assert_eq!(
+        events,
+        ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim"].into()
+    );
     let command = manifest["features"]["slash_commands"][0]["command"].as_str().unwrap();
-    let needed: BTreeSet<&str> = methods.chain(events).chain([command]).flat_map(scopes_for).copied().collect();
+    let needed: BTreeSet<&str> =
+        methods.chain(events).chain([command]).flat_map(scopes_for).copied().collect();
     assert_eq!(listed("/oauth_config/scopes/bot"), needed);
-    for switch in ["/settings/socket_mode_enabled", "/settings/interactivity/is_enabled", "/features/app_home/messages_tab_enabled"] {
+    for switch in [
+        "/settings/socket_mode_enabled",
+        "/settings/interactivity/is_enabled",
+        "/features/app_home/messages_tab_enabled",
+    ] {
         assert_eq!(manifest.pointer(switch), Some(&Value::Bool(true)), "{switch}");
     }
 }

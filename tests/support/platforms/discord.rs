@@ -37,7 +37,9 @@ async fn call(
     let Some((body, files)) = read(request).await else { return error((400, 50_035)) };
     let path: Vec<&str> = path.split('/').collect();
     let (call, fields) = match (&*method, &path[..]) {
-        ("POST", ["channels", _, "messages"]) => (Call::Post, format!("{EDIT_FIELDS} nonce enforce_nonce message_reference")),
+        ("POST", ["channels", _, "messages"]) => {
+            (Call::Post, format!("{EDIT_FIELDS} nonce enforce_nonce message_reference"))
+        }
         ("PATCH", ["channels", ..]) => (Call::Edit, EDIT_FIELDS.into()),
         (_, ["webhooks", ..]) => (Call::Other, EDIT_FIELDS.into()),
         ("POST", [.., "threads"]) => (Call::Thread, String::new()),
@@ -46,7 +48,9 @@ async fn call(
     };
     if !fields.is_empty() {
         let mut checked = rules::only_keys(&body, &fields).and_then(|()| rules::discord(&body));
-        if items(&body["attachments"]).len() != files.len() || files.iter().any(|file| file.bytes.len() > 10 << 20) {
+        if items(&body["attachments"]).len() != files.len()
+            || files.iter().any(|file| file.bytes.len() > 10 << 20)
+        {
             checked = Err("files are too large, or differ from the attachments listed".into());
         }
         if let Err(rule) = checked {
@@ -106,24 +110,31 @@ fn act(
             is_member.then(|| json!({"user": {"id": user}})).ok_or((404, 10_007))?
         }
         ("GET", ["channels", id]) => match locate(world, id)? {
-            Message { thread: Some(_), channel, .. } => json!({"id": id, "type": 11, "parent_id": channel[1..]}),
+            Message { thread: Some(_), channel, .. } => {
+                json!({"id": id, "type": 11, "parent_id": channel[1..]})
+            }
             _ => json!({"id": id, "type": 0, "parent_id": "42"}),
         },
         ("GET", ["channels", id, "messages"]) => history(world, id, query)?,
         ("POST", ["channels", id, "messages"]) => {
             let nonce = body["nonce"].as_str().filter(|_| body["enforce_nonce"] == true);
             let posted = Message { versions: vec![body.clone()], files, ..locate(world, id)? };
-            let id = nonce.and_then(|nonce| world.nonces.get(nonce).cloned()).unwrap_or_else(|| world.add_posted(posted));
+            let id = nonce
+                .and_then(|nonce| world.nonces.get(nonce).cloned())
+                .unwrap_or_else(|| world.add_posted(posted));
             world.nonces.extend(nonce.map(|nonce| (nonce.to_owned(), id.clone())));
             object(world.message(&id).ok_or((404, 10_008))?)
         }
         ("PATCH", ["channels", channel, "messages", id]) => {
             let thread = locate(world, channel)?.thread;
-            let message = world.message(id).filter(|message| message.thread == thread).ok_or((404, 10_008))?;
+            let message =
+                world.message(id).filter(|message| message.thread == thread).ok_or((404, 10_008))?;
             message.versions.push(body.clone());
             if body.get("attachments").is_some() {
-                let was_seen = |file: &Upload| message.files.iter().any(|old| old.seen && old.bytes == file.bytes);
-                message.files = files.into_iter().map(|file| Upload { seen: was_seen(&file), ..file }).collect();
+                let was_seen =
+                    |file: &Upload| message.files.iter().any(|old| old.seen && old.bytes == file.bytes);
+                message.files =
+                    files.into_iter().map(|file| Upload { seen: was_seen(&file), ..file }).collect();
             }
             object(message)
         }
@@ -143,15 +154,23 @@ fn act(
                 return Err((400, 40_060));
             }
             let choices = body["data"]["choices"].as_array();
-            world.choices = choices.map(|choices| choices.iter().map(|choice| text(&choice["value"]).into()).collect());
+            world.choices =
+                choices.map(|choices| choices.iter().map(|choice| text(&choice["value"]).into()).collect());
             Value::Null
         }
         (_, ["webhooks", TALLY, token, original @ ..]) => {
             let interaction = world.interactions.get(*token).filter(|interaction| interaction.acknowledged);
             let interaction = interaction.ok_or((404, 10_015))?.clone();
             let is_ephemeral = body["flags"].as_u64().unwrap() & 64 != 0;
-            let posted = Message { versions: vec![body.clone()], is_ephemeral, ..locate(world, &interaction.channel)? };
-            let id = interaction.original.filter(|_| !original.is_empty()).unwrap_or_else(|| world.add_posted(posted));
+            let posted = Message {
+                versions: vec![body.clone()],
+                is_ephemeral,
+                ..locate(world, &interaction.channel)?
+            };
+            let id = interaction
+                .original
+                .filter(|_| !original.is_empty())
+                .unwrap_or_else(|| world.add_posted(posted));
             world.interactions.get_mut(*token).unwrap().original = Some(id.clone());
             object(world.message(&id).unwrap())
         }
@@ -177,11 +196,16 @@ fn locate(world: &mut World, id: &str) -> Result<Message, Refusal> {
 fn history(world: &mut World, id: &str, query: &HashMap<String, String>) -> Result<Value, Refusal> {
     let place = locate(world, id)?;
     let (after, before) = (query.get("after"), query.get("before"));
-    let mut messages: Vec<&Message> = world.messages.iter().filter(|message| {
-        (&message.channel, &message.thread, message.is_ephemeral) == (&place.channel, &place.thread, false)
-            && after.is_none_or(|after| message.id > *after)
-            && before.is_none_or(|before| message.id < *before)
-    }).collect();
+    let mut messages: Vec<&Message> = world
+        .messages
+        .iter()
+        .filter(|message| {
+            (&message.channel, &message.thread, message.is_ephemeral)
+                == (&place.channel, &place.thread, false)
+                && after.is_none_or(|after| message.id > *after)
+                && before.is_none_or(|before| message.id < *before)
+        })
+        .collect();
     let most: usize = query["limit"].parse().unwrap();
     if after.is_some() {
         messages.truncate(most);
@@ -197,8 +221,10 @@ fn history(world: &mut World, id: &str, query: &HashMap<String, String>) -> Resu
 fn refuse(fault: Fault) -> Response {
     match fault {
         Fault::Throttle(seconds) => {
-            let body = json!({"message": "You are being rate limited.", "retry_after": seconds, "global": false});
-            (StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.ceil().to_string())], Json(body)).into_response()
+            let body =
+                json!({"message": "You are being rate limited.", "retry_after": seconds, "global": false});
+            (StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.ceil().to_string())], Json(body))
+                .into_response()
         }
         Fault::Reject => error((400, 50_035)),
         Fault::Forbid => error((403, 50_013)),
@@ -208,5 +234,6 @@ fn refuse(fault: Fault) -> Response {
 }
 
 fn error((status, code): Refusal) -> Response {
-    (StatusCode::from_u16(status).unwrap(), Json(json!({"code": code, "message": format!("error {code}")}))).into_response()
+    (StatusCode::from_u16(status).unwrap(), Json(json!({"code": code, "message": format!("error {code}")})))
+        .into_response()
 }

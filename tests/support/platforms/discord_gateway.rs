@@ -42,7 +42,8 @@ pub(super) async fn connect(State(shared): State<Shared>, upgrade: WebSocketUpgr
     }
     upgrade.on_upgrade(|socket| async move {
         let (own, orders) = mpsc::unbounded_channel();
-        own.send(Order::Send(json!({"op": 10, "d": {"heartbeat_interval": HEARTBEAT_MILLISECONDS}}))).unwrap_or(());
+        own.send(Order::Send(json!({"op": 10, "d": {"heartbeat_interval": HEARTBEAT_MILLISECONDS}})))
+            .unwrap_or(());
         relay(socket, orders, |frame| hear(&mut shared.world(), &own, &frame)).await;
     })
 }
@@ -128,12 +129,15 @@ pub(super) fn click(world: &mut World, user: u32, message: &Message, value: &str
 fn interact(world: &mut World, who: u32, channel: &str, own: Value) {
     let id = world.next_id();
     let token = format!("token{id}");
-    let member = json!({"user": user(&who.to_string()), "roles": [], "deaf": false, "mute": false, "flags": 0});
+    let member =
+        json!({"user": user(&who.to_string()), "roles": [], "deaf": false, "mute": false, "flags": 0});
     let mut event = json!({
         "id": id, "application_id": TALLY, "guild_id": GUILD, "channel_id": channel, "token": token, "version": 1,
         "locale": "en-GB", "entitlements": [], "attachment_size_limit": 10 << 20, "member": member,
     });
     event.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
-    world.interactions.insert(token, Interaction { channel: channel.into(), acknowledged: false, original: None });
+    world
+        .interactions
+        .insert(token, Interaction { channel: channel.into(), acknowledged: false, original: None });
     dispatch(world, "INTERACTION_CREATE", event);
 }

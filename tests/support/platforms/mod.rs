@@ -161,12 +161,15 @@ impl FakeChat {
     /// A file with this extension, in a thread. It may be on an answer or in a message of its own.
     pub async fn file(&self, thread: &str, extension: &str) -> Upload {
         self.until(extension, |world| {
-            world.messages.iter_mut().filter(|message| message.thread.as_deref() == Some(thread)).find_map(|message| {
-                let file = message.files.iter_mut().find(|file| !file.seen && file.name.ends_with(extension))?;
-                file.seen = true;
-                message.seen |= message.versions.is_empty();
-                Some(file.clone())
-            })
+            world.messages.iter_mut().filter(|message| message.thread.as_deref() == Some(thread)).find_map(
+                |message| {
+                    let file =
+                        message.files.iter_mut().find(|file| !file.seen && file.name.ends_with(extension))?;
+                    file.seen = true;
+                    message.seen |= message.versions.is_empty();
+                    Some(file.clone())
+                },
+            )
         })
         .await
     }
@@ -197,7 +200,11 @@ impl Drop for FakeChat {
             let world = self.world();
             assert!(world.violations.is_empty(), "the platform's rules were broken: {:#?}", world.violations);
             let unexpected = |message: &Message| !message.seen || message.files.iter().any(|file| !file.seen);
-            assert!(!world.messages.iter().any(unexpected), "an unexpected message or file:\n{}", world.describe());
+            assert!(
+                !world.messages.iter().any(unexpected),
+                "an unexpected message or file:\n{}",
+                world.describe()
+            );
         }
     }
 }

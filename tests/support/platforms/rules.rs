@@ -27,12 +27,17 @@ fn require(holds: bool, rule: &str) -> Result<(), String> {
 
 fn sized(value: &Value, most: usize, what: &str) -> Result<(), String> {
     let length = text(value).encode_utf16().count();
-    require((1..=most).contains(&length), &format!("{what} has {length} characters, and may have 1 to {most}"))
+    require(
+        (1..=most).contains(&length),
+        &format!("{what} has {length} characters, and may have 1 to {most}"),
+    )
 }
 
 pub(super) fn only_keys(body: &Value, known: &str) -> Result<(), String> {
     let mut keys = body.as_object().into_iter().flat_map(|object| object.keys());
-    keys.try_for_each(|key| require(known.split_whitespace().contains(&key.as_str()), &format!("unknown field {key}")))
+    keys.try_for_each(|key| {
+        require(known.split_whitespace().contains(&key.as_str()), &format!("unknown field {key}"))
+    })
 }
 
 /// The limits of a post and of an edit, and that nothing in it pings, links or ends a code block.
@@ -60,7 +65,10 @@ pub fn slack(body: &Value) -> Result<(), String> {
             }
             "actions" => {
                 require((1..=25).contains(&elements.len()), "actions size")?;
-                require(elements.iter().map(|button| text(&button["action_id"])).all_unique(), "repeated action_id")?;
+                require(
+                    elements.iter().map(|button| text(&button["action_id"])).all_unique(),
+                    "repeated action_id",
+                )?;
                 for button in elements {
                     sized(&button["text"]["text"], 75, "label")?;
                     sized(&button["action_id"], 255, "action_id")?;
@@ -72,8 +80,14 @@ pub fn slack(body: &Value) -> Result<(), String> {
                 require((1..=100).contains(&rows.len()), "table rows")?;
                 require(rows.iter().all(|row| (1..=20).contains(&items(row).len())), "table columns")?;
                 let cells = rows.iter().flat_map(items);
-                require(cells.clone().all(|cell| cell["type"] == "raw_text" && cell["text"] != ""), "empty cell")?;
-                require(cells.map(|cell| text(&cell["text"]).chars().count()).sum::<usize>() <= 10_000, "cells too long")?;
+                require(
+                    cells.clone().all(|cell| cell["type"] == "raw_text" && cell["text"] != ""),
+                    "empty cell",
+                )?;
+                require(
+                    cells.map(|cell| text(&cell["text"]).chars().count()).sum::<usize>() <= 10_000,
+                    "cells too long",
+                )?;
             }
             other => return Err(format!("unexpected block {other}")),
         }
@@ -93,7 +107,10 @@ pub fn discord(body: &Value) -> Result<(), String> {
         require(!DISCORD_LIVE.is_match(&bare), &format!("live markup in {prose:?}"))?;
     }
     let rows = items(&body["components"]);
-    require(rows.len() <= 5 && rows.iter().all(|row| (1..=5).contains(&items(&row["components"]).len())), "rows")?;
+    require(
+        rows.len() <= 5 && rows.iter().all(|row| (1..=5).contains(&items(&row["components"]).len())),
+        "rows",
+    )?;
     let buttons = rows.iter().flat_map(|row| items(&row["components"]));
     require(buttons.clone().map(|button| text(&button["custom_id"])).all_unique(), "repeated custom_id")?;
     for button in buttons {
@@ -121,7 +138,9 @@ pub fn shown(body: &Value) -> String {
     let blocks = items(&body["blocks"]).iter().filter(|block| block["type"] != "actions");
     let lines = blocks.map(|block| words(block).join(" ")).collect_vec();
     match body["text"].as_str() {
-        Some(text) if lines.is_empty() => text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"),
+        Some(text) if lines.is_empty() => {
+            text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+        }
         Some(_) => lines.join("\n"),
         None => text(&body["said"]).to_owned(),
     }
@@ -138,7 +157,9 @@ fn words(value: &Value) -> Vec<&str> {
 
 pub(super) fn buttons(body: &Value) -> Vec<(String, String)> {
     let actions = items(&body["blocks"]).iter().filter(|block| block["type"] == "actions");
-    let slack = actions.flat_map(|block| items(&block["elements"])).map(|button| (&button["text"]["text"], &button["value"]));
+    let slack = actions
+        .flat_map(|block| items(&block["elements"]))
+        .map(|button| (&button["text"]["text"], &button["value"]));
     let rows = items(&body["components"]).iter().flat_map(|row| items(&row["components"]));
     let discord = rows.map(|button| (&button["label"], &button["custom_id"]));
     slack.chain(discord).map(|(label, value)| (text(label).into(), text(value).into())).collect()

@@ -94,7 +94,9 @@ fn act(world: &mut World, name: &str, body: &Value) -> Result<Value, &'static st
     let channel = text(body.get("channel").unwrap_or(&body["channel_id"])).to_owned();
     let posted = Message { channel: channel.clone(), thread, ..Message::default() };
     Ok(match name {
-        "auth.test" => json!({"user_id": TALLY, "team_id": "T1", "team": "Shop", "url": "https://shop.example/"}),
+        "auth.test" => {
+            json!({"user_id": TALLY, "team_id": "T1", "team": "Shop", "url": "https://shop.example/"})
+        }
         "apps.connections.open" => json!({"url": format!("ws://{}/socket", world.address)}),
         "chat.postMessage" | "chat.postEphemeral" => {
             let is_ephemeral = name == "chat.postEphemeral";
@@ -123,7 +125,8 @@ fn act(world: &mut World, name: &str, body: &Value) -> Result<Value, &'static st
         }
         _ => {
             let root = body["ts"].as_str();
-            let (oldest, latest) = (body["oldest"].as_str().unwrap_or("0"), body["latest"].as_str().unwrap_or("9"));
+            let (oldest, latest) =
+                (body["oldest"].as_str().unwrap_or("0"), body["latest"].as_str().unwrap_or("9"));
             let messages = world.messages.iter().filter(|message| {
                 let in_range = oldest < &*message.id && &*message.id < latest;
                 let is_listed = Some(&*message.id) == root || message.thread.as_deref() == root && in_range;
@@ -139,16 +142,28 @@ async fn upload(State(shared): State<Shared>, Path(id): Path<String>, bytes: Byt
     format!("OK - {}", bytes.len())
 }
 
-async fn respond(State(shared): State<Shared>, Path(channel): Path<String>, Json(body): Json<Value>) -> &'static str {
-    shared.world().add_posted(Message { channel, versions: vec![body], is_ephemeral: true, ..Message::default() });
+async fn respond(
+    State(shared): State<Shared>,
+    Path(channel): Path<String>,
+    Json(body): Json<Value>,
+) -> &'static str {
+    shared.world().add_posted(Message {
+        channel,
+        versions: vec![body],
+        is_ephemeral: true,
+        ..Message::default()
+    });
     "ok"
 }
 
 fn refuse(fault: Fault, call: Call) -> Response {
     match fault {
-        Fault::Throttle(seconds) => {
-            (StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.ceil().to_string())], error("ratelimited")).into_response()
-        }
+        Fault::Throttle(seconds) => (
+            StatusCode::TOO_MANY_REQUESTS,
+            [("retry-after", seconds.ceil().to_string())],
+            error("ratelimited"),
+        )
+            .into_response(),
         Fault::Reject => error("invalid_blocks"),
         Fault::Unknown => error("unknown_method"),
         Fault::Forbid if call == Call::Upload => {

@@ -40,7 +40,11 @@ pub(super) async fn connect(State(shared): State<Shared>, upgrade: WebSocketUpgr
 }
 
 /// Carries out orders and passes on frames, until either side ends.
-pub(super) async fn relay(mut socket: WebSocket, mut orders: mpsc::UnboundedReceiver<Order>, mut hear: impl FnMut(Value)) {
+pub(super) async fn relay(
+    mut socket: WebSocket,
+    mut orders: mpsc::UnboundedReceiver<Order>,
+    mut hear: impl FnMut(Value),
+) {
     loop {
         tokio::select! {
             order = orders.recv() => match order {
@@ -96,7 +100,8 @@ pub(super) fn event(world: &mut World, event: Value) {
 
 pub(super) fn object(message: &Message) -> Value {
     let body = message.versions.last().unwrap_or(&Value::Null);
-    let mut object = json!({"type": "message", "ts": message.id, "user": message.author, "text": text(&body["said"])});
+    let mut object =
+        json!({"type": "message", "ts": message.id, "user": message.author, "text": text(&body["said"])});
     if let Some(thread) = &message.thread {
         object["thread_ts"] = thread.as_str().into();
     }
@@ -105,7 +110,8 @@ pub(super) fn object(message: &Message) -> Value {
         object["text"] = text(&body["text"]).into();
         object["blocks"] = body["blocks"].clone();
         object["metadata"] = message.versions.first().map_or(Value::Null, |first| first["metadata"].clone());
-        object["files"] = message.files.iter().map(|file| json!({"id": file.id, "name": file.name})).collect();
+        object["files"] =
+            message.files.iter().map(|file| json!({"id": file.id, "name": file.name})).collect();
     }
     object
 }

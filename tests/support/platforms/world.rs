@@ -177,7 +177,8 @@ impl World {
     }
 
     pub fn all_acknowledged(&self) -> bool {
-        self.unacknowledged.is_empty() && self.interactions.values().all(|interaction| interaction.acknowledged)
+        self.unacknowledged.is_empty()
+            && self.interactions.values().all(|interaction| interaction.acknowledged)
     }
 
     /// Discord forgets them after a few minutes.
@@ -228,7 +229,8 @@ impl World {
         };
         let body = serde_json::json!({"said": text.replace("@Tally", &format!("<@{TALLY}>"))});
         let id = self.next_id();
-        let said = Message { id: id.clone(), channel, thread, author: user.to_string(), ..Message::default() };
+        let said =
+            Message { id: id.clone(), channel, thread, author: user.to_string(), ..Message::default() };
         self.messages.push(Message { versions: vec![body], seen: true, ..said });
         id
     }
@@ -277,7 +279,8 @@ impl World {
             recent.push(now);
         }
         let faults = [Fault::Throttle(0.2), Fault::ServerError, Fault::LostReply];
-        let fault = self.chaos.as_mut().and_then(|random| faults.get(random.usize(..faults.len() * 10)).copied());
+        let fault =
+            self.chaos.as_mut().and_then(|random| faults.get(random.usize(..faults.len() * 10)).copied());
         self.faults_dealt += usize::from(fault.is_some());
         fault
     }
