@@ -1,1 +1,93 @@
 //! Checks on queries that run but mislead.
+//!
+//! Keys and profiles raise a suspicion, and a probe confirms it. The usual probe is the query
+//! itself with the suspect part mended: if the result is the same, there is nothing to report.
+
+mod blank;
+mod case;
+mod checks;
+mod keys;
+mod period;
+pub mod prose;
+mod reading;
+mod spelling;
+mod splice;
+mod values;
+mod whole;
+mod wording;
+
+use std::cmp::Reverse;
+
+use futures::future::join_all;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::database::Reader;
+use crate::domain::profile::Profiles;
+use crate::domain::{Finding, FindingKind};
+use crate::sql::resolve::resolve;
+pub use blank::explain_blank;
+use case::{Case, Stop};
+pub use whole::{Whole, beyond_limit};
+
+/// Checks recurse over blocks and expressions, on a runtime's small stack.
+const MOST_BLOCKS: usize = 100;
+const DEEPEST_EXPRESSION: usize = 64;
+const MOST_EXPRESSIONS: usize = 10_000;
+const MOST_RELATIONS: usize = 200;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// How long the probes of one query may take together.
+    pub budget_seconds: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { budget_seconds: 3.0 }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Audit {
+    /// Those that make the figure wrong come first.
+    pub findings: Vec<Finding>,
+    /// Which checks did not run.
+    pub notes: Vec<String>,
+}
+
+/// Needs none of the query's rows, so it can run beside the query. SQL that does not parse has no findings.
+pub async fn check(reader: &Reader, profiles: &Profiles, sql: &str, question: Option<&str>, settings: &Settings) -> Audit {
+    let Ok(query) = resolve(sql, reader.catalog()) else { return Audit::default() };
+    let case = Case::new(splice::with_views_inline(query), reader, profiles, settings).asked_as(question);
+    let intricate = || "The query is too intricate to be checked in full for misleading results.".to_owned();
+    if is_too_intricate(&case) {
+        return Audit { findings: Vec::new(), notes: vec![intricate()] };
+    }
+    let (kinds, checks): (Vec<FindingKind>, Vec<_>) = checks::all(&case).into_iter().unzip();
+    let verdicts = join_all(checks).await;
+
+    let not_run = |stop: Stop, lead: &str| {
+        let stopped = kinds.iter().zip(&verdicts).filter(|(_, verdict)| verdict.as_ref().err() == Some(&stop));
+        let subjects = wording::list(stopped.map(|(&kind, _)| checks::subject(kind).to_owned()).unique(), "or");
+        (!subjects.is_empty()).then(|| format!("{lead} {subjects}."))
+    };
+    let notes = [
+        not_run(Stop::OutOfTime, "There was no time to check for"),
+        not_run(Stop::Failed, "The query could not be checked for"),
+        (!case.step()).then(intricate),
+    ];
+    let findings = verdicts.into_iter().flatten().sorted_by_key(|finding| Reverse(finding.severity));
+    Audit {
+        findings: findings.unique_by(|finding| finding.message.clone()).collect(),
+        notes: notes.into_iter().flatten().collect(),
+    }
+}
+
+fn is_too_intricate(case: &Case) -> bool {
+    case.blocks().count() > MOST_BLOCKS
+        || case.relations().count() > MOST_RELATIONS
+        || case.exprs().count() > MOST_EXPRESSIONS
+        || case.exprs().any(|expr| case.ancestors(expr).nth(DEEPEST_EXPRESSION).is_some())
+}

@@ -1,0 +1,149 @@
+//! One query under examination, and the probes that its checks share.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use itertools::Itertools;
+use tokio::sync::{OnceCell, Semaphore};
+use tokio::time::{Instant, timeout_at};
+
+use super::Settings;
+use super::splice::Edit;
+use crate::database::{QueryError, Reader};
+use crate::domain::profile::Profiles;
+use crate::domain::{Dialect, Table, Value, name_words};
+use crate::sql::resolve::Resolved;
+
+/// Half of a database's connections, so that the query itself never waits for one.
+const PROBES_AT_ONCE: usize = 4;
+const MOST_PROBES: usize = 100;
+/// Results longer than this are compared by their first rows.
+const ROWS_COMPARED: usize = 5_000;
+/// CTEs that each read the last one twice would otherwise take exponential time to follow.
+const MOST_STEPS: usize = 200_000;
+
+/// Why a check ends with no finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Sound,
+    OutOfTime,
+    Failed,
+}
+
+/// Ends the check, with nothing to report, unless `suspicious`.
+pub fn require(suspicious: bool) -> Result<(), Stop> {
+    if suspicious { Ok(()) } else { Err(Stop::Sound) }
+}
+
+type Probed = Result<Arc<Table>, Stop>;
+
+pub struct Case<'a> {
+    query: Resolved<'a>,
+    pub dialect: Dialect,
+    pub profiles: &'a Profiles,
+    pub reader: &'a Reader,
+    /// In lower-case words.
+    pub question: Option<Vec<String>>,
+    deadline: Instant,
+    slots: Semaphore,
+    probes: Mutex<HashMap<(String, usize), Arc<OnceCell<Probed>>>>,
+    steps: AtomicUsize,
+}
+
+impl<'a> Deref for Case<'a> {
+    type Target = Resolved<'a>;
+
+    fn deref(&self) -> &Resolved<'a> {
+        &self.query
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn new(query: Resolved<'a>, reader: &'a Reader, profiles: &'a Profiles, settings: &Settings) -> Self {
+        let budget = Duration::try_from_secs_f64(settings.budget_seconds.max(0.0)).unwrap_or(Duration::MAX);
+        Self {
+            query,
+            dialect: reader.dialect(),
+            profiles,
+            reader,
+            question: None,
+            deadline: Instant::now() + budget.min(reader.limits().time),
+            slots: Semaphore::new(PROBES_AT_ONCE),
+            probes: Mutex::default(),
+            steps: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn asked_as(self, question: Option<&str>) -> Self {
+        Self { question: question.map(name_words), ..self }
+    }
+
+    /// Whether the question uses one of the space-separated `words`.
+    pub fn asks(&self, words: &str) -> bool {
+        self.question.iter().flatten().any(|word| super::wording::among(words, word))
+    }
+
+    /// Counts one step of a recursive walk, and says whether it may go on.
+    pub fn step(&self) -> bool {
+        self.steps.fetch_add(1, Ordering::Relaxed) < MOST_STEPS
+    }
+
+    /// Runs `sql` once, however many checks ask for it.
+    pub async fn probe(&self, sql: String, rows: usize) -> Probed {
+        let cell = {
+            let mut probes = self.probes.lock().unwrap_or_else(PoisonError::into_inner);
+            let key = (sql.clone(), rows);
+            if probes.len() >= MOST_PROBES && !probes.contains_key(&key) {
+                return Err(Stop::OutOfTime);
+            }
+            Arc::clone(probes.entry(key).or_default())
+        };
+        let run = async || {
+            let _slot = self.slots.acquire().await;
+            let left = self.deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() {
+                return Err(Stop::OutOfTime);
+            }
+            match timeout_at(self.deadline, self.reader.probe(&sql, rows, left)).await {
+                Ok(Ok(table)) => Ok(Arc::new(table)),
+                Err(_) | Ok(Err(QueryError::TimedOut(_))) => Err(Stop::OutOfTime),
+                // The engine's words can quote a stored value, so they are not logged.
+                Ok(Err(_)) => Err(Stop::Failed),
+            }
+        };
+        cell.get_or_init(run).await.clone()
+    }
+
+    pub async fn first_row(&self, sql: String) -> Result<Option<Vec<Value>>, Stop> {
+        Ok(self.probe(sql, 1).await?.rows.first().cloned())
+    }
+
+    pub async fn any_row(&self, sql: String) -> Result<bool, Stop> {
+        Ok(self.first_row(sql).await?.is_some())
+    }
+
+    /// Goes on only if the query gives another result once it is mended by `edits`.
+    pub async fn matters(&self, edits: &[Edit]) -> Result<(), Stop> {
+        require(self.differ(&[], edits).await?)
+    }
+
+    pub async fn differ(&self, one: &[Edit], other: &[Edit]) -> Result<bool, Stop> {
+        let run = |edits| self.probe(self.splice(&self[self.top()].span, edits), ROWS_COMPARED);
+        let (one, other) = futures::try_join!(run(one), run(other))?;
+        Ok(one.truncated != other.truncated || !same_rows(&one, &other))
+    }
+}
+
+/// In any order, and apart from the noise of binary fractions.
+fn same_rows(one: &Table, other: &Table) -> bool {
+    let cell = |value: &Value| match value.as_f64() {
+        Some(number) if number.fract() == 0.0 && number.abs() >= 1e10 => Some(number.to_string()),
+        Some(number) => Some(format!("{:.9e}", number + 0.0)),
+        None => (!value.is_null()).then(|| value.as_text().into_owned()),
+    };
+    let sorted = |table: &Table| table.rows.iter().map(|row| row.iter().map(cell).collect_vec()).sorted();
+    one.rows.len() == other.rows.len() && (one.rows == other.rows || sorted(one).eq(sorted(other)))
+}

@@ -1,0 +1,263 @@
+//! Sums, averages and counts over rows that a join has multiplied.
+
+use itertools::Itertools;
+
+use super::{Verdict, qualifies, wrong};
+use crate::audit::case::{Case, Stop, require};
+use crate::audit::keys::Path;
+use crate::audit::splice::Edit;
+use crate::audit::wording::{self, among, plural};
+use crate::domain::FindingKind::FanOut;
+use crate::domain::{TableDef, name_words};
+use crate::sql::resolve::{BlockId, Call, ExprId, Kind, RelationId};
+
+/// Adding one of these once for each sale or each copy can be just what is meant.
+const PER_UNIT: &str = "price rate cost fee weight";
+const COUNTING: &str = "n num number count cnt total of no nb distinct unique";
+
+/// The columns whose values an aggregate takes, as opposed to those that only pick rows.
+pub fn measured(case: &Case, expr: ExprId) -> Vec<ExprId> {
+    let expr = case.unaliased(expr);
+    let children = &case[expr].children;
+    let taken = match &case[expr].kind {
+        Kind::Column(_) => return vec![expr],
+        Kind::Case { operand } => {
+            let branches = children[usize::from(*operand)..].chunks(2);
+            branches.filter_map(|branch| branch.last().copied()).collect()
+        }
+        Kind::Call(call) if among("iif if", &call.name) => children.iter().skip(1).copied().collect(),
+        Kind::Call(_) | Kind::Cast(_) | Kind::Arithmetic(_) | Kind::Negate | Kind::Concat | Kind::Other => children.clone(),
+        _ => Vec::new(),
+    };
+    taken.into_iter().flat_map(|child| measured(case, child)).collect()
+}
+
+/// The keys within which an aggregate or a window folds rows.
+pub fn groups(case: &Case, expr: ExprId, call: &Call) -> Vec<ExprId> {
+    let block = case[expr].block;
+    let own = call.window.as_ref().map_or(&case[block].group, |window| &window.partition);
+    let listed = own.iter().flat_map(|&key| match case.text(key).to_lowercase() {
+        text if ["rollup", "cube", "grouping"].iter().any(|word| text.starts_with(word)) => case.columns(key),
+        _ => vec![key],
+    });
+    // A correlated subquery is worked out once for each value that ties it to the outer row.
+    let ties = case.conditions(block).into_iter().filter(|&it| !case.is_local(it)).filter_map(|it| case.equality(it));
+    listed.chain(ties.flatten().filter(|&side| case.is_local(side))).filter(|&key| !case.is_constant(key)).collect()
+}
+
+/// The rows that an aggregate takes in, ready for a probe.
+#[derive(Clone)]
+pub struct Intake {
+    pub block: BlockId,
+    pub groups: Vec<String>,
+    pub value: String,
+    pub conditions: Vec<String>,
+}
+
+impl Intake {
+    pub fn of(case: &Case, expr: ExprId, call: &Call) -> Self {
+        let value = call.arguments.first().map_or("1".into(), |&argument| format!("({})", case.sql_of(argument)));
+        let mut conditions = vec![format!("{value} IS NOT NULL")];
+        conditions.extend(call.filter.map(|filter| case.sql_of(filter)));
+        if among("sum total", &call.name) && is_case(case, call) {
+            conditions.push(format!("{value} <> 0"));
+        }
+        let groups = groups(case, expr, call).into_iter().map(|key| case.sql_of(key)).collect();
+        Self { block: case[expr].block, groups, value, conditions }
+    }
+
+    /// One row for each group and `identity`: the group's keys, `n` as counted, and a value `v`.
+    fn tally(&self, case: &Case, edits: &[Edit], identity: &[String], count: &str) -> String {
+        let keys = self.groups.iter().enumerate().map(|(index, key)| format!("{key} AS g{index}, ")).join("");
+        let by = (1..=self.groups.len()).map(|place| place.to_string()).chain(identity.iter().cloned()).join(", ");
+        let by = if by.is_empty() { by } else { format!("GROUP BY {by}") };
+        format!("SELECT {keys}{count} {} {by}", case.rows_of(self.block, edits, &self.conditions))
+    }
+
+    /// The most times that one `identity` is counted in a group for which `also` holds.
+    pub async fn repeats(&self, case: &Case<'_>, edits: &[Edit], identity: &[String], count: &str, also: &str) -> Result<u64, Stop> {
+        let value = if also == SHIFTS_AVERAGE { format!(", MIN({}) AS v", self.value) } else { String::new() };
+        let tally = self.tally(case, edits, identity, &format!("{count} AS n{value}"));
+        let by = (0..self.groups.len()).map(|index| format!("g{index}")).join(", ");
+        let by = if by.is_empty() { by } else { format!("GROUP BY {by}") };
+        let sql = format!("SELECT MAX(n) FROM ({tally}) tally_rows {by} HAVING MAX(n) > 1 {also} ORDER BY 1 DESC LIMIT 1");
+        let row = case.first_row(case.beside(self.block, edits, sql)).await?;
+        row.and_then(|row| row[0].as_f64()).map(|most| most as u64).ok_or(Stop::Sound)
+    }
+}
+
+fn is_case(case: &Case, call: &Call) -> bool {
+    call.arguments.iter().any(|&it| matches!(case[it].kind, Kind::Case { .. }) || case.call_of(it, "iif if").is_some())
+}
+
+/// Rows that are all repeated equally often leave an average as it was.
+pub const SHIFTS_AVERAGE: &str =
+    "AND MIN(n) < MAX(n) AND ABS(SUM(1.0 * n * v) / SUM(n) - SUM(1.0 * v) / COUNT(*)) > 1e-9";
+
+/// A relation that keys do not keep from repeating the rows at the ends of `paths`.
+fn multiplier(case: &Case, block: BlockId, groups: &[ExprId], paths: &[Path]) -> Option<RelationId> {
+    let heads = paths.iter().filter_map(|path| path.first().copied()).unique().collect_vec();
+    let fixed = case.fixed(block, groups, &heads);
+    let loose = case[block].relations.iter().copied().find(|relation| !fixed.relations.contains(relation));
+    loose.or_else(|| {
+        heads.iter().find_map(|&head| {
+            let below = paths.iter().filter(|path| path[0] == head && path.len() > 1);
+            let below = below.map(|path| path[1..].to_vec()).collect_vec();
+            let fields = groups.iter().filter_map(|&key| case.field(key)).filter(|field| field.relation == head);
+            let groups = fields.filter_map(|field| case.behind(field)).collect_vec();
+            multiplier(case, case[*below.first()?.first()?].block, &groups, &below)
+        })
+    })
+}
+
+/// Every stored table whose rows reach `block`.
+pub fn tables_read(case: &Case, block: BlockId) -> Vec<Path> {
+    let below = |&relation: &RelationId| match case.passes_on(relation).filter(|_| case.step()) {
+        Some(inner) => tables_read(case, inner).into_iter().map(|rest| [vec![relation], rest].concat()).collect(),
+        None => case[relation].table().map(|_| vec![relation]).into_iter().collect_vec(),
+    };
+    case[block].relations.iter().flat_map(below).collect()
+}
+
+pub fn end(path: &Path) -> RelationId {
+    path[path.len() - 1]
+}
+
+/// Whether the alias of a count says that it counts rows of `table`.
+pub fn claims_to_count(case: &Case, expr: ExprId, table: &TableDef) -> bool {
+    let noun = wording::noun(table);
+    let alias = name_words(case.alias_of(expr).unwrap_or_default());
+    wording::singular(&alias.iter().filter(|word| !among(COUNTING, word)).join(" ")) == noun
+}
+
+pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
+    let block = case[expr].block;
+    require(call.arguments.iter().all(|&argument| case.is_rowwise(argument) && case.is_local(argument)))?;
+    require(call.window.is_none() || !case[block].aggregated)?;
+    let paths = call.arguments.first().map(|&argument| case.paths(argument, &|it| measured(case, it)));
+    let paths = paths.unwrap_or_default();
+    if paths.is_empty() {
+        return repeated_rows(case, expr, call).await;
+    }
+    let keys = groups(case, expr, call);
+    let by = multiplier(case, block, &keys, &paths).ok_or(Stop::Sound)?;
+    let (mut edits, source) = (Vec::new(), end(&paths[0]));
+    let identity: Option<Vec<_>> = paths.iter().map(|path| case.identity(path, &mut edits)).collect();
+    let identity = identity.ok_or(Stop::Sound)?.concat();
+    let (noun, others) = (case.noun(source), case.noun(by));
+    let column = measured(case, call.arguments[0]).into_iter().next().ok_or(Stop::Sound)?;
+    let (intake, sql) = (Intake::of(case, expr, call), case.text(expr));
+    let is_looked_up = by < source && case.fixed(case[by].block, &[], &[by]).relations.contains(&source);
+
+    if call.name == "count" {
+        // Counting any column of the joined rows is a common way to count them.
+        let named = case[source].table().is_some_and(|table| claims_to_count(case, expr, table));
+        let names_other = case[by].table().is_some_and(|table| claims_to_count(case, expr, table));
+        let is_join_key = case.conditions(case[by].block).into_iter().filter_map(|it| case.equality(it)).any(|sides| {
+            sides.iter().any(|&side| case.field(side) == case.field(case.source(column)))
+                && sides.iter().any(|&side| case.field(side).is_some_and(|field| field.relation == by))
+        });
+        let is_grouped = keys.iter().flat_map(|&key| case.paths(key, &|it| case.columns(it))).any(|path| end(&path) == source);
+        let is_label = |&key: &ExprId| case.stored(key).is_some_and(|it| it.field.relation == source && it.is_named("name title"));
+        require(named || !names_other && !(is_looked_up && (!is_join_key || is_grouped || case.alias_of(expr).is_some())))?;
+        require(named || !keys.iter().any(is_label))?;
+        let most = intake.repeats(case, &edits, &identity, "COUNT(*)", "AND COUNT(*) > 1").await?;
+        let message = format!("Each {noun} is counted once for every {others} joined to it, up to {most} times.");
+        let remedy = format!("{sql} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join; to count the joined rows, use COUNT(*).");
+        return Ok(if named || !is_looked_up { wrong(FanOut, message, remedy) } else { qualifies(FanOut, message, remedy) });
+    }
+
+    let is_average = call.name == "avg";
+    let most = intake.repeats(case, &edits, &identity, "COUNT(*)", if is_average { SHIFTS_AVERAGE } else { "" }).await?;
+    let effect = if is_average { "so the average is skewed" } else { "so the total is inflated" };
+    let repeated = format!("Each {} is counted once for every {others} joined to it, up to {most} times", case.label(column));
+    let remedy = format!(
+        "{sql} repeats each {noun} row for every {others} row. Aggregate the {} in a subquery before joining, filter with EXISTS instead of joining, or use a measure of the {} themselves. DISTINCT inside the aggregate is no fix.",
+        plural(&others), plural(&others)
+    );
+    let is_child = case[by].table().zip(case[source].table()).is_some_and(|(child, parent)| {
+        child.primary_key.len() < 2 && case.links(child).any(|link| link.table == parent.sql_name)
+    });
+    let per_unit = case.stored(column).is_some_and(|stored| stored.is_named(PER_UNIT));
+    if per_unit && (is_child || is_looked_up) || is_average && is_looked_up {
+        require(!is_looked_up || case.question.is_none() || !case.asks(&plural(&others)))?;
+        return Ok(qualifies(FanOut, format!("{repeated}."), remedy));
+    }
+    Ok(wrong(FanOut, format!("{repeated}, {effect}."), remedy))
+}
+
+/// `COUNT(*)` and its kin say nothing of what they count, unless the alias does or nothing fits.
+async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
+    require(call.name != "avg")?;
+    let (block, keys) = (case[expr].block, groups(case, expr, call));
+    let (tables, intake) = (tables_read(case, block), Intake::of(case, expr, call));
+    require(tables.len() > 1)?;
+    let repeats = async |path: &Path| {
+        let by = multiplier(case, block, &keys, std::slice::from_ref(path)).ok_or(Stop::Sound)?;
+        let mut edits = Vec::new();
+        let identity = case.identity(path, &mut edits).ok_or(Stop::Sound)?;
+        let mut intake = intake.clone();
+        intake.conditions.extend(identity.first().map(|key| format!("{key} IS NOT NULL")));
+        Ok::<_, Stop>((by, intake.repeats(case, &edits, &identity, "COUNT(*)", "").await?))
+    };
+    let is_named = |path: &&Path| case[end(path)].table().is_some_and(|table| claims_to_count(case, expr, table));
+    if let Ok(path) = tables.iter().filter(is_named).exactly_one() {
+        // `FROM sales JOIN products` counts products sold, under either name.
+        require(multiplier(case, block, &keys, std::slice::from_ref(path)).is_some_and(|by| by > end(path)))?;
+        let (by, most) = repeats(path).await?;
+        let (noun, others) = (case.noun(end(path)), case.noun(by));
+        return Ok(wrong(
+            FanOut,
+            format!("Each {noun} is counted once for every {others} joined to it, up to {most} times."),
+            format!("{} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join.", case.text(expr)),
+        ));
+    }
+
+    // Two lists that hang off one parent: each row is a pair, which nobody means to count.
+    let is_keyed = |path: &Path| case[end(path)].table().is_some_and(|table| case.links(table).next().is_some() || !table.primary_key.is_empty());
+    let distinct_tables = tables.iter().filter_map(|path| case[end(path)].table()).map(|table| &table.sql_name).all_unique();
+    require(distinct_tables && tables.iter().all(is_keyed) && case[block].relations.iter().all(|&it| tables.iter().any(|path| path[0] == it)))?;
+    require(tables.iter().all(|path| multiplier(case, block, &keys, std::slice::from_ref(path)).is_some()))?;
+    let mut causes = Vec::new();
+    for path in &tables {
+        causes.push(repeats(path).await?.0);
+    }
+    let nouns = wording::list(causes.into_iter().unique().take(2).map(|by| plural(&case.noun(by))), "and");
+    Ok(wrong(
+        FanOut,
+        format!("The count is of every combination of the joined {nouns}, so it is inflated."),
+        format!("{} counts combinations of {nouns}. Use COUNT(DISTINCT key) of what is meant, or aggregate each in its own subquery.", case.text(expr)),
+    ))
+}
+
+/// `SUM(DISTINCT x)` is a tempting cure for repeats that also drops equal amounts.
+pub async fn distinct_amounts(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
+    let argument = *call.arguments.first().ok_or(Stop::Sound)?;
+    require(case.is_rowwise(argument) && !case.asks("distinct unique different"))?;
+    let path = case.paths(argument, &|it| measured(case, it)).into_iter().exactly_one().map_err(|_| Stop::Sound)?;
+    let (mut edits, intake) = (Vec::new(), Intake::of(case, expr, call));
+    let key = case.identity(&path, &mut edits).and_then(|mut keys| keys.pop()).ok_or(Stop::Sound)?;
+    intake.repeats(case, &edits, std::slice::from_ref(&intake.value), &format!("COUNT(DISTINCT {key})"), "").await?;
+    let rows = plural(&case.noun(end(&path)));
+    Ok(wrong(
+        FanOut,
+        format!("Different {rows} with the same {} are counted only once.", case.label(argument)),
+        format!("{} drops equal amounts of different {rows}. Remove DISTINCT, and take each row once by aggregating before any join.", case.text(expr)),
+    ))
+}
+
+/// `COUNT(customer_id) AS customers` on a table of orders counts orders.
+pub async fn counted_references(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
+    let column = call.arguments.first().and_then(|&argument| case.stored(argument)).ok_or(Stop::Sound)?;
+    let link = case.links(column.table).find(|link| link.columns == [column.column.name.as_str()]);
+    let parent = link.and_then(|link| case.catalog.table(&link.table)).ok_or(Stop::Sound)?;
+    require(claims_to_count(case, expr, parent) && parent != column.table)?;
+    let intake = Intake::of(case, expr, call);
+    let most = intake.repeats(case, &[], std::slice::from_ref(&intake.value), "COUNT(*)", "AND COUNT(*) > 1").await?;
+    let (noun, others) = (wording::noun(parent), wording::noun(column.table));
+    let message = format!("Each {noun} is counted once for every {others}, up to {most} times.");
+    let remedy = format!("Use COUNT(DISTINCT {}) to count {}.", intake.value, plural(&noun));
+    // A row of a table of sales or of memberships stands for one of its parent.
+    let is_item = case.links(column.table).map(|link| &link.table).unique().count() > 1;
+    Ok(if is_item { qualifies(FanOut, message, remedy) } else { wrong(FanOut, message, remedy) })
+}

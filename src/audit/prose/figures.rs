@@ -1,0 +1,358 @@
+//! Checks each figure of a sentence against the few values that its labels and wording allow.
+
+use itertools::Itertools;
+
+use super::claims::{DOWN, UP};
+use super::sentence::{Figure, Hedge, Mention, Sentence};
+use super::sheet::{Measure, Sheet};
+
+const COMPARING: &str = "than gap difference change changed ahead behind lead leads trails trailing above below versus vs \
+    compared growth more less fewer higher lower swing added lost spread margin short + − separates apart within";
+const AVERAGING: &str = "average averaged averages averaging mean median typical typically per each monthly daily weekly";
+const TOTALLING: &str = "total totals totalled totaled totalling totaling overall all combined together of across sum whole";
+const REMAINING: &str = "rest other others remaining remainder outside excluding else";
+const SHOWN: &str = "shown listed these top those together combined them";
+const COUNTED: &str = "top first last bottom next largest biggest leading smallest past final latest best";
+const PERIODS: &str = "day days week weeks month months quarter quarters year years consecutive straight of";
+const PERCENTAGES: &str = "pct percent percentage share rate ratio growth change margin";
+/// A label with more rows than this does not vouch for each of their cells.
+const FEW_ROWS: usize = 31;
+
+/// The values that one figure may be.
+#[derive(Default)]
+struct Candidates {
+    amounts: Vec<f64>,
+    percentages: Vec<f64>,
+    multiples: Vec<f64>,
+}
+
+impl Candidates {
+    fn compare(&mut self, from: f64, to: f64) {
+        self.amounts.push(to - from);
+        self.percentages.push((to - from) / from * 100.0);
+        self.multiples.push(to / from);
+    }
+
+    fn compare_both_ways(&mut self, one: f64, other: f64) {
+        self.compare(one, other);
+        self.compare(other, one);
+    }
+
+    fn found(&self, figure: &Figure) -> Option<f64> {
+        let lists: &[&Vec<f64>] = match (figure.percent, figure.multiple) {
+            (true, _) => &[&self.percentages],
+            // "Rented 34 times" is a count.
+            (_, true) if figure.whole().is_some() => &[&self.multiples, &self.amounts],
+            (_, true) => &[&self.multiples],
+            _ => &[&self.amounts],
+        };
+        lists.iter().copied().flatten().copied().find(|&truth| figure.fits(truth))
+    }
+}
+
+pub fn hold(sentence: &Sentence, sheets: &[Sheet], is_given: impl Fn(&Figure) -> bool) -> bool {
+    let from_rows = |figure: &Figure| {
+        let mut readers = sheets.iter().enumerate().map(|(index, sheet)| Reading { sentence, figure, sheet, index });
+        readers.find_map(|reading| reading.candidates().found(figure))
+    };
+    let truths = sentence.figures.iter().map(from_rows).collect_vec();
+    // "From 100 to 120, up 20%" derives a figure from its neighbours.
+    let stated = sentence.figures.iter().zip(&truths).filter(|(figure, _)| !figure.multiple);
+    let stated = stated.filter_map(|(figure, truth)| Some((figure.percent, (*truth)?))).collect_vec();
+    let mut derived = Candidates::default();
+    for (&(percent, one), &(_, other)) in stated.iter().tuple_combinations().filter(|(one, other): &(&(bool, f64), &(bool, f64))| one.0 == other.0) {
+        if percent {
+            derived.percentages.extend([one - other, one + other]);
+            continue;
+        }
+        derived.compare_both_ways(one, other);
+        derived.percentages.push(one.min(other) / one.max(other) * 100.0);
+        derived.amounts.extend(sentence.hints(TOTALLING).then_some(one + other));
+        derived.amounts.extend([one / other, other / one].into_iter().filter(|_| sentence.hints(AVERAGING)));
+    }
+    let is_threshold = |figure: &Figure| sheets.iter().any(|sheet| is_true_threshold(sentence, figure, sheet));
+    sentence.figures.iter().zip(truths).all(|(figure, truth)| {
+        truth.is_some() || is_given(figure) || derived.found(figure).is_some() || is_threshold(figure)
+    })
+}
+
+/// "Five countries are above 100", "no month fell below 20".
+fn is_true_threshold(sentence: &Sentence, figure: &Figure, sheet: &Sheet) -> bool {
+    let counts = (0..figure.at).filter_map(|at| sentence.count_at(at)).collect_vec();
+    let mentioned = sentence.subjects(figure.at).len();
+    thresholds(figure, sheet).any(|(past, all)| {
+        counts.contains(&past)
+            || past == all && sentence.says("all every each always stayed remained stays consistently")
+            || past == 0 && sentence.says("no none never")
+            || past * 2 > all && sentence.says("most majority")
+            || past == mentioned && sentence.says("only")
+            || past + mentioned == all && sentence.says(REMAINING)
+    })
+}
+
+/// For each measure, how many cells lie past a figure such as "over 100", and how many there are.
+fn thresholds<'a>(figure: &'a Figure, sheet: &'a Sheet) -> impl Iterator<Item = (usize, usize)> + 'a {
+    sheet.measures.iter().filter(|_| matches!(figure.hedge, Hedge::Over | Hedge::Under)).map(|measure| {
+        let cells = measure.values.iter().flatten();
+        let scale = if figure.percent && !measure.is_named(PERCENTAGES) { 100.0 / cells.clone().sum::<f64>() } else { 1.0 };
+        let past = cells.clone().filter(|&&cell| (cell * scale >= figure.value()) == (figure.hedge == Hedge::Over));
+        (past.count(), cells.count())
+    })
+}
+
+/// One figure, read against one sheet.
+struct Reading<'a> {
+    sentence: &'a Sentence,
+    figure: &'a Figure,
+    sheet: &'a Sheet,
+    index: usize,
+}
+
+/// Each group that `mentions` stand for, alone and within each label of another column.
+pub fn selections(sentence: &Sentence, sheet: &Sheet, index: usize, mentions: &[&Mention]) -> Vec<(usize, Option<usize>)> {
+    let groups = |mentions: &mut dyn Iterator<Item = &Mention>| {
+        mentions.filter(|mention| mention.sheet == index).flat_map(|mention| mention.groups.iter().copied().take(FEW_ROWS)).collect_vec()
+    };
+    let (near, all) = (groups(&mut mentions.iter().copied()), groups(&mut sentence.mentions.iter()));
+    let within = |&group: &usize| {
+        let crosses = |other: &&usize| sheet.axis_of(**other).column != sheet.axis_of(group).column;
+        let close = near.iter().filter(crosses).collect_vec();
+        let contexts = if close.is_empty() { all.iter().filter(crosses).collect_vec() } else { close.clone() };
+        let contexts = contexts.into_iter().filter(|&&context| !sheet.rows_in(group, Some(context)).is_empty()).collect_vec();
+        let alone = (close.is_empty() || contexts.is_empty()).then_some((group, None));
+        contexts.into_iter().map(|&context| (group, Some(context))).chain(alone).collect_vec()
+    };
+    near.iter().flat_map(within).unique().collect()
+}
+
+impl Reading<'_> {
+    fn compares(&self) -> bool {
+        self.figure.multiple || [COMPARING, UP, DOWN].iter().any(|words| self.sentence.hints(words))
+    }
+
+    fn clause_says(&self, words: &str) -> bool {
+        let Sentence { tokens, clauses, .. } = self.sentence;
+        tokens.iter().zip(clauses).any(|(token, clause)| *clause == clauses[self.figure.at] && token.is(words))
+    }
+
+    fn candidates(&self) -> Candidates {
+        let Self { sentence, figure, sheet, index } = *self;
+        let mut found = Candidates::default();
+        let subjects = sentence.subjects(figure.at);
+        let chosen = selections(sentence, sheet, index, &subjects);
+        let is_labelled = subjects.iter().any(|it| sentence.clauses[it.tokens.start] == sentence.clauses[figure.at]);
+        self.counts(&chosen, &mut found);
+        let unit = if figure.percent || figure.multiple || sentence.sees(figure.at, 2, "per") { 0..0 } else { figure.at + 1..figure.at + 2 };
+        for measure in sentence.measures(sheet, unit) {
+            for &(group, context) in &chosen {
+                self.of_rows(measure, &sheet.rows_in(group, context), [Some(group), context], &mut found);
+                if self.compares() {
+                    self.against_others(measure, group, context, &mut found);
+                }
+            }
+            self.of_several(measure, &chosen, &mut found);
+            // A label of another sheet, such as its year, may be true of this whole one.
+            let about_all = !is_labelled || chosen.is_empty();
+            if about_all || self.clause_says(TOTALLING) && !figure.percent || self.clause_says(AVERAGING) {
+                self.of_all(measure, subjects.is_empty(), &mut found);
+            }
+        }
+        found
+    }
+
+    fn counts(&self, chosen: &[(usize, Option<usize>)], found: &mut Candidates) {
+        let Self { sentence, figure, sheet, .. } = *self;
+        let Some(count) = figure.whole() else { return };
+        let (at, rows) = (figure.at, sheet.table.rows.len());
+        let is_name = |words: &String| sentence.tokens.get(at + 1).is_some_and(|next| words.to_lowercase().starts_with(next.text.get(..4).unwrap_or("?")));
+        let counts_rows = chosen.is_empty() || !sheet.measures.iter().any(|measure| is_name(&measure.name)) && sentence.tokens.get(at + 1).is_some_and(|next| next.text.len() > 2);
+        let mut counts = sheet.axes.iter().map(|axis| axis.groups.len()).chain([rows, sentence.mentions.len()]).collect_vec();
+        counts.extend(sheet.whole_rows.iter().flat_map(|&whole| [whole as usize, (whole as usize).saturating_sub(rows)]));
+        counts.extend(chosen.iter().map(|&(group, context)| sheet.rows_in(group, context).len()));
+        counts.extend(sentence.figures.iter().flat_map(|other| thresholds(other, sheet)).map(|(past, _)| past));
+        let is_selection = sentence.sees(at, -1, COUNTED) || sentence.sees(at, 1, COUNTED) || sentence.sees(at, 1, PERIODS)
+            || sentence.sees(at, 1, REMAINING) || sentence.sees(at, -1, REMAINING) || sentence.says("tie tied ties");
+        let is_code = sheet.names.get(&count.to_string()).is_some_and(|groups| sheet.axis_of(groups[0]).is_code);
+        if counts_rows && counts.contains(&count) || is_selection && count <= rows || is_code && chosen.is_empty() {
+            found.amounts.push(count as f64);
+        }
+    }
+
+    fn add(&self, measure: &Measure, value: f64, found: &mut Candidates) {
+        found.amounts.push(value);
+        if measure.is_named(PERCENTAGES) || !measure.additive {
+            found.percentages.extend([value, value * 100.0]);
+            found.multiples.push(value);
+        }
+        if self.figure.percent && value.abs() <= 1.0 {
+            found.percentages.push(value * 100.0);
+        }
+    }
+
+    /// The total that shares are of. That of a cut result counts only if the sentence says so.
+    fn total(&self, measure: &Measure) -> Option<f64> {
+        measure.sum(&self.sheet.rows()).filter(|_| !self.sheet.is_cut || self.sentence.hints(SHOWN))
+    }
+
+    fn add_part(&self, measure: &Measure, part: f64, found: &mut Candidates) {
+        found.amounts.push(part);
+        if let Some(total) = self.total(measure) {
+            found.percentages.push(part / total * 100.0);
+            if self.sentence.says(REMAINING) {
+                found.amounts.push(total - part);
+                found.percentages.push(100.0 - part / total * 100.0);
+            }
+        }
+    }
+
+    fn of_rows(&self, measure: &Measure, rows: &[usize], wholes: [Option<usize>; 2], found: &mut Candidates) {
+        let Some((own, sum)) = measure.of(rows).zip(measure.sum(rows)) else { return };
+        self.add(measure, own, found);
+        self.add_part(measure, sum, found);
+        let larger = wholes.into_iter().flatten().map(|whole| &self.sheet.groups[whole].rows).filter(|all| all.len() > rows.len());
+        found.percentages.extend(larger.filter_map(|all| Some(sum / measure.sum(all)? * 100.0)));
+        if rows.len() <= FEW_ROWS && self.sentence.hints("peak peaked high low highest lowest best worst from between range ranged month") {
+            measure.cells(rows).for_each(|cell| self.add(measure, cell, found));
+        }
+        if self.sentence.hints(AVERAGING) {
+            found.amounts.extend(measure.mean(rows));
+        }
+        self.across_measures(measure, rows, found);
+    }
+
+    fn across_measures(&self, measure: &Measure, rows: &[usize], found: &mut Candidates) {
+        let others = self.sheet.measures.iter().filter(|other| !std::ptr::eq(*other, measure));
+        for (own, other, alike) in others.filter_map(|other| Some((measure.of(rows)?, other.of(rows)?, other))) {
+            if self.sentence.hints(AVERAGING) {
+                found.amounts.push(own / other);
+            }
+            // A part of another column, or the same thing at another time.
+            if self.sentence.hints("rate of margin") && own <= other && self.sentence.measures(self.sheet, 0..self.sentence.tokens.len()).len() > 1 {
+                found.percentages.push(own / other * 100.0);
+            }
+            if self.compares() && (alike.words.iter().any(|word| measure.words.contains(word)) || (0.2..5.0).contains(&(own / other))) {
+                found.compare(other, own);
+            }
+        }
+    }
+
+    fn against_others(&self, measure: &Measure, group: usize, context: Option<usize>, found: &mut Candidates) {
+        let Self { sentence, sheet, index, .. } = *self;
+        let Some(own) = measure.of(&sheet.rows_in(group, context)) else { return };
+        let (axis, all) = (sheet.axis_of(group), sentence.mentions.iter().filter(|it| it.sheet == index));
+        let rivals = all.flat_map(|it| &it.groups).filter(|&&it| it != group && sheet.groups[it].axis == sheet.groups[group].axis).collect_vec();
+        for &&rival in rivals.iter().take(FEW_ROWS) {
+            let Some(other) = measure.of(&sheet.rows_in(rival, context)) else { continue };
+            match (axis.is_time, sheet.groups[rival].place < sheet.groups[group].place) {
+                (true, true) => found.compare(other, own),
+                (true, false) if !sentence.says("than below above") => found.compare(own, other),
+                _ => found.compare_both_ways(own, other),
+            }
+        }
+        let series = sheet.series(measure, axis, context);
+        let place = series.iter().position(|&(it, _)| it == group).unwrap_or_default();
+        let at = |distance: isize| Some(series.get(place.checked_add_signed(distance)?)?.1);
+        if axis.is_time {
+            let year = if axis.name == "quarter" { -4 } else { -12 };
+            let earlier = [at(-1), at(year).filter(|_| sentence.hints("year yoy")), at(-(place as isize)).filter(|_| sentence.hints("start first since"))];
+            earlier.into_iter().flatten().for_each(|earlier| found.compare(earlier, own));
+            let later = [at(1), series.last().map(|last| last.1)];
+            later.into_iter().flatten().filter(|_| rivals.is_empty() && sentence.hints("since after from then")).for_each(|later| found.compare(own, later));
+        } else if rivals.is_empty() {
+            let neighbours = [at(1), at(-1), at(-(place as isize))];
+            neighbours.into_iter().flatten().filter(|_| sentence.hints("next second runner nearest leader first any")).for_each(|other| found.compare(other, own));
+        }
+        if sentence.hints(AVERAGING) {
+            found.compare(series.iter().map(|it| it.1).sum::<f64>() / series.len() as f64, own);
+        }
+        if context.is_none() {
+            self.over_time(measure, Some(group), found);
+        }
+        // How much of the whole change one label accounts for.
+        if let (Some(context), Some(earlier), true) = (context, at(-1), axis.is_time) {
+            let whole = measure.of(&sheet.groups[group].rows).zip(measure.of(&sheet.groups[series[place - 1].0].rows));
+            found.percentages.extend(whole.filter(|_| context != group).map(|(now, before)| (own - earlier) / (now - before) * 100.0));
+        }
+    }
+
+    /// First to last, and the latest step.
+    fn over_time(&self, measure: &Measure, context: Option<usize>, found: &mut Candidates) {
+        for axis in self.sheet.time_axes().filter(|axis| context.is_none_or(|it| self.sheet.axis_of(it).column != axis.column)) {
+            let change = |context| {
+                let series = self.sheet.series(measure, axis, context);
+                Some([series.first()?.1, series.get(series.len().checked_sub(2)?)?.1, series.last()?.1])
+            };
+            let Some([first, previous, last]) = change(context) else { continue };
+            found.compare(first, last);
+            found.compare(previous, last);
+            if let Some([_, all_before, all_now]) = change(None).filter(|_| context.is_some()) {
+                found.percentages.push((last - previous) / (all_now - all_before) * 100.0);
+            }
+        }
+    }
+
+    /// Labels taken together, a span of periods, and "the top three".
+    fn of_several(&self, measure: &Measure, chosen: &[(usize, Option<usize>)], found: &mut Candidates) {
+        let Self { sentence, sheet, index, .. } = *self;
+        let named = sentence.mentions.iter().filter(|it| it.sheet == index).map(|it| it.groups[it.groups.len() - 1]).collect_vec();
+        let contexts = chosen.iter().map(|it| it.1).chain([None]).unique().collect_vec();
+        for (axis, context) in sheet.axes.iter().cartesian_product(contexts) {
+            let own = named.iter().copied().filter(|&group| std::ptr::eq(sheet.axis_of(group), axis)).unique().collect_vec();
+            let near = own.iter().copied().filter(|group| chosen.iter().any(|it| it.0 == *group)).collect_vec();
+            let span = own.iter().map(|&group| sheet.groups[group].place).minmax().into_option();
+            let mut sets = vec![own, near];
+            sets.extend(span.filter(|_| axis.is_time).map(|(first, last)| axis.groups[first..=last].to_vec()));
+            for at in (0..sentence.tokens.len()).filter(|&at| sentence.sees(at, -1, COUNTED) || sentence.sees(at, 1, COUNTED) || sentence.sees(at, -1, "these just only the") || at == 0) {
+                let Some(count) = sentence.count_at(at).or(sentence.sees(at, 0, "half").then_some(axis.groups.len() / 2)) else { continue };
+                let mut series = sheet.series(measure, axis, context);
+                if !axis.is_time || sentence.says("top best largest biggest") {
+                    series.sort_by(|one, other| other.1.total_cmp(&one.1));
+                }
+                if sentence.sees_before(at, 1, "last bottom smallest past final latest") || sentence.sees(at, 1, "smallest") {
+                    series.reverse();
+                }
+                let skipped = if sentence.sees(at, -1, "next") { sets[0].len().max(1) } else { 0 };
+                sets.push(series.iter().skip(skipped).take(count).map(|it| it.0).collect());
+            }
+            for set in sets.iter().filter(|set| set.len() > 1) {
+                let rows = set.iter().flat_map(|&group| sheet.rows_in(group, context)).collect_vec();
+                measure.sum(&rows).into_iter().for_each(|sum| self.add_part(measure, sum, found));
+                found.amounts.extend(measure.mean(&rows).filter(|_| sentence.hints(AVERAGING)));
+            }
+        }
+    }
+
+    fn of_all(&self, measure: &Measure, unlabelled: bool, found: &mut Candidates) {
+        let Self { sentence, sheet, .. } = *self;
+        let rows = sheet.rows();
+        let sorted = measure.cells(&rows).sorted_by(f64::total_cmp).collect_vec();
+        let (Some(&least), Some(&most)) = (sorted.first(), sorted.last()) else { return };
+        found.amounts.extend(self.total(measure));
+        if sentence.hints(AVERAGING) {
+            let median = f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2]);
+            measure.mean(&rows).into_iter().chain([median]).for_each(|middle| self.add(measure, middle, found));
+            found.amounts.extend(sheet.axes.iter().filter_map(|axis| Some(self.total(measure)? / axis.groups.len() as f64)));
+        }
+        if self.compares() {
+            self.over_time(measure, None, found);
+        }
+        if rows.len() == 1 || unlabelled || sentence.says("range ranges ranged ranging between") {
+            [least, most].into_iter().for_each(|end| self.add(measure, end, found));
+        }
+        if rows.len() == 1 || unlabelled {
+            self.across_measures(measure, &rows, found);
+        }
+        if unlabelled {
+            // A label may be translated or shortened, so a cell can appear with none that is known.
+            let is_exact = rows.len() <= FEW_ROWS || self.figure.value().fract() != 0.0 || self.figure.value() >= 1000.0;
+            sorted.iter().filter(|_| is_exact).for_each(|&cell| self.add(measure, cell, found));
+            sorted.iter().rev().take(if sentence.is_english { 1 } else { FEW_ROWS }).for_each(|&cell| self.add_part(measure, cell, found));
+            if self.compares() && sorted.len() > 1 {
+                found.compare_both_ways(least, most);
+                found.compare(sorted[sorted.len() - 2], most);
+            }
+        } else if sentence.says(REMAINING) || sentence.says("next second runner") {
+            sorted.iter().rev().take(FEW_ROWS).for_each(|&cell| self.add(measure, cell, found));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Builds probes from pieces of the query's own text.
+
+use itertools::Itertools;
+
+use super::case::Case;
+use crate::domain::Dialect;
+use crate::sql::resolve::{BlockId, Clause, ExprId, Kind, Resolved, Source, Span, resolve};
+
+const DEEPEST_VIEWS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    span: Span,
+    text: String,
+}
+
+impl Edit {
+    pub fn replace(span: &Span, text: impl Into<String>) -> Self {
+        Self { span: span.clone(), text: text.into() }
+    }
+
+    pub fn after(span: &Span, text: impl Into<String>) -> Self {
+        Self::replace(&(span.end..span.end), text)
+    }
+}
+
+fn splice(sql: &str, span: &Span, edits: &[Edit]) -> String {
+    let (mut text, mut done) = (String::new(), span.start);
+    for edit in edits.iter().sorted_by_key(|edit| (edit.span.start, edit.span.end)) {
+        if edit.span.start >= done && edit.span.end <= span.end {
+            // The spaces keep an edit from running into a neighbour, as in `WHERE(a)`.
+            text.extend([&sql[done..edit.span.start], " ", &edit.text, " "]);
+            done = edit.span.end;
+        }
+    }
+    text + sql.get(done..span.end).unwrap_or_default()
+}
+
+/// The same query with each view's definition in its place, so that checks see inside it.
+pub fn with_views_inline(mut query: Resolved) -> Resolved {
+    for _ in 0..DEEPEST_VIEWS {
+        let ctes = query.relations().filter(|&id| matches!(query[id].source, Source::Cte(_)));
+        let ctes = ctes.map(|id| query.slice(&query[id].span)).collect_vec();
+        let inline = |id| {
+            let relation = &query[id];
+            // A view that has statistics is stored, and far quicker to read than its definition.
+            let table = relation.table().filter(|table| table.estimated_rows.unwrap_or(0) == 0)?;
+            let view = query.views.get(table.sql_name.as_str()).filter(|view| view.unresolved.is_empty())?;
+            let names = view[view.top()].outputs.iter().map(|output| &output.name);
+            let hidden = |name: &str| ctes.iter().any(|cte| cte.eq_ignore_ascii_case(name));
+            let fits = names.eq(table.columns.iter().map(|column| &column.name))
+                && !view.tables().iter().any(|table| hidden(&table.name));
+            let alias = relation.alias.is_none().then(|| query.catalog.dialect.quote(&table.name));
+            let text = format!("({}) {}", view.slice(&view[view.top()].span), alias.unwrap_or_default());
+            fits.then(|| Edit::replace(&relation.span, text))
+        };
+        let edits = query.relations().filter_map(inline).collect_vec();
+        if edits.is_empty() {
+            break;
+        }
+        match resolve(&splice(&query.sql, &(0..query.sql.len()), &edits), query.catalog) {
+            Ok(wider) if wider.unresolved.len() <= query.unresolved.len() => query = wider,
+            _ => break,
+        }
+    }
+    query
+}
+
+impl Case<'_> {
+    pub fn splice(&self, span: &Span, edits: &[Edit]) -> String {
+        splice(&self.sql, span, edits)
+    }
+
+    pub fn replace(&self, expr: ExprId, text: impl Into<String>) -> Edit {
+        Edit::replace(&self[expr].span, text)
+    }
+
+    /// `expr` as SQL that needs no output alias, so it can stand in another select list.
+    pub fn sql_of(&self, expr: ExprId) -> String {
+        let expr = self.unaliased(expr);
+        if self[expr].implied.is_some() {
+            return self.text(expr).to_owned();
+        }
+        let aliases = self.within(expr).into_iter().filter_map(|part| match self[part].kind {
+            Kind::Output(output) => Some(self.replace(part, format!("({})", self.text(output)))),
+            _ => None,
+        });
+        self.splice(&self[expr].span, &aliases.collect_vec())
+    }
+
+    /// `FROM … WHERE …` for the rows that `block` reads, narrowed by `also`. Conditions that tie
+    /// it to an enclosing block are left out.
+    pub fn rows_of(&self, block: BlockId, edits: &[Edit], also: &[String]) -> String {
+        self.rows_without(block, edits, &[], also)
+    }
+
+    pub fn rows_without(&self, block: BlockId, edits: &[Edit], left_out: &[ExprId], also: &[String]) -> String {
+        let (mut edits, mut conditions) = (edits.to_vec(), Vec::new());
+        for condition in self.conditions(block) {
+            let kept = !left_out.contains(&condition) && self.is_local(condition);
+            match (self[condition].clause, kept) {
+                (Clause::Where, true) => conditions.push(self.sql_of(condition)),
+                (Clause::On, false) if self[condition].implied.is_none() => {
+                    edits.push(self.replace(condition, "1 = 1"));
+                }
+                _ => {}
+            }
+        }
+        let from = self[block].from.iter().map(|from| format!("FROM {}", self.splice(from, &edits))).join("");
+        match conditions.iter().chain(also).map(|condition| format!("({condition})")).join(" AND ") {
+            filter if filter.is_empty() => from,
+            filter => format!("{from} WHERE {filter}"),
+        }
+    }
+
+    /// `select`, preceded by every CTE that `block` can read.
+    pub fn beside(&self, block: BlockId, edits: &[Edit], select: String) -> String {
+        let (mut sql, mut has_with) = (select, false);
+        let (mut inner, mut outer) = (None, Some(block));
+        while let Some(id) = outer {
+            let enclosing = &self[id];
+            let sees_itself = enclosing.recursive || self.dialect == Dialect::Sqlite;
+            let place = enclosing.ctes.iter().position(|&cte| Some(cte) == inner);
+            let visible = place.map_or(enclosing.ctes.len(), |place| place + usize::from(sees_itself));
+            if let Some(&last) = enclosing.ctes[..visible].last() {
+                let with = self.splice(&(enclosing.span.start..self[last].span.end), edits);
+                let body = if has_with { format!("SELECT * FROM ({sql}) tally_inner") } else { sql };
+                (sql, has_with) = (format!("{with}) {body}"), true);
+            }
+            (inner, outer) = (Some(id), enclosing.parent);
+        }
+        sql
+    }
+
+    /// Adds a condition to a block's `WHERE`.
+    pub fn narrow(&self, block: BlockId, condition: &str) -> Option<Edit> {
+        match self[block].filter {
+            Some(filter) => Some(self.replace(filter, format!("({}) AND {condition}", self.text(filter)))),
+            None => Some(Edit::after(self[block].from.as_ref()?, format!("WHERE {condition}"))),
+        }
+    }
+
+    /// The day of a date or a timestamp, comparable with `'YYYY-MM-DD'`.
+    pub fn day_of(&self, expr: ExprId, stored_as_text: bool) -> String {
+        if stored_as_text || self.dialect == Dialect::Sqlite {
+            format!("substr({}, 1, 10)", self.text(expr))
+        } else {
+            format!("CAST({} AS DATE)", self.text(expr))
+        }
+    }
+}

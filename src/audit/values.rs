@@ -1,0 +1,62 @@
+//! What a column holds, for when a filter asks for something else.
+
+use itertools::Itertools;
+
+use super::case::{Case, Stop};
+use super::reading::Stored;
+use super::spelling::{self, Likeness};
+use super::wording::{self, quoted_list};
+
+/// Past this many different values, only those that start like the typed one are compared.
+const MOST_VALUES: usize = 5_000;
+/// So few values are simply listed.
+const FEW_VALUES: usize = 8;
+
+/// What is known of a value that a column does not hold.
+pub struct Absence {
+    pub nearest: Option<(Likeness, Vec<String>)>,
+    /// Every stored value, if there are only a few.
+    all: Vec<String>,
+}
+
+impl Case<'_> {
+    /// The different values of `subject`, which is SQL on the column's table, and whether that is all.
+    pub async fn values(&self, column: Stored<'_>, subject: &str, filter: &str, most: usize) -> Result<(Vec<String>, bool), Stop> {
+        let (table, limit) = (&column.table.sql_name, most + 1);
+        let sql = format!("SELECT DISTINCT {subject} FROM {table} WHERE {subject} IS NOT NULL {filter} LIMIT {limit}");
+        let found = self.probe(sql, most).await?;
+        Ok((found.values(0).map(|value| value.as_text().into_owned()).collect(), !found.truncated))
+    }
+
+    pub async fn absence(&self, column: Stored<'_>, subject: &str, typed: &str) -> Result<Absence, Stop> {
+        if !column.sensitivity().is_ordinary() {
+            return Ok(Absence { nearest: None, all: Vec::new() });
+        }
+        let (mut values, complete) = self.values(column, subject, "", MOST_VALUES).await?;
+        if !complete {
+            let start: String = typed.chars().take_while(|letter| letter.is_alphanumeric()).take(3).collect();
+            let pattern = self.dialect.literal(&format!("{}%", start.to_lowercase()));
+            let filter = format!("AND lower({}) LIKE {pattern}", self.dialect.as_text(subject));
+            values.extend(self.values(column, subject, &filter, MOST_VALUES).await?.0);
+        }
+        let values = values.into_iter().sorted().dedup().collect_vec();
+        let nearest = spelling::nearest(typed, &values, &column.column.name);
+        Ok(Absence { nearest, all: if values.len() <= FEW_VALUES { values } else { Vec::new() } })
+    }
+}
+
+impl Absence {
+    pub fn describe(&self, column: Stored, typed: &str) -> String {
+        let (noun, name) = (wording::noun(column.table), wording::plain(&column.column.name));
+        if !column.sensitivity().is_ordinary() {
+            return format!("No {noun} has that {name}.");
+        }
+        let none = format!("No {noun} has the {name} {}", wording::quoted(typed));
+        match &self.nearest {
+            Some((Likeness::Same, values)) => format!("{none}; it is stored as {}.", quoted_list(values, "and")),
+            Some((_, values)) => format!("{none}; the nearest stored is {}.", quoted_list(values, "or")),
+            None if self.all.is_empty() => format!("{none}."),
+            None => format!("{none}; the data holds only {}.", quoted_list(&self.all, "and")),
+        }
+    }
+}

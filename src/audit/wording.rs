@@ -1,0 +1,77 @@
+//! Names, values and dates as an asker would say them.
+
+use chrono::NaiveDate;
+use itertools::Itertools;
+
+use crate::domain::sensitivity::Sensitivity;
+use crate::domain::{TableDef, name_words};
+
+const LONGEST_QUOTE: usize = 60;
+
+/// Whether `word` is one of the space-separated `words`.
+pub fn among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|listed| listed == word)
+}
+
+pub fn plain(name: &str) -> String {
+    name_words(name).join(" ")
+}
+
+pub fn singular(word: &str) -> String {
+    let ends = |endings: &str| endings.split(' ').any(|ending| word.ends_with(ending));
+    match word {
+        "people" => "person".into(),
+        "movies" => "movie".into(),
+        _ if ends("ss us is series") || !ends("s") => word.into(),
+        _ if ends("ies") => format!("{}y", &word[..word.len() - 3]),
+        _ if ends("sses xes ches shes tuses") => word[..word.len() - 2].into(),
+        _ => word[..word.len() - 1].into(),
+    }
+}
+
+pub fn plural(noun: &str) -> String {
+    match noun.as_bytes() {
+        _ if noun.ends_with("person") => noun.replace("person", "people"),
+        _ if noun.ends_with("staff") => noun.into(),
+        [.., b'a' | b'e' | b'o' | b'u', b'y'] => format!("{noun}s"),
+        [.., b'y'] => format!("{}ies", &noun[..noun.len() - 1]),
+        [.., b's' | b'x'] | [.., b'c' | b's', b'h'] => format!("{noun}es"),
+        _ => format!("{noun}s"),
+    }
+}
+
+/// One row of `table`: `invoice line`.
+pub fn noun(table: &TableDef) -> String {
+    singular(&plain(&table.name))
+}
+
+/// `invoice total`, and `invoice date` rather than `invoice invoice date`.
+pub fn column(table: &TableDef, column: &str) -> String {
+    let (noun, column) = (noun(table), plain(column));
+    if column.contains(&noun) { column } else { format!("{noun} {column}") }
+}
+
+/// A value in quotes, cut short, on one line. What looks private is not shown.
+pub fn quoted(value: &str) -> String {
+    if !Sensitivity::of_text(value).is_ordinary() {
+        return "a private value".into();
+    }
+    let shown: String = value.chars().take(LONGEST_QUOTE).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    format!("“{shown}{}”", if value.chars().count() > LONGEST_QUOTE { "…" } else { "" })
+}
+
+/// `a, b or c`.
+pub fn list(items: impl IntoIterator<Item = String>, last_joint: &str) -> String {
+    match &items.into_iter().collect_vec()[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} {last_joint} {last}", first.join(", ")),
+        few => few.concat(),
+    }
+}
+
+pub fn quoted_list(values: impl IntoIterator<Item = impl AsRef<str>>, last_joint: &str) -> String {
+    list(values.into_iter().map(|value| quoted(value.as_ref())), last_joint)
+}
+
+pub fn day(date: NaiveDate) -> String {
+    date.format("%-d %B %Y").to_string()
+}

@@ -1,0 +1,358 @@
+//! Resolves queries: `WITH`, `SELECT`, set operations, `ORDER BY` and `LIMIT`.
+
+use std::mem;
+
+use itertools::Itertools;
+use sqlparser::ast::{
+    self, Distinct, GroupByExpr, LimitClause, NamedWindowExpr, OrderByKind, OrderBySort, SelectItem,
+    SelectItemQualifiedWildcardKind, SetExpr, SetOperator, SetQuantifier,
+};
+
+use super::names::{Cte, Resolver, Scope};
+use super::words::covering;
+use super::{Block, BlockId, Clause, ExprId, Field, Kind, Limit, Output, Place, Sort, Span, Unknown};
+use crate::domain::Dialect;
+
+/// The keywords that open the clauses of a query, in order.
+const CLAUSES: [&str; 14] = [
+    "FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT",
+    "OFFSET", "FETCH", "FOR",
+];
+
+fn clauses_from(keyword: &str) -> &'static [&'static str] {
+    &CLAUSES[CLAUSES.iter().position(|clause| *clause == keyword).unwrap_or_default()..]
+}
+
+impl Resolver<'_, '_> {
+    pub fn query(&mut self, query: &ast::Query, place: Place) -> BlockId {
+        self.within_new_block(place, |resolver| {
+            if let Some(with) = &query.with {
+                resolver.with(with);
+            }
+            resolver.body(&query.body);
+            resolver.order_and_limit(query);
+            let opening = query.with.iter().map(|with| resolver.words.at(with.with_token.0.span));
+            let start = covering(opening.chain([resolver.out[resolver.block].body.clone()]));
+            resolver.current().span = resolver.words.until(&start, &[]);
+            if !query.pipe_operators.is_empty() {
+                resolver.give_up(Unknown::Construct, start);
+            }
+        })
+    }
+
+    pub fn current(&mut self) -> &mut Block {
+        &mut self.out.blocks[self.block.0]
+    }
+
+    fn within_new_block(&mut self, place: Place, fill: impl FnOnce(&mut Self)) -> BlockId {
+        let id = BlockId(self.out.blocks.len());
+        let parent = (place != Place::Top).then_some(self.block);
+        self.out.blocks.push(Block { parent, place, ..Block::default() });
+        let outer = (mem::replace(&mut self.block, id), self.clause);
+        let (scopes, ctes) = (self.scopes.len(), self.ctes.len());
+        fill(self);
+        self.scopes.truncate(scopes);
+        self.ctes.truncate(ctes);
+        (self.block, self.clause) = outer;
+        id
+    }
+
+    fn with(&mut self, with: &ast::With) {
+        let declare = |resolver: &Self, cte: &ast::Cte| Cte {
+            name: resolver.fold(&cte.alias.name),
+            columns: cte.alias.columns.iter().map(|column| resolver.fold(&column.name)).collect(),
+            block: None,
+        };
+        // SQLite needs no RECURSIVE, and like PostgreSQL then lets a CTE read a later one.
+        let recursive = with.recursive || self.dialect == Dialect::Sqlite;
+        let all_at_once = recursive && matches!(self.dialect, Dialect::Sqlite | Dialect::Postgres);
+        let first = self.ctes.len();
+        self.current().recursive = with.recursive;
+        if all_at_once {
+            let declared = with.cte_tables.iter().map(|cte| declare(self, cte)).collect_vec();
+            self.ctes.extend(declared);
+        }
+        for (index, cte) in with.cte_tables.iter().enumerate() {
+            let declared = Cte { block: Some(BlockId(self.out.blocks.len())), ..declare(self, cte) };
+            let mut afterwards = None;
+            match (all_at_once, recursive) {
+                (true, _) => self.ctes[first + index] = declared,
+                (false, true) => self.ctes.push(declared),
+                (false, false) => afterwards = Some(declared),
+            }
+            let block = self.query(&cte.query, Place::Cte);
+            self.current().ctes.push(block);
+            self.ctes.extend(afterwards);
+        }
+    }
+
+    fn body(&mut self, body: &SetExpr) {
+        self.clause = Clause::Select;
+        match body {
+            SetExpr::Select(select) => self.select(select),
+            SetExpr::Values(values) => {
+                for row in &values.rows {
+                    let cells = row.content.iter().map(|cell| self.expr(cell)).collect_vec();
+                    let named = cells.into_iter().enumerate().map(|(index, expr)| Output {
+                        name: format!("column{}", index + 1),
+                        aliased: false,
+                        expr,
+                    });
+                    self.combine(named.collect());
+                }
+                let brackets = values.rows.iter().flat_map(|row| [&row.opening_token, &row.closing_token]);
+                let rows = covering(brackets.map(|bracket| self.words.at(bracket.0.span)));
+                self.current().body = self.words.with_previous(&rows, 1 + usize::from(values.explicit_row));
+            }
+            SetExpr::Query(_) | SetExpr::SetOperation { .. } => {
+                self.current().union_all = true;
+                self.arms(body);
+            }
+            _ => {
+ self.give_up(Unknown::Construct, 0..self.out.sql.len());
+}
+        }
+    }
+
+    fn arms(&mut self, body: &SetExpr) {
+        let (arm, span) = match body {
+            SetExpr::SetOperation { left, op, set_quantifier, right } => {
+                self.current().union_all &= (op, set_quantifier) == (&SetOperator::Union, &SetQuantifier::All);
+                self.arms(left);
+                return self.arms(right);
+            }
+            SetExpr::Query(query) => {
+                let arm = self.query(query, Place::Arm);
+                (arm, self.words.bracketed(&self.out[arm].span))
+            }
+            _ => {
+                let arm = self.within_new_block(Place::Arm, |resolver| {
+                    resolver.body(body);
+                    resolver.current().span = resolver.current().body.clone();
+                });
+                (arm, self.out[arm].span.clone())
+            }
+        };
+        // Done arm by arm, as the second arm of a recursive CTE reads the columns of the first.
+        self.combine(self.out[arm].outputs.clone());
+        let open = self.out[arm].open;
+        let block = self.current();
+        block.body = covering([block.body.clone(), span]);
+        block.open |= open;
+        block.arms.push(arm);
+    }
+
+    /// Adds one more source to each of the current block's columns.
+    fn combine(&mut self, outputs: Vec<Output>) {
+        for (index, output) in outputs.into_iter().enumerate() {
+            match self.current().outputs.get(index).map(|existing| existing.expr) {
+                Some(existing) => {
+                    if let Kind::Either(sources) = &mut self.out.exprs[existing.0].kind {
+                        sources.push(output.expr);
+                    }
+                }
+                None => {
+                    let expr = self.add(Kind::Either(vec![output.expr]), 0..0, Vec::new());
+                    self.out.exprs[expr.0].implied = Some(self.dialect.quote(&output.name));
+                    self.current().outputs.push(Output { expr, ..output });
+                }
+            }
+        }
+    }
+
+    fn select(&mut self, select: &ast::Select) {
+        let keyword = self.words.at(select.select_token.0.span);
+        let head = self.words.until(&keyword, &["FROM", "WHERE", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT"]);
+        self.current().body = self.words.until(&head, clauses_from("UNION"));
+        self.current().select_list = self.words.next(&keyword).start..head.end;
+        if !select.from.is_empty() {
+            let keyword = self.words.next(&head);
+            let clause = self.words.until(&keyword, clauses_from("WHERE"));
+            self.current().from = Some(self.words.next(&keyword).start..clause.end);
+        }
+        let exotic = select.prewhere.is_some() || select.top.is_some() || select.exclude.is_some();
+        let lists = [select.lateral_views.len(), select.connect_by.len(), select.cluster_by.len()];
+        if exotic || lists.iter().sum::<usize>() + select.distribute_by.len() + select.sort_by.len() > 0 {
+            self.give_up(Unknown::Construct, keyword);
+        }
+
+        self.scopes.push(Scope::new(self.block));
+        let deferred = self.tables(&select.from);
+        self.clause = Clause::Select;
+        for ast::NamedWindowDefinition(name, definition) in &select.named_window {
+            let window = match definition {
+                NamedWindowExpr::WindowSpec(spec) => self.named_window(spec),
+                NamedWindowExpr::NamedWindow(other) => self.window_named(other),
+            };
+            self.scope().windows.insert(name.value.to_lowercase(), window);
+        }
+        for item in &select.projection {
+            self.select_item(item);
+        }
+
+        self.scope().sees_outputs = self.dialect == Dialect::Sqlite;
+        self.clause = Clause::On;
+        for (join, condition) in deferred {
+            let condition = self.expr(condition);
+            self.current().joins[join].conditions.push(condition);
+        }
+        self.clause = Clause::Where;
+        self.current().filter = select.selection.as_ref().map(|filter| self.expr(filter));
+
+        self.scope().sees_outputs = true;
+        self.clause = Clause::GroupBy;
+        match &select.group_by {
+            GroupByExpr::Expressions(keys, _) => {
+                let keys = keys.iter().map(|key| self.key(key, false)).collect_vec();
+                self.current().aggregated |= !keys.is_empty();
+                self.current().group = keys;
+            }
+            GroupByExpr::All(_) => self.current().aggregated = true,
+        }
+        self.scope().sees_outputs = self.dialect != Dialect::Postgres;
+        self.clause = Clause::Having;
+        self.current().having = select.having.as_ref().map(|having| self.expr(having));
+        self.clause = Clause::Other;
+        if let Some(qualify) = &select.qualify {
+            self.expr(qualify);
+        }
+        match &select.distinct {
+            Some(Distinct::On(keys)) => {
+                self.current().distinct_on = keys.iter().map(|key| self.key(key, true)).collect();
+            }
+            distinct => self.current().distinct = *distinct == Some(Distinct::Distinct),
+        }
+    }
+
+    pub fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("a SELECT opens a scope before it reads any name")
+    }
+
+    fn select_item(&mut self, item: &SelectItem) {
+        match item {
+            SelectItem::UnnamedExpr(written) => {
+                let (name, expr) = (self.default_name(written), self.expr(written));
+                self.current().outputs.push(Output { name, aliased: false, expr });
+            }
+            SelectItem::ExprWithAlias { expr, alias } => {
+                let (name, expr) = (self.fold(alias), self.expr(expr));
+                self.current().outputs.push(Output { name, aliased: true, expr });
+            }
+            SelectItem::Wildcard(options) => {
+                let Scope { columns, relations, .. } = self.scope().clone();
+                self.expand(columns, &relations, options, 0..0);
+            }
+            SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), options) => {
+                let Some(relation) = self.find_relation(&self.parts(name)) else {
+                    self.current().open = true;
+                    self.give_up(Unknown::Table, self.words.name(name));
+return;
+                };
+                let own = &self.out[relation];
+                let listed = own.table().map_or(own.columns.len(), |table| table.columns.len());
+                let columns = own.columns.iter().take(listed).enumerate();
+                let columns = columns.map(|(column, name)| (name.clone(), vec![Field { relation, column }]));
+                self.expand(columns.collect(), &[relation], options, self.words.name(name));
+            }
+            SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::Expr(expr), _)
+            | SelectItem::ExprWithAliases { expr, .. } => {
+                let expr = self.expr(expr);
+                self.current().open = true;
+                self.current().outputs.push(Output { name: String::new(), aliased: false, expr });
+            }
+        }
+    }
+
+    fn expand(
+        &mut self,
+        columns: Vec<(String, Vec<Field>)>,
+        relations: &[super::RelationId],
+        options: &ast::WildcardAdditionalOptions,
+        qualifier: Span,
+    ) {
+        let span = covering([qualifier, self.words.at(options.wildcard_token.0.span)]);
+        if !options.to_string().is_empty() {
+            self.give_up(Unknown::Construct, span.clone());
+        }
+        for (name, fields) in columns {
+            let expr = self.add_implied(fields, span.clone());
+            self.current().outputs.push(Output { name, aliased: false, expr });
+        }
+        for &relation in relations {
+            if self.out[relation].open {
+                let expr = self.add(Kind::Row(relation), span.clone(), Vec::new());
+                self.current().outputs.push(Output { name: String::new(), aliased: false, expr });
+                self.current().open = true;
+            }
+        }
+    }
+
+    fn default_name(&self, expr: &ast::Expr) -> String {
+        let postgres = self.dialect == Dialect::Postgres;
+        match expr {
+            ast::Expr::Identifier(name) => self.fold(name),
+            ast::Expr::CompoundIdentifier(parts) => parts.last().map(|name| self.fold(name)).unwrap_or_default(),
+            ast::Expr::Nested(inner) => self.default_name(inner),
+            ast::Expr::Cast { expr, .. } | ast::Expr::Collate { expr, .. } if postgres => self.default_name(expr),
+            ast::Expr::Function(function) if postgres => self.parts(&function.name).pop().unwrap_or_default(),
+            _ => String::new(),
+        }
+    }
+
+    /// A key of `GROUP BY`, `ORDER BY` or `DISTINCT ON`, which may be a position or an output's name.
+    fn key(&mut self, key: &ast::Expr, outputs_first: bool) -> ExprId {
+        let block = &self.out[self.block];
+        let output = match key {
+            ast::Expr::Identifier(name) if outputs_first => self.find_output(self.block, &self.fold(name)),
+            _ if block.open => None,
+            _ => number(key).and_then(|place| Some(block.outputs.get(place.checked_sub(1)? as usize)?.expr)),
+        };
+        match output {
+            Some(output) => self.add(Kind::Output(output), self.words.extent(key, 0..0), Vec::new()),
+            None => self.expr(key),
+        }
+    }
+
+    fn order_and_limit(&mut self, query: &ast::Query) {
+        if !self.out[self.block].arms.is_empty() {
+            self.scopes.push(Scope { sees_outputs: true, ..Scope::new(self.block) });
+        }
+        self.clause = Clause::OrderBy;
+        if let Some(OrderByKind::Expressions(keys)) = query.order_by.as_ref().map(|order| &order.kind) {
+            self.current().order = keys.iter().map(|key| sort(key, self.key(&key.expr, true))).collect();
+        }
+        self.clause = Clause::Other;
+        let (rows, offset) = match &query.limit_clause {
+            Some(LimitClause::LimitOffset { limit, offset, .. }) => {
+                (limit.as_ref(), offset.as_ref().map(|offset| &offset.value))
+            }
+            Some(LimitClause::OffsetCommaLimit { offset, limit }) => (Some(limit), Some(offset)),
+            None => (None, None),
+        };
+        let fetch = query.fetch.as_ref();
+        let rows = rows.or(fetch.and_then(|fetch| fetch.quantity.as_ref()));
+        for expr in rows.into_iter().chain(offset) {
+            self.expr(expr);
+        }
+        if query.limit_clause.is_some() || fetch.is_some() {
+            let ordered = self.words.until(&self.out[self.block].body, clauses_from("LIMIT"));
+            self.current().limit = Some(Limit {
+                span: self.words.until(&self.words.next(&ordered), &[]),
+                rows: rows.map_or(fetch.map(|_| 1), number).filter(|_| fetch.is_none_or(|fetch| !fetch.percent)),
+                offset: offset.and_then(number).unwrap_or(0),
+                with_ties: fetch.is_some_and(|fetch| fetch.with_ties),
+            });
+        }
+    }
+}
+
+pub fn sort(key: &ast::OrderByExpr, expr: ExprId) -> Sort {
+    Sort { expr, descending: key.options.sort == Some(OrderBySort::Desc), nulls_first: key.options.nulls_first }
+}
+
+fn number(expr: &ast::Expr) -> Option<u64> {
+    match expr {
+        ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => digits.parse().ok(),
+        _ => None,
+    }
+}

@@ -1,0 +1,245 @@
+//! Scopes, and each engine's rules for finding a name in them.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use sqlparser::ast::Ident;
+
+use super::words::Words;
+use super::{
+    BlockId, Clause, Expr, ExprId, Field, Kind, RelationId, Resolved, Source, Span, Unknown, Unresolved, Window,
+};
+use crate::domain::{Catalog, Dialect, TableDef};
+
+/// PostgreSQL silently cuts longer names.
+const LONGEST_POSTGRES_NAME: usize = 63;
+
+/// Words that parse as columns and are not.
+const KEYWORDS: &str = "current_user current_role current_schema current_catalog session_user user \
+    current_date current_time current_timestamp localtime localtimestamp utc_date utc_time utc_timestamp \
+    microsecond second minute hour day week month quarter year date time datetime true false";
+
+pub struct Resolver<'s, 'c> {
+    pub out: Resolved<'c>,
+    pub words: Words<'s>,
+    pub dialect: Dialect,
+    pub scopes: Vec<Scope>,
+    /// Innermost last.
+    pub ctes: Vec<Cte>,
+    pub block: BlockId,
+    pub clause: Clause,
+}
+
+/// The names that one block's `FROM` brings in.
+#[derive(Clone)]
+pub struct Scope {
+    pub block: BlockId,
+    pub relations: Vec<RelationId>,
+    /// What a bare name or `*` reaches, in order.
+    pub columns: Vec<(String, Vec<Field>)>,
+    pub sees_outputs: bool,
+    pub windows: HashMap<String, Window>,
+}
+
+pub struct Cte {
+    pub name: String,
+    pub columns: Vec<String>,
+    /// `None` until its definition is reached.
+    pub block: Option<BlockId>,
+}
+
+impl Scope {
+    pub fn new(block: BlockId) -> Self {
+        Self { block, relations: Vec::new(), columns: Vec::new(), sees_outputs: false, windows: HashMap::new() }
+    }
+}
+
+impl<'s, 'c> Resolver<'s, 'c> {
+    pub fn new(sql: &str, words: Words<'s>, catalog: &'c Catalog) -> Self {
+        let out = Resolved {
+            sql: sql.to_owned(),
+            catalog,
+            unresolved: Vec::new(),
+            views: HashMap::new(),
+            blocks: Vec::new(),
+            relations: Vec::new(),
+            exprs: Vec::new(),
+        };
+        let (scopes, ctes) = (Vec::new(), Vec::new());
+        Self { out, words, dialect: catalog.dialect, scopes, ctes, block: BlockId(0), clause: Clause::Select }
+    }
+
+    pub fn add(&mut self, kind: Kind, span: Span, children: Vec<ExprId>) -> ExprId {
+        let id = ExprId(self.out.exprs.len());
+        for child in &children {
+            self.out.exprs[child.0].parent = Some(id);
+        }
+        let (block, clause) = (self.block, self.clause);
+        self.out.exprs.push(Expr { kind, span, implied: None, children, parent: None, block, clause });
+        id
+    }
+
+    /// A column that the syntax at `span` reads without naming it.
+    pub fn add_implied(&mut self, fields: Vec<Field>, span: Span) -> ExprId {
+        let sql = self.out.field_sql(fields[0]);
+        let id = self.add(Kind::Column(fields), span, Vec::new());
+        self.out.exprs[id.0].implied = Some(sql);
+        id
+    }
+
+    pub fn give_up(&mut self, what: Unknown, span: Span) -> Kind {
+        self.out.unresolved.push(Unresolved { what, span });
+        Kind::Other
+    }
+
+    /// The name that the engine makes of an identifier.
+    pub fn fold(&self, name: &Ident) -> String {
+        match (self.dialect, name.quote_style) {
+            (Dialect::Postgres, quote) => {
+                let kept = &name.value[..name.value.floor_char_boundary(LONGEST_POSTGRES_NAME)];
+                if quote.is_some() { kept.to_owned() } else { kept.to_ascii_lowercase() }
+            }
+            _ => name.value.clone(),
+        }
+    }
+
+    /// Whether two folded names are one.
+    pub fn same(&self, one: &str, other: &str) -> bool {
+        match self.dialect {
+            Dialect::Postgres => one == other,
+            Dialect::Sqlite => one.eq_ignore_ascii_case(other),
+            Dialect::MySql | Dialect::Trino => {
+                one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+            }
+        }
+    }
+
+    pub fn find_table(&self, parts: &[String]) -> Option<&'c TableDef> {
+        let (name, qualifiers) = parts.split_last()?;
+        let named = self.out.catalog.named(name).filter(|table| self.same(&table.name, name));
+        let reached = named.filter(|table| match qualifiers {
+            [] => table.on_search_path,
+            _ => self.in_schema(table, qualifiers),
+        });
+        // MySQL on Linux keeps tables apart by letter case.
+        reached.min_by_key(|table| table.name != *name)
+    }
+
+    fn in_schema(&self, table: &TableDef, qualifiers: &[String]) -> bool {
+        match (table.schema.as_deref(), qualifiers) {
+            (None, [schema]) => self.dialect == Dialect::Sqlite && self.same(schema, "main"),
+            // PostgreSQL accepts no database name but its own.
+            (Some(own), [_, schema]) if self.dialect == Dialect::Postgres => own == schema,
+            (Some(own), _) if self.same(own, &qualifiers.join(".")) => true,
+            (Some(own), [schema]) => own.split_once('.').is_some_and(|(_, own)| self.same(own, schema)),
+            _ => false,
+        }
+    }
+
+    /// Every relation that `t` or `schema.t` could mean, nearest first, with its scope's depth.
+    fn relations_named(&self, parts: &[String]) -> Vec<(usize, RelationId)> {
+        let Some((name, qualifiers)) = parts.split_last() else { return Vec::new() };
+        let in_scope = self.scopes.iter().enumerate().rev();
+        let all = in_scope.flat_map(|(depth, scope)| scope.relations.iter().map(move |&id| (depth, id)));
+        let named = all.filter(|&(_, id)| {
+            let relation = &self.out[id];
+            self.same(&relation.name, name)
+                && (qualifiers.is_empty() || relation.table().is_some_and(|own| self.in_schema(own, qualifiers)))
+        });
+        let inexact = |id: RelationId| self.dialect == Dialect::MySql && self.out[id].name != *name;
+        named.sorted_by_key(|&(_, id)| inexact(id)).collect()
+    }
+
+    pub fn find_relation(&mut self, parts: &[String]) -> Option<RelationId> {
+        let &(depth, relation) = self.relations_named(parts).first()?;
+        self.reach(depth);
+        Some(relation)
+    }
+
+    /// Marks the blocks between here and the scope that supplied a name.
+    fn reach(&mut self, depth: usize) {
+        let mut block = Some(self.block);
+        while let Some(inner) = block.filter(|&inner| inner != self.scopes[depth].block) {
+            self.out.blocks[inner.0].correlated = true;
+            block = self.out[inner].parent;
+        }
+    }
+
+    pub fn find_output(&self, block: BlockId, name: &str) -> Option<ExprId> {
+        let named = self.out[block].outputs.iter().filter(|output| self.same(&output.name, name));
+        named.min_by_key(|output| !output.aliased).map(|output| output.expr)
+    }
+
+    pub fn find_column(&mut self, parts: &[String]) -> Option<Kind> {
+        let (name, qualifiers) = parts.split_last()?;
+        if qualifiers.is_empty() {
+            return self.find_bare(name);
+        }
+        for (depth, relation) in self.relations_named(qualifiers) {
+            if let Some(field) = self.listed(relation, name).or_else(|| self.unlisted(relation, name)) {
+                self.reach(depth);
+                return Some(Kind::Column(vec![field]));
+            }
+            if self.dialect == Dialect::Postgres {
+                // The nearest relation of that name hides the rest, and `t.f` may be a call of f(t).
+                return None;
+            }
+        }
+        // Trino reads a member of a ROW column with the same dot.
+        (self.dialect == Dialect::Trino).then(|| self.find_column(qualifiers)).flatten()
+    }
+
+    fn find_bare(&mut self, name: &str) -> Option<Kind> {
+        // A relation whose columns are unknown may or may not hide an outer column, so keep both.
+        let mut possible = Vec::new();
+        for depth in (0..self.scopes.len()).rev() {
+            let scope = &self.scopes[depth];
+            let named = scope.columns.iter().filter(|(own, _)| self.same(own, name));
+            let fields = named.flat_map(|(_, fields)| fields.iter().copied()).collect_vec();
+            if !fields.is_empty() {
+                self.reach(depth);
+                return Some(Kind::Column([fields, possible].concat()));
+            }
+            if let Some(output) = self.find_output(scope.block, name).filter(|_| scope.sees_outputs) {
+                self.reach(depth);
+                return Some(Kind::Output(output));
+            }
+            let is_row = self.dialect == Dialect::Postgres && !self.relations_named(&[name.to_owned()]).is_empty();
+            if possible.is_empty() && !is_row {
+                let relations = self.scopes[depth].relations.clone();
+                possible.extend(relations.into_iter().filter_map(|relation| self.unlisted(relation, name)));
+                if !possible.is_empty() {
+                    self.reach(depth);
+                }
+            }
+        }
+        if !possible.is_empty() {
+            return Some(Kind::Column(possible));
+        }
+        let row = (self.dialect == Dialect::Postgres).then(|| self.find_relation(&[name.to_owned()])).flatten();
+        let is_keyword = || KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(name));
+        row.map(Kind::Row).or_else(|| is_keyword().then_some(Kind::Other))
+    }
+
+    fn listed(&self, relation: RelationId, name: &str) -> Option<Field> {
+        let column = self.out[relation].columns.iter().position(|own| self.same(own, name))?;
+        Some(Field { relation, column })
+    }
+
+    /// A system column, or any column of a relation whose columns are not all known.
+    fn unlisted(&mut self, relation: RelationId, name: &str) -> Option<Field> {
+        let system: &[&str] = match (self.dialect, &self.out[relation].source) {
+            (Dialect::Sqlite, Source::Table(_)) => &["rowid", "oid", "_rowid_"],
+            (Dialect::Postgres, Source::Table(_)) => &["ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"],
+            _ => &[],
+        };
+        if !self.out[relation].open && !system.iter().any(|own| self.same(own, name)) {
+            return None;
+        }
+        self.listed(relation, name).or_else(|| {
+            let columns = &mut self.out.relations[relation.0].columns;
+            columns.push(name.to_owned());
+            Some(Field { relation, column: columns.len() - 1 })
+        })
+    }
+}
