@@ -9,7 +9,7 @@ use super::fetch::Fetched;
 use super::plan::QueryPlan;
 use super::sentences::Sentences;
 use super::{Turn, prompt};
-use crate::agent::unaudited::prose::Evidence;
+use crate::audit::prose::Evidence;
 use crate::domain::{Answer, Event, QueryResult, Step};
 use crate::model::ModelError;
 

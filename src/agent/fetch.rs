@@ -5,10 +5,11 @@ use std::sync::Arc;
 use futures::FutureExt;
 
 use super::Turn;
-use super::unaudited::{self as audit, Whole, resolve};
+use crate::audit::{self, Whole};
 use crate::database::QueryError;
 use crate::domain::profile::Profiles;
 use crate::domain::{ChartChoice, Event, Finding, Query, QueryResult, Step, Table};
+use crate::sql::resolve;
 
 /// Rows, and all that the checks learnt about them.
 #[derive(Clone)]

@@ -16,7 +16,6 @@ mod rechart;
 mod report;
 mod sentences;
 mod solve;
-pub mod unaudited;
 
 use std::sync::Arc;
 
@@ -26,7 +25,7 @@ use tokio::time::Instant;
 pub use call::Meter;
 pub use plan_cache::PlanCache;
 
-use self::unaudited as audit;
+use crate::audit;
 use crate::chart::Charts;
 use crate::database::Reader;
 use crate::domain::{Action, Answer, Ask, Progress, Query, Question};

@@ -39,7 +39,9 @@ pub async fn explain_blank(reader: &Reader, sql: &str, table: &Table, settings: 
     }
     // Inner blocks first, as an empty one empties those that read it.
     let blocks = case.blocks().collect_vec().into_iter().rev();
-    for block in blocks.filter(|&block| case[block].from.is_some() && !is_excluded(&case, block)).collect_vec() {
+    for block in
+        blocks.filter(|&block| case[block].from.is_some() && !is_excluded(&case, block)).collect_vec()
+    {
         if let Ok(Some(cause)) = why_empty(&case, block).await {
             return Some(cause);
         }
@@ -51,9 +53,12 @@ pub async fn explain_blank(reader: &Reader, sql: &str, table: &Table, settings: 
             Some(format!("Some rows match, but no group of them meets the condition on its {label}."))
         }
         (false, _) if table.is_blank() => {
-            let (column, rows) = (*case.base_columns(top.outputs.first()?.expr).first()?, case.rows_of(case.top(), &[], &[]));
-            let any = case.any_row(case.beside(case.top(), &[], format!("SELECT 1 {rows} LIMIT 1"))).await.ok()?;
-            let (rows, name) = (wording::plural(&wording::noun(column.table)), wording::plain(&column.column.name));
+            let (column, rows) =
+                (*case.base_columns(top.outputs.first()?.expr).first()?, case.rows_of(case.top(), &[], &[]));
+            let any =
+                case.any_row(case.beside(case.top(), &[], format!("SELECT 1 {rows} LIMIT 1"))).await.ok()?;
+            let (rows, name) =
+                (wording::plural(&wording::noun(column.table)), wording::plain(&column.column.name));
             any.then(|| format!("Some {rows} match, but their {name} gives no value."))
         }
         _ => None,
@@ -93,7 +98,8 @@ async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, St
         return matches_nothing(case, &filters[index]).await.map(Some);
     }
 
-    let rows = wording::plural(&case[block].relations.first().map_or("row".into(), |&first| case.noun(first)));
+    let rows =
+        wording::plural(&case[block].relations.first().map_or("row".into(), |&first| case.noun(first)));
     // A period is the filter that an asker can most easily change.
     for filter in filters.iter().sorted_by_key(|filter| !filter.column.is_date()) {
         if filters.len() > 1 && any_without(&filter.conditions).await? {
@@ -106,14 +112,18 @@ async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, St
     let narrowing = conditions.filter(|&it| case.relations_read(it).len() < 2).collect_vec();
     Ok(Some(match &filters[..] {
         _ if !any_without(&narrowing).await? => {
-            let joined = wording::list(tables.iter().map(|table| wording::plural(&wording::noun(table))), "and");
+            let joined =
+                wording::list(tables.iter().map(|table| wording::plural(&wording::noun(table))), "and");
             if tables.len() < 2 {
                 return Ok(None);
             }
             format!("No {joined} match each other in the way that the query links them.")
         }
         [only] if narrowing.len() == only.conditions.len() => {
-            format!("The {} exists, but has nothing linked to it that the query asks for.", describe(case, only))
+            format!(
+                "The {} exists, but has nothing linked to it that the query asks for.",
+                describe(case, only)
+            )
         }
         _ => format!("There are {rows}, but none meets every condition."),
     }))
@@ -126,7 +136,9 @@ fn filters<'a>(case: &Case<'a>, block: BlockId) -> Vec<Filter<'a>> {
             && case.relations_read(condition).iter().any(|&relation| case[relation].optional);
         let is_anti_join = case[condition].kind == (Kind::IsNull { negated: false })
             && case.relations_read(condition).iter().any(|&relation| case[relation].optional);
-        let Some((column, sql)) = case.on_table(condition).filter(|_| !keeps_rows && !is_anti_join) else { continue };
+        let Some((column, sql)) = case.on_table(condition).filter(|_| !keeps_rows && !is_anti_join) else {
+            continue;
+        };
         match filters.iter_mut().find(|filter| filter.column.field == column.field) {
             Some(filter) => {
                 filter.conditions.push(condition);
@@ -141,14 +153,19 @@ fn filters<'a>(case: &Case<'a>, block: BlockId) -> Vec<Filter<'a>> {
 /// The subject and the values of a filter that is one `=` or `IN`.
 fn wanted(case: &Case, filter: &Filter) -> Option<(ExprId, Vec<String>)> {
     let test = case.test(*filter.conditions.iter().exactly_one().ok()?).filter(|test| !test.negated)?;
-    let values = test.bounds.iter().map(|&(how, bound)| case.literal(bound).filter(|_| how == Comparison::Equal));
+    let values =
+        test.bounds.iter().map(|&(how, bound)| case.literal(bound).filter(|_| how == Comparison::Equal));
     Some((test.subject, values.collect::<Option<_>>()?))
 }
 
 fn describe(case: &Case, filter: &Filter) -> String {
     match wanted(case, filter).filter(|_| filter.column.sensitivity().is_ordinary()) {
         Some((_, values)) => {
-            format!("{} {}", filter.column.label(), wording::quoted_list(values.iter().take(MOST_LISTED), "or"))
+            format!(
+                "{} {}",
+                filter.column.label(),
+                wording::quoted_list(values.iter().take(MOST_LISTED), "or")
+            )
         }
         None => format!("{} asked for", filter.column.label()),
     }
@@ -168,10 +185,14 @@ async fn matches_nothing(case: &Case<'_>, filter: &Filter<'_>) -> Result<String,
         }
     }
     if is_open && column.column.kind.is_number() {
-        let sql = format!("SELECT MIN({0}), MAX({0}) FROM {1}", column.column.sql_name, column.table.sql_name);
+        let sql =
+            format!("SELECT MIN({0}), MAX({0}) FROM {1}", column.column.sql_name, column.table.sql_name);
         let range = case.first_row(sql).await?.and_then(|ends| range(&ends));
         let range = range.map_or("it is never filled in".into(), |range| format!("it runs {range}"));
-        return Ok(format!("No {noun} has the {}; {range}.", describe(case, filter).replacen(&format!("{noun} "), "", 1)));
+        return Ok(format!(
+            "No {noun} has the {}; {range}.",
+            describe(case, filter).replacen(&format!("{noun} "), "", 1)
+        ));
     }
     if let Some((subject, values)) = wanted(case, filter)
         && let Some((_, subject)) = case.on_table(subject)
@@ -190,13 +211,22 @@ async fn matches_nothing(case: &Case<'_>, filter: &Filter<'_>) -> Result<String,
 }
 
 /// What a filter's column holds in the rows that pass every other filter.
-async fn among_the_rest(case: &Case<'_>, block: BlockId, filter: &Filter<'_>) -> Result<Option<String>, Stop> {
-    let reference = case.columns(filter.conditions[0]).into_iter().find(|&column| case.stored(column).is_some());
-    let Some(reference) = reference.filter(|_| filter.column.sensitivity().is_ordinary()) else { return Ok(None) };
+async fn among_the_rest(
+    case: &Case<'_>,
+    block: BlockId,
+    filter: &Filter<'_>,
+) -> Result<Option<String>, Stop> {
+    let reference =
+        case.columns(filter.conditions[0]).into_iter().find(|&column| case.stored(column).is_some());
+    let Some(reference) = reference.filter(|_| filter.column.sensitivity().is_ordinary()) else {
+        return Ok(None);
+    };
     let (column, label) = (case.sql_of(reference), filter.column.label());
     let rows = case.rows_without(block, &[], &filter.conditions, &[format!("{column} IS NOT NULL")]);
     if filter.column.is_date() || filter.column.column.kind.is_number() {
-        let ends = case.first_row(case.beside(block, &[], format!("SELECT MIN({column}), MAX({column}) {rows}"))).await?;
+        let ends = case
+            .first_row(case.beside(block, &[], format!("SELECT MIN({column}), MAX({column}) {rows}")))
+            .await?;
         let range = ends.and_then(|ends| match period_between(&ends).filter(|_| filter.column.is_date()) {
             Some(covered) => Some(format!("from {} to {}", day(covered.first), day(covered.last))),
             None => range(&ends),

@@ -35,7 +35,8 @@ impl<'a> Case<'a> {
     pub fn unique_keys(&self, relation: RelationId) -> Vec<Vec<usize>> {
         match self[relation].source {
             Source::Table(table) => {
-                let learnt = self.profiles.table(&table.sql_name).into_iter().flat_map(|own| &own.unique_keys);
+                let learnt =
+                    self.profiles.table(&table.sql_name).into_iter().flat_map(|own| &own.unique_keys);
                 let keys = [&table.primary_key].into_iter().chain(&table.unique_keys).chain(learnt);
                 let place = |name: &String| table.columns.iter().position(|column| column.name == *name);
                 keys.filter(|key| !key.is_empty()).filter_map(|key| key.iter().map(place).collect()).collect()
@@ -65,9 +66,11 @@ impl<'a> Case<'a> {
             keys.push((0..block.outputs.len()).collect());
         }
         if block.arms.is_empty() {
-            let singles = (0..block.outputs.len()).filter(|&index| self.field(block.outputs[index].expr).is_some());
+            let singles =
+                (0..block.outputs.len()).filter(|&index| self.field(block.outputs[index].expr).is_some());
             for key in singles.map(|index| vec![index]).take(8).chain([Vec::new()]) {
-                let fixed = self.fixed(id, &key.iter().map(|&index| block.outputs[index].expr).collect_vec(), &[]);
+                let fixed =
+                    self.fixed(id, &key.iter().map(|&index| block.outputs[index].expr).collect_vec(), &[]);
                 let is_key = match block.aggregated {
                     true => block.group.iter().all(|&group| self.is_fixed(group, &fixed)),
                     false => self.fixes_row(id, &fixed),
@@ -86,7 +89,9 @@ impl<'a> Case<'a> {
         let (left, right) = (&self[one], &self[other]);
         let alike = match (&left.kind, &right.kind) {
             (Kind::Column(_), Kind::Column(_)) => self.field(one) == self.field(other),
-            (Kind::Call(left), Kind::Call(right)) => (&left.name, left.distinct) == (&right.name, right.distinct),
+            (Kind::Call(left), Kind::Call(right)) => {
+                (&left.name, left.distinct) == (&right.name, right.distinct)
+            }
             (Kind::Other, Kind::Other) => self.text(one).eq_ignore_ascii_case(self.text(other)),
             (left, right) => left == right,
         };
@@ -103,16 +108,24 @@ impl<'a> Case<'a> {
             relations: rows.iter().copied().chain(self.read_from_outside(block)).collect(),
         };
         let equalities = self.conditions(block).into_iter().filter_map(|it| self.equality(it)).collect_vec();
-        let keys = self[block].relations.iter().map(|&relation| (relation, self.unique_keys(relation))).collect_vec();
+        let keys = self[block]
+            .relations
+            .iter()
+            .map(|&relation| (relation, self.unique_keys(relation)))
+            .collect_vec();
         loop {
             let before = fixed.fields.len() + fixed.relations.len();
-            for (known, other) in equalities.iter().flat_map(|&[left, right]| [(left, right), (right, left)]) {
+            for (known, other) in equalities.iter().flat_map(|&[left, right]| [(left, right), (right, left)])
+            {
                 if self.is_fixed(known, &fixed) {
                     fixed.fields.extend(self.field(other));
                 }
             }
             for &(relation, ref keys) in &keys {
-                if keys.iter().any(|key| key.iter().all(|&column| fixed.fields.contains(&Field { relation, column }))) {
+                if keys
+                    .iter()
+                    .any(|key| key.iter().all(|&column| fixed.fields.contains(&Field { relation, column })))
+                {
                     fixed.relations.insert(relation);
                 }
             }
@@ -152,7 +165,9 @@ impl<'a> Case<'a> {
             }
         };
         let fields = columns(expr).into_iter().filter_map(|column| self.field(column));
-        let paths = fields.flat_map(|field| below(field).into_iter().map(move |rest| [vec![field.relation], rest].concat()));
+        let paths = fields.flat_map(|field| {
+            below(field).into_iter().map(move |rest| [vec![field.relation], rest].concat())
+        });
         paths.unique().collect()
     }
 
@@ -160,17 +175,23 @@ impl<'a> Case<'a> {
     pub fn identity(&self, path: &[RelationId], edits: &mut Vec<Edit>) -> Option<Vec<String>> {
         let relation = *path.last()?;
         let column = |column| self.field_sql(Field { relation, column });
-        let every_column = || (0..self[relation].columns.len()).filter(|&it| !self[relation].columns[it].is_empty());
+        let every_column =
+            || (0..self[relation].columns.len()).filter(|&it| !self[relation].columns[it].is_empty());
         let own = match (self.unique_keys(relation).into_iter().next(), self[relation].table()) {
-            (_, Some(table)) if table.primary_key.is_empty() && !table.is_view() && self.dialect == Dialect::Sqlite => {
+            (_, Some(table))
+                if table.primary_key.is_empty() && !table.is_view() && self.dialect == Dialect::Sqlite =>
+            {
                 vec![self.qualified(relation, "rowid")]
             }
-            (_, Some(table)) if table.primary_key.is_empty() && !table.is_view() && self.dialect == Dialect::Postgres => {
+            (_, Some(table))
+                if table.primary_key.is_empty() && !table.is_view() && self.dialect == Dialect::Postgres =>
+            {
                 vec![self.qualified(relation, "tableoid"), self.qualified(relation, "ctid")]
             }
             (Some(key), _) => key.into_iter().map(column).collect(),
             (None, Some(table)) => {
-                let comparable = |&index: &usize| table.columns.get(index).is_some_and(|it| it.kind != ColumnType::Json);
+                let comparable =
+                    |&index: &usize| table.columns.get(index).is_some_and(|it| it.kind != ColumnType::Json);
                 every_column().filter(comparable).map(column).collect()
             }
             (None, None) => return None,

@@ -58,7 +58,13 @@ pub struct Audit {
 }
 
 /// Needs none of the query's rows, so it can run beside the query. SQL that does not parse has no findings.
-pub async fn check(reader: &Reader, profiles: &Profiles, sql: &str, question: Option<&str>, settings: &Settings) -> Audit {
+pub async fn check(
+    reader: &Reader,
+    profiles: &Profiles,
+    sql: &str,
+    question: Option<&str>,
+    settings: &Settings,
+) -> Audit {
     let Ok(query) = resolve(sql, reader.catalog()) else { return Audit::default() };
     let case = Case::new(splice::with_views_inline(query), reader, profiles, settings).asked_as(question);
     let intricate = || "The query is too intricate to be checked in full for misleading results.".to_owned();
@@ -69,8 +75,10 @@ pub async fn check(reader: &Reader, profiles: &Profiles, sql: &str, question: Op
     let verdicts = join_all(checks).await;
 
     let not_run = |stop: Stop, lead: &str| {
-        let stopped = kinds.iter().zip(&verdicts).filter(|(_, verdict)| verdict.as_ref().err() == Some(&stop));
-        let subjects = wording::list(stopped.map(|(&kind, _)| checks::subject(kind).to_owned()).unique(), "or");
+        let stopped =
+            kinds.iter().zip(&verdicts).filter(|(_, verdict)| verdict.as_ref().err() == Some(&stop));
+        let subjects =
+            wording::list(stopped.map(|(&kind, _)| checks::subject(kind).to_owned()).unique(), "or");
         (!subjects.is_empty()).then(|| format!("{lead} {subjects}."))
     };
     let notes = [

@@ -10,8 +10,19 @@ use crate::sql::resolve::{Comparison, ExprId};
 
 /// Month first where both readings are possible, as most SQL engines do.
 const DAY_FORMATS: [&str; 13] = [
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y",
-    "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%B-%Y",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y%m%d",
+    "%m/%d/%Y",
+    "%d/%m/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d %B %Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%d-%B-%Y",
 ];
 const MONTH_FORMATS: [&str; 6] = ["%Y-%m", "%Y/%m", "%Y%m", "%m/%Y", "%m-%Y", "%B %Y"];
 
@@ -35,9 +46,11 @@ impl Period {
             let (date, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
             ((1000..=9999).contains(&date.year()) && (rest.is_empty() || rest.contains(':'))).then_some(date)
         };
-        let lasting = |first: NaiveDate, months| Some(Self { first, last: (first + Months::new(months)).pred_opt()? });
+        let lasting =
+            |first: NaiveDate, months| Some(Self { first, last: (first + Months::new(months)).pred_opt()? });
         let digits = text.bytes().all(|byte| byte.is_ascii_digit());
-        let one_day = DAY_FORMATS.iter().filter(|_| !digits || text.len() == 8).find_map(|format| read(text, format));
+        let one_day =
+            DAY_FORMATS.iter().filter(|_| !digits || text.len() == 8).find_map(|format| read(text, format));
         if let Some(date) = epoch.map(|time| time.date_naive()).or(one_day) {
             Some(Self { first: date, last: date })
         } else if digits && text.len() == 4 {
@@ -57,14 +70,19 @@ impl Period {
     }
 
     pub fn describe(self) -> String {
-        let whole_months = self.first.day() == 1 && ends_month(self.last) && self.first.year() == self.last.year();
+        let whole_months =
+            self.first.day() == 1 && ends_month(self.last) && self.first.year() == self.last.year();
         match (self.first, self.last) {
             (NaiveDate::MIN, NaiveDate::MAX) => "in that period".into(),
             (NaiveDate::MIN, last) => format!("up to {}", day(last)),
             (first, NaiveDate::MAX) => format!("from {} on", day(first)),
             (first, last) if first == last => format!("on {}", day(first)),
-            (first, last) if whole_months && first.month() == last.month() => first.format("in %B %Y").to_string(),
-            (first, last) if whole_months && last.month() - first.month() == 11 => format!("in {}", first.year()),
+            (first, last) if whole_months && first.month() == last.month() => {
+                first.format("in %B %Y").to_string()
+            }
+            (first, last) if whole_months && last.month() - first.month() == 11 => {
+                format!("in {}", first.year())
+            }
             (first, last) => format!("from {} to {}", day(first), day(last)),
         }
     }
@@ -80,8 +98,12 @@ pub fn nothing_in(column: Stored, asked: Period, covered: Period) -> String {
     let (first, last, name) = (day(covered.first), day(covered.last), wording::plain(&column.column.name));
     let range = format!("The {name} runs from {first} to {last}.");
     match asked.describe() {
-        when if asked.first > covered.last => format!("No {rows} after {last}, so there are none {when}. {range}"),
-        when if asked.last < covered.first => format!("No {rows} before {first}, so there are none {when}. {range}"),
+        when if asked.first > covered.last => {
+            format!("No {rows} after {last}, so there are none {when}. {range}")
+        }
+        when if asked.last < covered.first => {
+            format!("No {rows} before {first}, so there are none {when}. {range}")
+        }
         when => format!("No {rows} {when}. {range}"),
     }
 }
@@ -117,7 +139,10 @@ impl Case<'_> {
                     Comparison::Greater | Comparison::GreaterOrEqual => first = named.first,
                     Comparison::Equal | Comparison::NotEqual => {
                         let so_far = any_of.unwrap_or(named);
-                        any_of = Some(Period { first: so_far.first.min(named.first), last: so_far.last.max(named.last) });
+                        any_of = Some(Period {
+                            first: so_far.first.min(named.first),
+                            last: so_far.last.max(named.last),
+                        });
                     }
                 }
                 asked = asked.and(Period { first, last });
@@ -149,7 +174,9 @@ mod tests {
     #[test]
     fn dates_are_read_in_many_spellings() {
         let read = |text| Period::parse(text).map(Period::describe);
-        for text in ["2024-03-15", "2024-3-15 10:00:00+00", "03/15/2024", "15.03.2024", "20240315", "1710500000"] {
+        for text in
+            ["2024-03-15", "2024-3-15 10:00:00+00", "03/15/2024", "15.03.2024", "20240315", "1710500000"]
+        {
             assert_eq!(read(text).as_deref(), Some("on 15 March 2024"), "{text}");
         }
         assert_eq!(read("2024-02").as_deref(), Some("in February 2024"));

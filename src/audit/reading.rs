@@ -41,7 +41,11 @@ impl Stored<'_> {
 
     pub fn sensitivity(&self) -> Sensitivity {
         let by_name = Sensitivity::of_name(&self.table.name, &self.column.name, self.column.kind);
-        if by_name.is_ordinary() { self.profile.map_or(by_name, |profile| profile.sensitivity) } else { by_name }
+        if by_name.is_ordinary() {
+            self.profile.map_or(by_name, |profile| profile.sensitivity)
+        } else {
+            by_name
+        }
     }
 
     pub fn has_shape(&self, wanted: impl Fn(&Shape) -> bool) -> bool {
@@ -153,7 +157,8 @@ impl<'a> Case<'a> {
 
     /// The relations outside `block` whose columns it reads.
     pub fn read_from_outside(&self, block: BlockId) -> Vec<RelationId> {
-        let inside = self.exprs().filter(|&expr| self[block].correlated && self.is_inside(self[expr].block, block));
+        let inside =
+            self.exprs().filter(|&expr| self[block].correlated && self.is_inside(self[expr].block, block));
         let read = inside.filter_map(|expr| Some(self.field(expr)?.relation));
         read.filter(|&relation| !self.is_inside(self[relation].block, block)).collect()
     }
@@ -169,7 +174,8 @@ impl<'a> Case<'a> {
 
     pub fn is_local(&self, expr: ExprId) -> bool {
         let block = self[expr].block;
-        !self[block].correlated || self.relations_read(expr).iter().all(|&relation| self[relation].block == block)
+        !self[block].correlated
+            || self.relations_read(expr).iter().all(|&relation| self[relation].block == block)
     }
 
     pub fn conjuncts(&self, expr: ExprId) -> Vec<ExprId> {
@@ -261,9 +267,14 @@ impl<'a> Case<'a> {
     pub fn label(&self, expr: ExprId) -> String {
         let expr = self.unaliased(expr);
         let root = self.ancestors(expr).last().unwrap_or(expr);
-        let first_column = || self.base_columns(expr).first().map(|base| wording::column(base.table, &base.column.name));
+        let first_column =
+            || self.base_columns(expr).first().map(|base| wording::column(base.table, &base.column.name));
         let alias = || self.alias_of(root).or(self.alias_of(self.source(expr))).map(wording::plain);
-        self.stored(expr).map(|stored| stored.label()).or_else(alias).or_else(first_column).unwrap_or("figure".into())
+        self.stored(expr)
+            .map(|stored| stored.label())
+            .or_else(alias)
+            .or_else(first_column)
+            .unwrap_or("figure".into())
     }
 
     /// What one row of a relation is, in an asker's words.

@@ -68,7 +68,8 @@ fn place(folded: &str, column: &str) -> Option<usize> {
     if named("state province") {
         return lines.last().copied();
     }
-    let is_place = folded.len() > 3 || among("us usa uk uae", folded) || named("country nation nationality citizenship");
+    let is_place =
+        folded.len() > 3 || among("us usa uk uae", folded) || named("country nation nationality citizenship");
     lines.first().copied().filter(|_| is_place)
 }
 
@@ -101,7 +102,9 @@ fn likeness(typed: &str, stored: &str) -> Option<(Likeness, usize)> {
     let abbreviates = |short: &str, words: &[String]| words.len() > 1 && short == initials(words);
     let (shorter, gap) = (one.len().min(other.len()), one.len().abs_diff(other.len()));
     let distance = if gap <= 2 { strsim::osa_distance(&one, &other) } else { gap };
-    let is_slip = distance == 1 && shorter >= 6 && (gap == 1 || shorter >= 9 || one.chars().sorted().eq(other.chars().sorted()))
+    let is_slip = distance == 1
+        && shorter >= 6
+        && (gap == 1 || shorter >= 9 || one.chars().sorted().eq(other.chars().sorted()))
         || shorter >= 4 && super::wording::singular(&one) == super::wording::singular(&other);
     let contains = |all: &[String], some: &[String]| some.iter().all(|word| all.contains(word));
     match () {
@@ -110,7 +113,8 @@ fn likeness(typed: &str, stored: &str) -> Option<(Likeness, usize)> {
         () if abbreviates(&one, &stored_words) || abbreviates(&other, &typed_words) => {
             Some((if shorter > 2 { Likeness::Slip } else { Likeness::Similar }, distance))
         }
-        () if shorter >= 3 && (contains(&stored_words, &typed_words) || contains(&typed_words, &stored_words))
+        () if shorter >= 3
+            && (contains(&stored_words, &typed_words) || contains(&typed_words, &stored_words))
             || shorter >= 4 && (other.starts_with(&one) || one.starts_with(&other))
             || distance * 4 <= shorter && distance <= 2 =>
         {
@@ -124,7 +128,8 @@ fn likeness(typed: &str, stored: &str) -> Option<(Likeness, usize)> {
 pub fn nearest(typed: &str, stored: &[String], column: &str) -> Option<(Likeness, Vec<String>)> {
     let own = identity(typed, column);
     let number = typed.trim().parse::<f64>().ok();
-    let is_same = |value: &&String| identity(value, column) == own || number.is_some() && value.parse().ok() == number;
+    let is_same =
+        |value: &&String| identity(value, column) == own || number.is_some() && value.parse().ok() == number;
     let others = stored.iter().filter(|value| *value != typed);
     let same = others.clone().filter(is_same).cloned().collect_vec();
     if !same.is_empty() {
@@ -146,7 +151,9 @@ mod tests {
 
     #[test]
     fn other_spellings_are_the_same_value() {
-        for (typed, stored) in [("motorhead", "Motörhead"), ("Beatles", "The Beatles"), ("UK", "United Kingdom"), ("1", "01")] {
+        for (typed, stored) in
+            [("motorhead", "Motörhead"), ("Beatles", "The Beatles"), ("UK", "United Kingdom"), ("1", "01")]
+        {
             assert_eq!(likeness_of(typed, stored, "name"), Some(Likeness::Same), "{typed}");
         }
         assert_eq!(likeness_of("California", "CA", "billing_state"), Some(Likeness::Same));
@@ -156,7 +163,9 @@ mod tests {
 
     #[test]
     fn different_things_are_never_swapped() {
-        for (typed, stored) in [("Iceland", "Ireland"), ("Austria", "Australia"), ("INV-1001", "INV-1002"), ("1.5", "15")] {
+        for (typed, stored) in
+            [("Iceland", "Ireland"), ("Austria", "Australia"), ("INV-1001", "INV-1002"), ("1.5", "15")]
+        {
             assert_eq!(likeness_of(typed, stored, "country"), None, "{typed}");
         }
         for (typed, stored) in [("Marc", "Mark"), ("C++", "C"), ("A-", "A"), ("inactive", "active")] {

@@ -94,7 +94,13 @@ impl Case<'_> {
         self.rows_without(block, edits, &[], also)
     }
 
-    pub fn rows_without(&self, block: BlockId, edits: &[Edit], left_out: &[ExprId], also: &[String]) -> String {
+    pub fn rows_without(
+        &self,
+        block: BlockId,
+        edits: &[Edit],
+        left_out: &[ExprId],
+        also: &[String],
+    ) -> String {
         let (mut edits, mut conditions) = (edits.to_vec(), Vec::new());
         for condition in self.conditions(block) {
             let kept = !left_out.contains(&condition) && self.is_local(condition);

@@ -21,9 +21,17 @@ pub struct Absence {
 
 impl Case<'_> {
     /// The different values of `subject`, which is SQL on the column's table, and whether that is all.
-    pub async fn values(&self, column: Stored<'_>, subject: &str, filter: &str, most: usize) -> Result<(Vec<String>, bool), Stop> {
+    pub async fn values(
+        &self,
+        column: Stored<'_>,
+        subject: &str,
+        filter: &str,
+        most: usize,
+    ) -> Result<(Vec<String>, bool), Stop> {
         let (table, limit) = (&column.table.sql_name, most + 1);
-        let sql = format!("SELECT DISTINCT {subject} FROM {table} WHERE {subject} IS NOT NULL {filter} LIMIT {limit}");
+        let sql = format!(
+            "SELECT DISTINCT {subject} FROM {table} WHERE {subject} IS NOT NULL {filter} LIMIT {limit}"
+        );
         let found = self.probe(sql, most).await?;
         Ok((found.values(0).map(|value| value.as_text().into_owned()).collect(), !found.truncated))
     }
@@ -53,7 +61,9 @@ impl Absence {
         }
         let none = format!("No {noun} has the {name} {}", wording::quoted(typed));
         match &self.nearest {
-            Some((Likeness::Same, values)) => format!("{none}; it is stored as {}.", quoted_list(values, "and")),
+            Some((Likeness::Same, values)) => {
+                format!("{none}; it is stored as {}.", quoted_list(values, "and"))
+            }
             Some((_, values)) => format!("{none}; the nearest stored is {}.", quoted_list(values, "or")),
             None if self.all.is_empty() => format!("{none}."),
             None => format!("{none}; the data holds only {}.", quoted_list(&self.all, "and")),

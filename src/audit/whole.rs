@@ -26,7 +26,8 @@ pub async fn beyond_limit(reader: &Reader, sql: &str, table: &Table, settings: &
     let shown = table.rows.len() as u64;
     let limited = limited_block(&case, case.top()).filter(|&block| {
         let limit = case[block].limit.iter();
-        table.truncated || limit.into_iter().any(|limit| limit.offset > 0 || limit.rows.is_none_or(|rows| shown >= rows))
+        table.truncated
+            || limit.into_iter().any(|limit| limit.offset > 0 || limit.rows.is_none_or(|rows| shown >= rows))
     });
     if limited.is_none() && !table.truncated || is_one_row(&case) {
         return None;
@@ -34,7 +35,8 @@ pub async fn beyond_limit(reader: &Reader, sql: &str, table: &Table, settings: &
     let edits = limited.iter().filter_map(|&id| {
         let block = &case[id];
         // Sorting would only cost time, except where it picks the rows.
-        let start = if block.distinct_on.is_empty() { block.body.end } else { block.limit.as_ref()?.span.start };
+        let start =
+            if block.distinct_on.is_empty() { block.body.end } else { block.limit.as_ref()?.span.start };
         Some(Edit::replace(&(start..block.span.end), ""))
     });
     let unlimited = case.splice(&case[case.top()].span, &edits.collect_vec());
@@ -52,10 +54,14 @@ pub async fn beyond_limit(reader: &Reader, sql: &str, table: &Table, settings: &
         row => row,
     };
     let Ok(Some(row)) = row else {
-        return Some(Whole { rows: table.total_rows.filter(|_| limited.is_none()), sums: vec![None; table.columns.len()] });
+        return Some(Whole {
+            rows: table.total_rows.filter(|_| limited.is_none()),
+            sums: vec![None; table.columns.len()],
+        });
     };
     let rows = row[0].as_f64()? as u64;
-    (rows > shown).then(|| Whole { rows: Some(rows), sums: row[1..].iter().map(|sum| sum.as_decimal()).collect() })
+    (rows > shown)
+        .then(|| Whole { rows: Some(rows), sums: row[1..].iter().map(|sum| sum.as_decimal()).collect() })
 }
 
 /// `block` if it has a limit, or the one subquery with a limit whose rows it only passes on.
@@ -64,7 +70,9 @@ fn limited_block(case: &Case, block: BlockId) -> Option<BlockId> {
     match (&own.relations[..], &own.arms[..]) {
         _ if own.limit.is_some() => Some(block),
         _ if own.aggregated || own.distinct || own.filter.is_some() || !case.step() => None,
-        (&[only], _) => limited_block(case, case[only].query().filter(|&inner| !case.is_inside(block, inner))?),
+        (&[only], _) => {
+            limited_block(case, case[only].query().filter(|&inner| !case.is_inside(block, inner))?)
+        }
         (_, &[only]) => limited_block(case, only),
         _ => None,
     }

@@ -56,7 +56,8 @@ pub fn quoted(value: &str) -> String {
     if !Sensitivity::of_text(value).is_ordinary() {
         return "a private value".into();
     }
-    let shown: String = value.chars().take(LONGEST_QUOTE).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let shown: String =
+        value.chars().take(LONGEST_QUOTE).map(|c| if c.is_control() { ' ' } else { c }).collect();
     format!("“{shown}{}”", if value.chars().count() > LONGEST_QUOTE { "…" } else { "" })
 }
 

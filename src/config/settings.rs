@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DatabaseSettings, Misuse};
 use crate::service::TurnLimits;
-use crate::{agent::unaudited as audit, chart, chat, database, knowledge, model};
+use crate::{audit, chart, chat, database, knowledge, model};
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]

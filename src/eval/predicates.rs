@@ -10,9 +10,9 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::judge;
-use crate::agent::unaudited::resolve;
 use crate::domain::{Action, Answer, Catalog, Chart, FindingKind, QueryResult, Status};
 use crate::model::Model;
+use crate::sql::resolve;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -17,7 +17,7 @@ pub use placeholder::change_in_words;
 use placeholder::{Claims, Placeholder};
 pub use plain::plain;
 
-use crate::agent::unaudited::Whole;
+use crate::audit::Whole;
 use crate::domain::{ColumnRole, Table, name_words};
 use crate::render::number;
 

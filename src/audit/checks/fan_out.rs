@@ -26,7 +26,9 @@ pub fn measured(case: &Case, expr: ExprId) -> Vec<ExprId> {
             branches.filter_map(|branch| branch.last().copied()).collect()
         }
         Kind::Call(call) if among("iif if", &call.name) => children.iter().skip(1).copied().collect(),
-        Kind::Call(_) | Kind::Cast(_) | Kind::Arithmetic(_) | Kind::Negate | Kind::Concat | Kind::Other => children.clone(),
+        Kind::Call(_) | Kind::Cast(_) | Kind::Arithmetic(_) | Kind::Negate | Kind::Concat | Kind::Other => {
+            children.clone()
+        }
         _ => Vec::new(),
     };
     taken.into_iter().flat_map(|child| measured(case, child)).collect()
@@ -41,8 +43,15 @@ pub fn groups(case: &Case, expr: ExprId, call: &Call) -> Vec<ExprId> {
         _ => vec![key],
     });
     // A correlated subquery is worked out once for each value that ties it to the outer row.
-    let ties = case.conditions(block).into_iter().filter(|&it| !case.is_local(it)).filter_map(|it| case.equality(it));
-    listed.chain(ties.flatten().filter(|&side| case.is_local(side))).filter(|&key| !case.is_constant(key)).collect()
+    let ties = case
+        .conditions(block)
+        .into_iter()
+        .filter(|&it| !case.is_local(it))
+        .filter_map(|it| case.equality(it));
+    listed
+        .chain(ties.flatten().filter(|&side| case.is_local(side)))
+        .filter(|&key| !case.is_constant(key))
+        .collect()
 }
 
 /// The rows that an aggregate takes in, ready for a probe.
@@ -56,7 +65,8 @@ pub struct Intake {
 
 impl Intake {
     pub fn of(case: &Case, expr: ExprId, call: &Call) -> Self {
-        let value = call.arguments.first().map_or("1".into(), |&argument| format!("({})", case.sql_of(argument)));
+        let value =
+            call.arguments.first().map_or("1".into(), |&argument| format!("({})", case.sql_of(argument)));
         let mut conditions = vec![format!("{value} IS NOT NULL")];
         conditions.extend(call.filter.map(|filter| case.sql_of(filter)));
         if among("sum total", &call.name) && is_case(case, call) {
@@ -69,25 +79,38 @@ impl Intake {
     /// One row for each group and `identity`: the group's keys, `n` as counted, and a value `v`.
     fn tally(&self, case: &Case, edits: &[Edit], identity: &[String], count: &str) -> String {
         let keys = self.groups.iter().enumerate().map(|(index, key)| format!("{key} AS g{index}, ")).join("");
-        let by = (1..=self.groups.len()).map(|place| place.to_string()).chain(identity.iter().cloned()).join(", ");
+        let by =
+            (1..=self.groups.len()).map(|place| place.to_string()).chain(identity.iter().cloned()).join(", ");
         let by = if by.is_empty() { by } else { format!("GROUP BY {by}") };
         format!("SELECT {keys}{count} {} {by}", case.rows_of(self.block, edits, &self.conditions))
     }
 
     /// The most times that one `identity` is counted in a group for which `also` holds.
-    pub async fn repeats(&self, case: &Case<'_>, edits: &[Edit], identity: &[String], count: &str, also: &str) -> Result<u64, Stop> {
-        let value = if also == SHIFTS_AVERAGE { format!(", MIN({}) AS v", self.value) } else { String::new() };
+    pub async fn repeats(
+        &self,
+        case: &Case<'_>,
+        edits: &[Edit],
+        identity: &[String],
+        count: &str,
+        also: &str,
+    ) -> Result<u64, Stop> {
+        let value =
+            if also == SHIFTS_AVERAGE { format!(", MIN({}) AS v", self.value) } else { String::new() };
         let tally = self.tally(case, edits, identity, &format!("{count} AS n{value}"));
         let by = (0..self.groups.len()).map(|index| format!("g{index}")).join(", ");
         let by = if by.is_empty() { by } else { format!("GROUP BY {by}") };
-        let sql = format!("SELECT MAX(n) FROM ({tally}) tally_rows {by} HAVING MAX(n) > 1 {also} ORDER BY 1 DESC LIMIT 1");
+        let sql = format!(
+            "SELECT MAX(n) FROM ({tally}) tally_rows {by} HAVING MAX(n) > 1 {also} ORDER BY 1 DESC LIMIT 1"
+        );
         let row = case.first_row(case.beside(self.block, edits, sql)).await?;
         row.and_then(|row| row[0].as_f64()).map(|most| most as u64).ok_or(Stop::Sound)
     }
 }
 
 fn is_case(case: &Case, call: &Call) -> bool {
-    call.arguments.iter().any(|&it| matches!(case[it].kind, Kind::Case { .. }) || case.call_of(it, "iif if").is_some())
+    call.arguments
+        .iter()
+        .any(|&it| matches!(case[it].kind, Kind::Case { .. }) || case.call_of(it, "iif if").is_some())
 }
 
 /// Rows that are all repeated equally often leave an average as it was.
@@ -103,7 +126,8 @@ fn multiplier(case: &Case, block: BlockId, groups: &[ExprId], paths: &[Path]) ->
         heads.iter().find_map(|&head| {
             let below = paths.iter().filter(|path| path[0] == head && path.len() > 1);
             let below = below.map(|path| path[1..].to_vec()).collect_vec();
-            let fields = groups.iter().filter_map(|&key| case.field(key)).filter(|field| field.relation == head);
+            let fields =
+                groups.iter().filter_map(|&key| case.field(key)).filter(|field| field.relation == head);
             let groups = fields.filter_map(|field| case.behind(field)).collect_vec();
             multiplier(case, case[*below.first()?.first()?].block, &groups, &below)
         })
@@ -113,7 +137,9 @@ fn multiplier(case: &Case, block: BlockId, groups: &[ExprId], paths: &[Path]) ->
 /// Every stored table whose rows reach `block`.
 pub fn tables_read(case: &Case, block: BlockId) -> Vec<Path> {
     let below = |&relation: &RelationId| match case.passes_on(relation).filter(|_| case.step()) {
-        Some(inner) => tables_read(case, inner).into_iter().map(|rest| [vec![relation], rest].concat()).collect(),
+        Some(inner) => {
+            tables_read(case, inner).into_iter().map(|rest| [vec![relation], rest].concat()).collect()
+        }
         None => case[relation].table().map(|_| vec![relation]).into_iter().collect_vec(),
     };
     case[block].relations.iter().flat_map(below).collect()
@@ -153,27 +179,50 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         // Counting any column of the joined rows is a common way to count them.
         let named = case[source].table().is_some_and(|table| claims_to_count(case, expr, table));
         let names_other = case[by].table().is_some_and(|table| claims_to_count(case, expr, table));
-        let is_join_key = case.conditions(case[by].block).into_iter().filter_map(|it| case.equality(it)).any(|sides| {
-            sides.iter().any(|&side| case.field(side) == case.field(case.source(column)))
-                && sides.iter().any(|&side| case.field(side).is_some_and(|field| field.relation == by))
-        });
-        let is_grouped = keys.iter().flat_map(|&key| case.paths(key, &|it| case.columns(it))).any(|path| end(&path) == source);
-        let is_label = |&key: &ExprId| case.stored(key).is_some_and(|it| it.field.relation == source && it.is_named("name title"));
-        require(named || !names_other && !(is_looked_up && (!is_join_key || is_grouped || case.alias_of(expr).is_some())))?;
+        let is_join_key =
+            case.conditions(case[by].block).into_iter().filter_map(|it| case.equality(it)).any(|sides| {
+                sides.iter().any(|&side| case.field(side) == case.field(case.source(column)))
+                    && sides.iter().any(|&side| case.field(side).is_some_and(|field| field.relation == by))
+            });
+        let is_grouped = keys
+            .iter()
+            .flat_map(|&key| case.paths(key, &|it| case.columns(it)))
+            .any(|path| end(&path) == source);
+        let is_label = |&key: &ExprId| {
+            case.stored(key).is_some_and(|it| it.field.relation == source && it.is_named("name title"))
+        };
+        require(
+            named
+                || !names_other
+                    && !(is_looked_up && (!is_join_key || is_grouped || case.alias_of(expr).is_some())),
+        )?;
         require(named || !keys.iter().any(is_label))?;
         let most = intake.repeats(case, &edits, &identity, "COUNT(*)", "AND COUNT(*) > 1").await?;
-        let message = format!("Each {noun} is counted once for every {others} joined to it, up to {most} times.");
-        let remedy = format!("{sql} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join; to count the joined rows, use COUNT(*).");
-        return Ok(if named || !is_looked_up { wrong(FanOut, message, remedy) } else { qualifies(FanOut, message, remedy) });
+        let message =
+            format!("Each {noun} is counted once for every {others} joined to it, up to {most} times.");
+        let remedy = format!(
+            "{sql} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join; to count the joined rows, use COUNT(*)."
+        );
+        return Ok(if named || !is_looked_up {
+            wrong(FanOut, message, remedy)
+        } else {
+            qualifies(FanOut, message, remedy)
+        });
     }
 
     let is_average = call.name == "avg";
-    let most = intake.repeats(case, &edits, &identity, "COUNT(*)", if is_average { SHIFTS_AVERAGE } else { "" }).await?;
+    let most = intake
+        .repeats(case, &edits, &identity, "COUNT(*)", if is_average { SHIFTS_AVERAGE } else { "" })
+        .await?;
     let effect = if is_average { "so the average is skewed" } else { "so the total is inflated" };
-    let repeated = format!("Each {} is counted once for every {others} joined to it, up to {most} times", case.label(column));
+    let repeated = format!(
+        "Each {} is counted once for every {others} joined to it, up to {most} times",
+        case.label(column)
+    );
     let remedy = format!(
         "{sql} repeats each {noun} row for every {others} row. Aggregate the {} in a subquery before joining, filter with EXISTS instead of joining, or use a measure of the {} themselves. DISTINCT inside the aggregate is no fix.",
-        plural(&others), plural(&others)
+        plural(&others),
+        plural(&others)
     );
     let is_child = case[by].table().zip(case[source].table()).is_some_and(|(child, parent)| {
         child.primary_key.len() < 2 && case.links(child).any(|link| link.table == parent.sql_name)
@@ -200,7 +249,8 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         intake.conditions.extend(identity.first().map(|key| format!("{key} IS NOT NULL")));
         Ok::<_, Stop>((by, intake.repeats(case, &edits, &identity, "COUNT(*)", "").await?))
     };
-    let is_named = |path: &&Path| case[end(path)].table().is_some_and(|table| claims_to_count(case, expr, table));
+    let is_named =
+        |path: &&Path| case[end(path)].table().is_some_and(|table| claims_to_count(case, expr, table));
     if let Ok(path) = tables.iter().filter(is_named).exactly_one() {
         // `FROM sales JOIN products` counts products sold, under either name.
         require(multiplier(case, block, &keys, std::slice::from_ref(path)).is_some_and(|by| by > end(path)))?;
@@ -209,14 +259,26 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         return Ok(wrong(
             FanOut,
             format!("Each {noun} is counted once for every {others} joined to it, up to {most} times."),
-            format!("{} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join.", case.text(expr)),
+            format!(
+                "{} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join.",
+                case.text(expr)
+            ),
         ));
     }
 
     // Two lists that hang off one parent: each row is a pair, which nobody means to count.
-    let is_keyed = |path: &Path| case[end(path)].table().is_some_and(|table| case.links(table).next().is_some() || !table.primary_key.is_empty());
-    let distinct_tables = tables.iter().filter_map(|path| case[end(path)].table()).map(|table| &table.sql_name).all_unique();
-    require(distinct_tables && tables.iter().all(is_keyed) && case[block].relations.iter().all(|&it| tables.iter().any(|path| path[0] == it)))?;
+    let is_keyed = |path: &Path| {
+        case[end(path)]
+            .table()
+            .is_some_and(|table| case.links(table).next().is_some() || !table.primary_key.is_empty())
+    };
+    let distinct_tables =
+        tables.iter().filter_map(|path| case[end(path)].table()).map(|table| &table.sql_name).all_unique();
+    require(
+        distinct_tables
+            && tables.iter().all(is_keyed)
+            && case[block].relations.iter().all(|&it| tables.iter().any(|path| path[0] == it)),
+    )?;
     require(tables.iter().all(|path| multiplier(case, block, &keys, std::slice::from_ref(path)).is_some()))?;
     let mut causes = Vec::new();
     for path in &tables {
@@ -226,7 +288,10 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     Ok(wrong(
         FanOut,
         format!("The count is of every combination of the joined {nouns}, so it is inflated."),
-        format!("{} counts combinations of {nouns}. Use COUNT(DISTINCT key) of what is meant, or aggregate each in its own subquery.", case.text(expr)),
+        format!(
+            "{} counts combinations of {nouns}. Use COUNT(DISTINCT key) of what is meant, or aggregate each in its own subquery.",
+            case.text(expr)
+        ),
     ))
 }
 
@@ -234,15 +299,21 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
 pub async fn distinct_amounts(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let argument = *call.arguments.first().ok_or(Stop::Sound)?;
     require(case.is_rowwise(argument) && !case.asks("distinct unique different"))?;
-    let path = case.paths(argument, &|it| measured(case, it)).into_iter().exactly_one().map_err(|_| Stop::Sound)?;
+    let path =
+        case.paths(argument, &|it| measured(case, it)).into_iter().exactly_one().map_err(|_| Stop::Sound)?;
     let (mut edits, intake) = (Vec::new(), Intake::of(case, expr, call));
     let key = case.identity(&path, &mut edits).and_then(|mut keys| keys.pop()).ok_or(Stop::Sound)?;
-    intake.repeats(case, &edits, std::slice::from_ref(&intake.value), &format!("COUNT(DISTINCT {key})"), "").await?;
+    intake
+        .repeats(case, &edits, std::slice::from_ref(&intake.value), &format!("COUNT(DISTINCT {key})"), "")
+        .await?;
     let rows = plural(&case.noun(end(&path)));
     Ok(wrong(
         FanOut,
         format!("Different {rows} with the same {} are counted only once.", case.label(argument)),
-        format!("{} drops equal amounts of different {rows}. Remove DISTINCT, and take each row once by aggregating before any join.", case.text(expr)),
+        format!(
+            "{} drops equal amounts of different {rows}. Remove DISTINCT, and take each row once by aggregating before any join.",
+            case.text(expr)
+        ),
     ))
 }
 
@@ -253,7 +324,9 @@ pub async fn counted_references(case: &Case<'_>, expr: ExprId, call: &Call) -> V
     let parent = link.and_then(|link| case.catalog.table(&link.table)).ok_or(Stop::Sound)?;
     require(claims_to_count(case, expr, parent) && parent != column.table)?;
     let intake = Intake::of(case, expr, call);
-    let most = intake.repeats(case, &[], std::slice::from_ref(&intake.value), "COUNT(*)", "AND COUNT(*) > 1").await?;
+    let most = intake
+        .repeats(case, &[], std::slice::from_ref(&intake.value), "COUNT(*)", "AND COUNT(*) > 1")
+        .await?;
     let (noun, others) = (wording::noun(parent), wording::noun(column.table));
     let message = format!("Each {noun} is counted once for every {others}, up to {most} times.");
     let remedy = format!("Use COUNT(DISTINCT {}) to count {}.", intake.value, plural(&noun));

@@ -38,7 +38,9 @@ pub fn subject(kind: FindingKind) -> &'static str {
 pub fn all<'a>(case: &'a Case<'a>) -> Vec<(FindingKind, BoxFuture<'a, Verdict>)> {
     let mut checks = Vec::new();
     for expr in case.exprs() {
-        if let Some(call) = case.call(expr).filter(|call| call.aggregate && among("sum total avg count", &call.name)) {
+        if let Some(call) =
+            case.call(expr).filter(|call| call.aggregate && among("sum total avg count", &call.name))
+        {
             if !call.distinct {
                 checks.push((FindingKind::FanOut, fan_out::repeated(case, expr, call).boxed()));
                 checks.push((FindingKind::FanOut, fan_out::counted_references(case, expr, call).boxed()));

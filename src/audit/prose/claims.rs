@@ -21,29 +21,41 @@ const LOWEST: &str = "lowest smallest weakest quietest fewest least bottomed wor
 const MORE: &str = "higher more larger bigger greater above ahead exceeds exceeded outsold outsells outperformed beat beats leads followed";
 const LESS: &str = "lower less fewer smaller below behind trails trailed lags";
 /// After these, a direction is denied, supposed or asked about, not stated.
-const UNSTATED: &str = "not no never t neither nor without may might could would if whether why should will rather";
+const UNSTATED: &str =
+    "not no never t neither nor without may might could would if whether why should will rather";
 const CHANGES: &str = "change diff difference delta growth increase mom yoy";
 const EARLIER: &str = "previous prev prior last before earlier old";
 
 pub fn hold(sentence: &Sentence, sheets: &[Sheet]) -> bool {
-    let stated = (0..sentence.tokens.len()).filter(|&at| !sentence.is_label(at) && !sentence.sees_before(at, 3, UNSTATED));
+    let stated = (0..sentence.tokens.len())
+        .filter(|&at| !sentence.is_label(at) && !sentence.sees_before(at, 3, UNSTATED));
     let stated = stated.collect_vec();
     let moves = stated.iter().filter_map(|&at| Some((at, movement(sentence, at)?))).collect_vec();
     let on_a_sheet = |at: usize, holds: &dyn Fn(&Claim) -> Option<bool>| {
-        let verdicts = sheets.iter().enumerate().filter_map(|(index, sheet)| holds(&Claim { sentence, sheet, index, at }));
+        let verdicts = sheets
+            .iter()
+            .enumerate()
+            .filter_map(|(index, sheet)| holds(&Claim { sentence, sheet, index, at }));
         verdicts.reduce(|one, other| one || other)
     };
     // Each direction owns the words up to the clause of the next.
-    let starts = moves.iter().skip(1).map(|&(at, _)| sentence.clauses.iter().position(|&it| it == sentence.clauses[at]).unwrap_or(at));
+    let starts = moves
+        .iter()
+        .skip(1)
+        .map(|&(at, _)| sentence.clauses.iter().position(|&it| it == sentence.clauses[at]).unwrap_or(at));
     let bounds = [0].into_iter().chain(starts).chain([sentence.tokens.len()]).tuple_windows();
     let directions_hold = moves.iter().zip(bounds).all(|(&(at, way), (start, end))| {
         let is_noun = sentence.tokens[at].is("rise increase jump gain fall drop decline decrease dip");
-        on_a_sheet(at, &|claim| claim.moved(way, start.min(at)..end.max(at + 1), is_noun)).unwrap_or(is_noun || sheets.iter().all(|it| it.measures.len() > 1))
+        on_a_sheet(at, &|claim| claim.moved(way, start.min(at)..end.max(at + 1), is_noun))
+            .unwrap_or(is_noun || sheets.iter().all(|it| it.measures.len() > 1))
     });
     directions_hold
         && stated.iter().all(|&at| {
-            let compared = side(sentence, at, MORE, LESS).and_then(|way| on_a_sheet(at, &|claim| claim.compared(way)));
-            let ranked = || side(sentence, at, HIGHEST, LOWEST).and_then(|way| on_a_sheet(at, &|claim| claim.ranked(way)));
+            let compared =
+                side(sentence, at, MORE, LESS).and_then(|way| on_a_sheet(at, &|claim| claim.compared(way)));
+            let ranked = || {
+                side(sentence, at, HIGHEST, LOWEST).and_then(|way| on_a_sheet(at, &|claim| claim.ranked(way)))
+            };
             compared.or_else(ranked).unwrap_or(true)
         })
 }
@@ -55,11 +67,18 @@ fn side(sentence: &Sentence, at: usize, greater: &str, less: &str) -> Option<Ord
 
 fn movement(sentence: &Sentence, at: usize) -> Option<Ordering> {
     let is_particle = sentence.tokens[at].is("up down")
-        && (sentence.sees(at, -1, "make makes made making add adds added break breaks broken drill sign signed follow -")
-            || !sentence.sees(at, 1, "from by on in about roughly nearly almost just only slightly sharply $ € £")
-                && sentence.tokens.get(at + 1).is_none_or(|next| next.class != Class::Number)
-                && !sentence.sees(at, -1, "is was are were went trended trending"));
-    let is_idiom = sentence.sees(at, 1, "into within under outside short behind between below") || sentence.sees(at, -1, "to");
+        && (sentence.sees(
+            at,
+            -1,
+            "make makes made making add adds added break breaks broken drill sign signed follow -",
+        ) || !sentence.sees(
+            at,
+            1,
+            "from by on in about roughly nearly almost just only slightly sharply $ € £",
+        ) && sentence.tokens.get(at + 1).is_none_or(|next| next.class != Class::Number)
+            && !sentence.sees(at, -1, "is was are were went trended trending"));
+    let is_idiom = sentence.sees(at, 1, "into within under outside short behind between below")
+        || sentence.sees(at, -1, "to");
     side(sentence, at, UP, DOWN).filter(|_| !is_particle && !is_idiom)
 }
 
@@ -73,7 +92,11 @@ struct Claim<'a> {
 
 impl Claim<'_> {
     fn mentions(&self, tokens: Range<usize>) -> Vec<&Mention> {
-        self.sentence.mentions.iter().filter(|it| it.sheet == self.index && tokens.contains(&it.tokens.start)).collect()
+        self.sentence
+            .mentions
+            .iter()
+            .filter(|it| it.sheet == self.index && tokens.contains(&it.tokens.start))
+            .collect()
     }
 
     fn is_time(&self, mention: &Mention) -> bool {
@@ -82,29 +105,40 @@ impl Claim<'_> {
 
     fn clause(&self) -> Range<usize> {
         let clauses = &self.sentence.clauses;
-        clauses.partition_point(|&it| it < clauses[self.at])..clauses.partition_point(|&it| it <= clauses[self.at])
+        clauses.partition_point(|&it| it < clauses[self.at])
+            ..clauses.partition_point(|&it| it <= clauses[self.at])
     }
 
     fn moved(&self, way: Ordering, tokens: Range<usize>, is_noun: bool) -> Option<bool> {
         let Self { sentence, sheet, at, .. } = *self;
         let everywhere = self.mentions(0..sentence.tokens.len());
-        let (times, mut labels): (Vec<_>, Vec<_>) = self.mentions(tokens.clone()).into_iter().partition(|it| self.is_time(it));
+        let (times, mut labels): (Vec<_>, Vec<_>) =
+            self.mentions(tokens.clone()).into_iter().partition(|it| self.is_time(it));
         if labels.is_empty() {
-            labels = everywhere.iter().copied().filter(|it| !self.is_time(it) && it.tokens.start < at).collect();
+            labels =
+                everywhere.iter().copied().filter(|it| !self.is_time(it) && it.tokens.start < at).collect();
         }
         let mut contexts = labels.iter().flat_map(|it| &it.groups).map(|&group| Some(group)).collect_vec();
-        if !labels.iter().any(|it| self.clause().contains(&it.tokens.start) && it.tokens.start < at) || is_noun {
+        if !labels.iter().any(|it| self.clause().contains(&it.tokens.start) && it.tokens.start < at)
+            || is_noun
+        {
             contexts.push(None);
         } else {
             let subjects = self.mentions(self.clause().start..at);
-            contexts.retain(|context| subjects.iter().any(|it| context.is_some_and(|group| it.groups.contains(&group))));
+            contexts.retain(|context| {
+                subjects.iter().any(|it| context.is_some_and(|group| it.groups.contains(&group)))
+            });
         }
         let named = sentence.measures(sheet, if is_noun { 0..0 } else { self.clause().start..at });
         let mut steps = Vec::new();
         for (measure, context) in sheet.measures.iter().cartesian_product(contexts) {
             let is_named = named.iter().any(|it| std::ptr::eq(*it, measure));
             if measure.is_named(CHANGES) {
-                let rows = times.last().map(|it| it.groups[0]).or(context).map_or(sheet.rows(), |it| sheet.rows_in(it, context));
+                let rows = times
+                    .last()
+                    .map(|it| it.groups[0])
+                    .or(context)
+                    .map_or(sheet.rows(), |it| sheet.rows_in(it, context));
                 steps.extend(measure.sum(&rows).map(|change| (0.0, change)));
             } else if is_named && sheet.time_axes().next().is_some() {
                 steps.extend(self.steps(measure, context, &times, is_noun));
@@ -113,50 +147,94 @@ impl Claim<'_> {
             }
         }
         // "Fell from 120 to 100" says which two figures it means, and they are checked apart.
-        let after = |word| sentence.figures.iter().find(|it| it.at > at && tokens.contains(&it.at) && it.year().is_none() && sentence.sees_before(it.at, 2, word));
+        let after = |word| {
+            sentence.figures.iter().find(|it| {
+                it.at > at
+                    && tokens.contains(&it.at)
+                    && it.year().is_none()
+                    && sentence.sees_before(it.at, 2, word)
+            })
+        };
         if let Some((from, to)) = after("from").zip(after("to")).filter(|(from, to)| from.at != to.at) {
-            return Some(to.value().total_cmp(&from.value()) == way && (times.len() < 2 || steps.iter().any(|(from, to)| to.total_cmp(from) == way)));
+            return Some(
+                to.value().total_cmp(&from.value()) == way
+                    && (times.len() < 2 || steps.iter().any(|(from, to)| to.total_cmp(from) == way)),
+            );
         }
         (!steps.is_empty()).then(|| steps.iter().any(|(from, to)| to.total_cmp(from) == way))
     }
 
     /// Each earlier and later figure that the periods named could be comparing.
-    fn steps(&self, measure: &Measure, context: Option<usize>, times: &[&Mention], is_noun: bool) -> Vec<(f64, f64)> {
+    fn steps(
+        &self,
+        measure: &Measure,
+        context: Option<usize>,
+        times: &[&Mention],
+        is_noun: bool,
+    ) -> Vec<(f64, f64)> {
         let Self { sentence, sheet, .. } = *self;
         let mut steps = Vec::new();
         for axis in sheet.time_axes() {
             let series = sheet.series(measure, axis, context);
             let place = |group: &usize| series.iter().position(|it| it.0 == *group);
-            let own = times.iter().filter(|it| it.groups.iter().any(|group| axis.groups.contains(group))).collect_vec();
+            let own = times
+                .iter()
+                .filter(|it| it.groups.iter().any(|group| axis.groups.contains(group)))
+                .collect_vec();
             let Some(last) = series.len().checked_sub(1) else { continue };
             let is_in = |mention: &Mention| sentence.sees(mention.tokens.start, -1, "in during");
             let mut pairs = Vec::new();
             match own[..] {
-                [] if times.is_empty() && (is_noun || sentence.says("then before again sometimes times")) => pairs.extend((0..=last).tuple_windows::<(_, _)>()),
+                [] if times.is_empty() && (is_noun || sentence.says("then before again sometimes times")) => {
+                    pairs.extend((0..=last).tuple_windows::<(_, _)>())
+                }
                 [] if times.is_empty() => {
                     pairs.push((0, last));
-                    pairs.extend(sentence.says("latest last recent recently previous prior final end").then_some((last.saturating_sub(1), last)));
+                    pairs.extend(
+                        sentence
+                            .says("latest last recent recently previous prior final end")
+                            .then_some((last.saturating_sub(1), last)),
+                    );
                 }
                 // "Rose through 2024" is about the months inside it.
                 [] => {
-                    let holds = |it: &Mention, group| it.groups.iter().any(|&whole| sheet.rows_in(group, Some(whole)).len() == sheet.groups[group].rows.len());
+                    let holds = |it: &Mention, group| {
+                        it.groups.iter().any(|&whole| {
+                            sheet.rows_in(group, Some(whole)).len() == sheet.groups[group].rows.len()
+                        })
+                    };
                     let inside = (0..=last).filter(|&at| times.iter().any(|it| holds(it, series[at].0)));
-                    let year_on_year = times.len() > 1 || is_in(times[0]) && sheet.axis_of(times[0].groups[0]).groups.len() > 1 && sheet.groups[times[0].groups[0]].place > 0;
+                    let year_on_year = times.len() > 1
+                        || is_in(times[0])
+                            && sheet.axis_of(times[0].groups[0]).groups.len() > 1
+                            && sheet.groups[times[0].groups[0]].place > 0;
                     pairs.extend(inside.minmax().into_option().filter(|_| !year_on_year));
                 }
                 [only] => {
                     let looks_on = sentence.sees_before(only.tokens.start, 3, "since after from");
                     for at in only.groups.iter().filter_map(place) {
-                        pairs.extend(if looks_on { vec![(at, (at + 1).min(last)), (at, last)] } else { vec![(at.saturating_sub(1), at)] });
+                        pairs.extend(if looks_on {
+                            vec![(at, (at + 1).min(last)), (at, last)]
+                        } else {
+                            vec![(at.saturating_sub(1), at)]
+                        });
                         pairs.extend((!looks_on && !is_in(only)).then_some((0, at)));
-                        pairs.extend(at.checked_sub(12).filter(|_| sentence.says("year")).map(|before| (before, at)));
+                        pairs.extend(
+                            at.checked_sub(12).filter(|_| sentence.says("year")).map(|before| (before, at)),
+                        );
                     }
                 }
                 [first, .., latest] => {
-                    let ends = first.groups.iter().filter_map(place).cartesian_product(latest.groups.iter().filter_map(place).collect_vec());
+                    let ends = first
+                        .groups
+                        .iter()
+                        .filter_map(place)
+                        .cartesian_product(latest.groups.iter().filter_map(place).collect_vec());
                     pairs.extend(ends.map(|(one, other)| (one.min(other), one.max(other))));
                     if !sentence.says("from between than versus vs compared on since") || own.len() > 2 {
-                        pairs.extend(first.groups.iter().filter_map(place).map(|at| (at.saturating_sub(1), at)));
+                        pairs.extend(
+                            first.groups.iter().filter_map(place).map(|at| (at.saturating_sub(1), at)),
+                        );
                     }
                 }
             }
@@ -168,31 +246,50 @@ impl Claim<'_> {
     /// Periods side by side, as in `revenue_2023` and `revenue_2024`.
     fn across_columns(&self, later: &Measure, context: Option<usize>) -> Vec<(f64, f64)> {
         let rows = context.map_or(self.sheet.rows(), |group| self.sheet.groups[group].rows.clone());
-        let number = |measure: &Measure| measure.name.chars().filter(char::is_ascii_digit).collect::<String>().parse::<u64>().ok();
+        let number = |measure: &Measure| {
+            measure.name.chars().filter(char::is_ascii_digit).collect::<String>().parse::<u64>().ok()
+        };
         let precedes = |earlier: &&Measure| match number(earlier).zip(number(later)) {
             Some((one, other)) => one < other,
             None => earlier.is_named(EARLIER) && !later.is_named(EARLIER),
         };
-        self.sheet.measures.iter().filter(precedes).filter_map(|earlier| earlier.of(&rows).zip(later.of(&rows))).collect()
+        self.sheet
+            .measures
+            .iter()
+            .filter(precedes)
+            .filter_map(|earlier| earlier.of(&rows).zip(later.of(&rows)))
+            .collect()
     }
 
     /// "A sold more than B."
     fn compared(&self, way: Ordering) -> Option<bool> {
         let Self { sentence, sheet, index, at } = *self;
         let rival = *self.mentions(at..(at + 6).min(sentence.tokens.len())).first()?;
-        let is_direct = rival.tokens.start <= at + 2 && !sentence.sees(at, 1, "in") || (at..rival.tokens.start).any(|it| sentence.sees(it, 0, "than"));
+        let is_direct = rival.tokens.start <= at + 2 && !sentence.sees(at, 1, "in")
+            || (at..rival.tokens.start).any(|it| sentence.sees(it, 0, "than"));
         let axis = sheet.groups[rival.groups[0]].axis;
-        let subjects = self.mentions(0..at).into_iter().filter(|it| sheet.groups[it.groups[0]].axis == axis).collect_vec();
+        let subjects = self
+            .mentions(0..at)
+            .into_iter()
+            .filter(|it| sheet.groups[it.groups[0]].axis == axis)
+            .collect_vec();
         if !is_direct || subjects.is_empty() || sentence.says("combined together") {
             return None;
         }
         let measures = sentence.measures(sheet, self.clause().start..rival.tokens.start);
         let holds = |(group, context): (usize, Option<usize>), measure: &Measure| {
             let value = |group| measure.of(&sheet.rows_in(group, context));
-            rival.groups.iter().any(|&other| value(group).zip(value(other)).is_some_and(|(own, other)| own.total_cmp(&other) == way))
+            rival.groups.iter().any(|&other| {
+                value(group).zip(value(other)).is_some_and(|(own, other)| own.total_cmp(&other) == way)
+            })
         };
         let derived = sheet.measures.len() > 1 && sentence.says("per average each");
-        Some(derived || selections(sentence, sheet, index, &subjects).into_iter().any(|it| measures.iter().any(|measure| holds(it, measure))))
+        Some(
+            derived
+                || selections(sentence, sheet, index, &subjects)
+                    .into_iter()
+                    .any(|it| measures.iter().any(|measure| holds(it, measure))),
+        )
     }
 
     /// "A is the highest", "the second largest is B".
@@ -208,12 +305,19 @@ impl Claim<'_> {
         let subjects = if before.is_empty() { after } else { before };
         if is_loose || subjects.is_empty() || sheet.measures.is_empty() {
             return None;
-        } else if sheet.is_cut && way == Ordering::Less && !sentence.says("shown listed these top ten five") && is_descending(sheet) {
+        } else if sheet.is_cut
+            && way == Ordering::Less
+            && !sentence.says("shown listed these top ten five")
+            && is_descending(sheet)
+        {
             return Some(false);
         }
         let ordinals = ["second", "third", "fourth", "fifth"];
-        let ordinal = ordinals.iter().position(|word| sentence.sees_before(at, 2, word)).map(|place| place + 1);
-        let of_change = (1..=3).find_map(|ahead| sentence.tokens.get(at + ahead).and_then(|_| side(sentence, at + ahead, UP, DOWN)));
+        let ordinal =
+            ordinals.iter().position(|word| sentence.sees_before(at, 2, word)).map(|place| place + 1);
+        let of_change = (1..=3).find_map(|ahead| {
+            sentence.tokens.get(at + ahead).and_then(|_| side(sentence, at + ahead, UP, DOWN))
+        });
         let measures = sentence.measures(sheet, if of_change.is_some() { 0..0 } else { self.clause() });
         let holds = |(group, context): (usize, Option<usize>), measure: &Measure| {
             let axis = sheet.axis_of(group);
@@ -222,25 +326,40 @@ impl Claim<'_> {
                 if !axis.is_time {
                     return true;
                 }
-                series = series.iter().tuple_windows().map(|(before, now)| (now.0, now.1 - before.1)).collect();
+                series =
+                    series.iter().tuple_windows().map(|(before, now)| (now.0, now.1 - before.1)).collect();
             }
             let Some(&(_, value)) = series.iter().find(|it| it.0 == group) else { return false };
             let ahead = |way| series.iter().filter(|other| other.1.total_cmp(&value) == way).count();
-            let peers = subjects.iter().filter(|it| sheet.groups[it.groups[0]].axis == sheet.groups[group].axis).count();
+            let peers = subjects
+                .iter()
+                .filter(|it| sheet.groups[it.groups[0]].axis == sheet.groups[group].axis)
+                .count();
             let fits = |way| ordinal.map_or(ahead(way) < peers, |place| ahead(way) == place);
             // Whether much is good depends on what is measured.
-            let either_end = sentence.tokens[at].is("best worst") && measure.is_named("time delay error cost churn rank refund day");
-            (series.len() > 1 || subjects.len() == 1) && (fits(of_change.unwrap_or(way)) || either_end && fits(way.reverse()))
+            let either_end = sentence.tokens[at].is("best worst")
+                && measure.is_named("time delay error cost churn rank refund day");
+            (series.len() > 1 || subjects.len() == 1)
+                && (fits(of_change.unwrap_or(way)) || either_end && fits(way.reverse()))
         };
         let mut chosen = selections(sentence, sheet, index, &subjects);
         // In "the best month of 2024 was May", the year only narrows the field.
         let wider = own.iter().flat_map(|it| &it.groups).copied().collect_vec();
         let is_narrowed = own.iter().map(|it| sheet.groups[it.groups[0]].axis).unique().count() > 1;
-        chosen.extend(wider.iter().cartesian_product(&wider).filter(|(one, other)| is_narrowed && sheet.groups[**one].axis != sheet.groups[**other].axis).map(|(&one, &other)| (one, Some(other))));
+        chosen.extend(
+            wider
+                .iter()
+                .cartesian_product(&wider)
+                .filter(|(one, other)| is_narrowed && sheet.groups[**one].axis != sheet.groups[**other].axis)
+                .map(|(&one, &other)| (one, Some(other))),
+        );
         Some(chosen.into_iter().any(|it| measures.iter().any(|measure| holds(it, measure))))
     }
 }
 
 fn is_descending(sheet: &Sheet) -> bool {
-    sheet.measures.iter().any(|measure| measure.values.iter().flatten().is_sorted_by(|one, other| one >= other))
+    sheet
+        .measures
+        .iter()
+        .any(|measure| measure.values.iter().flatten().is_sorted_by(|one, other| one >= other))
 }

@@ -8,8 +8,10 @@ use super::sheet::{Measure, Sheet};
 
 const COMPARING: &str = "than gap difference change changed ahead behind lead leads trails trailing above below versus vs \
     compared growth more less fewer higher lower swing added lost spread margin short + − separates apart within";
-const AVERAGING: &str = "average averaged averages averaging mean median typical typically per each monthly daily weekly";
-const TOTALLING: &str = "total totals totalled totaled totalling totaling overall all combined together of across sum whole";
+const AVERAGING: &str =
+    "average averaged averages averaging mean median typical typically per each monthly daily weekly";
+const TOTALLING: &str =
+    "total totals totalled totaled totalling totaling overall all combined together of across sum whole";
 const REMAINING: &str = "rest other others remaining remainder outside excluding else";
 const SHOWN: &str = "shown listed these top those together combined them";
 const COUNTED: &str = "top first last bottom next largest biggest leading smallest past final latest best";
@@ -52,7 +54,8 @@ impl Candidates {
 
 pub fn hold(sentence: &Sentence, sheets: &[Sheet], is_given: impl Fn(&Figure) -> bool) -> bool {
     let from_rows = |figure: &Figure| {
-        let mut readers = sheets.iter().enumerate().map(|(index, sheet)| Reading { sentence, figure, sheet, index });
+        let mut readers =
+            sheets.iter().enumerate().map(|(index, sheet)| Reading { sentence, figure, sheet, index });
         readers.find_map(|reading| reading.candidates().found(figure))
     };
     let truths = sentence.figures.iter().map(from_rows).collect_vec();
@@ -60,7 +63,11 @@ pub fn hold(sentence: &Sentence, sheets: &[Sheet], is_given: impl Fn(&Figure) ->
     let stated = sentence.figures.iter().zip(&truths).filter(|(figure, _)| !figure.multiple);
     let stated = stated.filter_map(|(figure, truth)| Some((figure.percent, (*truth)?))).collect_vec();
     let mut derived = Candidates::default();
-    for (&(percent, one), &(_, other)) in stated.iter().tuple_combinations().filter(|(one, other): &(&(bool, f64), &(bool, f64))| one.0 == other.0) {
+    for (&(percent, one), &(_, other)) in stated
+        .iter()
+        .tuple_combinations()
+        .filter(|(one, other): &(&(bool, f64), &(bool, f64))| one.0 == other.0)
+    {
         if percent {
             derived.percentages.extend([one - other, one + other]);
             continue;
@@ -70,7 +77,8 @@ pub fn hold(sentence: &Sentence, sheets: &[Sheet], is_given: impl Fn(&Figure) ->
         derived.amounts.extend(sentence.hints(TOTALLING).then_some(one + other));
         derived.amounts.extend([one / other, other / one].into_iter().filter(|_| sentence.hints(AVERAGING)));
     }
-    let is_threshold = |figure: &Figure| sheets.iter().any(|sheet| is_true_threshold(sentence, figure, sheet));
+    let is_threshold =
+        |figure: &Figure| sheets.iter().any(|sheet| is_true_threshold(sentence, figure, sheet));
     sentence.figures.iter().zip(truths).all(|(figure, truth)| {
         truth.is_some() || is_given(figure) || derived.found(figure).is_some() || is_threshold(figure)
     })
@@ -94,8 +102,13 @@ fn is_true_threshold(sentence: &Sentence, figure: &Figure, sheet: &Sheet) -> boo
 fn thresholds<'a>(figure: &'a Figure, sheet: &'a Sheet) -> impl Iterator<Item = (usize, usize)> + 'a {
     sheet.measures.iter().filter(|_| matches!(figure.hedge, Hedge::Over | Hedge::Under)).map(|measure| {
         let cells = measure.values.iter().flatten();
-        let scale = if figure.percent && !measure.is_named(PERCENTAGES) { 100.0 / cells.clone().sum::<f64>() } else { 1.0 };
-        let past = cells.clone().filter(|&&cell| (cell * scale >= figure.value()) == (figure.hedge == Hedge::Over));
+        let scale = if figure.percent && !measure.is_named(PERCENTAGES) {
+            100.0 / cells.clone().sum::<f64>()
+        } else {
+            1.0
+        };
+        let past =
+            cells.clone().filter(|&&cell| (cell * scale >= figure.value()) == (figure.hedge == Hedge::Over));
         (past.count(), cells.count())
     })
 }
@@ -109,16 +122,28 @@ struct Reading<'a> {
 }
 
 /// Each group that `mentions` stand for, alone and within each label of another column.
-pub fn selections(sentence: &Sentence, sheet: &Sheet, index: usize, mentions: &[&Mention]) -> Vec<(usize, Option<usize>)> {
+pub fn selections(
+    sentence: &Sentence,
+    sheet: &Sheet,
+    index: usize,
+    mentions: &[&Mention],
+) -> Vec<(usize, Option<usize>)> {
     let groups = |mentions: &mut dyn Iterator<Item = &Mention>| {
-        mentions.filter(|mention| mention.sheet == index).flat_map(|mention| mention.groups.iter().copied().take(FEW_ROWS)).collect_vec()
+        mentions
+            .filter(|mention| mention.sheet == index)
+            .flat_map(|mention| mention.groups.iter().copied().take(FEW_ROWS))
+            .collect_vec()
     };
     let (near, all) = (groups(&mut mentions.iter().copied()), groups(&mut sentence.mentions.iter()));
     let within = |&group: &usize| {
         let crosses = |other: &&usize| sheet.axis_of(**other).column != sheet.axis_of(group).column;
         let close = near.iter().filter(crosses).collect_vec();
-        let contexts = if close.is_empty() { all.iter().filter(crosses).collect_vec() } else { close.clone() };
-        let contexts = contexts.into_iter().filter(|&&context| !sheet.rows_in(group, Some(context)).is_empty()).collect_vec();
+        let contexts =
+            if close.is_empty() { all.iter().filter(crosses).collect_vec() } else { close.clone() };
+        let contexts = contexts
+            .into_iter()
+            .filter(|&&context| !sheet.rows_in(group, Some(context)).is_empty())
+            .collect_vec();
         let alone = (close.is_empty() || contexts.is_empty()).then_some((group, None));
         contexts.into_iter().map(|&context| (group, Some(context))).chain(alone).collect_vec()
     };
@@ -132,7 +157,10 @@ impl Reading<'_> {
 
     fn clause_says(&self, words: &str) -> bool {
         let Sentence { tokens, clauses, .. } = self.sentence;
-        tokens.iter().zip(clauses).any(|(token, clause)| *clause == clauses[self.figure.at] && token.is(words))
+        tokens
+            .iter()
+            .zip(clauses)
+            .any(|(token, clause)| *clause == clauses[self.figure.at] && token.is(words))
     }
 
     fn candidates(&self) -> Candidates {
@@ -140,9 +168,14 @@ impl Reading<'_> {
         let mut found = Candidates::default();
         let subjects = sentence.subjects(figure.at);
         let chosen = selections(sentence, sheet, index, &subjects);
-        let is_labelled = subjects.iter().any(|it| sentence.clauses[it.tokens.start] == sentence.clauses[figure.at]);
+        let is_labelled =
+            subjects.iter().any(|it| sentence.clauses[it.tokens.start] == sentence.clauses[figure.at]);
         self.counts(&chosen, &mut found);
-        let unit = if figure.percent || figure.multiple || sentence.sees(figure.at, 2, "per") { 0..0 } else { figure.at + 1..figure.at + 2 };
+        let unit = if figure.percent || figure.multiple || sentence.sees(figure.at, 2, "per") {
+            0..0
+        } else {
+            figure.at + 1..figure.at + 2
+        };
         for measure in sentence.measures(sheet, unit) {
             for &(group, context) in &chosen {
                 self.of_rows(measure, &sheet.rows_in(group, context), [Some(group), context], &mut found);
@@ -164,16 +197,42 @@ impl Reading<'_> {
         let Self { sentence, figure, sheet, .. } = *self;
         let Some(count) = figure.whole() else { return };
         let (at, rows) = (figure.at, sheet.table.rows.len());
-        let is_name = |words: &String| sentence.tokens.get(at + 1).is_some_and(|next| words.to_lowercase().starts_with(next.text.get(..4).unwrap_or("?")));
-        let counts_rows = chosen.is_empty() || !sheet.measures.iter().any(|measure| is_name(&measure.name)) && sentence.tokens.get(at + 1).is_some_and(|next| next.text.len() > 2);
-        let mut counts = sheet.axes.iter().map(|axis| axis.groups.len()).chain([rows, sentence.mentions.len()]).collect_vec();
-        counts.extend(sheet.whole_rows.iter().flat_map(|&whole| [whole as usize, (whole as usize).saturating_sub(rows)]));
+        let is_name = |words: &String| {
+            sentence
+                .tokens
+                .get(at + 1)
+                .is_some_and(|next| words.to_lowercase().starts_with(next.text.get(..4).unwrap_or("?")))
+        };
+        let counts_rows = chosen.is_empty()
+            || !sheet.measures.iter().any(|measure| is_name(&measure.name))
+                && sentence.tokens.get(at + 1).is_some_and(|next| next.text.len() > 2);
+        let mut counts = sheet
+            .axes
+            .iter()
+            .map(|axis| axis.groups.len())
+            .chain([rows, sentence.mentions.len()])
+            .collect_vec();
+        counts.extend(
+            sheet
+                .whole_rows
+                .iter()
+                .flat_map(|&whole| [whole as usize, (whole as usize).saturating_sub(rows)]),
+        );
         counts.extend(chosen.iter().map(|&(group, context)| sheet.rows_in(group, context).len()));
-        counts.extend(sentence.figures.iter().flat_map(|other| thresholds(other, sheet)).map(|(past, _)| past));
-        let is_selection = sentence.sees(at, -1, COUNTED) || sentence.sees(at, 1, COUNTED) || sentence.sees(at, 1, PERIODS)
-            || sentence.sees(at, 1, REMAINING) || sentence.sees(at, -1, REMAINING) || sentence.says("tie tied ties");
-        let is_code = sheet.names.get(&count.to_string()).is_some_and(|groups| sheet.axis_of(groups[0]).is_code);
-        if counts_rows && counts.contains(&count) || is_selection && count <= rows || is_code && chosen.is_empty() {
+        counts
+            .extend(sentence.figures.iter().flat_map(|other| thresholds(other, sheet)).map(|(past, _)| past));
+        let is_selection = sentence.sees(at, -1, COUNTED)
+            || sentence.sees(at, 1, COUNTED)
+            || sentence.sees(at, 1, PERIODS)
+            || sentence.sees(at, 1, REMAINING)
+            || sentence.sees(at, -1, REMAINING)
+            || sentence.says("tie tied ties");
+        let is_code =
+            sheet.names.get(&count.to_string()).is_some_and(|groups| sheet.axis_of(groups[0]).is_code);
+        if counts_rows && counts.contains(&count)
+            || is_selection && count <= rows
+            || is_code && chosen.is_empty()
+        {
             found.amounts.push(count as f64);
         }
     }
@@ -209,9 +268,17 @@ impl Reading<'_> {
         let Some((own, sum)) = measure.of(rows).zip(measure.sum(rows)) else { return };
         self.add(measure, own, found);
         self.add_part(measure, sum, found);
-        let larger = wholes.into_iter().flatten().map(|whole| &self.sheet.groups[whole].rows).filter(|all| all.len() > rows.len());
+        let larger = wholes
+            .into_iter()
+            .flatten()
+            .map(|whole| &self.sheet.groups[whole].rows)
+            .filter(|all| all.len() > rows.len());
         found.percentages.extend(larger.filter_map(|all| Some(sum / measure.sum(all)? * 100.0)));
-        if rows.len() <= FEW_ROWS && self.sentence.hints("peak peaked high low highest lowest best worst from between range ranged month") {
+        if rows.len() <= FEW_ROWS
+            && self
+                .sentence
+                .hints("peak peaked high low highest lowest best worst from between range ranged month")
+        {
             measure.cells(rows).for_each(|cell| self.add(measure, cell, found));
         }
         if self.sentence.hints(AVERAGING) {
@@ -222,25 +289,42 @@ impl Reading<'_> {
 
     fn across_measures(&self, measure: &Measure, rows: &[usize], found: &mut Candidates) {
         let others = self.sheet.measures.iter().filter(|other| !std::ptr::eq(*other, measure));
-        for (own, other, alike) in others.filter_map(|other| Some((measure.of(rows)?, other.of(rows)?, other))) {
+        for (own, other, alike) in
+            others.filter_map(|other| Some((measure.of(rows)?, other.of(rows)?, other)))
+        {
             if self.sentence.hints(AVERAGING) {
                 found.amounts.push(own / other);
             }
             // A part of another column, or the same thing at another time.
-            if self.sentence.hints("rate of margin") && own <= other && self.sentence.measures(self.sheet, 0..self.sentence.tokens.len()).len() > 1 {
+            if self.sentence.hints("rate of margin")
+                && own <= other
+                && self.sentence.measures(self.sheet, 0..self.sentence.tokens.len()).len() > 1
+            {
                 found.percentages.push(own / other * 100.0);
             }
-            if self.compares() && (alike.words.iter().any(|word| measure.words.contains(word)) || (0.2..5.0).contains(&(own / other))) {
+            if self.compares()
+                && (alike.words.iter().any(|word| measure.words.contains(word))
+                    || (0.2..5.0).contains(&(own / other)))
+            {
                 found.compare(other, own);
             }
         }
     }
 
-    fn against_others(&self, measure: &Measure, group: usize, context: Option<usize>, found: &mut Candidates) {
+    fn against_others(
+        &self,
+        measure: &Measure,
+        group: usize,
+        context: Option<usize>,
+        found: &mut Candidates,
+    ) {
         let Self { sentence, sheet, index, .. } = *self;
         let Some(own) = measure.of(&sheet.rows_in(group, context)) else { return };
         let (axis, all) = (sheet.axis_of(group), sentence.mentions.iter().filter(|it| it.sheet == index));
-        let rivals = all.flat_map(|it| &it.groups).filter(|&&it| it != group && sheet.groups[it].axis == sheet.groups[group].axis).collect_vec();
+        let rivals = all
+            .flat_map(|it| &it.groups)
+            .filter(|&&it| it != group && sheet.groups[it].axis == sheet.groups[group].axis)
+            .collect_vec();
         for &&rival in rivals.iter().take(FEW_ROWS) {
             let Some(other) = measure.of(&sheet.rows_in(rival, context)) else { continue };
             match (axis.is_time, sheet.groups[rival].place < sheet.groups[group].place) {
@@ -254,13 +338,25 @@ impl Reading<'_> {
         let at = |distance: isize| Some(series.get(place.checked_add_signed(distance)?)?.1);
         if axis.is_time {
             let year = if axis.name == "quarter" { -4 } else { -12 };
-            let earlier = [at(-1), at(year).filter(|_| sentence.hints("year yoy")), at(-(place as isize)).filter(|_| sentence.hints("start first since"))];
+            let earlier = [
+                at(-1),
+                at(year).filter(|_| sentence.hints("year yoy")),
+                at(-(place as isize)).filter(|_| sentence.hints("start first since")),
+            ];
             earlier.into_iter().flatten().for_each(|earlier| found.compare(earlier, own));
             let later = [at(1), series.last().map(|last| last.1)];
-            later.into_iter().flatten().filter(|_| rivals.is_empty() && sentence.hints("since after from then")).for_each(|later| found.compare(own, later));
+            later
+                .into_iter()
+                .flatten()
+                .filter(|_| rivals.is_empty() && sentence.hints("since after from then"))
+                .for_each(|later| found.compare(own, later));
         } else if rivals.is_empty() {
             let neighbours = [at(1), at(-1), at(-(place as isize))];
-            neighbours.into_iter().flatten().filter(|_| sentence.hints("next second runner nearest leader first any")).for_each(|other| found.compare(other, own));
+            neighbours
+                .into_iter()
+                .flatten()
+                .filter(|_| sentence.hints("next second runner nearest leader first any"))
+                .for_each(|other| found.compare(other, own));
         }
         if sentence.hints(AVERAGING) {
             found.compare(series.iter().map(|it| it.1).sum::<f64>() / series.len() as f64, own);
@@ -270,14 +366,24 @@ impl Reading<'_> {
         }
         // How much of the whole change one label accounts for.
         if let (Some(context), Some(earlier), true) = (context, at(-1), axis.is_time) {
-            let whole = measure.of(&sheet.groups[group].rows).zip(measure.of(&sheet.groups[series[place - 1].0].rows));
-            found.percentages.extend(whole.filter(|_| context != group).map(|(now, before)| (own - earlier) / (now - before) * 100.0));
+            let whole = measure
+                .of(&sheet.groups[group].rows)
+                .zip(measure.of(&sheet.groups[series[place - 1].0].rows));
+            found.percentages.extend(
+                whole
+                    .filter(|_| context != group)
+                    .map(|(now, before)| (own - earlier) / (now - before) * 100.0),
+            );
         }
     }
 
     /// First to last, and the latest step.
     fn over_time(&self, measure: &Measure, context: Option<usize>, found: &mut Candidates) {
-        for axis in self.sheet.time_axes().filter(|axis| context.is_none_or(|it| self.sheet.axis_of(it).column != axis.column)) {
+        for axis in self
+            .sheet
+            .time_axes()
+            .filter(|axis| context.is_none_or(|it| self.sheet.axis_of(it).column != axis.column))
+        {
             let change = |context| {
                 let series = self.sheet.series(measure, axis, context);
                 Some([series.first()?.1, series.get(series.len().checked_sub(2)?)?.1, series.last()?.1])
@@ -294,21 +400,45 @@ impl Reading<'_> {
     /// Labels taken together, a span of periods, and "the top three".
     fn of_several(&self, measure: &Measure, chosen: &[(usize, Option<usize>)], found: &mut Candidates) {
         let Self { sentence, sheet, index, .. } = *self;
-        let named = sentence.mentions.iter().filter(|it| it.sheet == index).map(|it| it.groups[it.groups.len() - 1]).collect_vec();
+        let named = sentence
+            .mentions
+            .iter()
+            .filter(|it| it.sheet == index)
+            .map(|it| it.groups[it.groups.len() - 1])
+            .collect_vec();
         let contexts = chosen.iter().map(|it| it.1).chain([None]).unique().collect_vec();
         for (axis, context) in sheet.axes.iter().cartesian_product(contexts) {
-            let own = named.iter().copied().filter(|&group| std::ptr::eq(sheet.axis_of(group), axis)).unique().collect_vec();
-            let near = own.iter().copied().filter(|group| chosen.iter().any(|it| it.0 == *group)).collect_vec();
+            let own = named
+                .iter()
+                .copied()
+                .filter(|&group| std::ptr::eq(sheet.axis_of(group), axis))
+                .unique()
+                .collect_vec();
+            let near =
+                own.iter().copied().filter(|group| chosen.iter().any(|it| it.0 == *group)).collect_vec();
             let span = own.iter().map(|&group| sheet.groups[group].place).minmax().into_option();
             let mut sets = vec![own, near];
-            sets.extend(span.filter(|_| axis.is_time).map(|(first, last)| axis.groups[first..=last].to_vec()));
-            for at in (0..sentence.tokens.len()).filter(|&at| sentence.sees(at, -1, COUNTED) || sentence.sees(at, 1, COUNTED) || sentence.sees(at, -1, "these just only the") || at == 0) {
-                let Some(count) = sentence.count_at(at).or(sentence.sees(at, 0, "half").then_some(axis.groups.len() / 2)) else { continue };
+            sets.extend(
+                span.filter(|_| axis.is_time).map(|(first, last)| axis.groups[first..=last].to_vec()),
+            );
+            for at in (0..sentence.tokens.len()).filter(|&at| {
+                sentence.sees(at, -1, COUNTED)
+                    || sentence.sees(at, 1, COUNTED)
+                    || sentence.sees(at, -1, "these just only the")
+                    || at == 0
+            }) {
+                let Some(count) =
+                    sentence.count_at(at).or(sentence.sees(at, 0, "half").then_some(axis.groups.len() / 2))
+                else {
+                    continue;
+                };
                 let mut series = sheet.series(measure, axis, context);
                 if !axis.is_time || sentence.says("top best largest biggest") {
                     series.sort_by(|one, other| other.1.total_cmp(&one.1));
                 }
-                if sentence.sees_before(at, 1, "last bottom smallest past final latest") || sentence.sees(at, 1, "smallest") {
+                if sentence.sees_before(at, 1, "last bottom smallest past final latest")
+                    || sentence.sees(at, 1, "smallest")
+                {
                     series.reverse();
                 }
                 let skipped = if sentence.sees(at, -1, "next") { sets[0].len().max(1) } else { 0 };
@@ -330,8 +460,14 @@ impl Reading<'_> {
         found.amounts.extend(self.total(measure));
         if sentence.hints(AVERAGING) {
             let median = f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2]);
-            measure.mean(&rows).into_iter().chain([median]).for_each(|middle| self.add(measure, middle, found));
-            found.amounts.extend(sheet.axes.iter().filter_map(|axis| Some(self.total(measure)? / axis.groups.len() as f64)));
+            measure
+                .mean(&rows)
+                .into_iter()
+                .chain([median])
+                .for_each(|middle| self.add(measure, middle, found));
+            found.amounts.extend(
+                sheet.axes.iter().filter_map(|axis| Some(self.total(measure)? / axis.groups.len() as f64)),
+            );
         }
         if self.compares() {
             self.over_time(measure, None, found);
@@ -344,9 +480,14 @@ impl Reading<'_> {
         }
         if unlabelled {
             // A label may be translated or shortened, so a cell can appear with none that is known.
-            let is_exact = rows.len() <= FEW_ROWS || self.figure.value().fract() != 0.0 || self.figure.value() >= 1000.0;
+            let is_exact =
+                rows.len() <= FEW_ROWS || self.figure.value().fract() != 0.0 || self.figure.value() >= 1000.0;
             sorted.iter().filter(|_| is_exact).for_each(|&cell| self.add(measure, cell, found));
-            sorted.iter().rev().take(if sentence.is_english { 1 } else { FEW_ROWS }).for_each(|&cell| self.add_part(measure, cell, found));
+            sorted
+                .iter()
+                .rev()
+                .take(if sentence.is_english { 1 } else { FEW_ROWS })
+                .for_each(|&cell| self.add_part(measure, cell, found));
             if self.compares() && sorted.len() > 1 {
                 found.compare_both_ways(least, most);
                 found.compare(sorted[sorted.len() - 2], most);

@@ -31,7 +31,8 @@ impl Evidence {
         let figures = |text: &str| Sentence::new(text, &[]).figures;
         let mut given = figures(question);
         for (result, sheet) in results.iter().zip(&sheets) {
-            let beside = [result.query.title.as_str(), &result.query.assumption].into_iter().chain(result.caveats());
+            let beside =
+                [result.query.title.as_str(), &result.query.assumption].into_iter().chain(result.caveats());
             given.extend(beside.flat_map(figures));
             given.extend(figures(&result.query.sql).into_iter().filter(|figure| figure.year().is_some()));
             // Only the headline knows the totals past a cut. Its other figures must keep their labels.

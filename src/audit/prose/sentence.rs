@@ -12,7 +12,8 @@ const LONGEST_NAME: usize = 16;
 const ENGLISH: &str = "the of with is was are were and at by to from for has had than its while rose fell";
 const MONTHS: &str = "january february march april may june july august september october november december \
     jan feb mar apr jun jul aug sep sept oct nov dec";
-const BREAKS: &str = ", ; : — – ， ； 、 while whereas but and than versus vs against compared followed ahead behind to then";
+const BREAKS: &str =
+    ", ; : — – ， ； 、 while whereas but and than versus vs against compared followed ahead behind to then";
 const SMALL_NUMBERS: &str = "zero one two three four five six seven eight nine ten eleven twelve";
 /// How far a figure may be from the truth after `about`, `over` or `nearly`.
 const ABOUT: f64 = 0.05;
@@ -77,10 +78,15 @@ impl Figure {
         let truth = truth.abs();
         self.readings.iter().any(|&(value, digit)| {
             // 2,300 is 2,328.60 to two digits, but 500 is not 523 unless the writer says "about".
-            let is_round = |step: &f64| digit >= 1.0 && value >= 10.0 * step && value % step == 0.0 && self.year().is_none();
-            let step = std::iter::successors(Some(digit * 10.0), |step| Some(step * 10.0)).take_while(is_round).last();
+            let is_round = |step: &f64| {
+                digit >= 1.0 && value >= 10.0 * step && value % step == 0.0 && self.year().is_none()
+            };
+            let step = std::iter::successors(Some(digit * 10.0), |step| Some(step * 10.0))
+                .take_while(is_round)
+                .last();
             let rounding = step.unwrap_or(digit) * 0.500_001;
-            let is_coarse = digit >= 1.0 && value % (10.0 * digit) == 0.0 || self.multiple || value < 10.0 * digit;
+            let is_coarse =
+                digit >= 1.0 && value % (10.0 * digit) == 0.0 || self.multiple || value < 10.0 * digit;
             let slack = |share: f64| if is_coarse { value * share } else { digit.min(value * share) };
             let (below, above) = match self.hedge {
                 Hedge::None => (0.0, 0.0),
@@ -97,7 +103,8 @@ impl Sentence {
     pub fn new(text: &str, sheets: &[Sheet]) -> Self {
         let tokens = tokens(text);
         let is_english = tokens.iter().any(|token| token.is(ENGLISH));
-        let mut sentence = Self { tokens, clauses: Vec::new(), mentions: Vec::new(), figures: Vec::new(), is_english };
+        let mut sentence =
+            Self { tokens, clauses: Vec::new(), mentions: Vec::new(), figures: Vec::new(), is_english };
         let mut at = 0;
         while at < sentence.tokens.len() {
             let found = sentence.mentions_at(at, sheets);
@@ -107,13 +114,16 @@ impl Sentence {
             sentence.figures.extend(figure);
         }
         let breaks = (0..sentence.tokens.len()).map(|at| usize::from(sentence.breaks_at(at)));
-        sentence.clauses = breaks.scan(0, |clause, more| Some(*clause + more).inspect(|next| *clause = *next)).collect();
+        sentence.clauses =
+            breaks.scan(0, |clause, more| Some(*clause + more).inspect(|next| *clause = *next)).collect();
         sentence
     }
 
     /// Whether the token so far from `at` is one of the space-separated `words`.
     pub fn sees(&self, at: usize, distance: isize, words: &str) -> bool {
-        at.checked_add_signed(distance).and_then(|at| self.tokens.get(at)).is_some_and(|token| token.is(words))
+        at.checked_add_signed(distance)
+            .and_then(|at| self.tokens.get(at))
+            .is_some_and(|token| token.is(words))
     }
 
     pub fn sees_before(&self, at: usize, reach: isize, words: &str) -> bool {
@@ -142,8 +152,15 @@ impl Sentence {
     /// The measures that the words at `tokens` name, or all if they name none.
     pub fn measures<'s>(&self, sheet: &'s Sheet, tokens: Range<usize>) -> Vec<&'s Measure> {
         let words = tokens.filter(|&at| !self.is_label(at)).filter_map(|at| self.tokens.get(at));
-        let words = words.filter(|token| !token.is("total of per in by")).map(|token| singular(&token.text)).collect_vec();
-        let named = sheet.measures.iter().filter(|measure| measure.words.iter().any(|word| words.contains(word))).collect_vec();
+        let words = words
+            .filter(|token| !token.is("total of per in by"))
+            .map(|token| singular(&token.text))
+            .collect_vec();
+        let named = sheet
+            .measures
+            .iter()
+            .filter(|measure| measure.words.iter().any(|word| words.contains(word)))
+            .collect_vec();
         if named.is_empty() { sheet.measures.iter().collect() } else { named }
     }
 
@@ -168,20 +185,23 @@ impl Sentence {
         let previous = (0..at).rev().find(|&previous| !self.tokens[previous].is(", and %"));
         let both = |is: &dyn Fn(usize) -> bool| previous.is_some_and(is) && next.is_some_and(is);
         let in_list = self.tokens[at].is(", and 、")
-            && (both(&|it| self.is_label(it)) || both(&|it| self.figures.iter().any(|figure| figure.at == it)));
+            && (both(&|it| self.is_label(it))
+                || both(&|it| self.figures.iter().any(|figure| figure.at == it)));
         let is_colon_after_label = self.tokens[at].is(":") && previous.is_some_and(|it| self.is_label(it));
         self.tokens[at].is(BREAKS) && !self.is_label(at) && !in_list && !is_colon_after_label
     }
 
     fn mentions_at(&self, start: usize, sheets: &[Sheet]) -> Vec<Mention> {
         let first = &self.tokens[start];
-        let words = self.tokens.iter().enumerate().skip(start).filter(|(_, token)| token.class != Class::Mark);
+        let words =
+            self.tokens.iter().enumerate().skip(start).filter(|(_, token)| token.class != Class::Mark);
         let (mut name, mut found) = (String::new(), Vec::new());
         for (at, token) in words.take(if first.class == Class::Mark { 0 } else { LONGEST_NAME }) {
             name += &format!("{}{}", if name.is_empty() { "" } else { " " }, token.text);
             let mention = |(index, sheet): (usize, &Sheet)| {
                 let groups = sheet.names.get(&name)?.iter().copied();
-                let groups = groups.filter(|&group| at > start || self.stands_for(start, sheet, group)).collect_vec();
+                let groups =
+                    groups.filter(|&group| at > start || self.stands_for(start, sheet, group)).collect_vec();
                 (!groups.is_empty()).then_some(Mention { tokens: start..at + 1, sheet: index, groups })
             };
             let longer = sheets.iter().enumerate().filter_map(mention).collect_vec();
@@ -196,18 +216,30 @@ impl Sentence {
     fn stands_for(&self, at: usize, sheet: &Sheet, group: usize) -> bool {
         let (token, axis) = (&self.tokens[at], sheet.axis_of(group));
         if token.class == Class::Number {
-            let after_noun = at > 0 && axis.name.to_lowercase().contains(&self.tokens[at - 1].text) && self.tokens[at - 1].text.len() > 1;
-            return after_noun || self.sees(at, -1, "#") || !axis.is_code && token.text.len() >= 4 && !self.sees(at, -1, "$ € £");
+            let after_noun = at > 0
+                && axis.name.to_lowercase().contains(&self.tokens[at - 1].text)
+                && self.tokens[at - 1].text.len() > 1;
+            return after_noun
+                || self.sees(at, -1, "#")
+                || !axis.is_code && token.text.len() >= 4 && !self.sees(at, -1, "$ € £");
         }
         let label = &sheet.groups[group].label;
         let is_lower_case = label.starts_with(char::is_lowercase);
-        !token.is("a i in the total") && (token.capital || is_lower_case || !token.is(MONTHS) && token.text.len() > 5)
+        !token.is("a i in the total")
+            && (token.capital || is_lower_case || !token.is(MONTHS) && token.text.len() > 5)
     }
 
     fn figure_at(&self, at: usize) -> Option<Figure> {
         let token = &self.tokens[at];
         let next = self.tokens.get(at + 1);
-        let mut figure = Figure { at, readings: Vec::new(), percent: false, multiple: false, hedge: self.hedge(at), plain: false };
+        let mut figure = Figure {
+            at,
+            readings: Vec::new(),
+            percent: false,
+            multiple: false,
+            hedge: self.hedge(at),
+            plain: false,
+        };
         if token.class == Class::Word {
             (figure.readings, figure.multiple, figure.percent) = match self.in_words(at)? {
                 (times, true) => (vec![(times, times * 0.2)], true, false),
@@ -226,13 +258,20 @@ impl Sentence {
             "tn" | "trillion" => 1e12,
             _ => 1.0,
         };
-        let in_code = token.joined && self.tokens[at - 1].class == Class::Word && self.tokens[at - 1].text.is_ascii() && !self.sees(at, -1, "usd eur gbp rs");
-        let is_ordinal = next.is_some_and(|next| next.joined && next.is("st nd rd th er e o º ª")) || self.sees(at, -1, "# section");
+        let in_code = token.joined
+            && self.tokens[at - 1].class == Class::Word
+            && self.tokens[at - 1].text.is_ascii()
+            && !self.sees(at, -1, "usd eur gbp rs");
+        let is_ordinal = next.is_some_and(|next| next.joined && next.is("st nd rd th er e o º ª"))
+            || self.sees(at, -1, "# section");
         let in_date = token.text.len() <= 2
-            && (self.sees(at, 1, MONTHS) || self.sees(at, -1, MONTHS) && !self.sees(at, 1, "%") || self.sees(at, 1, "月 日")
+            && (self.sees(at, 1, MONTHS)
+                || self.sees(at, -1, MONTHS) && !self.sees(at, 1, "%")
+                || self.sees(at, 1, "月 日")
                 || self.sees(at, 1, "de") && !self.is_english
                 || token.joined && self.sees(at, -1, "- / :") && at > 1 && self.is_date_part(at - 2)
-                || self.sees(at, 1, ": /") && self.tokens.get(at + 2).is_some_and(|it| it.joined && it.class == Class::Number));
+                || self.sees(at, 1, ": /")
+                    && self.tokens.get(at + 2).is_some_and(|it| it.joined && it.class == Class::Number));
         let is_bullet = at == 0 && self.sees(at, 1, ". )") && self.tokens.len() > 2;
         if token.class != Class::Number || in_code || is_ordinal || in_date || is_bullet {
             return None;
@@ -240,7 +279,9 @@ impl Sentence {
         let all = readings(&token.text).into_iter().take(if self.is_english { 1 } else { 2 });
         figure.readings = all.map(|(value, digit)| (value * scale, digit * scale)).collect();
         let range_end = if self.sees(at, 1, "- – to and") { 3 } else { 1 };
-        figure.percent = [1, range_end].iter().any(|&it| self.sees(at, it, "% ％ percent pct percentage points pp prozent"))
+        figure.percent = [1, range_end]
+            .iter()
+            .any(|&it| self.sees(at, it, "% ％ percent pct percentage points pp prozent"))
             || self.sees(at, 1, "per por pour") && self.sees(at, 2, "cent ciento cento");
         figure.multiple = self.sees(at, 1, "x × times fold 倍 veces fois mal");
         figure.plain = token.text.bytes().all(|byte| byte.is_ascii_digit())
@@ -252,23 +293,38 @@ impl Sentence {
 
     fn is_date_part(&self, at: usize) -> bool {
         let token = &self.tokens[at];
-        token.class == Class::Number && (token.text.len() == 4 || !self.figures.iter().any(|figure| figure.at == at))
+        token.class == Class::Number
+            && (token.text.len() == 4 || !self.figures.iter().any(|figure| figure.at == at))
     }
 
     /// A multiple or a percentage that is spelt out, and whether it is a multiple.
     fn in_words(&self, at: usize) -> Option<(f64, bool)> {
-        let count = if self.sees(at, -1, "a") { Some(1) } else { at.checked_sub(1 + usize::from(self.sees(at, -1, "-"))).and_then(|it| self.count_at(it)) };
-        let is_period = self.sees_before(at, 1, "first second last latter each") || self.sees(at, 1, "earlier later before ago year");
+        let count = if self.sees(at, -1, "a") {
+            Some(1)
+        } else {
+            at.checked_sub(1 + usize::from(self.sees(at, -1, "-"))).and_then(|it| self.count_at(it))
+        };
+        let is_period = self.sees_before(at, 1, "first second last latter each")
+            || self.sees(at, 1, "earlier later before ago year");
         match self.tokens[at].text.as_str() {
-            "double" | "doubled" | "doubling" | "twice" if !self.sees(at, 1, "- digit digits counted import imports") && !self.sees(at, -1, "counted fell rose dipped") => Some((2.0, true)),
+            "double" | "doubled" | "doubling" | "twice"
+                if !self.sees(at, 1, "- digit digits counted import imports")
+                    && !self.sees(at, -1, "counted fell rose dipped") =>
+            {
+                Some((2.0, true))
+            }
             "triple" | "tripled" | "tripling" => Some((3.0, true)),
             "quadrupled" => Some((4.0, true)),
             "halved" => Some((0.5, true)),
-            _ if self.sees(at, 1, "times") && self.sees(at, 2, "as the more higher larger that") => Some((self.count_at(at)? as f64, true)),
+            _ if self.sees(at, 1, "times") && self.sees(at, 2, "as the more higher larger that") => {
+                Some((self.count_at(at)? as f64, true))
+            }
             _ if is_period => None,
             "half" => Some((50.0, false)),
             "third" | "thirds" => Some((count? as f64 * 100.0 / 3.0, false)),
-            "quarter" | "quarters" if self.sees(at, 1, "of") && count? < 4 => Some((count? as f64 * 25.0, false)),
+            "quarter" | "quarters" if self.sees(at, 1, "of") && count? < 4 => {
+                Some((count? as f64 * 25.0, false))
+            }
             "fifth" | "fifths" => Some((count? as f64 * 20.0, false)),
             _ => None,
         }
@@ -281,7 +337,12 @@ impl Sentence {
         match () {
             () if is("over above more least exceeding exceeded exceeds exceed topped past >") => Hedge::Over,
             () if is("under below less fewer nearly almost <") => Hedge::Under,
-            () if is("about around roughly approximately some near between ~ ≈ unos environ etwa rund cerca 约") => Hedge::About,
+            () if is(
+                "about around roughly approximately some near between ~ ≈ unos environ etwa rund cerca 约",
+            ) =>
+            {
+                Hedge::About
+            }
             () if is("to") && self.sees(word, -1, "close") => Hedge::About,
             () => Hedge::None,
         }

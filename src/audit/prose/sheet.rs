@@ -113,7 +113,8 @@ impl Sheet {
         let labels = table.values(column).map(|value| value.as_text().into_owned()).collect_vec();
         let name = &table.columns[column].name;
         let periodic = among("year quarter month week day hour period", unit);
-        let numbered = role == ColumnRole::Code || periodic && labels.iter().all(|label| label.parse::<u8>().is_ok());
+        let numbered =
+            role == ColumnRole::Code || periodic && labels.iter().all(|label| label.parse::<u8>().is_ok());
         let is_time = periodic || matches!(role, ColumnRole::Time | ColumnRole::Year);
         let order = |label: &str| match is_time && label.starts_with(|first: char| first.is_ascii_digit()) {
             true => format!("{label:0>12}"),
@@ -121,12 +122,19 @@ impl Sheet {
         };
         let aliases = |label: &str| match (role, unit, label.parse::<u8>()) {
             (ColumnRole::Time, ..) => date_names(label),
-            (_, "month", Ok(number)) => Month::try_from(number).iter().flat_map(|it| [it.name(), &it.name()[..3]]).map(key).collect(),
+            (_, "month", Ok(number)) => {
+                Month::try_from(number).iter().flat_map(|it| [it.name(), &it.name()[..3]]).map(key).collect()
+            }
             (_, "quarter", Ok(number)) => vec![format!("q {number}")],
             (ColumnRole::Label, ..) => other_names(label, name),
             _ => Vec::new(),
         };
-        self.add_axis(Axis { name: name.clone(), column, is_time, is_code: numbered, groups: Vec::new() }, &labels, order, aliases);
+        self.add_axis(
+            Axis { name: name.clone(), column, is_time, is_code: numbered, groups: Vec::new() },
+            &labels,
+            order,
+            aliases,
+        );
         if role != ColumnRole::Time {
             return;
         }
@@ -136,20 +144,31 @@ impl Sheet {
             ("year", |date| date.year().to_string()),
         ];
         let dates = labels.iter().map(|label| Period::parse(label.get(..10).unwrap_or(label))).collect_vec();
-        for (unit, label) in coarser.into_iter().skip(usize::from(labels.iter().all(|label| label.len() <= 7))) {
-            let labels = dates.iter().map(|date| date.map(|date| label(date.first)).unwrap_or_default()).collect_vec();
+        for (unit, label) in
+            coarser.into_iter().skip(usize::from(labels.iter().all(|label| label.len() <= 7)))
+        {
+            let labels =
+                dates.iter().map(|date| date.map(|date| label(date.first)).unwrap_or_default()).collect_vec();
             let axis = Axis { name: unit.into(), column, is_time: true, is_code: false, groups: Vec::new() };
             self.add_axis(axis, &labels, str::to_owned, date_names);
         }
     }
 
-    fn add_axis(&mut self, mut axis: Axis, labels: &[String], order: impl Fn(&str) -> String, aliases: impl Fn(&str) -> Vec<String>) {
+    fn add_axis(
+        &mut self,
+        mut axis: Axis,
+        labels: &[String],
+        order: impl Fn(&str) -> String,
+        aliases: impl Fn(&str) -> Vec<String>,
+    ) {
         let rows = labels.iter().enumerate().map(|(row, label)| (label, row)).into_group_map();
         let groups = rows.into_iter().sorted_by_cached_key(|(label, rows)| (order(label), rows[0]));
         for (place, (label, rows)) in groups.enumerate() {
             let group = self.groups.len();
             if label.len() <= LONGEST_LABEL {
-                for name in [key(label)].into_iter().chain(aliases(label)).unique().filter(|name| !name.is_empty()) {
+                for name in
+                    [key(label)].into_iter().chain(aliases(label)).unique().filter(|name| !name.is_empty())
+                {
                     self.names.entry(name).or_default().push(group);
                 }
             }
@@ -169,13 +188,17 @@ impl Sheet {
 
     /// The rows of `group` that are also in `context`.
     pub fn rows_in(&self, group: usize, context: Option<usize>) -> Vec<usize> {
-        let inside = |row: &usize| context.is_none_or(|context| self.groups[context].rows.binary_search(row).is_ok());
+        let inside =
+            |row: &usize| context.is_none_or(|context| self.groups[context].rows.binary_search(row).is_ok());
         self.groups[group].rows.iter().copied().filter(inside).collect()
     }
 
     /// Each group of an axis that has a figure within `context`, in the axis's order.
     pub fn series(&self, measure: &Measure, axis: &Axis, context: Option<usize>) -> Vec<(usize, f64)> {
-        axis.groups.iter().filter_map(|&group| Some((group, measure.of(&self.rows_in(group, context))?))).collect()
+        axis.groups
+            .iter()
+            .filter_map(|&group| Some((group, measure.of(&self.rows_in(group, context))?)))
+            .collect()
     }
 
     pub fn time_axes(&self) -> impl Iterator<Item = &Axis> {
@@ -184,16 +207,21 @@ impl Sheet {
 
     /// Whether `figure` is one of the cells.
     pub fn holds(&self, figure: &Figure) -> bool {
-        !figure.percent && self.measures.iter().flat_map(|it| it.values.iter().flatten()).any(|&cell| figure.fits(cell))
+        !figure.percent
+            && self.measures.iter().flat_map(|it| it.values.iter().flatten()).any(|&cell| figure.fits(cell))
     }
 }
 
 /// How prose names `2024-03-15`, `2024-03` or `2024 Q1`.
 fn date_names(label: &str) -> Vec<String> {
     if let Some((year, quarter)) = label.split_once(" Q") {
-        let ordinal = ["first", "second", "third", "fourth"][quarter.parse::<usize>().map_or(0, |number| number - 1)];
+        let ordinal =
+            ["first", "second", "third", "fourth"][quarter.parse::<usize>().map_or(0, |number| number - 1)];
         let short = [format!("q {quarter}"), format!("{ordinal} quarter")];
-        return short.iter().flat_map(|name| [name.clone(), format!("{name} {year}"), format!("{name} of {year}")]).collect();
+        return short
+            .iter()
+            .flat_map(|name| [name.clone(), format!("{name} {year}"), format!("{name} of {year}")])
+            .collect();
     }
     let formats = match label.len() {
         ..7 => "",
@@ -201,13 +229,20 @@ fn date_names(label: &str) -> Vec<String> {
         _ => "%F|%-d %B %Y|%B %-d %Y|%-d %B|%B %-d|%-d %b|%b %-d|%-d %b %Y|%b %-d %Y",
     };
     let date = Period::parse(label.get(..10).unwrap_or(label)).map(|period| period.first);
-    date.iter().flat_map(|date| formats.split('|').map(move |format| key(&date.format(format).to_string()))).collect()
+    date.iter()
+        .flat_map(|date| formats.split('|').map(move |format| key(&date.format(format).to_string())))
+        .collect()
 }
 
 /// A country's other names, and the first or last name of a person.
 fn other_names(label: &str, column: &str) -> Vec<String> {
-    let mut names = spelling::place_names(label, column).into_iter().filter(|name| name.len() > 2 || among("US UK", name)).map(key).collect_vec();
-    let is_person = name_words(column).iter().any(|word| among("customer employee rep agent actor staff", word));
+    let mut names = spelling::place_names(label, column)
+        .into_iter()
+        .filter(|name| name.len() > 2 || among("US UK", name))
+        .map(key)
+        .collect_vec();
+    let is_person =
+        name_words(column).iter().any(|word| among("customer employee rep agent actor staff", word));
     if let Some((first, last)) = label.split_once(' ').filter(|_| is_person) {
         names.extend([first, last].map(key));
     }

@@ -49,7 +49,11 @@ pub fn tokens(text: &str) -> Vec<Token> {
             _ => (Class::Mark, 1),
         };
         let written: String = rest[..length].iter().collect();
-        let text = if class == Class::Word && !stands_alone(first) { deunicode(&written).to_lowercase() } else { written };
+        let text = if class == Class::Word && !stands_alone(first) {
+            deunicode(&written).to_lowercase()
+        } else {
+            written
+        };
         if !first.is_whitespace() {
             tokens.push(Token { class, text, capital: !first.is_lowercase(), joined });
         }
@@ -89,7 +93,9 @@ pub fn readings(written: &str) -> Vec<(f64, f64)> {
         let groups = whole.split(|letter: char| !letter.is_ascii_digit()).collect_vec();
         // India groups by twos before the last three.
         let grouped = match &groups[..] {
-            [first, middle @ .., last] => first.len() <= 3 && last.len() == 3 && middle.iter().all(|it| matches!(it.len(), 2 | 3)),
+            [first, middle @ .., last] => {
+                first.len() <= 3 && last.len() == 3 && middle.iter().all(|it| matches!(it.len(), 2 | 3))
+            }
             _ => true,
         };
         let value = format!("{}.{fraction}0", groups.concat()).parse().ok().filter(|_| grouped)?;

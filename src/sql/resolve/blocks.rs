@@ -15,8 +15,20 @@ use crate::domain::Dialect;
 
 /// The keywords that open the clauses of a query, in order.
 const CLAUSES: [&str; 14] = [
-    "FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT",
-    "OFFSET", "FETCH", "FOR",
+    "FROM",
+    "WHERE",
+    "GROUP",
+    "HAVING",
+    "WINDOW",
+    "QUALIFY",
+    "UNION",
+    "INTERSECT",
+    "EXCEPT",
+    "ORDER",
+    "LIMIT",
+    "OFFSET",
+    "FETCH",
+    "FOR",
 ];
 
 fn clauses_from(keyword: &str) -> &'static [&'static str] {
@@ -109,15 +121,16 @@ impl Resolver<'_, '_> {
                 self.arms(body);
             }
             _ => {
- self.give_up(Unknown::Construct, 0..self.out.sql.len());
-}
+                self.give_up(Unknown::Construct, 0..self.out.sql.len());
+            }
         }
     }
 
     fn arms(&mut self, body: &SetExpr) {
         let (arm, span) = match body {
             SetExpr::SetOperation { left, op, set_quantifier, right } => {
-                self.current().union_all &= (op, set_quantifier) == (&SetOperator::Union, &SetQuantifier::All);
+                self.current().union_all &=
+                    (op, set_quantifier) == (&SetOperator::Union, &SetQuantifier::All);
                 self.arms(left);
                 return self.arms(right);
             }
@@ -162,7 +175,8 @@ impl Resolver<'_, '_> {
 
     fn select(&mut self, select: &ast::Select) {
         let keyword = self.words.at(select.select_token.0.span);
-        let head = self.words.until(&keyword, &["FROM", "WHERE", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT"]);
+        let head =
+            self.words.until(&keyword, &["FROM", "WHERE", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT"]);
         self.current().body = self.words.until(&head, clauses_from("UNION"));
         self.current().select_list = self.words.next(&keyword).start..head.end;
         if !select.from.is_empty() {
@@ -246,7 +260,7 @@ impl Resolver<'_, '_> {
                 let Some(relation) = self.find_relation(&self.parts(name)) else {
                     self.current().open = true;
                     self.give_up(Unknown::Table, self.words.name(name));
-return;
+                    return;
                 };
                 let own = &self.out[relation];
                 let listed = own.table().map_or(own.columns.len(), |table| table.columns.len());
@@ -291,9 +305,13 @@ return;
         let postgres = self.dialect == Dialect::Postgres;
         match expr {
             ast::Expr::Identifier(name) => self.fold(name),
-            ast::Expr::CompoundIdentifier(parts) => parts.last().map(|name| self.fold(name)).unwrap_or_default(),
+            ast::Expr::CompoundIdentifier(parts) => {
+                parts.last().map(|name| self.fold(name)).unwrap_or_default()
+            }
             ast::Expr::Nested(inner) => self.default_name(inner),
-            ast::Expr::Cast { expr, .. } | ast::Expr::Collate { expr, .. } if postgres => self.default_name(expr),
+            ast::Expr::Cast { expr, .. } | ast::Expr::Collate { expr, .. } if postgres => {
+                self.default_name(expr)
+            }
             ast::Expr::Function(function) if postgres => self.parts(&function.name).pop().unwrap_or_default(),
             _ => String::new(),
         }
@@ -338,7 +356,9 @@ return;
             let ordered = self.words.until(&self.out[self.block].body, clauses_from("LIMIT"));
             self.current().limit = Some(Limit {
                 span: self.words.until(&self.words.next(&ordered), &[]),
-                rows: rows.map_or(fetch.map(|_| 1), number).filter(|_| fetch.is_none_or(|fetch| !fetch.percent)),
+                rows: rows
+                    .map_or(fetch.map(|_| 1), number)
+                    .filter(|_| fetch.is_none_or(|fetch| !fetch.percent)),
                 offset: offset.and_then(number).unwrap_or(0),
                 with_ties: fetch.is_some_and(|fetch| fetch.with_ties),
             });
@@ -347,12 +367,18 @@ return;
 }
 
 pub fn sort(key: &ast::OrderByExpr, expr: ExprId) -> Sort {
-    Sort { expr, descending: key.options.sort == Some(OrderBySort::Desc), nulls_first: key.options.nulls_first }
+    Sort {
+        expr,
+        descending: key.options.sort == Some(OrderBySort::Desc),
+        nulls_first: key.options.nulls_first,
+    }
 }
 
 fn number(expr: &ast::Expr) -> Option<u64> {
     match expr {
-        ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => digits.parse().ok(),
+        ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => {
+            digits.parse().ok()
+        }
         _ => None,
     }
 }

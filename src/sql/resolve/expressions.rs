@@ -137,7 +137,10 @@ impl<'r, 's, 'c> Walk<'r, 's, 'c> {
                 self.aggregate_depth += usize::from(self.is_aggregate(function));
                 for argument in arguments(function) {
                     if let FunctionArg::ExprNamed { name, operator, .. } = argument
-                        && matches!(operator, FunctionArgOperator::RightArrow | FunctionArgOperator::Assignment)
+                        && matches!(
+                            operator,
+                            FunctionArgOperator::RightArrow | FunctionArgOperator::Assignment
+                        )
                     {
                         self.labels.insert(name);
                     }
@@ -155,7 +158,9 @@ impl<'r, 's, 'c> Walk<'r, 's, 'c> {
         let kind = self.kind(expr, &span, &mut children, query);
         let extends_first = match (expr, children.first()) {
             (ast::Expr::Nested(_), _) => true,
-            (_, Some(&first)) => matches!(kind, Kind::And | Kind::Or) && self.resolver.out[first].kind == kind,
+            (_, Some(&first)) => {
+                matches!(kind, Kind::And | Kind::Or) && self.resolver.out[first].kind == kind
+            }
             _ => false,
         };
         if !extends_first {
@@ -168,7 +173,13 @@ impl<'r, 's, 'c> Walk<'r, 's, 'c> {
         first
     }
 
-    fn kind(&mut self, expr: &ast::Expr, span: &Span, children: &mut Vec<ExprId>, query: Option<BlockId>) -> Kind {
+    fn kind(
+        &mut self,
+        expr: &ast::Expr,
+        span: &Span,
+        children: &mut Vec<ExprId>,
+        query: Option<BlockId>,
+    ) -> Kind {
         use ast::Expr as E;
         let keyword_call = |name: &str, children: &[ExprId]| {
             Kind::Call(Box::new(Call { name: name.into(), arguments: children.to_vec(), ..Call::default() }))
@@ -204,7 +215,9 @@ impl<'r, 's, 'c> Walk<'r, 's, 'c> {
             (E::AllOp { compare_op: BinaryOperator::NotEq, right, .. }, _)
             | (E::AnyOp { compare_op: BinaryOperator::Eq, right, .. }, _) => {
                 match self.resolver.out[self.id(right)].kind {
-                    Kind::Subquery(query) => Kind::InQuery { negated: matches!(expr, E::AllOp { .. }), query },
+                    Kind::Subquery(query) => {
+                        Kind::InQuery { negated: matches!(expr, E::AllOp { .. }), query }
+                    }
                     _ => Kind::Other,
                 }
             }
@@ -219,13 +232,17 @@ impl<'r, 's, 'c> Walk<'r, 's, 'c> {
                 Kind::Subquery(query)
             }
             (_, Some(query)) => Kind::Subquery(query),
-            (E::Extract { field, .. }, _) => keyword_call(&format!("extract {field}").to_lowercase(), children),
+            (E::Extract { field, .. }, _) => {
+                keyword_call(&format!("extract {field}").to_lowercase(), children)
+            }
             (E::Substring { .. }, _) => keyword_call("substr", children),
             (E::Trim { .. }, _) => keyword_call("trim", children),
             (E::Floor { .. }, _) => keyword_call("floor", children),
             (E::Ceil { .. }, _) => keyword_call("ceil", children),
             (E::Interval(_), _) => keyword_call("interval", children),
-            (E::MatchAgainst { .. } | E::Wildcard(_), _) => self.resolver.give_up(Unknown::Construct, span.clone()),
+            (E::MatchAgainst { .. } | E::Wildcard(_), _) => {
+                self.resolver.give_up(Unknown::Construct, span.clone())
+            }
             (E::Lambda(_), _) => {
                 self.lambda_parameters.pop();
                 Kind::Other
@@ -287,10 +304,12 @@ impl<'r, 's, 'c> Walk<'r, 's, 'c> {
     }
 
     fn call(&mut self, function: &ast::Function, children: &mut Vec<ExprId>) -> Kind {
-        let mut call = Call { name: self.name(function), aggregate: self.is_aggregate(function), ..Call::default() };
+        let mut call =
+            Call { name: self.name(function), aggregate: self.is_aggregate(function), ..Call::default() };
         for argument in arguments(function) {
-            let (FunctionArg::Unnamed(arg) | FunctionArg::Named { arg, .. } | FunctionArg::ExprNamed { arg, .. }) =
-                argument;
+            let (FunctionArg::Unnamed(arg)
+            | FunctionArg::Named { arg, .. }
+            | FunctionArg::ExprNamed { arg, .. }) = argument;
             match arg {
                 FunctionArgExpr::Expr(expr) => call.arguments.push(self.id(expr)),
                 FunctionArgExpr::QualifiedWildcard(name) => {
@@ -315,7 +334,8 @@ impl<'r, 's, 'c> Walk<'r, 's, 'c> {
     }
 
     fn window(&self, spec: &WindowSpec) -> Window {
-        let mut window = spec.window_name.as_ref().map(|name| self.resolver.window_named(name)).unwrap_or_default();
+        let mut window =
+            spec.window_name.as_ref().map(|name| self.resolver.window_named(name)).unwrap_or_default();
         window.partition.extend(spec.partition_by.iter().map(|key| self.id(key)));
         window.order.extend(spec.order_by.iter().map(|key| sort(key, self.id(&key.expr))));
         window

@@ -19,7 +19,9 @@ impl Words<'_> {
             Expr::QualifiedWildcard(name, star) => covering([self.name(name), self.at(star.0.span)]),
             Expr::Wildcard(star) => self.at(star.0.span),
             Expr::Value(value) => self.at(value.span),
-            Expr::TypedString(typed) => self.with_previous(&self.at(typed.value.span), length(&typed.data_type)),
+            Expr::TypedString(typed) => {
+                self.with_previous(&self.at(typed.value.span), length(&typed.data_type))
+            }
             Expr::Case { case_token, end_token, .. } => {
                 covering([self.at(case_token.0.span), self.at(end_token.0.span)])
             }
@@ -27,7 +29,9 @@ impl Words<'_> {
             _ if inner.is_empty() => inner,
             Expr::Nested(_) | Expr::Tuple(_) => self.bracketed(&inner),
             Expr::Array(array) => self.with_previous(&self.bracketed(&inner), usize::from(array.named)),
-            Expr::Cast { kind: CastKind::DoubleColon, data_type, .. } => self.with_next(&inner, length(data_type)),
+            Expr::Cast { kind: CastKind::DoubleColon, data_type, .. } => {
+                self.with_next(&inner, length(data_type))
+            }
             Expr::Cast { .. } if self.is(&self.previous(&inner), "BINARY") => self.with_previous(&inner, 1),
             Expr::Cast { .. }
             | Expr::Convert { .. }
@@ -47,7 +51,9 @@ impl Words<'_> {
             Expr::IsNull(_) | Expr::IsNotNull(_) if !self.is(&self.next(&inner), "IS") => {
                 self.with_next(&inner, 1 + usize::from(self.is(&self.next(&inner), "NOT")))
             }
-            Expr::IsNull(_) | Expr::IsTrue(_) | Expr::IsFalse(_) | Expr::IsUnknown(_) => self.with_next(&inner, 2),
+            Expr::IsNull(_) | Expr::IsTrue(_) | Expr::IsFalse(_) | Expr::IsUnknown(_) => {
+                self.with_next(&inner, 2)
+            }
             Expr::IsNotNull(_) | Expr::IsNotTrue(_) | Expr::IsNotFalse(_) | Expr::IsNotUnknown(_) => {
                 self.with_next(&inner, 3)
             }

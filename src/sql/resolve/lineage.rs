@@ -41,10 +41,13 @@ impl<'c> Resolved<'c> {
                 Kind::Row(relation) => self.follow(*relation, None, &mut pending, &mut found),
                 Kind::Output(output) => pending.push(*output),
                 Kind::Either(sources) => pending.extend(sources),
-                Kind::Subquery(query) | Kind::InQuery { query, .. } => pending.extend(self.outputs(*query, None)),
+                Kind::Subquery(query) | Kind::InQuery { query, .. } => {
+                    pending.extend(self.outputs(*query, None))
+                }
                 Kind::Call(call) => {
                     for window in call.window.iter() {
-                        pending.extend(window.partition.iter().chain(window.order.iter().map(|key| &key.expr)));
+                        pending
+                            .extend(window.partition.iter().chain(window.order.iter().map(|key| &key.expr)));
                     }
                 }
                 _ => {}
@@ -54,7 +57,13 @@ impl<'c> Resolved<'c> {
     }
 
     /// One column of a relation, or with `None` all of them.
-    fn follow(&self, relation: RelationId, column: Option<usize>, pending: &mut Vec<ExprId>, found: &mut Vec<BaseColumn<'c>>) {
+    fn follow(
+        &self,
+        relation: RelationId,
+        column: Option<usize>,
+        pending: &mut Vec<ExprId>,
+        found: &mut Vec<BaseColumn<'c>>,
+    ) {
         match &self[relation].source {
             Source::Table(table) => {
                 let is_read = |&(index, own): &(usize, &ColumnDef)| match column {

@@ -44,7 +44,8 @@ fn resolve_with<'c>(sql: &str, catalog: &'c Catalog, views: &mut Views<'c>) -> R
         resolver.query(query, Place::Top);
         Ok::<_, Refusal>(resolver.out)
     })??;
-    let read = resolved.relations.iter().filter_map(|relation| Some((relation.table()?, relation.span.clone())));
+    let read =
+        resolved.relations.iter().filter_map(|relation| Some((relation.table()?, relation.span.clone())));
     for (view, span) in read.filter(|(table, _)| table.is_view()).collect_vec() {
         let name = view.sql_name.as_str();
         if !views.contains_key(name) {

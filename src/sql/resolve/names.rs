@@ -7,7 +7,8 @@ use sqlparser::ast::Ident;
 
 use super::words::Words;
 use super::{
-    BlockId, Clause, Expr, ExprId, Field, Kind, RelationId, Resolved, Source, Span, Unknown, Unresolved, Window,
+    BlockId, Clause, Expr, ExprId, Field, Kind, RelationId, Resolved, Source, Span, Unknown, Unresolved,
+    Window,
 };
 use crate::domain::{Catalog, Dialect, TableDef};
 
@@ -50,7 +51,13 @@ pub struct Cte {
 
 impl Scope {
     pub fn new(block: BlockId) -> Self {
-        Self { block, relations: Vec::new(), columns: Vec::new(), sees_outputs: false, windows: HashMap::new() }
+        Self {
+            block,
+            relations: Vec::new(),
+            columns: Vec::new(),
+            sees_outputs: false,
+            windows: HashMap::new(),
+        }
     }
 }
 
@@ -144,7 +151,8 @@ impl<'s, 'c> Resolver<'s, 'c> {
         let named = all.filter(|&(_, id)| {
             let relation = &self.out[id];
             self.same(&relation.name, name)
-                && (qualifiers.is_empty() || relation.table().is_some_and(|own| self.in_schema(own, qualifiers)))
+                && (qualifiers.is_empty()
+                    || relation.table().is_some_and(|own| self.in_schema(own, qualifiers)))
         });
         let inexact = |id: RelationId| self.dialect == Dialect::MySql && self.out[id].name != *name;
         named.sorted_by_key(|&(_, id)| inexact(id)).collect()
@@ -204,7 +212,8 @@ impl<'s, 'c> Resolver<'s, 'c> {
                 self.reach(depth);
                 return Some(Kind::Output(output));
             }
-            let is_row = self.dialect == Dialect::Postgres && !self.relations_named(&[name.to_owned()]).is_empty();
+            let is_row =
+                self.dialect == Dialect::Postgres && !self.relations_named(&[name.to_owned()]).is_empty();
             if possible.is_empty() && !is_row {
                 let relations = self.scopes[depth].relations.clone();
                 possible.extend(relations.into_iter().filter_map(|relation| self.unlisted(relation, name)));
@@ -216,7 +225,8 @@ impl<'s, 'c> Resolver<'s, 'c> {
         if !possible.is_empty() {
             return Some(Kind::Column(possible));
         }
-        let row = (self.dialect == Dialect::Postgres).then(|| self.find_relation(&[name.to_owned()])).flatten();
+        let row =
+            (self.dialect == Dialect::Postgres).then(|| self.find_relation(&[name.to_owned()])).flatten();
         let is_keyword = || KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(name));
         row.map(Kind::Row).or_else(|| is_keyword().then_some(Kind::Other))
     }

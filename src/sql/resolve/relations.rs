@@ -1,12 +1,14 @@
 //! Resolves a `FROM` clause: tables, CTEs, subqueries, functions and the joins between them.
 
 use itertools::Itertools;
-use sqlparser::ast::{self, JoinConstraint, JoinOperator, ObjectName, TableAlias, TableFactor, TableWithJoins};
+use sqlparser::ast::{
+    self, JoinConstraint, JoinOperator, ObjectName, TableAlias, TableFactor, TableWithJoins,
+};
 
 use super::names::{Resolver, Scope};
 use super::{
-    BlockId, Clause, Comparison, ExprId, Field, Join, JoinKind, Kind, Place, Relation, RelationId, Source, Span,
-    Unknown,
+    BlockId, Clause, Comparison, ExprId, Field, Join, JoinKind, Kind, Place, Relation, RelationId, Source,
+    Span, Unknown,
 };
 use crate::domain::Dialect;
 
@@ -62,7 +64,9 @@ impl<'c> Resolver<'_, 'c> {
                 }
                 JoinConstraint::On(condition) => vec![self.on(condition, start)],
                 JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
-                    let names = names.iter().filter_map(|name| Some((self.parts(name).pop()?, self.words.name(name))));
+                    let names = names
+                        .iter()
+                        .filter_map(|name| Some((self.parts(name).pop()?, self.words.name(name))));
                     self.merge(names.collect(), kind, start, middle)
                 }
                 JoinConstraint::Natural => {
@@ -84,7 +88,9 @@ impl<'c> Resolver<'_, 'c> {
 
     fn operator<'q>(&mut self, operator: &'q JoinOperator, span: &Span) -> (JoinKind, &'q JoinConstraint) {
         match operator {
-            JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::StraightJoin(on) => (JoinKind::Inner, on),
+            JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::StraightJoin(on) => {
+                (JoinKind::Inner, on)
+            }
             JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinKind::Left, on),
             JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinKind::Right, on),
             JoinOperator::FullOuter(on) => (JoinKind::Full, on),
@@ -98,7 +104,8 @@ impl<'c> Resolver<'_, 'c> {
 
     /// Resolves a condition that sees only the two sides of its own join.
     fn on(&mut self, condition: &ast::Expr, start: Mark) -> ExprId {
-        let (relations, columns) = (self.scope().relations.split_off(start.0), self.scope().columns.split_off(start.1));
+        let (relations, columns) =
+            (self.scope().relations.split_off(start.0), self.scope().columns.split_off(start.1));
         let own = Scope { relations, columns, ..Scope::new(self.block) };
         let earlier = std::mem::replace(self.scope(), own);
         let condition = self.expr(condition);
@@ -109,7 +116,13 @@ impl<'c> Resolver<'_, 'c> {
     }
 
     /// Makes one column of each pair that `USING` names, and returns the equalities between them.
-    fn merge(&mut self, names: Vec<(String, Span)>, kind: JoinKind, start: Mark, middle: Mark) -> Vec<ExprId> {
+    fn merge(
+        &mut self,
+        names: Vec<(String, Span)>,
+        kind: JoinKind,
+        start: Mark,
+        middle: Mark,
+    ) -> Vec<ExprId> {
         let mut right = self.scope().columns.split_off(middle.1);
         let mut left = self.scope().columns.split_off(start.1);
         let (mut merged, mut equalities) = (Vec::new(), Vec::new());
@@ -186,12 +199,16 @@ impl<'c> Resolver<'_, 'c> {
         let cte = self.ctes.iter().rev().find(|cte| parts.len() == 1 && self.same(&cte.name, &bare));
         let (source, columns) = match (cte, table) {
             // Whether letter case keeps the two apart depends on how the server is set up.
-            (Some(cte), Some(_)) if self.dialect == Dialect::MySql && cte.name != bare => (Source::Unknown, Vec::new()),
+            (Some(cte), Some(_)) if self.dialect == Dialect::MySql && cte.name != bare => {
+                (Source::Unknown, Vec::new())
+            }
             (Some(cte), _) => match cte.block {
                 Some(block) => (Source::Cte(block), renamed(self.output_names(block), cte.columns.clone())),
                 None => (Source::Unknown, Vec::new()),
             },
-            (None, Some(table)) => (Source::Table(table), table.columns.iter().map(|own| own.name.clone()).collect()),
+            (None, Some(table)) => {
+                (Source::Table(table), table.columns.iter().map(|own| own.name.clone()).collect())
+            }
             (None, None) if self.dialect == Dialect::MySql && self.same(&bare, "dual") => return,
             (None, None) => (Source::Unknown, Vec::new()),
         };
@@ -205,7 +222,14 @@ impl<'c> Resolver<'_, 'c> {
         self.out[block].outputs.iter().map(|output| output.name.clone()).collect()
     }
 
-    fn bring_in(&mut self, source: Source<'c>, name: String, columns: Vec<String>, span: Span, alias: &Option<TableAlias>) {
+    fn bring_in(
+        &mut self,
+        source: Source<'c>,
+        name: String,
+        columns: Vec<String>,
+        span: Span,
+        alias: &Option<TableAlias>,
+    ) {
         let name = alias.as_ref().map_or(name, |alias| self.fold(&alias.name));
         let listed = alias.iter().flat_map(|alias| &alias.columns).map(|column| self.fold(&column.name));
         let columns = renamed(columns, listed.collect());
@@ -215,12 +239,22 @@ impl<'c> Resolver<'_, 'c> {
             Source::Function(_) | Source::Unknown => true,
         };
         let relation = RelationId(self.out.relations.len());
-        let fields = columns.iter().enumerate().map(|(column, name)| (name.clone(), vec![Field { relation, column }]));
+        let fields =
+            columns.iter().enumerate().map(|(column, name)| (name.clone(), vec![Field { relation, column }]));
         self.scope().columns.extend(fields);
         self.scope().relations.push(relation);
         self.current().relations.push(relation);
         let (block, alias) = (self.block, alias.as_ref().map(|alias| self.words.at(alias.name.span)));
-        self.out.relations.push(Relation { block, source, span, alias, name, columns, open, optional: false });
+        self.out.relations.push(Relation {
+            block,
+            source,
+            span,
+            alias,
+            name,
+            columns,
+            open,
+            optional: false,
+        });
     }
 }
 

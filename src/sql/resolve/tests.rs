@@ -11,7 +11,10 @@ fn catalog(dialect: Dialect) -> Catalog {
         name: name.into(),
         sql_name: name.into(),
         on_search_path: true,
-        columns: columns.split(' ').map(|name| ColumnDef { name: name.into(), ..ColumnDef::default() }).collect(),
+        columns: columns
+            .split(' ')
+            .map(|name| ColumnDef { name: name.into(), ..ColumnDef::default() })
+            .collect(),
         view_sql: view.map(str::to_owned),
         ..TableDef::default()
     };
@@ -32,7 +35,9 @@ fn lineage(dialect: Dialect, sql: &str) -> String {
     assert_eq!(resolved.unresolved, [], "{sql}");
     let name = |base: BaseColumn| format!("{}.{}", base.table.name, base.column.name);
     let outputs = resolved[resolved.top()].outputs.iter();
-    outputs.map(|output| resolved.base_columns(output.expr).into_iter().map(name).sorted().join("+")).join(" ")
+    outputs
+        .map(|output| resolved.base_columns(output.expr).into_iter().map(name).sorted().join("+"))
+        .join(" ")
 }
 
 fn unresolved(dialect: Dialect, sql: &str) -> Vec<String> {
@@ -85,7 +90,10 @@ fn using_moves_its_column_except_in_sqlite() {
 
 #[test]
 fn letter_case_follows_the_engine() {
-    assert_eq!(lineage(Dialect::Postgres, r#"SELECT "Id", NAME FROM "Mixed", People"#), "Mixed.Id people.name");
+    assert_eq!(
+        lineage(Dialect::Postgres, r#"SELECT "Id", NAME FROM "Mixed", People"#),
+        "Mixed.Id people.name"
+    );
     assert_eq!(unresolved(Dialect::Postgres, "SELECT 1 FROM Mixed"), ["Mixed"]);
     assert_eq!(lineage(Dialect::Sqlite, r#"SELECT "ID" FROM mixed"#), "Mixed.Id");
     assert_eq!(unresolved(Dialect::MySql, "WITH People AS (SELECT 1) SELECT 1 FROM people"), ["people"]);
@@ -94,7 +102,10 @@ fn letter_case_follows_the_engine() {
 #[test]
 fn what_is_not_understood_is_listed() {
     assert_eq!(unresolved(Dialect::Postgres, "SELECT p.to_json, nope FROM people p"), ["p.to_json", "nope"]);
-    assert_eq!(unresolved(Dialect::Postgres, "SELECT x FROM hidden, other.people"), ["other.people", "hidden"]);
+    assert_eq!(
+        unresolved(Dialect::Postgres, "SELECT x FROM hidden, other.people"),
+        ["other.people", "hidden"]
+    );
     assert_eq!(unresolved(Dialect::Sqlite, "SELECT 1 WHERE 1 IN people"), ["people"]);
 }
 
@@ -126,7 +137,9 @@ fn expressions_know_their_exact_text() {
         "CASE WHEN id = 1 THEN trim(both 'x' from tags) END",
         "CURRENT_DATE",
     ] {
-        let resolved = resolve(&format!("SELECT {expr} AS x FROM (orders JOIN \"Mixed\" ON true) LIMIT 3;"), &catalog).unwrap();
+        let resolved =
+            resolve(&format!("SELECT {expr} AS x FROM (orders JOIN \"Mixed\" ON true) LIMIT 3;"), &catalog)
+                .unwrap();
         let top = &resolved[resolved.top()];
         assert_eq!(resolved.text(top.outputs[0].expr), expr);
         assert_eq!(resolved.slice(top.from.as_ref().unwrap()), "(orders JOIN \"Mixed\" ON true)");

@@ -220,17 +220,31 @@ pub enum Kind {
     Compare(Comparison),
     Arithmetic(char),
     Concat,
-    IsNull { negated: bool },
+    IsNull {
+        negated: bool,
+    },
     /// The subject, then the items.
-    InList { negated: bool },
-    InQuery { negated: bool, query: BlockId },
-    Between { negated: bool },
-    Like { negated: bool, any_case: bool },
+    InList {
+        negated: bool,
+    },
+    InQuery {
+        negated: bool,
+        query: BlockId,
+    },
+    Between {
+        negated: bool,
+    },
+    Like {
+        negated: bool,
+        any_case: bool,
+    },
     /// To a type, in lower case. `DATE '2024-01-01'` is one too.
     Cast(String),
     Call(Box<Call>),
     /// The operand if there is one, then conditions and results in turn, then any `ELSE`.
-    Case { operand: bool },
+    Case {
+        operand: bool,
+    },
     Subquery(BlockId),
     Exists(BlockId),
     Other,

@@ -78,7 +78,8 @@ impl<'s> Words<'s> {
     /// `span`, lengthened to close the brackets that it opens.
     pub fn balanced(&self, span: &Span) -> Span {
         let (first, mut last) = (self.first(span), self.last(span));
-        while let Some(open) = self.0[last].inside.filter(|&open| open >= first && self.0[open].close > last) {
+        while let Some(open) = self.0[last].inside.filter(|&open| open >= first && self.0[open].close > last)
+        {
             last = self.0[open].close;
         }
         self.between(first, last)
