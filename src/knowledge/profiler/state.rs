@@ -1,0 +1,89 @@
+//! The profiles that are known, and the tables that are due or being worked on.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use crate::domain::profile::{Profiles, TableProfile};
+use crate::domain::{Catalog, TableDef};
+use crate::knowledge::corpus::Corpus;
+use crate::knowledge::study::Labels;
+use crate::knowledge::{scope, text};
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    /// A hash of all that the profile was made from, but for the rows.
+    pub definition: String,
+    /// Changes when the rows do.
+    pub stamp: String,
+    pub studied_at: i64,
+    /// False while the scans of a large table are still to come.
+    pub finished: bool,
+    pub profile: Arc<TableProfile>,
+    pub labels: Labels,
+}
+
+/// Every profile at one moment. Replaced, never changed.
+#[derive(Default)]
+pub struct Snapshot {
+    pub profiles: Arc<Profiles>,
+    pub records: HashMap<String, Arc<Record>>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub snapshot: Arc<Snapshot>,
+    /// What `definitions` was worked out from.
+    pub basis: Option<(u64, Arc<Corpus>)>,
+    pub definitions: HashMap<String, String>,
+    /// When each table that this process has looked at is next looked at.
+    pub due: HashMap<String, Instant>,
+    pub pending: HashMap<String, Pending>,
+}
+
+pub struct Pending {
+    /// Questions wait for the table until then, however many of them ask.
+    pub awaited_until: Instant,
+    /// Past checking that the stored profile still holds.
+    pub studying: bool,
+}
+
+impl State {
+    pub fn replace(&mut self, records: HashMap<String, Arc<Record>>) {
+        let tables = records.iter().map(|(table, record)| (table.clone(), record.profile.clone())).collect();
+        self.snapshot = Arc::new(Snapshot { profiles: Arc::new(Profiles { tables }), records });
+    }
+
+    /// Drops the profiles of tables that are gone or defined anew, and returns their names.
+    pub fn follow(&mut self, catalog: &Catalog, corpus: &Arc<Corpus>, whole_rows: usize) -> Vec<String> {
+        if matches!(&self.basis, Some((print, own)) if *print == catalog.fingerprint() && Arc::ptr_eq(own, corpus))
+        {
+            return Vec::new();
+        }
+        self.basis = Some((catalog.fingerprint(), corpus.clone()));
+        let notes = corpus.table_notes(catalog);
+        let definition = |table: &TableDef| {
+            let keys = notes.get(table.sql_name.as_str()).map(|note| note.foreign_keys(table, catalog));
+            let made_from = (env!("CARGO_PKG_VERSION"), whole_rows, table, keys.unwrap_or_default());
+            (table.sql_name.clone(), text::hash(&serde_json::to_string(&made_from).unwrap_or_default()))
+        };
+        let definitions: HashMap<String, String> = catalog.tables().iter().map(definition).collect();
+        let holds = |table: &String, record: &Record| {
+            definitions.get(table) == Some(&record.definition)
+                && scope::is_intact(&record.profile, catalog)
+        };
+        let (kept, dropped): (HashMap<_, _>, HashMap<_, _>) =
+            self.snapshot.records.clone().into_iter().partition(|(table, record)| holds(table, record));
+        self.due.retain(|table, _| {
+            definitions.get(table) == self.definitions.get(table) && !dropped.contains_key(table)
+        });
+        self.definitions = definitions;
+        if !dropped.is_empty() {
+            self.replace(kept);
+        }
+        dropped.into_keys().collect()
+    }
+}
+
