@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::case::Case;
 use crate::domain::Dialect;
-use crate::sql::resolve::{BlockId, Clause, ExprId, Kind, Resolved, Source, Span, resolve};
+use crate::sql::resolve::{BlockId, Clause, ExprId, Kind, RelationId, Resolved, Source, Span, resolve};
 
 const DEEPEST_VIEWS: usize = 5;
 
@@ -41,7 +41,7 @@ pub fn with_views_inline(mut query: Resolved) -> Resolved {
     for _ in 0..DEEPEST_VIEWS {
         let ctes = query.relations().filter(|&id| matches!(query[id].source, Source::Cte(_)));
         let ctes = ctes.map(|id| query.slice(&query[id].span)).collect_vec();
-        let inline = |id| {
+        let inline = |id: RelationId| {
             let relation = &query[id];
             // A view that has statistics is stored, and far quicker to read than its definition.
             let table = relation.table().filter(|table| table.estimated_rows.unwrap_or(0) == 0)?;

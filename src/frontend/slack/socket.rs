@@ -13,7 +13,7 @@ use slack_morphism::socket_mode::clients_manager::{
     SlackSocketModeClientsManager, SlackSocketModeClientsManagerFactory,
 };
 use slack_morphism::{
-    BoxError, SlackClientSocketModeConfig, SlackSocketModeClientListener, SlackSocketModeWssClientId,
+    SlackClientSocketModeConfig, SlackSocketModeClientListener, SlackSocketModeWssClientId,
 };
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -139,7 +139,7 @@ impl SlackSocketModeClientListener for Listener {
         Some(json!({ "envelope_id": id }).to_string())
     }
 
-    async fn on_error(&self, error: BoxError) {
+    async fn on_error(&self, error: Box<dyn std::error::Error + Send + Sync>) {
         tracing::debug!("Slack's socket: {error}");
     }
 

@@ -196,4 +196,3 @@ impl Profiler {
         self.state().snapshot.clone()
     }
 }
-

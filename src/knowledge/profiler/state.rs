@@ -71,8 +71,7 @@ impl State {
         };
         let definitions: HashMap<String, String> = catalog.tables().iter().map(definition).collect();
         let holds = |table: &String, record: &Record| {
-            definitions.get(table) == Some(&record.definition)
-                && scope::is_intact(&record.profile, catalog)
+            definitions.get(table) == Some(&record.definition) && scope::is_intact(&record.profile, catalog)
         };
         let (kept, dropped): (HashMap<_, _>, HashMap<_, _>) =
             self.snapshot.records.clone().into_iter().partition(|(table, record)| holds(table, record));
@@ -86,4 +85,3 @@ impl State {
         dropped.into_keys().collect()
     }
 }
-
