@@ -76,7 +76,8 @@ impl Turn<'_> {
             }
             Ask::Rerun { answer } => self.rerun(answer).await,
             Ask::Rechart { of, kind } => self.rechart(of, kind).await,
-            Ask::Help => self.help().await,
+            Ask::Replay { title, queries } => self.replay(title.clone(), queries.clone()).await,
+            Ask::Help | Ask::Decide { .. } => self.help().await,
         }
     }
 
@@ -97,12 +98,19 @@ impl Turn<'_> {
 
     async fn rerun(&self, id: &str) -> Answer {
         match self.archive.turn(id).await {
-            Ok(StoredTurn { answer, .. }) => match (answer.title, answer.results.first()) {
-                (Some(title), _) => self.rerun_report(title, answer.results).await,
-                (None, Some(result)) => self.answer_with(result.query.clone()).await,
-                (None, None) => Answer::failed("That answer has no query to run again."),
-            },
+            Ok(StoredTurn { answer, .. }) => {
+                let queries = answer.results.into_iter().map(|result| result.query).collect();
+                self.replay(answer.title, queries).await
+            }
             Err(reason) => Answer::failed(reason),
+        }
+    }
+
+    async fn replay(&self, title: Option<String>, mut queries: Vec<Query>) -> Answer {
+        match title {
+            Some(title) => self.rerun_report(title, queries).await,
+            None if queries.is_empty() => Answer::failed("That answer has no query to run again."),
+            None => self.answer_with(queries.swap_remove(0)).await,
         }
     }
 

@@ -48,8 +48,8 @@ impl Turn<'_> {
         self.ask_model(topic, &format!("Plan a report on: {topic}")).await
     }
 
-    pub(super) async fn rerun_report(&self, title: String, earlier: Vec<QueryResult>) -> Answer {
-        let sections = earlier.into_iter().map(|result| match result.query {
+    pub(super) async fn rerun_report(&self, title: String, earlier: Vec<Query>) -> Answer {
+        let sections = earlier.into_iter().map(|query| match query {
             query if query.sql.is_empty() => Section::Question(query.title),
             query => Section::Example(query),
         });

@@ -47,7 +47,7 @@ impl Request {
 
     pub fn asker(&self) -> Asker {
         let channel = (!self.place.private).then(|| self.place.channel.clone());
-        Asker { origin: self.origin, user: self.user.clone(), channel }
+        Asker { origin: self.origin, user: self.user.clone(), channel, ..Asker::default() }
     }
 
     /// What is worth keeping once it is answered: who and where, without the words or the secret.

@@ -33,6 +33,21 @@ pub struct Answer {
     pub notes: Vec<String>,
     pub usage: Usage,
     pub steps: Vec<StepTime>,
+    /// The one person who may be shown this answer. Anyone else is only told that it went to them.
+    pub private_to: Option<String>,
+    /// Present while the answer's queries wait for someone to approve them.
+    pub approval: Option<Approval>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Approval {
+    /// Exactly what will run.
+    pub queries: Vec<Query>,
+    /// The people and groups who may decide, by id.
+    pub approvers: Vec<String>,
+    /// In Unix seconds.
+    pub expires_at: i64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

@@ -12,12 +12,12 @@ pub mod sensitivity;
 mod table;
 mod value;
 
-pub use answer::{Action, Answer, Chart, ChartChoice, Limited, Query, QueryResult, Status, Usage};
+pub use answer::{Action, Answer, Approval, Chart, ChartChoice, Limited, Query, QueryResult, Status, Usage};
 pub use catalog::{Catalog, ColumnDef, ForeignKey, TableDef};
 pub use clock::Clock;
 pub use dialect::Dialect;
 pub use event::{Event, Progress, SectionState, Step, StepTime, StepTimer};
 pub use finding::{Finding, FindingKind, Severity};
-pub use question::{Ask, Asker, Origin, Question, ResultRef, ThreadMessage};
+pub use question::{Ask, Asker, Origin, Question, ResultRef, Standing, ThreadMessage};
 pub use table::{Column, ColumnRole, ColumnType, Table, name_words};
 pub use value::Value;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ChartChoice;
+use super::{ChartChoice, Query};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
@@ -37,6 +37,16 @@ pub enum Ask {
         of: ResultRef,
         kind: String,
     },
+    /// Run queries that were settled earlier, with no model. A title makes them a report.
+    Replay {
+        title: Option<String>,
+        queries: Vec<Query>,
+    },
+    /// Approve or reject the queries that the answer with this id is waiting on.
+    Decide {
+        answer: String,
+        approve: bool,
+    },
     Help,
 }
 
@@ -48,12 +58,35 @@ pub struct ResultRef {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Asker {
     pub origin: Origin,
     /// The platform's id for the person.
     pub user: String,
     /// The channel that will see the answer. `None` when only the asker will.
     pub channel: Option<String>,
+    /// Of the person. Only Slack and Discord have to say.
+    pub standing: Standing,
+    /// Of `channel`: `External` if it is shared with another organisation.
+    pub channel_standing: Standing,
+    /// The person's Slack user groups or Discord roles, by id.
+    pub groups: Vec<String>,
+    /// Whether the platform counts the person among those who run the workspace or guild.
+    pub is_manager: bool,
+    /// A role given outright, as by an HTTP token.
+    pub role: Option<String>,
+}
+
+/// How a person or a channel belongs to the organisation that runs Tally.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    /// The platform did not say, so no data is given.
+    #[default]
+    Unknown,
+    Member,
+    Guest,
+    External,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -88,6 +121,10 @@ impl Ask {
             Self::Report(topic) => format!("Write a report: {topic}"),
             Self::Rerun { .. } => "Run that again".into(),
             Self::Rechart { kind, .. } => format!("Show that as a {kind} chart"),
+            Self::Replay { title: Some(title), .. } => format!("Write a report: {title}"),
+            Self::Replay { queries, .. } => queries.iter().map(|query| query.title.as_str()).collect(),
+            Self::Decide { approve: true, .. } => "Approve".into(),
+            Self::Decide { approve: false, .. } => "Reject".into(),
             Self::Help => "Help".into(),
         }
     }

@@ -1,5 +1,8 @@
 //! One turn: admit the question, load its history, run the agent, record the answer.
 
+mod approval;
+mod people;
+mod safety;
 mod sources;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -10,6 +13,7 @@ use futures::FutureExt;
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
+pub use safety::{Protected, Safety};
 pub use sources::{Source, Sources};
 
 use crate::agent::{Archive, Meter, Turn, gate};
