@@ -5,10 +5,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio_util::sync::CancellationToken;
+
 use crate::app;
 use crate::chat::{Chat, ChatPlatform};
 use crate::config::{Config, Misuse};
 use crate::frontend::discord::Discord;
+use crate::frontend::http::Http;
 use crate::frontend::slack::Slack;
 use crate::service::Service;
 
@@ -26,15 +29,45 @@ pub async fn run(_: Args, config: Config) -> anyhow::Result<ExitCode> {
     if let Some(discord) = Discord::from_config(&config)? {
         platforms.push(Arc::new(discord));
     }
-    if platforms.is_empty() {
-        let advice = "there is nothing to serve. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN";
+    let http = Http::from_config(&config)?;
+    if platforms.is_empty() && !http.is_wanted() {
+        let advice = "there is nothing to serve. Set TALLY_API_TOKEN to any long secret for the page and the \
+                      HTTP API, SLACK_BOT_TOKEN and SLACK_APP_TOKEN for Slack, or DISCORD_TOKEN for Discord";
         return Err(Misuse(advice.into()).into());
     }
-    let shutdown = shutdown_signal()?;
+    let signal = shutdown_signal()?;
+    let listener = match http.bind().await {
+        Err(error) if !http.is_wanted() => {
+            tracing::warn!("there will be no probes or metrics: {error}");
+            None
+        }
+        bound => Some(bound?),
+    };
     let service = app::service(&config).await?;
-    let chat = Chat::new(Arc::clone(&service), platforms, config.settings.chat.clone());
+
+    let shutdown = CancellationToken::new();
+    let chatting = async {
+        if platforms.is_empty() {
+            return Ok(());
+        }
+        // A chat that ends, as with a revoked token, ends the process.
+        let _end_http = shutdown.drop_guard_ref();
+        let chat = Chat::new(Arc::clone(&service), platforms, config.settings.chat.clone());
+        chat.serve(shutdown.cancelled()).await
+    };
+    let answering = async {
+        if let Some(listener) = listener {
+            http.serve(listener, Arc::clone(&service), &shutdown).await;
+        }
+    };
+    let tending = async {
+        signal.await;
+        shutdown.cancel();
+        std::future::pending::<Infallible>().await
+    };
     tokio::select! {
-        outcome = chat.serve(shutdown) => outcome.map(|()| ExitCode::SUCCESS),
+        (outcome, ()) = futures::future::join(chatting, answering) => outcome.map(|()| ExitCode::SUCCESS),
+        never = tending => match never {},
         never = keep_tidy(&service) => match never {},
     }
 }

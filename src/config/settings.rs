@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{DatabaseSettings, Misuse};
+use crate::frontend::http;
 use crate::service::TurnLimits;
 use crate::{audit, chart, chat, database, knowledge, model};
 
@@ -24,6 +25,7 @@ pub struct Settings {
     pub model: model::Settings,
     pub charts: chart::Settings,
     pub chat: chat::Settings,
+    pub http: http::Settings,
     pub knowledge: knowledge::Settings,
     pub audit: audit::Settings,
 }

@@ -1,6 +1,7 @@
 //! Translation at the edge, between the service and those who ask.
 
 pub mod discord;
+pub mod http;
 pub mod slack;
 pub mod terminal;
 

@@ -110,6 +110,11 @@ impl<'a> ResultJson<'a> {
     }
 }
 
+/// The word that stands for a plain enum's `variant` in JSON.
+pub fn word(variant: impl Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|word| Some(word.as_str()?.to_owned())).unwrap_or_default()
+}
+
 fn exact_rows<S: serde::Serializer>(rows: &&[Vec<Value>], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(rows.iter().map(|row| row.iter().map(Value::to_json).collect::<Vec<_>>()))
 }

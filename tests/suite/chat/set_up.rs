@@ -29,7 +29,7 @@ async fn a_wrong_token_stops_it_with_the_variables_name() {
 async fn settings_that_cannot_work_are_named() {
     let discord = || Tally::default().env("DISCORD_TOKEN", "token");
     for (tally, name) in [
-        (Tally::default(), "DISCORD_TOKEN"),
+        (Tally::default().env("TALLY_LISTEN", ""), "DISCORD_TOKEN"),
         (Tally::default().env("SLACK_BOT_TOKEN", "xoxb"), "SLACK_APP_TOKEN"),
         (discord().env("TALLY_DISCORD_GUILDS", "my server"), "TALLY_DISCORD_GUILDS"),
         (discord().env("TALLY_DISCORD_API_URL", "127.0.0.1:9"), "TALLY_DISCORD_API_URL"),

@@ -1,0 +1,103 @@
+//! An earlier answer and its files, for the token that asked.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+
+use super::tokens::Caller;
+use super::wire::Reply;
+use super::{Problem, Server};
+use crate::domain::{Answer, QueryResult};
+use crate::render;
+use crate::store::RowsWanted;
+
+pub const ANSWER: &str = "/v1/answers/{id}";
+pub const HTML: &str = "/v1/answers/{id}/report.html";
+pub const CHART: &str = "/v1/answers/{id}/results/{position}/chart.png";
+pub const CSV: &str = "/v1/answers/{id}/results/{position}/rows.csv";
+
+pub fn path(template: &str, answer: &Answer, position: usize) -> String {
+    template.replace("{id}", &answer.id).replace("{position}", &position.to_string())
+}
+
+pub async fn answer(
+    State(server): State<Arc<Server>>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Response, Problem> {
+    let (answer, conversation) = own_answer(&server, &caller, &id).await?;
+    Ok(Json(Reply::new(&answer, &conversation)).into_response())
+}
+
+pub async fn html(
+    State(server): State<Arc<Server>>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Response, Problem> {
+    let (answer, _) = own_answer(&server, &caller, &id).await?;
+    let title = answer.title.as_ref().ok_or_else(|| missing("That answer is not a report."))?;
+    Ok(file(title, "html", "text/html; charset=utf-8", render::html::report(&answer).into()))
+}
+
+pub async fn chart(
+    State(server): State<Arc<Server>>,
+    caller: Caller,
+    Path((id, position)): Path<(String, String)>,
+) -> Result<Response, Problem> {
+    let result = own_result(&server, &caller, &id, &position).await?;
+    let chart = result.chart.ok_or_else(|| missing("That result has no chart."))?;
+    Ok(file(&result.query.title, "png", "image/png", chart.png.to_vec()))
+}
+
+pub async fn csv(
+    State(server): State<Arc<Server>>,
+    caller: Caller,
+    Path((id, position)): Path<(String, String)>,
+) -> Result<Response, Problem> {
+    let result = own_result(&server, &caller, &id, &position).await?;
+    Ok(file(&result.query.title, "csv", "text/csv; charset=utf-8", render::csv::write(&result.table)))
+}
+
+/// With the name of its conversation. Another token's answer looks like one that does not exist.
+async fn own_answer(server: &Server, caller: &Caller, id: &str) -> Result<(Answer, String), Problem> {
+    let unknown = || missing("This token has no answer with that id.");
+    if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(unknown());
+    }
+    let service = &server.service;
+    let stored = service.store().turn(id, RowsWanted::AllAndCharts, service.clock().now().timestamp()).await;
+    let stored = stored.map_err(|error| {
+        tracing::error!("turn {id} cannot be read: {error:#}");
+        Problem::new(StatusCode::SERVICE_UNAVAILABLE, "Tally cannot read its own records just now.")
+    })?;
+    let stored = stored.ok_or_else(unknown)?;
+    let conversation = caller.conversation_name(&stored.question).ok_or_else(unknown)?;
+    if stored.rows_expired {
+        return Err(Problem::new(StatusCode::GONE, "Those rows have expired. Ask again to get fresh ones."));
+    }
+    Ok((stored.answer, conversation.to_owned()))
+}
+
+async fn own_result(
+    server: &Server,
+    caller: &Caller,
+    id: &str,
+    position: &str,
+) -> Result<QueryResult, Problem> {
+    let (answer, _) = own_answer(server, caller, id).await?;
+    let result = position.parse().ok().and_then(|position| answer.results.into_iter().nth(position));
+    result.filter(|result| !result.failed).ok_or_else(|| missing("That answer has no such result."))
+}
+
+fn missing(what: &str) -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, what)
+}
+
+fn file(title: &str, extension: &str, media_type: &str, contents: Vec<u8>) -> Response {
+    let disposition = format!("attachment; filename=\"{}.{extension}\"", render::prose::file_stem(title));
+    ([(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)], contents)
+        .into_response()
+}

@@ -1,0 +1,147 @@
+//! The HTTP API, the page at `/`, and the probes and metrics of a serving process.
+
+mod admission;
+mod ask;
+mod connections;
+mod downloads;
+mod metrics;
+mod openapi;
+mod problem;
+mod settings;
+mod status;
+mod stream;
+mod tokens;
+mod wire;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::Response;
+use axum::routing::{get, post};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use crate::config::{Config, Misuse};
+use crate::service::Service;
+use admission::Admission;
+use metrics::Metrics;
+use problem::Problem;
+pub use settings::{Settings, TokenSettings};
+pub use tokens::Tokens;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
+/// After the drain, time for the last words of each stream to leave.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+/// The server as the settings describe it, before it listens.
+pub struct Http {
+    address: Option<String>,
+    tokens: Tokens,
+    settings: Settings,
+}
+
+/// What every request shares.
+struct Server {
+    service: Arc<Service>,
+    tokens: Tokens,
+    admission: Admission,
+    metrics: Arc<Metrics>,
+    readiness: moka::future::Cache<(), status::Readiness>,
+    keep_alive: Duration,
+    /// Ends the turns that outlast the drain.
+    abandon: CancellationToken,
+}
+
+impl Http {
+    pub fn from_config(config: &Config) -> Result<Self, Misuse> {
+        let settings = config.settings.http.clone();
+        settings.check().map_err(Misuse)?;
+        let address = config.variable("TALLY_LISTEN").or(settings.listen.clone());
+        Ok(Self { address, tokens: Tokens::from_config(config)?, settings })
+    }
+
+    /// Whether the settings ask for HTTP, by naming an address or a token.
+    pub fn is_wanted(&self) -> bool {
+        self.address.is_some() || !self.tokens.is_empty()
+    }
+
+    pub fn address(&self) -> &str {
+        self.address.as_deref().unwrap_or(DEFAULT_ADDRESS)
+    }
+
+    pub fn tokens(&self) -> &Tokens {
+        &self.tokens
+    }
+
+    pub async fn bind(&self) -> anyhow::Result<TcpListener> {
+        connections::bind(self.address()).await
+    }
+
+    /// Serves until `shutdown`, then lets turns finish for a bounded time.
+    pub async fn serve(self, listener: TcpListener, service: Arc<Service>, shutdown: &CancellationToken) {
+        if let Ok(address) = listener.local_addr() {
+            tracing::info!("listening on http://{address}");
+        }
+        if self.tokens.is_empty() {
+            tracing::info!("asking over HTTP is off, as TALLY_API_TOKEN is not set");
+        }
+        let (metrics, abandon) = (Arc::new(Metrics::new()), CancellationToken::new());
+        service.observe({
+            let metrics = Arc::clone(&metrics);
+            move |question, answer| metrics.count_turn(question, answer)
+        });
+        let server = Server {
+            service,
+            tokens: self.tokens,
+            admission: Admission::new(&self.settings),
+            metrics,
+            readiness: status::readiness_cache(),
+            keep_alive: Duration::from_secs_f64(self.settings.keep_alive_seconds),
+            abandon: abandon.clone(),
+        };
+
+        let open = connections::accept(listener, routes(server), shutdown).await;
+        let _ = tokio::time::timeout(Duration::from_secs_f64(self.settings.drain_seconds), open.wait()).await;
+        abandon.cancel();
+        let _ = tokio::time::timeout(FAREWELL, open.wait()).await;
+    }
+}
+
+fn routes(server: Server) -> Router {
+    let unknown = async || Problem::new(StatusCode::NOT_FOUND, "There is no such path. See /openapi.json.");
+    let wrong_method = async || {
+        Problem::new(StatusCode::METHOD_NOT_ALLOWED, "That path takes another method. See /openapi.json.")
+    };
+    Router::new()
+        .route(ask::ASK, post(ask::ask))
+        .route(ask::REPORT, post(ask::report))
+        .route(ask::STARTERS, get(ask::starters))
+        .route(downloads::ANSWER, get(downloads::answer))
+        .route(downloads::HTML, get(downloads::html))
+        .route(downloads::CHART, get(downloads::chart))
+        .route(downloads::CSV, get(downloads::csv))
+        .route(status::HEALTH, get(status::health))
+        .route(status::READY, get(status::ready))
+        .route(status::METRICS, get(status::metrics))
+        .route("/openapi.json", get(async || axum::Json(openapi::document())))
+        .fallback(unknown)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(axum::extract::DefaultBodyLimit::max(ask::LARGEST_BODY))
+        .layer(axum::middleware::map_response(with_safe_defaults))
+        .with_state(Arc::new(server))
+}
+
+/// Answers hold rows, so no proxy may keep them, and no browser may take one for a page.
+async fn with_safe_defaults(mut response: Response) -> Response {
+    let defaults = [
+        (header::CACHE_CONTROL, "no-store"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'"),
+    ];
+    for (name, value) in defaults {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}

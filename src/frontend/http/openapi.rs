@@ -1,0 +1,106 @@
+//! The OpenAPI document. Its schemas come from the types that the handlers read and write.
+
+use schemars::generate::SchemaSettings;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+
+use super::stream::{self, Message};
+use super::wire::{AskRequest, Reply, ReportRequest, Starters};
+use super::{Problem, ask, downloads, status};
+
+const STREAM: &str = "With `Accept: text/event-stream`, the turn streams, and the answer is its last event. \
+                      A turn that is refused or fails is still 200: see its `status`.";
+
+pub fn document() -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|settings| {
+        settings.definitions_path = "/components/schemas".into();
+    });
+    let mut read = settings.clone().for_deserialize().into_generator();
+    let mut written = settings.for_serialize().into_generator();
+    let paths = paths(&mut read, &mut written);
+    let mut schemas = read.take_definitions(true);
+    schemas.extend(written.take_definitions(true));
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": "Tally", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}, "schemas": schemas},
+    })
+}
+
+fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
+    let as_json = |schema: Schema| json!({"application/json": {"schema": schema}});
+    let as_file = |media_type: &str| json!({media_type: {}});
+    let (problem, answer) =
+        (as_json(written.subschema_for::<Problem>()), as_json(written.subschema_for::<Reply>()));
+    let mut answer_or_events = answer.clone();
+    answer_or_events[stream::MEDIA_TYPE] = json!({"schema": written.subschema_for::<Message>()});
+    let readiness = as_json(written.subschema_for::<status::Readiness>());
+
+    let guarded = |id: &str, summary: &str, content: Value, failures: &[(&str, &str)]| {
+        let mut operation = operation(id, summary, content);
+        let always =
+            [("401", "No token, a wrong one, or asking is off"), ("429", "Too many: see Retry-After")];
+        for (code, description) in always.iter().chain(failures) {
+            operation["responses"][code] = json!({"description": description, "content": problem});
+        }
+        operation
+    };
+    let turn = |id: &str, summary: &str, request: Schema| {
+        let failures = [("400", "A malformed body"), ("408", "A slow body"), ("413", "A large body")];
+        let mut post = guarded(id, summary, answer_or_events.clone(), &failures);
+        post["description"] = STREAM.into();
+        post["requestBody"] = json!({"required": true, "content": as_json(request)});
+        json!({ "post": post })
+    };
+    let download = |path: &str, id: &str, summary: &str, content: Value| {
+        let failures =
+            [("404", "Not found, or another token's"), ("410", "Expired"), ("503", "The state is down")];
+        json!({"parameters": parameters(path), "get": guarded(id, summary, content, &failures)})
+    };
+    let open = |id: &str, summary: &str, content: Value| {
+        let mut get = operation(id, summary, content);
+        get["security"] = json!([]);
+        json!({ "get": get })
+    };
+
+    let starters = as_json(written.subschema_for::<Starters>());
+    let mut ready = open("ready", "Whether questions can be answered", readiness.clone());
+    ready["get"]["responses"]["503"] = json!({"description": "Not ready", "content": readiness});
+    let mut paths = Map::from_iter(
+        [
+            (ask::ASK, turn("ask", "Ask a question", read.subschema_for::<AskRequest>())),
+            (ask::REPORT, turn("report", "Run or write a report", read.subschema_for::<ReportRequest>())),
+            (
+                ask::STARTERS,
+                json!({"get": guarded("starters", "Verified questions and saved reports", starters, &[])}),
+            ),
+            (status::HEALTH, open("health", "Whether the process is up", as_file("text/plain"))),
+            (status::READY, ready),
+            (status::METRICS, open("metrics", "Prometheus metrics", as_file(status::METRICS_TYPE))),
+        ]
+        .map(|(path, item)| (path.to_owned(), item)),
+    );
+    for (path, id, summary, content) in [
+        (downloads::ANSWER, "answer", "An earlier answer, with its steps, times and tokens", answer),
+        (downloads::HTML, "html", "A report as one HTML file", as_file("text/html")),
+        (downloads::CHART, "chart", "A result's chart", as_file("image/png")),
+        (downloads::CSV, "csv", "A result's rows", as_file("text/csv")),
+    ] {
+        paths.insert(path.into(), download(path, id, summary, content));
+    }
+    paths.into()
+}
+
+fn operation(id: &str, summary: &str, content: Value) -> Value {
+    json!({"operationId": id, "summary": summary, "responses": {"200": {"description": summary, "content": content}}})
+}
+
+fn parameters(path: &str) -> Vec<Value> {
+    let all = [("id", json!({"type": "string"})), ("position", json!({"type": "integer", "minimum": 0}))];
+    let named = all.into_iter().filter(|(name, _)| path.contains(&format!("{{{name}}}")));
+    named
+        .map(|(name, schema)| json!({"name": name, "in": "path", "required": true, "schema": schema}))
+        .collect()
+}

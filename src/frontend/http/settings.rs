@@ -1,0 +1,62 @@
+//! The `[http]` table.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub listen: Option<String>,
+    /// Tokens beside `TALLY_API_TOKEN`, by name.
+    pub tokens: BTreeMap<String, TokenSettings>,
+    /// For each token.
+    pub requests_per_minute: u32,
+    pub turns_at_once: usize,
+    /// Turns that may wait for a place, beyond which a new one is refused.
+    pub queue: usize,
+    /// The longest silence in a stream.
+    pub keep_alive_seconds: f64,
+    /// How long turns may go on after SIGTERM.
+    pub drain_seconds: f64,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct TokenSettings {
+    /// The variable that holds the token, which keeps it out of the file.
+    pub variable: String,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            listen: None,
+            tokens: BTreeMap::new(),
+            requests_per_minute: 20_000,
+            turns_at_once: 256,
+            queue: 1000,
+            keep_alive_seconds: 5.0,
+            drain_seconds: 8.0,
+        }
+    }
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<(), String> {
+        const LARGEST: f64 = 1e8;
+        let values = [
+            ("requests_per_minute", f64::from(self.requests_per_minute), 1.0),
+            ("turns_at_once", self.turns_at_once as f64, 1.0),
+            ("queue", self.queue as f64, 0.0),
+            ("keep_alive_seconds", self.keep_alive_seconds, 0.1),
+            ("drain_seconds", self.drain_seconds, 0.0),
+        ];
+        match values.into_iter().find(|(_, value, least)| !(*least..=LARGEST).contains(value)) {
+            Some((name, value, least)) => {
+                Err(format!("http.{name} is {value}, and must be from {least} to {LARGEST}"))
+            }
+            None => Ok(()),
+        }
+    }
+}

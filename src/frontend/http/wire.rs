@@ -1,0 +1,76 @@
+//! The bodies of requests and replies. Their comments are the OpenAPI document's descriptions.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::downloads;
+use crate::domain::{Action, Answer};
+use crate::render::json::{AnswerJson, Files};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with a question")]
+pub struct AskRequest {
+    pub question: String,
+    /// The same name continues a conversation. Without one, the reply names a new one.
+    #[schemars(length(min = 1, max = 200))]
+    pub conversation: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with a topic")]
+pub struct ReportRequest {
+    /// A saved report's id, or any topic.
+    pub topic: String,
+    /// The same name continues a conversation. Without one, the reply names a new one.
+    #[schemars(length(min = 1, max = 200))]
+    pub conversation: Option<String>,
+}
+
+/// What `tally ask --json` prints, with paths on this server in place of files.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Answer")]
+pub struct Reply<'a> {
+    #[serde(flatten)]
+    answer: AnswerJson<'a>,
+    /// The path of a report's HTML file.
+    html: Option<String>,
+    /// Send this with a follow-up.
+    conversation: &'a str,
+    /// How `text` starts: the headline, a report's summary or the reply, without the small print.
+    lead: &'a str,
+    /// Questions to try.
+    suggestions: &'a [String],
+    /// Small print about the whole answer.
+    notes: &'a [String],
+}
+
+impl<'a> Reply<'a> {
+    pub fn new(answer: &'a Answer, conversation: &'a str) -> Self {
+        let files = answer.results.iter().enumerate().map(|(position, result)| Files {
+            chart: result.chart.as_ref().map(|_| downloads::path(downloads::CHART, answer, position)),
+            csv: (!result.failed).then(|| downloads::path(downloads::CSV, answer, position)),
+        });
+        let is_report = answer.action == Action::Report && answer.has_sections();
+        Self {
+            answer: AnswerJson::new(answer, &files.collect::<Vec<_>>()),
+            html: is_report.then(|| downloads::path(downloads::HTML, answer, 0)),
+            conversation,
+            lead: &answer.text,
+            suggestions: &answer.suggestions,
+            notes: &answer.notes,
+        }
+    }
+}
+
+/// What can be asked with no model.
+#[derive(Serialize, JsonSchema)]
+pub struct Starters {
+    pub questions: Vec<String>,
+    pub reports: Vec<SavedReport>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SavedReport {
+    pub id: String,
+    pub title: String,
+}
