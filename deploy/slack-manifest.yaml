@@ -14,6 +14,10 @@ features:
       description: Write a report from the data
       usage_hint: "[a saved report, or any topic]"
       should_escape: false
+    - command: /schedule
+      description: Send an answer regularly
+      usage_hint: "[weekly every Monday at 9, or pause 3]"
+      should_escape: false
 oauth_config:
   scopes:
     bot:

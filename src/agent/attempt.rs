@@ -1,6 +1,7 @@
 //! One planning call, with the work that can start before it ends.
 
 use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::Turn;
 use super::call::Call;
@@ -21,10 +22,37 @@ pub struct Ran {
     pub comment: Option<PendingProse>,
 }
 
+/// A plan whose SQL has arrived, and whose other fields may still be on their way.
+pub struct Arriving {
+    sql: String,
+    plan: watch::Receiver<QueryPlan>,
+    /// `false` if the finished reply does not hold the SQL that it began with.
+    reading: AbortOnDropHandle<Result<bool, ModelError>>,
+}
+
+impl Arriving {
+    pub fn read(opening: QueryPlan, call: Call) -> Self {
+        let sql = opening.sql.trim().to_owned();
+        let (arriving, plan) = watch::channel(opening);
+        Self { sql, plan, reading: AbortOnDropHandle::new(tokio::spawn(read_rest(call, arriving))) }
+    }
+
+    pub fn whole(plan: QueryPlan) -> Self {
+        let reading = AbortOnDropHandle::new(tokio::spawn(async { Ok(true) }));
+        Self { sql: plan.sql.clone(), plan: watch::channel(plan).1, reading }
+    }
+
+    pub fn mended(self, sql: &str) -> Self {
+        Self { sql: sql.trim().to_owned(), ..self }
+    }
+}
+
 pub enum Setback {
     Query {
         sql: String,
         error: QueryError,
+        /// Read on during the repair, so that the model need only write the SQL again.
+        rest: Option<Arriving>,
     },
     /// The query ran, and the audit says that its figures are wrong.
     Misleading {
@@ -55,35 +83,27 @@ pub fn so_far(call: &Call) -> Option<Plan> {
 }
 
 impl Turn<'_> {
-    /// Runs the SQL and draws the chart while the rest of the plan arrives. A setback hangs up on
-    /// the model, as the rest of its reply is of no use.
+    /// Runs the SQL and draws the chart while the rest of the plan arrives.
     pub(super) async fn finish_query(
         &self,
-        opening: QueryPlan,
-        mut call: Call,
+        arriving: Arriving,
         planning: StepTimer,
         recall: &Recall,
         question: &str,
         may_comment: bool,
     ) -> Result<Ran, Setback> {
-        let sql = opening.sql.trim().to_owned();
-        let (arriving, mut arrived) = watch::channel(opening);
-        let reading = async move {
+        let (sql, mut arrived, mut watched) =
+            (arriving.sql.clone(), arriving.plan.clone(), arriving.plan.clone());
+        let timing = async move {
             let _planning = planning;
-            let outcome = read_rest(&mut call, &arriving).await;
-            Ok::<_, Setback>(outcome)
+            once(&mut watched, |_| false).await;
+            Ok(())
         };
         let working = async {
-            let fetched = match self.fetch(&sql, &recall.profiles, Some(question)).await {
-                Err(error) => return Err(Setback::Query { sql: sql.clone(), error }),
-                Ok(fetched) if fetched.is_wrong() => {
-                    return Err(Setback::Misleading { sql: sql.clone(), fetched: Box::new(fetched) });
-                }
-                Ok(fetched) => fetched,
-            };
+            let fetched = self.fetch_sound(&sql, recall, question).await?;
             let plan = once(&mut arrived, |plan| plan.why.is_some()).await;
             let wants_comment = may_comment && plan.why == Some(true) && !fetched.table.is_blank();
-            let comment = wants_comment.then(|| self.start_comment(&plan, &fetched)).flatten();
+            let comment = wants_comment.then(|| self.start_comment(&sql, &fetched)).flatten();
             let plan = once(&mut arrived, |plan| plan.chart.is_some() && plan.title.is_some()).await;
             let picture = match plan.query() {
                 (query, None) => self.picture(&query, &fetched).await,
@@ -91,9 +111,15 @@ impl Turn<'_> {
             };
             Ok((fetched, picture, comment))
         };
-        let (read, (mut fetched, picture, comment)) = tokio::try_join!(reading, working)?;
+        let ((), (mut fetched, picture, comment)) = match tokio::try_join!(timing, working) {
+            Err(Setback::Query { sql, error, .. }) => {
+                return Err(Setback::Query { sql, error, rest: Some(arriving) });
+            }
+            outcome => outcome?,
+        };
 
-        let plan = arrived.borrow().clone();
+        let read = arriving.reading.await.unwrap_or_else(|error| Err(ModelError::Cut(error.to_string())));
+        let plan = QueryPlan { sql, ..arrived.borrow().clone() };
         match &read {
             Ok(true) => {}
             Ok(false) => return Err(ModelError::Malformed("it holds two different plans".into()).into()),
@@ -104,10 +130,24 @@ impl Turn<'_> {
         let result = self.present(plan.query().0, fetched, picture);
         Ok(Ran { plan, result, sound: read.is_ok(), comment })
     }
+
+    /// Rows in which the audit finds nothing wrong.
+    pub(super) async fn fetch_sound(
+        &self,
+        sql: &str,
+        recall: &Recall,
+        question: &str,
+    ) -> Result<Fetched, Setback> {
+        let (fetched, sql) = (self.fetch(sql, &recall.profiles, Some(question)).await, sql.to_owned());
+        match fetched {
+            Err(error) => Err(Setback::Query { sql, error, rest: None }),
+            Ok(fetched) if fetched.is_wrong() => Err(Setback::Misleading { sql, fetched: Box::new(fetched) }),
+            Ok(fetched) => Ok(fetched),
+        }
+    }
 }
 
-/// `false` if the finished reply does not hold the SQL that was run.
-async fn read_rest(call: &mut Call, arriving: &watch::Sender<QueryPlan>) -> Result<bool, ModelError> {
+async fn read_rest(mut call: Call, arriving: watch::Sender<QueryPlan>) -> Result<bool, ModelError> {
     let sql = arriving.borrow().sql.clone();
     let publish = |plan: Option<Plan>| match plan {
         Some(Plan::Query(plan)) if plan.sql == sql => {
@@ -117,7 +157,7 @@ async fn read_rest(call: &mut Call, arriving: &watch::Sender<QueryPlan>) -> Resu
         _ => false,
     };
     while call.advance().await? {
-        publish(so_far(call));
+        publish(so_far(&call));
     }
     Ok(publish(Some(Plan::read(&call.whole()?)?)))
 }

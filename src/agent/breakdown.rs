@@ -49,7 +49,7 @@ impl Turn<'_> {
         let query = ranked_by_change(plan, dimension, self.reader.dialect());
         let sql = dimension.sql.clone();
         let fetched = match self.fetch(&query.sql, &recall.profiles, Some(&query.title)).await {
-            Err(error) => return Err(Setback::Query { sql, error }),
+            Err(error) => return Err(Setback::Query { sql, error, rest: None }),
             Ok(fetched) if fetched.is_wrong() => {
                 return Err(Setback::Misleading { sql, fetched: Box::new(fetched) });
             }

@@ -6,11 +6,10 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::call::Call;
 use super::fetch::Fetched;
-use super::plan::QueryPlan;
 use super::sentences::Sentences;
 use super::{Turn, prompt};
 use crate::audit::prose::Evidence;
-use crate::domain::{Answer, Event, QueryResult, Step};
+use crate::domain::{Answer, Event, Query, QueryResult, Step};
 use crate::model::ModelError;
 
 const DIGEST_BYTES: usize = 12_000;
@@ -24,9 +23,9 @@ pub struct PendingProse {
 
 impl Turn<'_> {
     /// Starts as soon as there are rows, while the rest of the plan is still arriving.
-    pub(super) fn start_comment(&self, plan: &QueryPlan, fetched: &Fetched) -> Option<PendingProse> {
+    pub(super) fn start_comment(&self, sql: &str, fetched: &Fetched) -> Option<PendingProse> {
         // The title and template may not have arrived, and the same rows must give the same prompt.
-        let query = QueryPlan { sql: plan.sql.clone(), ..QueryPlan::default() }.query().0;
+        let query = Query { sql: sql.to_owned(), ..Query::default() };
         self.comment_on(vec![self.present(query, fetched.clone(), None)])
     }
 

@@ -14,6 +14,7 @@ mod present;
 mod prompt;
 mod rechart;
 mod report;
+mod routine;
 mod sentences;
 mod solve;
 
@@ -76,7 +77,8 @@ impl Turn<'_> {
             }
             Ask::Rerun { answer } => self.rerun(answer).await,
             Ask::Rechart { of, kind } => self.rechart(of, kind).await,
-            Ask::Replay { title, queries } => self.replay(title.clone(), queries.clone()).await,
+            Ask::Schedule { subject, when } => self.schedule(subject, when).await,
+            Ask::Replay { title, queries, .. } => self.replay(title.clone(), queries.clone()).await,
             Ask::Help | Ask::Decide { .. } => self.help().await,
         }
     }

@@ -14,6 +14,10 @@ use crate::model::ModelError;
 #[serde(untagged)]
 pub enum Plan {
     Query(QueryPlan),
+    /// Mends a failed query, whose other fields stand.
+    Fix {
+        fix: String,
+    },
     Rechart {
         rechart: String,
         #[serde(default)]
@@ -30,6 +34,12 @@ pub enum Plan {
         #[serde(default)]
         tables: Vec<String>,
     },
+    Schedule {
+        schedule: String,
+        #[serde(default)]
+        question: String,
+    },
+    Alert(AlertPlan),
     Clarify {
         clarify: String,
         #[serde(default)]
@@ -67,6 +77,14 @@ pub struct Breakdown {
 pub struct Dimension {
     pub name: String,
     pub sql: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct AlertPlan {
+    pub alert: String,
+    pub title: String,
+    pub when: String,
+    pub check: String,
 }
 
 impl Plan {
@@ -110,10 +128,13 @@ pub static PLAN_SCHEMA: LazyLock<Arc<Json>> = LazyLock::new(|| {
     let dimensions = json!({"type": "array", "items": object(json!({"name": text, "sql": text}))});
     let actions = [
         json!({"sql": text, "why": {"type": "boolean"}, "title": text, "chart": text, "say": text, "note": text}),
+        json!({"fix": text}),
         json!({"rechart": text, "section": {"type": "integer"}}),
         json!({"report": text, "sections": texts}),
         json!({"breakdown": text, "from": text, "to": text, "by": dimensions}),
         json!({"look": texts, "tables": texts}),
+        json!({"schedule": text, "question": text}),
+        json!({"alert": text, "title": text, "when": text, "check": text}),
         json!({"clarify": text, "options": texts}),
         json!({"reply": text}),
         json!({"refuse": text}),

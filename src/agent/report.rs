@@ -21,8 +21,7 @@ const SECTIONS_AT_ONCE: usize = 10;
 impl Turn<'_> {
     pub(super) async fn report_on(&self, topic: &str) -> Answer {
         let mut saved = self.agent.knowledge.reports().await;
-        let named = |name: &str| name.to_lowercase() == topic.to_lowercase();
-        if let Some(found) = saved.iter().position(|report| named(&report.id) || named(&report.title)) {
+        if let Some(found) = saved.iter().position(|report| report.is_named(topic)) {
             let report = saved.swap_remove(found);
             let needs_model = report.sections.iter().any(|section| matches!(section, Section::Question(_)));
             let results = self.sections(stream::iter(report.sections), CancellationToken::new()).await;

@@ -4,13 +4,13 @@ use futures::FutureExt;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::attempt::{self, Ran, Setback};
+use super::attempt::{self, Arriving, Ran, Setback};
 use super::call::Call;
 use super::fetch::Fetched;
 use super::plan::{Plan, QueryPlan};
 use super::{Turn, present, prompt};
 use crate::database::QueryError;
-use crate::domain::{Action, Answer, Query, Status, Step, Usage};
+use crate::domain::{Action, Answer, Query, Status, Step, Subject, Usage};
 use crate::knowledge::Recall;
 use crate::model::{Model, ModelError, Request};
 
@@ -61,9 +61,10 @@ impl Turn<'_> {
     pub(super) async fn solve(&self, mut task: Task<'_>) -> (Answer, Option<QueryPlan>) {
         let (mut repairs, mut looks, mut gave_more_room) = (0, 0, false);
         let mut misleading: Option<(String, Box<Fetched>)> = None;
+        let mut mendable: Option<Arriving> = None;
         loop {
             let step = if repairs == 0 { Step::Plan } else { Step::Repair };
-            let setback = match self.attempt(&mut task, step, looks < MOST_LOOKS).await {
+            let setback = match self.attempt(&mut task, step, looks < MOST_LOOKS, &mut mendable).await {
                 Ok(Next::Answer(answer)) => return (*answer, None),
                 Ok(Next::Ran(ran)) => {
                     let Ran { plan, result, sound, comment } = *ran;
@@ -93,7 +94,10 @@ impl Turn<'_> {
                 {
                     return (self.give_up(&task, misleading, failure_after(repairs, &error)), None);
                 }
-                Setback::Query { sql, error } => (sql, format!("That query failed: {error}")),
+                Setback::Query { sql, error, rest } => {
+                    mendable = rest;
+                    (sql, format!("That query failed: {error}"))
+                }
                 Setback::Misleading { sql, fetched } => {
                     let insisted = misleading.as_ref().is_some_and(|(earlier, _)| *earlier == sql);
                     if last_chance_gone || insisted {
@@ -106,25 +110,43 @@ impl Turn<'_> {
             };
             repairs += 1;
             self.meter.add(Usage { repairs: 1, ..Usage::default() });
+            let how = if mendable.is_some() { "with fix, or in full" } else { "in full" };
             let outcome = format!(
-                "{complaint}\nReply again in full (correction {repairs} of {MOST_REPAIRS}). \
+                "{complaint}\nReply again {how} (correction {repairs} of {MOST_REPAIRS}). \
                  The SQL must differ from every earlier attempt, and still answer the same question."
             );
             prompt::add_exchange(&mut task.request, json!({ "sql": sql }), outcome);
         }
     }
 
-    async fn attempt(&self, task: &mut Task<'_>, step: Step, may_look: bool) -> Result<Next, Setback> {
+    async fn attempt(
+        &self,
+        task: &mut Task<'_>,
+        step: Step,
+        may_look: bool,
+        mendable: &mut Option<Arriving>,
+    ) -> Result<Next, Setback> {
         let planning = self.progress.start(step);
         let mut call = Call::start(task.model, &task.request, self.meter, self.deadline).await?;
         let first_text = call.advance().await;
         (task.on_reply)();
         first_text?;
-        let answer = match attempt::opening(&mut call).await? {
+        let (recall, question, may_comment) = (task.recall, task.question, !task.is_section);
+        let run = |arriving, planning| async move {
+            let ran = self.finish_query(arriving, planning, recall, question, may_comment).boxed().await?;
+            Ok(Next::Ran(Box::new(ran)))
+        };
+        let (plan, earlier) = (attempt::opening(&mut call).await?, mendable.take());
+        let answer = match plan {
             Plan::Query(plan) => {
-                let ran =
-                    self.finish_query(plan, call, planning, task.recall, task.question, !task.is_section);
-                return Ok(Next::Ran(Box::new(ran.boxed().await?)));
+                drop(earlier);
+                return run(Arriving::read(plan, call), planning).await;
+            }
+            Plan::Fix { fix } => {
+                let bare =
+                    QueryPlan { sql: fix.clone(), title: Some(question.into()), ..QueryPlan::default() };
+                let arriving = earlier.unwrap_or_else(|| Arriving::whole(bare));
+                return run(arriving.mended(&fix), planning).await;
             }
             Plan::Look { look, tables } if may_look => {
                 drop(planning);
@@ -147,6 +169,16 @@ impl Turn<'_> {
             Plan::Rechart { rechart, section } => {
                 drop(planning);
                 self.rechart_last(&rechart, section).await
+            }
+            Plan::Schedule { schedule, question } => {
+                drop(planning);
+                let subject =
+                    if question.trim().is_empty() { Subject::Last } else { Subject::Topic(question) };
+                self.schedule(&subject, &schedule).await
+            }
+            Plan::Alert(alert) => {
+                drop(planning);
+                self.alert(alert, recall, question).boxed().await?
             }
             Plan::Breakdown(breakdown) => {
                 drop(planning);

@@ -17,6 +17,8 @@ pub(super) enum Act {
     Again,
     Stop,
     Choose(usize),
+    /// At one of the times on offer, or with none, to see them.
+    Schedule(Option<usize>),
 }
 
 /// What to do, and to which request's answer.
@@ -33,6 +35,8 @@ impl Button {
             Act::Csv(position) => format!("csv:{answer}:{position}"),
             Act::Chart(position, kind) => format!("chart:{answer}:{position}:{kind}"),
             Act::Again => format!("again:{answer}"),
+            Act::Schedule(None) => format!("schedule:{answer}"),
+            Act::Schedule(Some(time)) => format!("schedule:{answer}:{time}"),
             Act::Stop => format!("stop:{answer}"),
             Act::Choose(option) => format!("choose:{answer}:{option}"),
         };
@@ -48,6 +52,8 @@ impl Press {
             ["csv", _, position] => Act::Csv(position.parse().ok()?),
             ["chart", _, position, kind] => Act::Chart(position.parse().ok()?, kind.into()),
             ["again", _] => Act::Again,
+            ["schedule", _] => Act::Schedule(None),
+            ["schedule", _, time] => Act::Schedule(Some(time.parse().ok()?)),
             ["stop", _] => Act::Stop,
             ["choose", _, option] => Act::Choose(option.parse().ok()?),
             _ => return None,

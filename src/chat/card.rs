@@ -79,6 +79,10 @@ impl Card {
         card.buttons.extend(options.map(|(index, option)| Button::new(option, Act::Choose(index), id)));
         if answer.results.iter().any(|result| !result.failed) {
             card.buttons.insert(card.buttons.len().min(2), Button::new("Run again", Act::Again, id));
+            if answer.repeat.is_none() {
+                card.buttons
+                    .insert(card.buttons.len().min(3), Button::new("Schedule", Act::Schedule(None), id));
+            }
         }
         card
     }

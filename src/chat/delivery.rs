@@ -50,6 +50,11 @@ impl<'a> Delivery<'a> {
         &self.entry.id
     }
 
+    /// Posts there directly, with no heading or new thread.
+    pub fn settle_at(&self, place: Place) {
+        self.state().journal.place.get_or_insert(place);
+    }
+
     /// Posts `card` as the reply, unless there is one already.
     pub async fn open(&self, card: Card) -> Result<(), Failure> {
         if self.sent(REPLY).is_none() {
@@ -113,6 +118,8 @@ impl<'a> Delivery<'a> {
             Task::Turn { ask: Ask::Report(topic), .. } if topic.is_empty() => "Saved reports".into(),
             Task::Turn { ask: Ask::Report(topic), .. } => format!("Report: {topic}"),
             Task::Turn { ask, .. } => ask.text(),
+            Task::Schedules(_) => "Schedules".into(),
+            Task::Scheduled { .. } => "Scheduled report".into(),
             _ => "Tally".into(),
         };
         let mut place = self.request.place.clone();

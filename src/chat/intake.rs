@@ -8,7 +8,7 @@ use super::delivery::first_page;
 use super::etiquette::{ask_of, is_follow_up};
 use super::request::{Request, Task, place_of, to_json};
 use super::retry::{briefly, until_stored};
-use super::{Addressee, Card, Chat, Place};
+use super::{Addressee, Card, Chat, Place, schedule};
 use crate::domain::{Ask, Origin};
 use crate::store::RowsWanted;
 use crate::store::inbox::InboxEntry;
@@ -40,6 +40,12 @@ pub struct Click {
     pub value: String,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlashCommand {
+    Report,
+    Schedule,
+}
+
 impl Chat {
     pub async fn hear(self: &Arc<Self>, heard: Heard) {
         let Heard { origin, user, mut place, text, addressee, replies_to } = heard;
@@ -51,8 +57,10 @@ impl Chat {
                 earlier = until_stored(|| self.store().entry_at(&key, &user)).await;
             }
         }
+        let about_schedules = schedule::task_of_message(&text);
         let wanted = match (addressee, &earlier) {
             (Addressee::Tally, _) => true,
+            (_, Some(_)) if about_schedules.is_some() => true,
             (_, Some(earlier)) => {
                 is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == user)
             }
@@ -64,19 +72,20 @@ impl Chat {
         if let Some(answered) = earlier.as_ref().and_then(place_of).filter(|_| !place.private) {
             (place.channel, place.thread) = (answered.channel, answered.thread);
         }
-        let task = Task::Turn { ask: ask_of(&text), read_thread: in_thread.is_some() && earlier.is_none() };
+        let read_thread = in_thread.is_some() && earlier.is_none();
+        let task = about_schedules.unwrap_or_else(|| Task::Turn { ask: ask_of(&text), read_thread });
         let id = place.key(&message);
         let conversation =
             earlier.map_or_else(|| new_conversation(&place, &id), |earlier| earlier.conversation);
         self.submit(id, conversation, Request { origin, user, place, task }, async {}).await;
     }
 
-    /// `/report`. `acknowledge` runs after it is stored and before any work on it.
-    pub async fn report(
+    /// `acknowledge` runs after it is stored and before any work on it.
+    pub async fn command(
         self: &Arc<Self>,
         (origin, user, place): (Origin, String, Place),
         id: &str,
-        topic: &str,
+        (command, text): (SlashCommand, &str),
         acknowledge: impl Future<Output = ()>,
     ) {
         let id = place.key(id);
@@ -84,7 +93,10 @@ impl Chat {
         if let Some(earlier) = until_stored(|| self.store().entry_at(&conversation, &user)).await {
             conversation = earlier.conversation;
         }
-        let task = Task::turn(Ask::Report(topic.trim().into()));
+        let task = match command {
+            SlashCommand::Report => Task::turn(Ask::Report(text.trim().into())),
+            SlashCommand::Schedule => schedule::task_of_command(text),
+        };
         self.submit(id, conversation, Request { origin, user, place, task }, acknowledge).await;
     }
 
@@ -113,6 +125,13 @@ impl Chat {
             Act::Csv(position) => Task::SendCsv(press.result(position)),
             Act::Chart(position, kind) => Task::turn(Ask::Rechart { of: press.result(position), kind }),
             Act::Again => Task::turn(Ask::Rerun { answer: press.answer }),
+            Act::Schedule(time) => {
+                if time.is_some() {
+                    // A double click makes one schedule.
+                    id = place.key(&super::digest(&[&click.value, &click.user]));
+                }
+                schedule::offer(&press.answer, time)
+            }
             Act::Choose(index) => {
                 let now = self.service.clock().now().timestamp();
                 let turn = until_stored(|| self.store().turn(&entry.id, RowsWanted::First, now)).await;
@@ -182,6 +201,11 @@ impl Chat {
             request: to_json(&request),
             ..InboxEntry::default()
         };
+        self.enqueue(entry, acknowledge).await;
+    }
+
+    /// Does nothing if the entry's id is known.
+    pub(super) async fn enqueue(self: &Arc<Self>, entry: InboxEntry, acknowledge: impl Future<Output = ()>) {
         let running = self.mark_running(&entry.id);
         let Some(entry) = until_stored(|| self.store().add_entry(&entry, self.lease())).await else { return };
         acknowledge.await;

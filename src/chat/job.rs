@@ -11,7 +11,7 @@ use super::progress::{self, Live};
 use super::request::{Request, Task};
 use super::retry::{TRIES, briefly, patiently};
 use super::{Card, Chat, ChatPlatform, Failure, Style};
-use crate::domain::{Answer, Ask, Progress, Question, ResultRef, ThreadMessage};
+use crate::domain::{Answer, Ask, Asker, Progress, Question, ResultRef, ThreadMessage};
 use crate::render::text_table::shorten;
 use crate::store::inbox::InboxEntry;
 
@@ -39,6 +39,9 @@ impl Job<'_> {
             Task::ShowSql(of) => self.show_sql(&delivery, of).await,
             Task::SendCsv(of) => self.send_csv(&delivery, of).await,
             Task::Say(text) => self.say(&delivery, text).await,
+            Task::OfferTimes(answer) => delivery.show(REPLY, Card::times_for(answer)).await,
+            Task::Schedules(command) => delivery.show(REPLY, self.manage_schedules(*command).await).await,
+            Task::Scheduled { schedule, due } => self.run_schedule(&delivery, schedule, *due).await,
         };
         if let Err(Failure::Forbidden(why)) = &outcome {
             let card = Card::text(format!("Tally cannot answer here: {why}."));
@@ -73,22 +76,31 @@ impl Job<'_> {
             delivery.open(working).await?;
             progress::follow(delivery, changes, &ended).await
         };
-        let cards = match tokio::try_join!(biased; show, work)? {
-            ((), Some(answer)) => Card::all_of(&answer, id),
-            ((), None) => vec![live.borrow().stopped(id)],
+        let ((), Some(mut answer)) = tokio::try_join!(biased; show, work)? else {
+            let stopped = live.borrow().stopped(id);
+            return delivery.show(REPLY, stopped).await;
         };
-        for (index, card) in cards.into_iter().enumerate() {
+        self.keep_schedule(&mut answer).await;
+        self.deliver(delivery, &answer).await
+    }
+
+    pub async fn deliver(&self, delivery: &Delivery<'_>, answer: &Answer) -> Result<(), Failure> {
+        for (index, card) in Card::all_of(answer, &self.entry.id).into_iter().enumerate() {
             let part = if index == 0 { REPLY.to_owned() } else { format!("section{index}") };
             delivery.show(&part, card).await?;
         }
         Ok(())
     }
 
-    async fn answer(&self, ask: &Ask, read_thread: bool, progress: &Progress) -> Answer {
+    pub async fn asker(&self) -> Asker {
+        self.request.asker()
+    }
+
+    pub async fn answer(&self, ask: &Ask, read_thread: bool, progress: &Progress) -> Answer {
         let question = Question {
             id: self.entry.id.clone(),
             conversation: self.entry.conversation.clone(),
-            asker: self.request.asker(),
+            asker: self.asker().await,
             ask: ask.clone(),
             context: if read_thread { self.context().await } else { Vec::new() },
         };
@@ -115,7 +127,7 @@ impl Job<'_> {
 
     async fn show_sql(&self, delivery: &Delivery<'_>, of: &ResultRef) -> Result<(), Failure> {
         let _slot = self.chat.slot_for_errand(&self.request.user).await;
-        let sql = match self.chat.service.stored_result(of, &self.request.asker()).await {
+        let sql = match self.chat.service.stored_result(of, &self.asker().await).await {
             Ok(result) => result.query.sql,
             Err(why) => return self.whisper_or_post(delivery, Card::text(why.to_string())).await,
         };
@@ -130,7 +142,7 @@ impl Job<'_> {
 
     async fn send_csv(&self, delivery: &Delivery<'_>, of: &ResultRef) -> Result<(), Failure> {
         let _slot = self.chat.slot_for_errand(&self.request.user).await;
-        match self.chat.service.stored_result(of, &self.request.asker()).await {
+        match self.chat.service.stored_result(of, &self.asker().await).await {
             Ok(result) => delivery.show(REPLY, Card::csv(&result)).await,
             Err(why) => self.whisper_or_post(delivery, Card::text(why.to_string())).await,
         }

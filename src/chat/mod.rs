@@ -13,6 +13,7 @@ mod platform;
 mod progress;
 mod request;
 pub mod retry;
+mod schedule;
 mod worker;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,7 @@ pub use button::Button;
 pub use card::{Card, File};
 pub use etiquette::Addressee;
 pub use grid::grid;
-pub use intake::{Click, Heard};
+pub use intake::{Click, Heard, SlashCommand};
 pub use pace::Pace;
 pub use platform::{ChatPlatform, Failure, Page, Place, Style, Uploads, digest};
 pub use worker::Chat;
@@ -41,6 +42,10 @@ pub struct Settings {
     pub drain_seconds: f64,
     /// How long a thread is followed, and its buttons work, after its last answer.
     pub remember_seconds: f64,
+    pub schedules: usize,
+    pub schedules_per_person: usize,
+    /// The shortest time between two runs of a schedule.
+    pub schedule_least_minutes: u32,
 }
 
 impl Default for Settings {
@@ -53,6 +58,9 @@ impl Default for Settings {
             lease_seconds: 15.0,
             drain_seconds: 8.0,
             remember_seconds: 90.0 * 86_400.0,
+            schedules: 20_000,
+            schedules_per_person: 25,
+            schedule_least_minutes: 15,
         }
     }
 }
@@ -69,6 +77,8 @@ impl Settings {
             ("lease_seconds", self.lease_seconds, 1.0),
             ("drain_seconds", self.drain_seconds, 0.0),
             ("remember_seconds", self.remember_seconds, 3600.0),
+            ("schedules", self.schedules as f64, 0.0),
+            ("schedules_per_person", self.schedules_per_person as f64, 0.0),
         ];
         match values.into_iter().find(|(_, value, least)| !(*least..=LARGEST).contains(value)) {
             Some((name, value, least)) => {

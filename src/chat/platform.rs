@@ -43,6 +43,11 @@ pub trait ChatPlatform: Send + Sync {
     /// What others said in the thread before `place.message`, oldest first.
     async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure>;
 
+    /// `None` where the platform does not say.
+    async fn time_zone(&self, _user: &str) -> Option<chrono_tz::Tz> {
+        None
+    }
+
     /// Whether the rate limit can spare an edit that only shows progress.
     fn can_spare_edit(&self, place: &Place) -> bool;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Place;
+use super::{Place, schedule};
 use crate::domain::{Ask, Asker, Origin, ResultRef};
 use crate::store::inbox::InboxEntry;
 
@@ -19,10 +19,20 @@ pub(super) struct Request {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Task {
-    Turn { ask: Ask, read_thread: bool },
+    Turn {
+        ask: Ask,
+        read_thread: bool,
+    },
     ShowSql(ResultRef),
     SendCsv(ResultRef),
     Say(String),
+    /// Asks when the answer with this id is to be sent.
+    OfferTimes(String),
+    Schedules(schedule::Command),
+    Scheduled {
+        schedule: String,
+        due: i64,
+    },
 }
 
 /// What has been posted for a request, so that a restart carries on and repeats nothing.

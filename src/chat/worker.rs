@@ -131,6 +131,9 @@ impl Chat {
                     self.start(running, None);
                 }
             }
+            for platform in &self.platforms {
+                self.queue_due_runs(platform.origin()).await;
+            }
             if tidy_at <= Instant::now() {
                 tidy_at += TIDY_EVERY;
                 let before = self.lease().now - (self.settings.remember_seconds * 1000.0) as i64;
@@ -147,6 +150,10 @@ impl Chat {
             Entry::Vacant(vacant) => vacant.insert(CancellationToken::new()).clone(),
         };
         Some(Running { chat: Arc::clone(self), id: id.to_owned(), stop })
+    }
+
+    pub(super) fn running_with(&self, prefix: &str) -> usize {
+        locked(&self.running).keys().filter(|id| id.starts_with(prefix)).count()
     }
 
     /// Without `claimed`, the entry is claimed first.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, StepTime, Table};
+use super::{Finding, Repeat, StepTime, Table};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,6 +37,8 @@ pub struct Answer {
     pub private_to: Option<String>,
     /// Present while the answer's queries wait for someone to approve them.
     pub approval: Option<Approval>,
+    /// What the asker wants scheduled.
+    pub repeat: Option<Repeat>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChartChoice, Query};
+use super::{ChartChoice, Query, Subject};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
@@ -39,8 +39,14 @@ pub enum Ask {
     },
     /// Run queries that were settled earlier, with no model. A title makes them a report.
     Replay {
+        database: Option<String>,
         title: Option<String>,
         queries: Vec<Query>,
+    },
+    /// Make something fit to be sent regularly. `when` is in the asker's words.
+    Schedule {
+        subject: Subject,
+        when: String,
     },
     /// Approve or reject the queries that the answer with this id is waiting on.
     Decide {
@@ -123,6 +129,8 @@ impl Ask {
             Self::Rechart { kind, .. } => format!("Show that as a {kind} chart"),
             Self::Replay { title: Some(title), .. } => format!("Write a report: {title}"),
             Self::Replay { queries, .. } => queries.iter().map(|query| query.title.as_str()).collect(),
+            Self::Schedule { subject: Subject::Topic(topic), when } => format!("Send {topic} {when}"),
+            Self::Schedule { when, .. } => format!("Send this {when}"),
             Self::Decide { approve: true, .. } => "Approve".into(),
             Self::Decide { approve: false, .. } => "Reject".into(),
             Self::Help => "Help".into(),

@@ -19,7 +19,9 @@ use serde::{Deserialize, Serialize};
 
 use self::corpus::library::Library;
 use self::corpus::{Corpus, matching};
-pub use self::corpus::{CorpusError, CorpusSource, Example, SavedReport, Section, Term};
+pub use self::corpus::{
+    CorpusError, CorpusSource, Example, SavedReport, Section, Term, hard_codes_period, reads_clock,
+};
 pub use self::feedback::{Entry, Export, Lesson};
 pub use self::learn::{Drafted, Learning, Learnt};
 use self::profiler::Profiler;

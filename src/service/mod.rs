@@ -18,7 +18,7 @@ pub use sources::{Source, Sources};
 
 use crate::agent::{Archive, Meter, Turn, gate};
 use crate::database::{Limits, QueryError, Reader};
-use crate::domain::{Answer, Ask, Asker, Clock, Event, Progress, QueryResult, Question, ResultRef};
+use crate::domain::{Answer, Ask, Asker, Clock, Event, Progress, QueryResult, Question, ResultRef, Subject};
 use crate::knowledge::{Knowledge, SavedReport};
 use crate::model::Model;
 use crate::store::{RowsWanted, Store, StoredTurn};
@@ -117,10 +117,19 @@ impl Service {
         question: &Question,
         history: &[StoredTurn],
     ) -> anyhow::Result<Result<(&Source, Ask), Box<Answer>>> {
-        let (Ask::Rerun { answer: id } | Ask::Rechart { of: ResultRef { answer: id, .. }, .. }) =
-            &question.ask
-        else {
-            return Ok(self.sources.choose(question, history));
+        let id = match &question.ask {
+            Ask::Rerun { answer }
+            | Ask::Rechart { of: ResultRef { answer, .. }, .. }
+            | Ask::Schedule { subject: Subject::Answer(answer), .. } => answer,
+            Ask::Replay { database: Some(name), .. } => {
+                let gone = || Box::new(Answer::refused(format!("The database {name} is no longer set up.")));
+                return Ok(self
+                    .sources
+                    .named(name)
+                    .map(|source| (source, question.ask.clone()))
+                    .ok_or_else(gone));
+            }
+            _ => return Ok(self.sources.choose(question, history)),
         };
         let earlier = self.store.turn(id, RowsWanted::First, self.now()).await?;
         let source = earlier.and_then(|turn| self.sources.named(&turn.answer.database?));

@@ -9,6 +9,7 @@ const VERSIONS: [&[&str]; 1] = [&[
     include_str!("schema/1_inbox.sql"),
     include_str!("schema/1_knowledge.sql"),
     include_str!("schema/1_access.sql"),
+    include_str!("schema/1_schedules.sql"),
 ]];
 
 /// `bytes_type` is the one thing that the two engines spell differently.

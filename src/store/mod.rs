@@ -5,6 +5,7 @@ mod copy;
 pub mod inbox;
 pub mod knowledge;
 mod migrations;
+pub mod schedules;
 mod turns;
 
 use std::path::Path;

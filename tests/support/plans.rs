@@ -16,6 +16,19 @@ pub fn explained(sql: &str, title: &str, chart: &str, headline: &str) -> String 
     plan(json!({"sql": sql, "why": true, "title": title, "chart": chart, "say": headline, "note": ""}))
 }
 
+/// Mends the SQL of a plan that failed.
+pub fn fix(sql: &str) -> String {
+    plan(json!({ "fix": sql }))
+}
+
+pub fn schedule(when: &str, question: &str) -> String {
+    plan(json!({"schedule": when, "question": question}))
+}
+
+pub fn alert(sql: &str, title: &str, threshold: &str, check: &str) -> String {
+    plan(json!({"alert": sql, "title": title, "when": threshold, "check": check}))
+}
+
 pub fn rechart(chart: &str) -> String {
     plan(json!({"rechart": chart, "section": 1}))
 }

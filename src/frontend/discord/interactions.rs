@@ -1,4 +1,4 @@
-//! `/report`, its autocompletion, and button clicks. Each must be acknowledged within three seconds.
+//! Slash commands, their autocompletion, and button clicks. Each must be acknowledged within three seconds.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use super::directory::Channel;
 use super::events::{User, place};
 use super::{Discord, EPHEMERAL};
 use crate::chat::retry::{TRIES, briefly, patiently};
-use crate::chat::{Chat, Click};
+use crate::chat::{Chat, Click, SlashCommand};
 use crate::domain::Origin;
 use crate::render::text_table::{one_line, shorten};
 
@@ -57,12 +57,19 @@ impl Discord {
             "type": 3, "name": "topic", "required": false, "autocomplete": true,
             "description": "A saved report, or any topic. Leave it out to list the saved ones",
         });
-        let commands = json!([{"type": 1, "name": "report", "description": "Write a report from the data", "options": [topic]}]);
+        let request = json!({
+            "type": 3, "name": "request", "required": false,
+            "description": "Such as: weekly every Monday at 9, or: pause 3. Leave it out to list the schedules",
+        });
+        let commands = json!([
+            {"type": 1, "name": "report", "description": "Write a report from the data", "options": [topic]},
+            {"type": 1, "name": "schedule", "description": "Send an answer regularly", "options": [request]},
+        ]);
         let register = || {
             self.api.send(Call::new(Method::PUT, Route::Commands { application_id }).body(commands.clone()))
         };
         if let Err(failure) = patiently(TRIES, register).await {
-            tracing::warn!("/report could not be registered with Discord: {failure}");
+            tracing::warn!("the slash commands could not be registered with Discord: {failure}");
         }
     }
 
@@ -87,16 +94,19 @@ impl Discord {
         let mut place = place(interaction.guild_id, interaction.channel_id);
         place.callback = Some(format!("{}/{}", interaction.application_id, interaction.token));
         let options = interaction.data["options"].as_array().into_iter().flatten();
-        let topic =
-            options.filter(|option| option["name"] == "topic").find_map(|option| option["value"].as_str());
-        let topic = topic.unwrap_or_default();
+        let text = options.filter_map(|option| option["value"].as_str()).next().unwrap_or_default();
         match interaction.kind {
-            COMMAND if interaction.data["name"] == "report" => {
+            COMMAND => {
+                let command = match interaction.data["name"].as_str() {
+                    Some("report") => SlashCommand::Report,
+                    Some("schedule") => SlashCommand::Schedule,
+                    _ => return,
+                };
                 if let Some(parent) = self.parent_in_time(&interaction).await {
                     (place.channel, place.thread) = (parent.to_string(), Some(place.channel.clone()));
                 }
                 let acknowledge = self.respond(&interaction, json!({"type": REPLY_LATER}));
-                chat.report((Origin::Discord, user, place), &id, topic, acknowledge).await;
+                chat.command((Origin::Discord, user, place), &id, (command, text), acknowledge).await;
             }
             BUTTON => {
                 place.message = interaction.message["id"].as_str().map(str::to_owned);
@@ -105,7 +115,7 @@ impl Discord {
                 chat.click(click, self.respond(&interaction, json!({"type": CLICK_SEEN}))).await;
             }
             AUTOCOMPLETE => {
-                let choices = choices(chat, topic).await;
+                let choices = choices(chat, text).await;
                 self.respond(&interaction, json!({"type": CHOICES, "data": {"choices": choices}})).await;
             }
             _ => {}

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::text_at;
-use crate::chat::{Addressee, Chat, Click, Heard, Place, digest};
+use crate::chat::{Addressee, Chat, Click, Heard, Place, SlashCommand, digest};
 use crate::domain::Origin;
 
 #[derive(Debug, Default, Deserialize)]
@@ -53,8 +53,13 @@ pub(super) async fn take_in(envelope: &Value, tally: &str, chat: &Arc<Chat>) {
             if let Some((user, channel)) = text_at(payload, "/user_id").zip(text_at(payload, "/channel_id")) {
                 let id = digest(&[field("trigger_id"), field("response_url"), &user, field("text")]);
                 let place = place(channel, text_at(payload, "/team_id"), text_at(payload, "/response_url"));
-                chat.report((Origin::Slack, user, place), &id, &plain_text(field("text"), tally), async {})
-                    .await;
+                let command = if field("command") == "/schedule" {
+                    SlashCommand::Schedule
+                } else {
+                    SlashCommand::Report
+                };
+                let text = plain_text(field("text"), tally);
+                chat.command((Origin::Slack, user, place), &id, (command, &text), async {}).await;
             }
         }
         Some("interactive") => {

@@ -9,7 +9,7 @@ const POINTERS: &str = "last this next past previous prior current coming traili
 const RELATIVE_DAYS: &str = "yesterday tomorrow ago ytd mtd qtd wtd";
 /// These name a period only if the SQL holds a date: "active today" needs none.
 const PRESENT: &str = "today tonight now currently current recent recently lately latest overdue still far";
-const CLOCK_WORDS: &str = "now current_date current_timestamp localtimestamp curdate sysdate utc_date max";
+const CLOCK_WORDS: &str = "now current_date current_timestamp localtimestamp curdate sysdate utc_date";
 
 /// The same for two wordings that differ only in case, spacing and punctuation.
 pub fn key(question: &str) -> String {
@@ -82,6 +82,10 @@ pub fn adds_a_date(question: &str, sql: &str) -> bool {
     })
 }
 
+pub fn reads_clock(sql: &str) -> bool {
+    has_any(&words(sql), CLOCK_WORDS)
+}
+
 /// Whether the question names a period that moves, and the SQL one that does not.
 pub fn hard_codes_period(question: &str, sql: &str) -> bool {
     let asked = words(question);
@@ -90,8 +94,8 @@ pub fn hard_codes_period(question: &str, sql: &str) -> bool {
     };
     let to_date = asked.windows(3).any(|run| has_any(&run[..1], UNITS) && run[1] == "to" && run[2] == "date");
     let moves = to_date || has_any(&asked, RELATIVE_DAYS) || (0..asked.len()).any(points_at_unit);
-    let written = words(sql);
-    let follows_clock = has_any(&written, CLOCK_WORDS) || sql.to_lowercase().contains("desc limit");
+    let follows_data = has_any(&words(sql), "max") || sql.to_lowercase().contains("desc limit");
+    let follows_clock = reads_clock(sql) || follows_data;
     moves && (!follows_clock || adds_a_date("", sql))
         || has_any(&asked, PRESENT) && adds_a_date(question, sql)
 }

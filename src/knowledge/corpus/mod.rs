@@ -4,6 +4,8 @@ pub(super) mod files;
 pub(super) mod library;
 pub(super) mod matching;
 
+pub use matching::{hard_codes_period, reads_clock};
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
@@ -34,6 +36,12 @@ pub struct SavedReport {
     pub id: String,
     pub title: String,
     pub sections: Vec<Section>,
+}
+
+impl SavedReport {
+    pub fn is_named(&self, name: &str) -> bool {
+        [&self.id, &self.title].iter().any(|own| own.to_lowercase() == name.to_lowercase())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -78,6 +78,19 @@ async fn a_failed_query_is_repaired_without_waiting_for_the_rest_of_its_plan() {
 }
 
 #[tokio::test]
+async fn a_fix_keeps_the_failed_plans_title_chart_and_headline() {
+    let shop = shop().await;
+    let broken = BY_COUNTRY.replace("sum(total)", "sum(totl)");
+    shop.model.reply(plans::query(&broken, "By country", "pie", "{country} leads with {revenue:$}"));
+    shop.model.reply(plans::fix(BY_COUNTRY));
+    let (_, answer) = shop.ask("Who leads?").await;
+    let result = &answer["results"][0];
+    assert_eq!((text(&answer), &result["sql"]), ("Brazil leads with $31,000.", &json!(BY_COUNTRY)));
+    assert_eq!(result["title"], "By country");
+    assert_png(&result["chart"]);
+}
+
+#[tokio::test]
 async fn three_failed_repairs_end_in_a_failure_with_nothing_of_the_earlier_answer() {
     let shop = shop().await;
     shop.model.reply(total());

@@ -27,4 +27,5 @@ mod faults;
 mod limits;
 mod reports;
 mod restarts;
+mod schedules;
 mod set_up;

@@ -114,10 +114,11 @@ pub(super) fn announce(world: &mut World, message: &Message, alter: &dyn Fn(&mut
     dispatch(world, "MESSAGE_CREATE", event);
 }
 
-pub(super) fn command(world: &mut World, user: u32, topic: &str, is_typing: bool) {
-    let option = json!({"name": "topic", "type": 3, "value": topic, "focused": is_typing});
-    let options = Vec::from_iter((is_typing || !topic.is_empty()).then_some(option));
-    let data = json!({"id": "1", "name": "report", "type": 1, "options": options});
+pub(super) fn command(world: &mut World, user: u32, name: &str, text: &str, is_typing: bool) {
+    let option = if name == "report" { "topic" } else { "request" };
+    let option = json!({"name": option, "type": 3, "value": text, "focused": is_typing});
+    let options = Vec::from_iter((is_typing || !text.is_empty()).then_some(option));
+    let data = json!({"id": "1", "name": name, "type": 1, "options": options});
     interact(world, user, &CHANNEL[1..], json!({"type": if is_typing { 4 } else { 2 }, "data": data}));
 }
 

@@ -109,15 +109,19 @@ impl FakeChat {
 
     /// `/report`, in the usual channel.
     pub fn command(&self, user: u32, topic: &str) {
+        self.slash(user, "report", topic);
+    }
+
+    pub fn slash(&self, user: u32, name: &str, text: &str) {
         match self.platform {
-            Platform::Slack => slack_socket::command(&mut self.world(), user, topic),
-            Platform::Discord => discord_gateway::command(&mut self.world(), user, topic, false),
+            Platform::Slack => slack_socket::command(&mut self.world(), user, name, text),
+            Platform::Discord => discord_gateway::command(&mut self.world(), user, name, text, false),
         }
     }
 
     /// The values that Discord is offered for a half-typed topic.
     pub async fn autocomplete(&self, user: u32, typed: &str) -> Vec<String> {
-        discord_gateway::command(&mut self.world(), user, typed, true);
+        discord_gateway::command(&mut self.world(), user, "report", typed, true);
         self.until("choices", |world| world.choices.take()).await
     }
 

@@ -133,9 +133,9 @@ pub(super) fn announce(world: &mut World, message: &Message, alter: &dyn Fn(&mut
     }
 }
 
-pub(super) fn command(world: &mut World, user: u32, topic: &str) {
+pub(super) fn command(world: &mut World, user: u32, name: &str, text: &str) {
     let payload = json!({
-        "team_id": "T1", "channel_id": CHANNEL, "user_id": user.to_string(), "command": "/report", "text": topic,
+        "team_id": "T1", "channel_id": CHANNEL, "user_id": user.to_string(), "command": format!("/{name}"), "text": text,
         "trigger_id": world.next_id(), "response_url": format!("http://{}/respond/{CHANNEL}", world.address),
     });
     send(world, "slash_commands", payload);

@@ -1,0 +1,77 @@
+//! What a check found, and whether that is news.
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::headline::list;
+use crate::domain::{Answer, Status, Threshold};
+use crate::render::number;
+use crate::render::text_table::one_line;
+
+const MOST_NAMED: usize = 5;
+
+/// What the last checks found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    pub met: bool,
+    pub failing: bool,
+}
+
+pub struct Reading {
+    pub met: bool,
+    pub sentence: String,
+}
+
+/// The error says why the check proves nothing either way.
+pub fn read(answer: &Answer, threshold: &Threshold) -> Result<Reading, String> {
+    let sound =
+        answer.results.first().filter(|result| answer.status == Status::Answered && !result.is_wrong());
+    let result = sound.ok_or_else(|| answer.text.clone())?;
+    let (table, title) = (&result.table, &result.query.title);
+    let figures = table.rows.iter().filter_map(|row| {
+        let (figure, labels) = row.split_last()?;
+        Some((figure.as_decimal().filter(|_| figure.is_number())?, labels))
+    });
+    let figures: Vec<_> = figures.collect();
+    if figures.is_empty() && (!table.rows.is_empty() || table.columns.len() == 1) {
+        return Err("The query gave no figure to compare.".into());
+    }
+    let meeting: Vec<_> = figures.iter().filter(|(figure, _)| threshold.is_met_by(figure)).collect();
+    let met = !meeting.is_empty();
+    if !met && table.truncated {
+        return Err("The query gave too many rows to check them all.".into());
+    }
+    let sentence = match &figures[..] {
+        [(figure, [])] => {
+            format!(
+                "{title} is {}, which is {}{threshold}.",
+                number::readable(figure),
+                if met { "" } else { "not " }
+            )
+        }
+        _ if met => {
+            let named = meeting.iter().map(|(figure, labels)| {
+                let labels: Vec<String> = labels.iter().map(|label| one_line(&label.as_text())).collect();
+                format!("{} ({})", labels.join(", "), number::readable(figure))
+            });
+            format!("{title} is {threshold} for {}.", list(named, meeting.len() as u64, MOST_NAMED))
+        }
+        _ => format!("{title}: none is {threshold}."),
+    };
+    Ok(Reading { met, sentence })
+}
+
+impl Standing {
+    /// The standing after a check, and what to post, if anything has changed.
+    pub fn after(self, reading: &Reading) -> (Self, Option<String>) {
+        let opening = match (self.met, reading.met) {
+            (false, true) => Some("🔔 Alert:"),
+            (true, false) => Some("✓ Cleared:"),
+            _ => self.failing.then_some("The check works again."),
+        };
+        (
+            Self { met: reading.met, failing: false },
+            opening.map(|opening| format!("{opening} {}", reading.sentence)),
+        )
+    }
+}

@@ -1,0 +1,58 @@
+//! When a schedule runs, and how to say so.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use chrono_tz::Tz;
+use croner::Cron;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cadence {
+    pub(super) rule: Rule,
+    pub(super) zone: Tz,
+    /// Such as "every Monday at 09:00".
+    pub(super) words: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Rule {
+    /// Counted in real time, so a change of the clocks neither adds nor skips a run.
+    Minutes(u32),
+    /// A time on the wall clock. One that a change skips runs just after it; one that it repeats
+    /// runs the first time.
+    Cron(String),
+}
+
+impl Cadence {
+    pub fn next_after(&self, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        match &self.rule {
+            Rule::Minutes(minutes) => {
+                let step = i64::from(*minutes) * 60;
+                DateTime::from_timestamp((time.timestamp().div_euclid(step) + 1) * step, 0)
+            }
+            Rule::Cron(pattern) => {
+                let cron: Cron = pattern.parse().ok()?;
+                let mut later = cron.iter_after(time.with_timezone(&self.zone)).map(|next| next.to_utc());
+                later.find(|next| *next > time)
+            }
+        }
+    }
+
+    pub fn shortest_gap(&self) -> TimeDelta {
+        match self.rule {
+            Rule::Minutes(minutes) => TimeDelta::minutes(minutes.into()),
+            Rule::Cron(_) => TimeDelta::days(1),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self.rule {
+            Rule::Minutes(_) => self.words.clone(),
+            Rule::Cron(_) => format!("{} ({})", self.words, self.zone),
+        }
+    }
+
+    pub fn moment(&self, time: DateTime<Utc>) -> String {
+        time.with_timezone(&self.zone).format("%A %-d %B %Y at %H:%M %Z").to_string()
+    }
+}

@@ -1,0 +1,168 @@
+//! What people say about schedules that needs no model to understand.
+
+use std::sync::LazyLock;
+
+use chrono_tz::Tz;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::phrase;
+use crate::chat::Card;
+use crate::chat::button::{Act, Button};
+use crate::chat::request::Task;
+use crate::domain::{Ask, Subject};
+
+/// The times behind the Schedule button. A button carries its place in this list.
+const OFFERED: [&str; 3] = ["Every weekday at 9", "Every Monday at 9", "Monthly on the 1st at 9"];
+
+static MANAGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:please )?(pause|stop|resume|unpause|remove|delete|cancel) (?:schedule|alert) #?(\d{1,15})[.!]?$",
+    )
+});
+static LIST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:please )?(?:(?:list|show)(?: me)? |what are )?(?:my |our |the |all )?(?:schedules(?: and alerts)?|scheduled (?:reports|answers))[.?!]?$",
+    )
+});
+static SEND_THIS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:(?:please|can you|could you) )*(?:send|post|schedule|repeat|run|share)(?: me| us)? (?:this|that|it)(?: report| answer| chart| query)?(?: to me| to us| here| again| for)* (.+)$",
+    )
+});
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    List,
+    Pause(i64),
+    Resume(i64),
+    Remove(i64),
+}
+
+/// `None` for a message that is left to the model.
+pub fn task_of_message(text: &str) -> Option<Task> {
+    let text = text.trim().trim_start_matches([':', ',']).trim_start();
+    // Slack has no commands in threads, so there people type this one after a mention.
+    if let Some(rest) = text.strip_prefix("/schedule").filter(|rest| rest.is_empty() || rest.starts_with(' '))
+    {
+        return Some(task_of_command(rest));
+    }
+    let send_this = || {
+        let when = SEND_THIS.captures(text)?[1].to_owned();
+        is_time(&when).then(|| Task::turn(Ask::Schedule { subject: Subject::Last, when }))
+    };
+    managing(text).map(Task::Schedules).or_else(send_this)
+}
+
+/// What follows `/schedule`: "weekly every Monday at 9", "pause 3", or nothing.
+pub fn task_of_command(text: &str) -> Task {
+    let text = text.trim();
+    let spelt_out = text.replacen(' ', " schedule ", 1);
+    if text.is_empty() || text.eq_ignore_ascii_case("list") {
+        return Task::Schedules(Command::List);
+    } else if let Some(command) = managing(text).or_else(|| managing(&spelt_out)) {
+        return Task::Schedules(command);
+    }
+    // The topic keeps its first word, as a report may well be called "weekly".
+    let mut splits = text.match_indices(' ').map(|(at, _)| text.split_at(at));
+    let has_topic =
+        !["every ", "each ", "on ", "at "].iter().any(|word| text.to_lowercase().starts_with(word));
+    match splits.find(|(_, when)| has_topic && is_time(when)) {
+        Some((topic, when)) => {
+            let topic = topic.trim_end_matches([',', ':', ' ']).to_owned();
+            Task::turn(Ask::Schedule { subject: Subject::Topic(topic), when: when.trim().into() })
+        }
+        None if is_time(text) => Task::turn(Ask::Schedule { subject: Subject::Last, when: text.into() }),
+        None => Task::Say(format!(
+            "Say what to send and when: a saved report or a question, then the time. {}",
+            phrase::EXAMPLES
+        )),
+    }
+}
+
+/// The reply to the Schedule button, or with a `choice`, to one of the times that it offers.
+pub fn offer(answer: &str, choice: Option<usize>) -> Task {
+    match choice.and_then(|choice| OFFERED.get(choice)) {
+        Some(&when) => {
+            Task::turn(Ask::Schedule { subject: Subject::Answer(answer.into()), when: when.into() })
+        }
+        None => Task::OfferTimes(answer.into()),
+    }
+}
+
+impl Card {
+    pub(in crate::chat) fn times_for(answer: &str) -> Self {
+        let mut card =
+            Self::text("When shall I send it? For another time, reply “send this every Friday at 16:00”.");
+        let buttons = OFFERED.iter().enumerate();
+        card.buttons =
+            buttons.map(|(choice, when)| Button::new(*when, Act::Schedule(Some(choice)), answer)).collect();
+        card
+    }
+}
+
+fn is_time(text: &str) -> bool {
+    phrase::read(text, Tz::UTC).is_some()
+}
+
+fn managing(text: &str) -> Option<Command> {
+    if LIST.is_match(text) {
+        return Some(Command::List);
+    }
+    let found = MANAGE.captures(text)?;
+    let number = found[2].parse().ok()?;
+    Some(match found[1].to_lowercase().as_str() {
+        "pause" | "stop" => Command::Pause(number),
+        "resume" | "unpause" => Command::Resume(number),
+        _ => Command::Remove(number),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn schedule(subject: Subject, when: &str) -> Task {
+        Task::turn(Ask::Schedule { subject, when: when.into() })
+    }
+
+    #[test]
+    fn only_plain_requests_are_taken_from_the_model() {
+        let this = task_of_message("Please send me this report every Monday at 9");
+        assert_eq!(this, Some(schedule(Subject::Last, "every Monday at 9")));
+        assert_eq!(task_of_message("Delete alert #12"), Some(Task::Schedules(Command::Remove(12))));
+        assert_eq!(task_of_message("list my schedules"), Some(Task::Schedules(Command::List)));
+        for text in ["Send me revenue for each month", "run that for Brazil", "Show schedules by airline"] {
+            assert_eq!(task_of_message(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_command_splits_into_a_topic_and_a_time() {
+        let topic = |topic: &str| Subject::Topic(topic.into());
+        assert_eq!(
+            task_of_command("weekly every Monday at 9"),
+            schedule(topic("weekly"), "every Monday at 9")
+        );
+        assert_eq!(
+            task_of_command("Sales by day, Fridays at 4"),
+            schedule(topic("Sales by day"), "Fridays at 4")
+        );
+        assert_eq!(
+            task_of_command("Sales last week every Monday"),
+            schedule(topic("Sales last week"), "every Monday")
+        );
+        assert_eq!(
+            task_of_command("Sales last month monthly"),
+            schedule(topic("Sales last month"), "monthly")
+        );
+        assert_eq!(task_of_command("every day at 8"), schedule(Subject::Last, "every day at 8"));
+        assert_eq!(task_of_command("pause 3"), Task::Schedules(Command::Pause(3)));
+        assert!(matches!(task_of_command("weekly whenever"), Task::Say(_)));
+    }
+}

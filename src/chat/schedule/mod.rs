@@ -1,0 +1,46 @@
+//! Answers that are sent on a schedule, and alerts. Each run is an inbox entry named after its
+//! time, so it is answered once like any message.
+
+mod alert;
+mod cadence;
+mod command;
+mod manage;
+mod phrase;
+mod runs;
+
+use serde::{Deserialize, Serialize};
+
+pub(super) use command::{Command, offer, task_of_command, task_of_message};
+
+use super::Place;
+use crate::domain::{Origin, Routine};
+use crate::store::schedules::StoredSchedule;
+use cadence::Cadence;
+
+/// What runs, when, for whom and where.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Definition {
+    origin: Origin,
+    /// Where it was set up.
+    place: Place,
+    routine: Routine,
+    cadence: Cadence,
+}
+
+impl Definition {
+    fn of(stored: &StoredSchedule) -> Option<Self> {
+        serde_json::from_str(&stored.definition).ok()
+    }
+
+    /// A Slack thread has its channel's audience, so runs go where they will be seen. A Discord
+    /// thread may be private, so they stay in it.
+    fn place_of_runs(&self) -> Place {
+        let thread = self.place.thread.clone().filter(|_| self.origin == Origin::Discord);
+        Place { thread, ..self.place.clone() }
+    }
+
+    fn label(&self, number: i64) -> String {
+        let kind = if self.routine.threshold.is_some() { "Alert" } else { "Schedule" };
+        format!("{kind} {number}, “{}”", self.routine.name())
+    }
+}

@@ -1,0 +1,300 @@
+//! Reads "every Monday at 9". Every word must be understood, so that nothing asked for is dropped.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use chrono::{NaiveTime, Timelike, Weekday};
+use chrono_tz::{TZ_VARIANTS, Tz};
+use regex::Regex;
+
+use super::cadence::{Cadence, Rule};
+use crate::agent::headline::list;
+
+pub const EXAMPLES: &str = "Try “every Monday at 9”, “every weekday at 17:30 Europe/Paris”, \
+    “on the 1st of every month” or “every 2 hours”.";
+
+const LONGEST_PHRASE: usize = 200;
+const FILLERS: &str = "on at the of and please time o'clock oclock in a once";
+const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const ORDINALS: [&str; 4] = ["first", "second", "third", "fourth"];
+const SHORT_ZONES: [(&str, Tz); 9] = [
+    ("utc gmt", Tz::UTC),
+    ("et est edt eastern", Tz::America__New_York),
+    ("ct cst cdt central", Tz::America__Chicago),
+    ("mt mst mdt mountain", Tz::America__Denver),
+    ("pt pst pdt pacific", Tz::America__Los_Angeles),
+    ("cet cest", Tz::Europe__Paris),
+    ("uk bst", Tz::Europe__London),
+    ("india", Tz::Asia__Kolkata),
+    ("jst", Tz::Asia__Tokyo),
+];
+
+static INTERVAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:hourly|(?:every|each) (?:(\d{1,4}) ?|(half an |half ))?(hours?|hrs?|h|minutes?|mins?))$")
+        .expect("the pattern is valid")
+});
+static TIME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b(\d{1,2})(?:[:.h](\d\d))?(?: ?([ap])\.?m\b\.?|\b)").expect("the pattern is valid")
+});
+
+#[derive(Clone, Copy, PartialEq)]
+enum Period {
+    Day,
+    Week,
+    Month,
+    Quarter,
+}
+
+#[derive(Default)]
+struct Parts {
+    repeats: bool,
+    period: Option<Period>,
+    weekdays: BTreeSet<usize>,
+    /// "the 15th" or "the first Monday". Zero is the last.
+    nth: Option<u32>,
+    /// What "morning" and its like suggest.
+    usual_hour: Option<u32>,
+    zone: Option<Tz>,
+}
+
+/// `zone` applies unless the phrase names one.
+pub fn read(phrase: &str, zone: Tz) -> Option<Cadence> {
+    let phrase = phrase.to_lowercase().replace(['(', ')', ',', '&'], " ").replace('’', "'");
+    let phrase =
+        phrase.trim_end_matches(['.', '!', '?', ' ']).split_whitespace().collect::<Vec<_>>().join(" ");
+    if phrase.len() > LONGEST_PHRASE {
+        return None;
+    }
+    if let Some(found) = INTERVAL.captures(phrase.trim_end_matches(" please")) {
+        let count = found.get(1).map_or(Some(1), |count| count.as_str().parse().ok())?;
+        let unit = if found.get(3).is_some_and(|unit| unit.as_str().starts_with('m')) { 1 } else { 60 };
+        return interval(count * unit / if found.get(2).is_some() { 2 } else { 1 }, zone);
+    }
+    let phrase =
+        phrase.replace("noon", "12:00").replace("after12:00", "afternoon").replace("midnight", "00:00");
+    let parts = parts(&TIME.replace(&phrase, " "))?;
+    let time = match TIME.captures(&phrase) {
+        Some(found) => clock_time(&found, parts.usual_hour)?,
+        None => NaiveTime::from_hms_opt(parts.usual_hour.unwrap_or(9), 0, 0)?,
+    };
+    let (days, words) = days(&parts)?;
+    Some(Cadence {
+        rule: Rule::Cron(format!("{} {} {days}", time.minute(), time.hour())),
+        zone: parts.zone.unwrap_or(zone),
+        words: format!("{words} at {}", time.format("%H:%M")),
+    })
+}
+
+fn interval(minutes: u32, zone: Tz) -> Option<Cadence> {
+    let words = match (minutes / 60, minutes % 60) {
+        (0, 0) | (25.., _) => return None,
+        (0, 1) => "every minute".into(),
+        (1, 0) => "every hour".into(),
+        (hours, 0) => format!("every {hours} hours"),
+        _ => format!("every {minutes} minutes"),
+    };
+    Some(Cadence { rule: Rule::Minutes(minutes), zone, words })
+}
+
+fn clock_time(found: &regex::Captures, usual_hour: Option<u32>) -> Option<NaiveTime> {
+    let hour: u32 = found[1].parse().ok()?;
+    let minute = found.get(2).map_or(Some(0), |minute| minute.as_str().parse().ok())?;
+    let is_afternoon = match found.get(3) {
+        Some(_) if hour > 12 => return None,
+        Some(half) => half.as_str() == "p",
+        None if hour >= 12 || found[1].starts_with('0') => hour >= 12,
+        // Nobody who writes "Fridays at 4" means before dawn.
+        None => usual_hour.map_or(hour < 6, |usual| usual >= 12),
+    };
+    NaiveTime::from_hms_opt(
+        if is_afternoon && hour <= 12 {
+            hour % 12 + 12
+        } else if hour == 12 {
+            0
+        } else {
+            hour
+        },
+        minute,
+        0,
+    )
+}
+
+fn parts(text: &str) -> Option<Parts> {
+    let mut parts = Parts::default();
+    let text = text.replace("business day", "weekday").replace("working day", "weekday");
+    let text = text.replace("monday to friday", "weekdays").replace("mon-fri", "weekdays");
+    let mut words = text.split_whitespace().peekable();
+    while let Some(word) = words.next() {
+        let singular = word.strip_suffix('s').unwrap_or(word);
+        let mut period = |period: Period| {
+            parts.period = parts.period.filter(|&earlier| earlier != Period::Day).or(Some(period));
+            parts.repeats |= word.ends_with("ly");
+        };
+        match singular {
+            _ if FILLERS.split(' ').any(|filler| filler == word) => parts.repeats |= word == "once",
+            "every" | "each" => parts.repeats = true,
+            "day" | "daily" => period(Period::Day),
+            "week" | "weekly" => period(Period::Week),
+            "month" | "monthly" => period(Period::Month),
+            "quarter" | "quarterly" => period(Period::Quarter),
+            "morning" => parts.usual_hour = Some(9),
+            "afternoon" => parts.usual_hour = Some(14),
+            "evening" | "night" => parts.usual_hour = Some(18),
+            "last" | "end" if parts.nth.is_none() => parts.nth = Some(0),
+            "weekday" | "workday" | "weekend" => {
+                parts.weekdays.extend(if singular == "weekend" { 5..7 } else { 0..5 });
+                parts.repeats |= singular != word;
+            }
+            _ => {
+                if let Ok(day) = singular.parse::<Weekday>() {
+                    parts.weekdays.insert(day.num_days_from_monday() as usize);
+                    parts.repeats |= singular != word;
+                } else if let Some(nth) = ordinal(word).filter(|_| parts.nth.is_none()) {
+                    parts.nth = Some(nth);
+                } else if parts.zone.is_none() {
+                    let two_words = words.peek().and_then(|next| zone_named(&format!("{word}_{next}")));
+                    parts.zone =
+                        Some(two_words.inspect(|_| drop(words.next())).or_else(|| zone_named(word))?);
+                } else {
+                    return None;
+                }
+            }
+        }
+    }
+    parts.repeats.then_some(parts)
+}
+
+fn ordinal(word: &str) -> Option<u32> {
+    let in_words = (1..).zip(ORDINALS).find(|(_, name)| *name == word).map(|(nth, _)| nth);
+    let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending));
+    in_words.or_else(|| digits?.parse().ok().filter(|&nth| nth > 0))
+}
+
+fn zone_named(name: &str) -> Option<Tz> {
+    let short = SHORT_ZONES.iter().find(|(names, _)| names.split(' ').any(|short| short == name));
+    let is_named = |zone: &Tz| {
+        let whole = zone.name().to_lowercase();
+        whole.contains('/') && (whole == name || whole.rsplit('/').next() == Some(name) && name.len() > 3)
+    };
+    short.map(|(_, zone)| *zone).or_else(|| TZ_VARIANTS.into_iter().find(is_named))
+}
+
+/// The last three fields of a cron pattern, and the same in words.
+fn days(parts: &Parts) -> Option<(String, String)> {
+    let weekdays: Vec<usize> = parts.weekdays.iter().copied().collect();
+    let field = |day: &usize| DAYS[*day][..3].to_uppercase();
+    let (months, period) = match (parts.period, parts.nth) {
+        (Some(Period::Month), _) => ("*", "month"),
+        (Some(Period::Quarter), Some(0)) => ("3,6,9,12", "quarter"),
+        (Some(Period::Quarter), _) => ("1,4,7,10", "quarter"),
+        // "Every second Monday" is a fortnight, which cron cannot say.
+        (_, Some(_)) => return None,
+        (period, None) => {
+            let words = match weekdays[..] {
+                [] if period == Some(Period::Week) => return Some(("* * MON".into(), "every Monday".into())),
+                [] if period.is_none() && parts.usual_hour.is_none() => return None,
+                [] => return Some(("* * *".into(), "every day".into())),
+                [0, 1, 2, 3, 4] => "weekday".into(),
+                _ => list(weekdays.iter().map(|&day| DAYS[day].into()), weekdays.len() as u64, 7),
+            };
+            let fields: Vec<String> = weekdays.iter().map(field).collect();
+            return Some((format!("* * {}", fields.join(",")), format!("every {words}")));
+        }
+    };
+    let (fields, which) = match (&weekdays[..], parts.nth.unwrap_or(1)) {
+        ([], 0) => (format!("L {months} *"), "the last day".into()),
+        // Later days would skip the short months.
+        ([], day @ 1..=28) => (format!("{day} {months} *"), format!("day {day}")),
+        ([day], 0) => (format!("* {months} {}#L", field(day)), format!("the last {}", DAYS[*day])),
+        ([day], nth @ 1..=4) => (
+            format!("* {months} {}#{nth}", field(day)),
+            format!("the {} {}", ORDINALS[nth as usize - 1], DAYS[*day]),
+        ),
+        _ => return None,
+    };
+    Some((fields, format!("on {which} of every {period}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::{DateTime, Utc};
+
+    use super::*;
+
+    fn runs(phrase: &str, from: &str, count: usize) -> Vec<String> {
+        let cadence = read(phrase, Tz::UTC).unwrap();
+        let first = cadence.next_after(from.parse::<DateTime<Utc>>().unwrap());
+        let times = std::iter::successors(first, |&time| cadence.next_after(time));
+        times.take(count).map(|time| time.format("%m-%d %H:%M").to_string()).collect()
+    }
+
+    #[test]
+    fn phrases_are_read_as_people_mean_them() {
+        for (phrase, meant) in [
+            ("every Monday at 9", "every Monday at 09:00 (UTC)"),
+            ("Mondays at 08:00 America/Chicago", "every Monday at 08:00 (America/Chicago)"),
+            ("each Friday at 4", "every Friday at 16:00 (UTC)"),
+            ("every day at 04:00", "every day at 04:00 (UTC)"),
+            ("at 9:30 a.m. every weekday, please.", "every weekday at 09:30 (UTC)"),
+            ("daily at 12am New York time", "every day at 00:00 (America/New_York)"),
+            ("every day at noon (PT)", "every day at 12:00 (America/Los_Angeles)"),
+            ("every afternoon", "every day at 14:00 (UTC)"),
+            ("every evening at 7", "every day at 19:00 (UTC)"),
+            ("every Tue and Thursday at 17.45", "every Tuesday and Thursday at 17:45 (UTC)"),
+            ("weekly", "every Monday at 09:00 (UTC)"),
+            ("once a week on Friday at 5pm", "every Friday at 17:00 (UTC)"),
+            ("on the 15th of every month at 8", "on day 15 of every month at 08:00 (UTC)"),
+            ("on the last day of each quarter", "on the last day of every quarter at 09:00 (UTC)"),
+            ("the first Monday of every month", "on the first Monday of every month at 09:00 (UTC)"),
+            ("hourly", "every hour"),
+            ("every half hour", "every 30 minutes"),
+            ("every 6 hours", "every 6 hours"),
+        ] {
+            let cadence = read(phrase, Tz::UTC).unwrap_or_else(|| panic!("{phrase}"));
+            assert_eq!(cadence.describe(), meant, "{phrase}");
+            assert!(cadence.next_after(DateTime::default()).is_some(), "{phrase}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_kept_to_is_not_guessed_at() {
+        for phrase in [
+            "",
+            "on Monday",
+            "every",
+            "every other Monday",
+            "every second Monday",
+            "every 2 weeks",
+            "every 3 days",
+            "every day at 9 and 17",
+            "every day at 25:00",
+            "every Monday except holidays",
+            "on the 31st of every month",
+            "every 0 minutes",
+            "every day at 9 Mars/Olympus",
+        ] {
+            assert_eq!(read(phrase, Tz::UTC), None, "{phrase}");
+        }
+    }
+
+    #[test]
+    fn a_wall_clock_time_follows_daylight_saving() {
+        let mondays = runs("Mondays at 08:00 America/Chicago", "2025-10-25T00:00:00Z", 2);
+        assert_eq!(mondays, ["10-27 13:00", "11-03 14:00"]);
+        let skipped = runs("daily at 02:30 America/Chicago", "2025-03-08T00:00:00Z", 3);
+        assert_eq!(skipped, ["03-08 08:30", "03-09 08:00", "03-10 07:30"]);
+        let repeated = runs("daily at 01:30 America/Chicago", "2025-11-01T00:00:00Z", 3);
+        assert_eq!(repeated, ["11-01 06:30", "11-02 06:30", "11-03 07:30"]);
+        assert_eq!(runs("daily at 01:30 America/Chicago", "2025-11-02T07:10:00Z", 1), ["11-03 07:30"]);
+    }
+
+    #[test]
+    fn month_ends_and_nth_weekdays_fall_where_they_should() {
+        assert_eq!(
+            runs("the last day of every month", "2028-01-31T10:00:00Z", 2),
+            ["02-29 09:00", "03-31 09:00"]
+        );
+        assert_eq!(runs("the last Friday of every month", "2027-01-01T00:00:00Z", 1), ["01-29 09:00"]);
+        assert_eq!(runs("the second Tuesday of each month", "2027-01-01T00:00:00Z", 1), ["01-12 09:00"]);
+    }
+}

@@ -1,0 +1,146 @@
+//! Queues the runs that are due, and carries one out.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, TimeDelta};
+
+use super::Definition;
+use super::alert::{self, Standing};
+use crate::chat::delivery::{Delivery, REPLY};
+use crate::chat::job::Job;
+use crate::chat::request::{Request, Task, to_json};
+use crate::chat::retry::until_stored;
+use crate::chat::{Card, Chat, Failure, digest};
+use crate::domain::{Answer, Ask, Origin, Progress, Routine, Status};
+use crate::store::inbox::InboxEntry;
+use crate::store::schedules::StoredSchedule;
+
+const RUN_PREFIX: &str = "run-";
+const LATE: TimeDelta = TimeDelta::minutes(10);
+
+impl Chat {
+    /// Runs take at most half of the slots, so that Monday morning holds up nobody's question.
+    pub async fn queue_due_runs(self: &Arc<Self>, origin: Origin) {
+        let (store, now) = (self.store(), self.service.clock().now().to_utc());
+        let room = self.settings.turns_at_once.div_ceil(2).saturating_sub(self.running_with(RUN_PREFIX));
+        for stored in until_stored(|| store.due_schedules(origin.name(), now.timestamp(), room)).await {
+            let definition = Definition::of(&stored);
+            if let (Some(definition), Some(due)) = (&definition, stored.next_at) {
+                let id = format!("{RUN_PREFIX}{}", digest(&[&stored.id, &due.to_string()]));
+                let task = Task::Scheduled { schedule: stored.id.clone(), due };
+                let request =
+                    Request { origin, user: stored.owner.clone(), place: definition.place_of_runs(), task };
+                let entry = InboxEntry {
+                    conversation: id.clone(),
+                    id,
+                    platform: stored.platform.clone(),
+                    asker: stored.owner.clone(),
+                    request: to_json(&request),
+                    ..InboxEntry::default()
+                };
+                self.enqueue(entry, async {}).await;
+            }
+            // Counted from now, so that downtime is made up for with one run.
+            let next = definition.and_then(|definition| definition.cadence.next_after(now));
+            until_stored(|| store.advance_schedule(&stored, next.map(|next| next.timestamp()))).await;
+        }
+    }
+}
+
+impl Job<'_> {
+    pub(in crate::chat) async fn run_schedule(
+        &self,
+        delivery: &Delivery<'_>,
+        id: &str,
+        due: i64,
+    ) -> Result<(), Failure> {
+        let stored = until_stored(|| self.chat.store().schedule(id)).await;
+        let Some((definition, stored)) = stored.and_then(|stored| Some((Definition::of(&stored)?, stored)))
+        else {
+            return Ok(());
+        };
+        let Routine { database, title, queries, .. } = definition.routine.clone();
+        let answer =
+            self.answer(&Ask::Replay { database, title, queries }, false, &Progress::default()).await;
+        let run = Run { job: self, delivery, stored, definition, due };
+        let outcome = run.report(answer).await;
+        if matches!(outcome, Err(Failure::Gone | Failure::Forbidden(_))) {
+            tracing::warn!("schedule {} is paused, as it cannot be posted", run.stored.number);
+            run.pause().await;
+        }
+        outcome
+    }
+}
+
+struct Run<'a> {
+    job: &'a Job<'a>,
+    delivery: &'a Delivery<'a>,
+    stored: StoredSchedule,
+    definition: Definition,
+    due: i64,
+}
+
+impl Run<'_> {
+    /// The standing is saved last: should the process die first, the journal stops a second post.
+    async fn report(&self, mut answer: Answer) -> Result<(), Failure> {
+        let (label, number) = (self.definition.label(self.stored.number), self.stored.number);
+        if answer.private_to.is_some() || answer.status == Status::Refused && answer.approval.is_none() {
+            let why = match answer.private_to {
+                Some(_) => "This channel may no longer see what it reads.",
+                None => &answer.text,
+            };
+            let resume = format!("Once that is mended, say “resume schedule {number}”.");
+            self.tell_owner(format!("{label}, is paused. {why} {resume}")).await?;
+            self.pause().await;
+            return Ok(());
+        }
+        answer.notes.insert(0, format!("{label}, {}.", self.definition.cadence.describe()));
+        let Some(threshold) = &self.definition.routine.threshold else { return self.post(answer).await };
+
+        let before: Standing = serde_json::from_str(&self.stored.standing).unwrap_or_default();
+        let after = match alert::read(&answer, threshold) {
+            Ok(reading) => {
+                let (after, news) = before.after(&reading);
+                if let Some(text) = news {
+                    self.post(Answer { text, ..answer }).await?;
+                }
+                after
+            }
+            Err(why) => {
+                if !before.failing {
+                    let meaning = "Until I say that it works again, silence does not mean that all is well.";
+                    self.tell_owner(format!("⚠ {label}, could not be checked. {why} {meaning}")).await?;
+                }
+                Standing { failing: true, ..before }
+            }
+        };
+        if after != before {
+            let after = to_json(&after);
+            until_stored(|| self.job.chat.store().set_standing(&self.stored.id, &after)).await;
+        }
+        Ok(())
+    }
+
+    async fn post(&self, mut answer: Answer) -> Result<(), Failure> {
+        let due = DateTime::from_timestamp(self.due, 0).unwrap_or_default();
+        if self.job.chat.service.clock().now().to_utc() - due > LATE {
+            let due = self.definition.cadence.moment(due);
+            answer.text = format!("Late: this was due on {due}, and is as of now.\n{}", answer.text);
+        }
+        // A report hangs its sections on a heading. One answer is a message of its own.
+        if !answer.has_sections() {
+            self.delivery.settle_at(self.definition.place_of_runs());
+        }
+        self.job.deliver(self.delivery, &answer).await
+    }
+
+    /// In the thread where it was set up, which its owner follows.
+    async fn tell_owner(&self, text: String) -> Result<(), Failure> {
+        self.delivery.settle_at(self.definition.place.clone());
+        self.delivery.show(REPLY, Card::text(text)).await
+    }
+
+    async fn pause(&self) {
+        until_stored(|| self.job.chat.store().set_next_run(&self.stored.id, None)).await;
+    }
+}
