@@ -1,6 +1,9 @@
 //! `tally state`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
+
+use serde_json::json;
 
 use crate::config::{Config, Misuse};
 use crate::render::number;
@@ -19,20 +22,41 @@ enum Job {
         #[arg(value_name = "POSTGRES_URL")]
         target: String,
     },
+    /// Write a consistent copy of the state folder, even while Tally is serving
+    Backup {
+        #[arg(value_name = "NEW_FOLDER")]
+        target: PathBuf,
+    },
 }
 
-pub async fn run(Args { job: Job::Copy { target } }: Args, config: Config) -> anyhow::Result<ExitCode> {
-    if config.state_url.is_some() || !store::is_postgres_url(&target) {
-        return Err(Misuse("copy goes from the folder in TALLY_STATE to a postgres:// URL".into()).into());
+pub async fn run(Args { job }: Args, config: Config) -> anyhow::Result<ExitCode> {
+    if config.state_url.is_some() {
+        return Err(Misuse(
+            "this works on a state folder, and TALLY_STATE is in PostgreSQL: use pg_dump".into(),
+        )
+        .into());
     }
     if !Store::exists_in(&config.state) {
         return Err(Misuse(format!("there is no state in {}", config.state.display())).into());
     }
-    let copied = Store::open(&config.state).await?.copy_into(&Store::connect(&target).await?).await?;
-    if config.json {
-        println!("{}", serde_json::json!({ "rows": copied }));
-    } else {
-        println!("Copied {}. Now set TALLY_STATE to that URL.", number::rows(copied));
-    }
+    let store = Store::open(&config.state).await?;
+    let (facts, sentence) = match job {
+        Job::Copy { target } if store::is_postgres_url(&target) => {
+            let copied = store.copy_into(&Store::connect(&target).await?).await?;
+            (
+                json!({ "rows": copied }),
+                format!("Copied {}. Now set TALLY_STATE to that URL.", number::rows(copied)),
+            )
+        }
+        Job::Copy { .. } => return Err(Misuse("copy needs a postgres:// URL".into()).into()),
+        Job::Backup { target } => {
+            store.back_up(&target).await?;
+            (
+                json!({ "folder": target }),
+                format!("Wrote {}. To restore, set TALLY_STATE to it.", target.display()),
+            )
+        }
+    };
+    println!("{}", if config.json { facts.to_string() } else { sentence });
     Ok(ExitCode::SUCCESS)
 }

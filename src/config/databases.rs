@@ -6,6 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Misuse};
+use crate::store::is_postgres_url;
 
 /// The name of the database that `TALLY_DATABASE_URL` gives.
 const UNNAMED: &str = "default";
@@ -33,6 +34,12 @@ pub struct NamedDatabase {
 impl Config {
     /// Never empty, and the default first. `--db NAME` narrows them to one.
     pub fn databases(&self) -> Result<Vec<NamedDatabase>, Misuse> {
+        let all = self.chosen_databases()?;
+        all.iter().try_for_each(|database| self.check_apart_from_state(database))?;
+        Ok(all)
+    }
+
+    fn chosen_databases(&self) -> Result<Vec<NamedDatabase>, Misuse> {
         let mut all: Vec<NamedDatabase> = self
             .settings
             .databases
@@ -73,6 +80,24 @@ impl Config {
         }
         all.sort_by_key(|database| !database.is_default);
         Ok(all)
+    }
+
+    /// The state holds everyone's questions and results, so no question may be able to read it.
+    fn check_apart_from_state(&self, database: &NamedDatabase) -> Result<(), Misuse> {
+        let place = |url: &Option<SecretString>| {
+            let url = url.as_ref()?.expose_secret();
+            let url = url::Url::parse(url).ok().filter(|_| is_postgres_url(url))?;
+            let host = url.host_str()?.to_lowercase().replace("localhost", "127.0.0.1");
+            Some((host, url.port().unwrap_or(5432), url.path().to_owned()))
+        };
+        match place(&self.state_url) {
+            Some(state) if place(&database.url).as_ref() == Some(&state) => Err(Misuse(
+                "TALLY_STATE names a database that Tally answers from, where anyone could ask for other \
+                 people's results. Give the state a database of its own, such as with CREATE DATABASE tally"
+                    .into(),
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn named(&self, name: &str, table: &DatabaseSettings) -> Result<NamedDatabase, Misuse> {

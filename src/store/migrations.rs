@@ -22,6 +22,11 @@ pub(super) async fn run(pool: &AnyPool, bytes_type: &str) -> Result<()> {
         Err(MigrateError::VersionMissing(version)) => {
             bail!("it is in format {version}, from a newer release of Tally. Upgrade Tally to open it")
         }
+        Err(MigrateError::VersionMismatch(_)) => {
+            bail!(
+                "it was made by another program, or by an unreleased build. Name a new place in TALLY_STATE"
+            )
+        }
         outcome => Ok(outcome?),
     }
 }

@@ -8,16 +8,17 @@ mod migrations;
 pub mod schedules;
 mod turns;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use sqlx::any::AnyPoolOptions;
-use sqlx::{AnyPool, Executor};
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 
 pub use turns::{RowsWanted, StoredTurn};
 
 const FILE: &str = "state.sqlite";
+const CONNECT_TIME: Duration = Duration::from_secs(10);
 
 /// Copies share one pool.
 #[derive(Clone)]
@@ -29,8 +30,7 @@ impl Store {
     /// Opens the state in `folder`, creating and migrating it as needed.
     pub async fn open(folder: &Path) -> Result<Self> {
         let describe = || format!("cannot open Tally's state in {}", folder.display());
-        create_private_folder(folder).with_context(describe)?;
-        let file = std::path::absolute(folder.join(FILE)).with_context(describe)?;
+        let file = private_file_in(folder).with_context(describe)?;
         let location = url::Url::from_file_path(&file).ok().with_context(describe)?;
         // SQLite has no lock for migrations, so processes that start together take turns.
         let lock = std::fs::File::create(folder.join("state.lock")).with_context(describe)?;
@@ -58,7 +58,10 @@ impl Store {
     pub async fn connect(url: &str) -> Result<Self> {
         const CANNOT: &str = "cannot open Tally's state in PostgreSQL";
         sqlx::any::install_default_drivers();
-        let options = AnyPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(10));
+        // A pool would retry a refused connection until it timed out, and hide the cause.
+        let first = tokio::time::timeout(CONNECT_TIME, AnyConnection::connect(url)).await;
+        first.context("it did not answer in time").context(CANNOT)?.context(CANNOT)?.close().await?;
+        let options = AnyPoolOptions::new().max_connections(8).acquire_timeout(CONNECT_TIME);
         let pool = options.connect(url).await.context(CANNOT)?;
         migrations::run(&pool, "BYTEA").await.context(CANNOT)?;
         Ok(Self { pool })
@@ -73,10 +76,19 @@ pub fn is_postgres_url(text: &str) -> bool {
     url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "postgres" | "postgresql"))
 }
 
-/// The state holds result rows, so other accounts on the machine may not read it.
-fn create_private_folder(folder: &Path) -> std::io::Result<()> {
-    let mut builder = std::fs::DirBuilder::new();
+/// Creates the state's file if it is missing. It holds result rows, so other accounts may not read it.
+fn private_file_in(folder: &Path) -> std::io::Result<PathBuf> {
+    let (mut builder, mut options) = (std::fs::DirBuilder::new(), std::fs::File::options());
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    builder.recursive(true).create(folder)?;
+    let file = std::path::absolute(folder.join(FILE))?;
+    // Closing any handle on an open database would drop SQLite's locks, so one is never reopened.
+    match options.write(true).create_new(true).open(&file) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(file),
+    }
 }

@@ -1,7 +1,17 @@
 //! Tally's own state, on both back ends.
 
+mod deploy;
+mod moving;
+mod store;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::PermissionsExt;
+
+use chrono::Utc;
+use chrono_tz::Tz;
 use futures::future::join_all;
 use serde_json::Value;
+use tallybot::database::{Limits, Reader, connect};
 
 use crate::support::model::FakeModel;
 use crate::support::tally::Tally;
@@ -23,6 +33,24 @@ async fn rechart(tally: &Tally) -> Value {
     let (code, answer) = tally.json(&["ask", "As bars", "--conversation", "a"]).await;
     assert!(code == 0 && !answer["steps"].to_string().contains("run"), "{answer}");
     answer["results"][0]["rows"].clone()
+}
+
+fn file_url(tally: &Tally) -> String {
+    format!("sqlite:{}", tally.home().join("state/state.sqlite").display())
+}
+
+async fn reader(url: &str) -> Reader {
+    Reader::open(connect(url).unwrap(), Limits::default(), Utc::now().with_timezone(&Tz::UTC)).await.unwrap()
+}
+
+/// Every row of every table of a state, as text.
+async fn contents(url: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let (reader, mut tables) = (reader(url).await, BTreeMap::new());
+    for table in reader.catalog().tables() {
+        let rows = reader.query(&format!("SELECT * FROM {}", table.sql_name)).await.unwrap().rows;
+        tables.insert(table.name.clone(), rows.iter().map(|row| format!("{row:?}")).collect());
+    }
+    tables
 }
 
 #[tokio::test]
@@ -51,7 +79,7 @@ async fn processes_that_start_together_migrate_once() {
 async fn state_from_a_newer_release_is_refused_untouched() {
     let postgres = servers::postgres("").await;
     let on_sqlite = Tally::default();
-    let file = format!("sqlite:{}", on_sqlite.home().join("state/state.sqlite").display());
+    let file = file_url(&on_sqlite);
     for (tally, url) in
         [(on_sqlite, file), (Tally::default().env("TALLY_STATE", postgres.url()), postgres.url())]
     {
@@ -59,19 +87,36 @@ async fn state_from_a_newer_release_is_refused_untouched() {
         let newer = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
                      SELECT 99, description, success, checksum, 0 FROM _sqlx_migrations";
         servers::execute(&url, newer).await.unwrap();
+        let before = contents(&url).await;
         let output = tally.run(&["sql", "SELECT 2"]).await;
         assert!(output.code == 1 && output.stderr.contains("format 99, from a newer release"), "{output:?}");
-        let (_, turns) = Tally::default().json(&["sql", "SELECT count(*) FROM turns", "--db", &url]).await;
-        assert_eq!(turns["results"][0]["rows"][0][0], 1);
+        assert_eq!(contents(&url).await, before);
     }
 }
 
 #[tokio::test]
-async fn state_is_copied_into_postgres_once() {
-    let (postgres, (tally, _model)) = (servers::postgres("").await, with_model().await);
-    let (_, first) = tally.json(&QUESTION).await;
-    assert_eq!(tally.run(&["state", "copy", &postgres.url()]).await.code, 0);
-    let again = tally.run(&["state", "copy", &postgres.url()]).await;
-    assert!(again.code == 1 && again.stderr.contains("already holds"), "{again:?}");
-    assert_eq!(rechart(&tally.env("TALLY_STATE", postgres.url())).await, first["results"][0]["rows"]);
+async fn state_that_questions_could_read_is_refused() {
+    let postgres = servers::postgres("").await;
+    let same = postgres.url_as("reader").replace("127.0.0.1", "localhost");
+    let output =
+        Tally::default().env("TALLY_STATE", postgres.url()).run(&["sql", "SELECT 1", "--db", &same]).await;
+    assert!(output.code == 2 && output.stderr.contains("a database of its own"), "{output:?}");
+}
+
+#[tokio::test]
+async fn state_that_cannot_be_reached_names_the_cause_and_no_password() {
+    let tally = Tally::default().env("TALLY_STATE", "postgres://me:hunter2@127.0.0.1:9/tally");
+    let output = tally.run(&["sql", "SELECT 1"]).await;
+    assert!(
+        output.code == 1 && output.stderr.contains("refused") && !output.stderr.contains("hunter2"),
+        "{output:?}"
+    );
+}
+
+#[tokio::test]
+async fn other_accounts_cannot_read_the_state_in_a_folder_that_they_can() {
+    let tally = Tally::default();
+    let folder = tally.write("state/other", "").with_file_name("");
+    tally.run(&["sql", "SELECT 1"]).await;
+    assert_eq!(folder.join("state.sqlite").metadata().unwrap().permissions().mode() & 0o077, 0);
 }

@@ -2,6 +2,8 @@
 
 mod datasets;
 mod engines;
+mod stores;
 
 pub use datasets::*;
 pub use engines::*;
+pub use stores::*;

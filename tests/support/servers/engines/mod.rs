@@ -53,6 +53,12 @@ impl TestDatabase {
         execute(&self.url, script).await.unwrap();
     }
 
+    /// What `pg_dump` writes.
+    pub async fn dump(&self) -> Vec<u8> {
+        let mut command = tokio::process::Command::new(postgres::program("pg_dump"));
+        command.args(["--no-owner", &self.url]).output().await.unwrap().stdout
+    }
+
     /// Runs dumps that only `psql` can read.
     pub async fn psql(&self, files: &[PathBuf]) {
         let mut command = tokio::process::Command::new(postgres::program("psql"));
