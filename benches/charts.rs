@@ -1,13 +1,21 @@
 //! Times charts, from rows to PNG. With `KALEIDO` set to Kaleido's program, it is timed too.
 //!
-//! `cargo bench --bench charts [-- --json]`. CPU time and memory are read from Linux's `/proc`.
+//! `cargo bench --bench charts [-- --json]`.
+
+#[allow(dead_code, reason = "the other benchmarks use the rest")]
+mod harness {
+    pub mod figures;
+    pub mod process;
+}
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use serde_json::{Value as Json, json};
+use harness::figures::{median, print};
+use harness::process::Process;
+use serde_json::json;
 use tallybot::chart::{Charts, RendererKind, Settings};
 use tallybot::domain::{Table, Value};
 
@@ -41,61 +49,19 @@ async fn draw(charts: &Charts, form: &str, table: Arc<Table>) -> Result<()> {
     Ok(())
 }
 
-/// A process and all below it.
-fn processes(id: u32) -> Vec<u32> {
-    let children = per_thread(id, "children").join(" ");
-    children
-        .split_whitespace()
-        .filter_map(|child| child.parse().ok())
-        .flat_map(processes)
-        .chain([id])
-        .collect()
-}
-
-fn per_thread(process: u32, file: &str) -> Vec<String> {
-    let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    threads.filter_map(|thread| std::fs::read_to_string(thread.path().join(file)).ok()).collect()
-}
-
-fn cpu_milliseconds() -> f64 {
-    let threads = processes(std::process::id()).into_iter().flat_map(|id| per_thread(id, "schedstat"));
-    threads.filter_map(|line| line.split(' ').next()?.parse::<f64>().ok()).sum::<f64>() / 1e6
-}
-
-fn resident_megabytes() -> f64 {
-    let kilobytes = |id| {
-        let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
-        status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<f64>().ok()
-    };
-    processes(std::process::id()).into_iter().filter_map(kilobytes).sum::<f64>() / 1024.0
-}
-
 /// Wall and CPU time, in milliseconds.
 async fn timed<T>(work: impl Future<Output = Result<T>>) -> Result<[f64; 2]> {
-    let (cpu, start) = (cpu_milliseconds(), Instant::now());
+    let (cpu, start) = (Process::this().cpu_seconds(), Instant::now());
     work.await?;
-    Ok([start.elapsed().as_secs_f64() * 1e3, cpu_milliseconds() - cpu])
+    Ok([start.elapsed().as_secs_f64() * 1e3, (Process::this().cpu_seconds() - cpu) * 1e3])
 }
 
 fn report(renderer: RendererKind, scenario: &str, runs: &[[f64; 2]]) {
-    let median = |part: usize| {
-        let mut times: Vec<f64> = runs.iter().map(|run| run[part]).collect();
-        times.sort_by(f64::total_cmp);
-        times.get(times.len() / 2).map(|time| (time * 10.0).round() / 10.0)
-    };
-    let line = json!({
+    let median = |part: usize| (!runs.is_empty()).then(|| median(runs.iter().map(|run| run[part])));
+    print(json!({
         "renderer": renderer, "scenario": scenario,
-        "wall_ms": median(0), "cpu_ms": median(1), "resident_mb": resident_megabytes().round(),
-    });
-    if std::env::args().any(|argument| argument == "--json") {
-        println!("{line}");
-    } else {
-        let cell = |(name, value): (&String, &Json)| match value {
-            Json::String(text) => format!("{text:<16}"),
-            _ => format!("{:>8} {name}", value.to_string()),
-        };
-        println!("{}", line.as_object().into_iter().flatten().map(cell).collect::<String>());
-    }
+        "wall_ms": median(0), "cpu_ms": median(1), "resident_mb": Process::this().resident_megabytes(),
+    }));
 }
 
 async fn measure(settings: Settings) -> Result<()> {
