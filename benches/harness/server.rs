@@ -14,7 +14,7 @@ use crate::support::tally::Tally;
 const TOKEN: &str = "bench-0123456789abcdef0123456789abcdef";
 
 /// One asker does the asking of a whole company here, so the limits on one asker are lifted.
-pub const UNRATIONED: &str = "";
+pub const UNRATIONED: &str = "[http]\nrequests_per_minute = 1_000_000";
 
 pub struct Server {
     pub process: Process,
@@ -22,7 +22,7 @@ pub struct Server {
     pub start_up: Duration,
     origin: String,
     client: reqwest::Client,
-    _child: Child,
+    child: Child,
 }
 
 /// An answer whose pictures have all arrived.
@@ -51,7 +51,11 @@ impl Server {
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
         let process = Process(child.id().context("tally serve stopped")?);
-        Ok(Self { process, start_up: started.elapsed(), origin, client, _child: child })
+        Ok(Self { process, start_up: started.elapsed(), origin, client, child })
+    }
+
+    pub async fn stop(&mut self) -> Result<()> {
+        Ok(self.child.kill().await?)
     }
 
     /// Fails unless the question is answered in full.
