@@ -153,8 +153,8 @@ fn parts(text: &str) -> Option<Parts> {
                     parts.nth = Some(nth);
                 } else if parts.zone.is_none() {
                     let two_words = words.peek().and_then(|next| zone_named(&format!("{word}_{next}")));
-                    parts.zone =
-                        Some(two_words.inspect(|_| drop(words.next())).or_else(|| zone_named(word))?);
+                    words.next_if(|_| two_words.is_some());
+                    parts.zone = Some(two_words.or_else(|| zone_named(word))?);
                 } else {
                     return None;
                 }
