@@ -7,5 +7,6 @@ mod database;
 mod doctor;
 mod http;
 mod knowledge;
+mod manual;
 mod model;
 mod state;
