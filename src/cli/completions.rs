@@ -1,12 +1,19 @@
 //! `tally completions`
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use crate::config::{Config, Misuse};
+use clap::CommandFactory;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    shell: clap_complete::Shell,
+}
 
-pub async fn run(_: Args, _: Config) -> anyhow::Result<ExitCode> {
-    Err(Misuse("this build has no `completions` command".into()).into())
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    // Straight to stdout, a closed pipe would be a panic.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut super::Cli::command(), "tally", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

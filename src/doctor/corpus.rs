@@ -1,0 +1,49 @@
+//! Whether every example still runs, and its chart still fits its rows.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+
+use super::Check;
+use super::check::counted;
+use crate::chart::ChartError;
+use crate::database::Reader;
+use crate::domain::{ChartChoice, Query};
+use crate::service::Source;
+
+const AT_ONCE: usize = 4;
+
+pub async fn examine(name: &str, source: &Source, reader: &Reader) -> Vec<Check> {
+    let examples = source.agent.knowledge.examples().await;
+    if examples.is_empty() {
+        return vec![Check::skipped(name, "There are no examples. `tally learn` drafts some.")];
+    }
+    let trials = futures::stream::iter(&examples).map(|(id, query)| fault(name, source, reader, id, query));
+    let faults: Vec<Check> = trials.buffered(AT_ONCE).filter_map(std::future::ready).collect().await;
+    if faults.is_empty() {
+        return vec![Check::ok(name, format!("{} ran.", counted(examples.len(), "example")))];
+    }
+    faults
+}
+
+async fn fault(name: &str, source: &Source, reader: &Reader, id: &str, query: &Query) -> Option<Check> {
+    let table = match reader.query(&query.sql).await {
+        Ok(table) => table,
+        Err(error) => {
+            let remedy = "Correct its sql in examples.yaml, or remove it.";
+            return Some(Check::failed(name, format!("The example {id} does not run. {error}"), remedy));
+        }
+    };
+    let ChartChoice::Spec(spec) = &query.chart else { return None };
+    if table.is_blank() {
+        return None;
+    }
+    match source.agent.charts.draw(spec, Arc::new(table), &query.title, reader.now().date_naive()).await {
+        Err(ChartError::Invalid(why)) => {
+            let remedy = "Correct its chart in examples.yaml.";
+            Some(Check::warning(name, format!("The example {id} has a chart that cannot be drawn. {why}"), remedy))
+        }
+        // A broken renderer is the chart check's to report.
+        _ => None,
+    }
+}

@@ -1,0 +1,75 @@
+//! One database: whether it answers, what its role may do, and what is hidden.
+
+use super::check::{counted, some_of};
+use super::{Check, corpus};
+use crate::config::UNNAMED_DATABASE;
+use crate::database::{Privileges, QueryError, Reader};
+use crate::domain::Asker;
+use crate::service::{Protected, Safety, Service, Source};
+
+const TABLES_NAMED: usize = 8;
+const COLUMNS_NAMED: usize = 40;
+
+pub fn label(check: &str, database: &str) -> String {
+    if database == UNNAMED_DATABASE { check.into() } else { format!("{check} {database}") }
+}
+
+pub async fn examine(service: &Service, source: &Source, has_corpus: bool) -> Vec<Check> {
+    let name = |check| label(check, &source.name);
+    let opening = async {
+        let safety = service.safety(source).await?;
+        Ok::<_, QueryError>((safety, service.reader_of(source, &Asker::default()).await?))
+    };
+    let (Safety { privileges, protected, mistakes, .. }, reader) = match opening.await {
+        Ok(opened) => opened,
+        Err(error) => {
+            let remedy = "Check that it is running, and the host, port, user, password and name in its URL \
+                          (TALLY_DATABASE_URL). A SQLite file must exist.";
+            return vec![Check::failed(&name("database"), error, remedy)];
+        }
+    };
+    let reached = match source.note.as_deref() {
+        Some(note @ crate::app::SAMPLE_NOTE) => format!("It answers. {note}"),
+        _ => format!("{} answers.", reader.dialect().name()),
+    };
+    let mut checks = vec![
+        Check::ok(&name("database"), reached),
+        role(&name("role"), &privileges),
+        tables(&name("tables"), &reader),
+        protection(&name("protected"), &protected),
+    ];
+    let remedy = "Correct the name under [access] in tally.toml. Until then, that rule protects nothing.";
+    checks.extend(mistakes.iter().map(|mistake| Check::failed(&name("protected"), mistake, remedy)));
+    if has_corpus {
+        checks.extend(corpus::examine(&name("corpus"), source, &reader).await);
+    }
+    checks
+}
+
+fn role(name: &str, Privileges { user, excess, role_sql }: &Privileges) -> Check {
+    if excess.is_empty() {
+        return Check::ok(name, "The connection is read-only.");
+    }
+    let remedy = format!("Make a role that only reads, and put it in the database's URL:\n{}", role_sql.trim());
+    Check::failed(name, format!("The connection is not read-only: {user} {}.", excess.join(", ")), remedy)
+}
+
+fn tables(name: &str, reader: &Reader) -> Check {
+    let tables = reader.catalog().tables();
+    if tables.is_empty() {
+        let remedy = "Check the database's name in the URL, and grant its user SELECT on the tables to ask about.";
+        return Check::failed(name, "Tally can see no tables.", remedy);
+    }
+    let names = some_of(tables.iter().map(|table| &table.sql_name), TABLES_NAMED);
+    Check::ok(name, format!("Tally sees {}: {names}.", counted(tables.len(), "table")))
+}
+
+fn protection(name: &str, protected: &[Protected]) -> Check {
+    let listed = |heading: &str, denied: bool| {
+        let columns = protected.iter().filter(|column| column.denied == denied);
+        let names = some_of(columns.map(|protected| &protected.column), COLUMNS_NAMED);
+        (!names.is_empty()).then(|| format!("{heading}: {names}."))
+    };
+    let lists: Vec<String> = [listed("Denied", true), listed("Masked", false)].into_iter().flatten().collect();
+    Check::ok(name, if lists.is_empty() { "No column is masked or denied.".into() } else { lists.join(" ") })
+}

@@ -1,0 +1,135 @@
+// Signing in, the starters and the question box.
+
+import * as api from "./api.js";
+import { button, element, find, reason } from "./dom.js";
+import { Turn } from "./turn.js";
+
+const signIn = find("sign-in", HTMLFormElement);
+const token = find("token", HTMLInputElement);
+const starters = find("starters", HTMLElement);
+const turns = find("turns", HTMLElement);
+const composer = find("composer", HTMLFormElement);
+const question = find("question", HTMLTextAreaElement);
+const report = find("report", HTMLButtonElement);
+const stop = find("stop", HTMLButtonElement);
+const announcement = find("announcement", HTMLElement);
+
+/** @type {string | undefined} */
+let conversation;
+/** @type {AbortController | undefined} */
+let running;
+
+/** @param {boolean} signedIn */
+function startAfresh(signedIn) {
+  running?.abort();
+  conversation = undefined;
+  turns.replaceChildren();
+  announcement.textContent = "";
+  signIn.hidden = signedIn;
+  starters.hidden = composer.hidden = find("session", HTMLElement).hidden = !signedIn;
+  question.placeholder = "Ask a question";
+  (signedIn ? question : token).focus();
+}
+
+function signOut(why = "") {
+  api.forgetToken();
+  starters.replaceChildren();
+  find("sign-in-error", HTMLElement).textContent = why;
+  startAfresh(false);
+}
+
+async function enter() {
+  try {
+    showStarters(await api.starters());
+    signIn.reset();
+    startAfresh(true);
+  } catch (error) {
+    signOut(reason(error));
+  }
+}
+
+/** @param {Starters} offered */
+function showStarters({ questions, reports }) {
+  /** @type {(heading: string, buttons: HTMLElement[]) => HTMLElement[]} */
+  const group = (heading, buttons) =>
+    buttons.length === 0 ? [] : [element("h2", "", heading), element("div", "row", ...buttons)];
+  const asking = questions.map((text) => button(text, () => ask(text)));
+  const reporting = reports.map(({ id, title }) => button(title, () => run({ topic: id }, title)));
+  starters.replaceChildren(
+    element("p", "", "Ask about your data in plain words. Follow up to refine an answer, or ask for a report."),
+    ...group("Questions to try", asking),
+    ...group("Saved reports", reporting),
+  );
+}
+
+/** @param {AbortController | undefined} turn */
+function setRunning(turn) {
+  running = turn;
+  if (document.activeElement === stop) question.focus();
+  stop.hidden = turn === undefined;
+  report.hidden = find("ask", HTMLElement).hidden = !stop.hidden;
+}
+
+/** @param {string} text */
+function ask(text) {
+  return run({ question: text }, text);
+}
+
+/**
+ * @param {{question: string} | {topic: string}} request
+ * @param {string} label
+ */
+async function run(request, label) {
+  if (running) return;
+  const [turn, control] = [new Turn(label, ask), new AbortController()];
+  setRunning(control);
+  starters.hidden = true;
+  // Room for the answer, so that the question can move to the top at once and stay there.
+  turns.lastElementChild?.removeAttribute("style");
+  turn.view.style.minHeight = turns.hasChildNodes() ? "calc(100dvh - 7rem)" : "";
+  turns.appendChild(turn.view).scrollIntoView();
+  question.placeholder = "Ask a follow-up";
+  question.focus({ preventScroll: true });
+  try {
+    for await (const message of api.turn(request, conversation, control.signal)) {
+      if (message.event === "turn") conversation = message.data.conversation;
+      if (message.event === "answer") announcement.textContent = message.data.text;
+      turn.show(message);
+    }
+  } catch (error) {
+    const why = control.signal.aborted ? "Stopped." : reason(error);
+    announcement.textContent = why;
+    turn.fail(why);
+    if (error instanceof api.Unauthorised) signOut(why);
+  } finally {
+    setRunning(undefined);
+  }
+}
+
+signIn.addEventListener("submit", (event) => {
+  event.preventDefault();
+  api.keepToken(token.value.trim());
+  void enter();
+});
+
+composer.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const [text, isReport] = [question.value.trim(), event.submitter === report];
+  if (running || (text === "" && !isReport)) return;
+  question.value = "";
+  void (isReport ? run({ topic: text }, text ? `Report: ${text}` : "Saved reports") : ask(text));
+});
+
+question.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  composer.requestSubmit();
+});
+
+document.addEventListener("keydown", (event) => event.key === "Escape" && running?.abort());
+stop.addEventListener("click", () => running?.abort());
+find("restart", HTMLElement).addEventListener("click", () => startAfresh(true));
+find("sign-out", HTMLElement).addEventListener("click", () => signOut());
+
+if (api.hasToken()) void enter();
+else signOut();

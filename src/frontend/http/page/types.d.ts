@@ -1,0 +1,51 @@
+// The parts of /openapi.json that the page reads.
+
+interface Starters {
+  questions: string[];
+  reports: { id: string; title: string }[];
+}
+
+interface Answer {
+  status: "answered" | "clarify" | "refused" | "failed";
+  text: string;
+  lead: string;
+  title: string | null;
+  comment: string | null;
+  options: string[];
+  suggestions: string[];
+  notes: string[];
+  html: string | null;
+  results: { headline: string; chart: string | null; csv: string | null }[];
+}
+
+interface Rows {
+  position: number;
+  title: string;
+  headline: string;
+  sql: string;
+  failed: boolean;
+  verified: boolean;
+  columns: { name: string }[];
+  findings: { severity: "qualifies" | "wrong" }[];
+  display: { cells: string[][]; measures: boolean[]; caveats: string[]; cut: string | null };
+}
+
+interface Chart {
+  position: number;
+  alt: string;
+  figure: { data: object[]; layout: { width: number; height: number } };
+}
+
+type TurnEvent =
+  | { event: "turn"; data: { id: string; conversation: string } }
+  | { event: "step"; data: { step: string; label: string; seconds: number | null } }
+  | { event: "sql"; data: { sql: string } }
+  | { event: "section"; data: { position: number; title: string; state: "working" | "done" | "failed" } }
+  | { event: "rows"; data: Rows }
+  | { event: "chart"; data: Chart }
+  | { event: "text"; data: { text: string } }
+  | { event: "answer"; data: Answer };
+
+declare const Plotly: {
+  newPlot(chart: HTMLElement, data: object[], layout: object, config: object): Promise<void>;
+};
