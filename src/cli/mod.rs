@@ -92,7 +92,12 @@ pub fn main() -> ExitCode {
 }
 
 fn start(Cli { command, flags }: Cli) -> Result<ExitCode> {
-    let config = Config::load(flags)?;
+    let json = flags.json;
+    let config = match (&command, Config::load(flags)) {
+        (Command::Completions(args), _) => return completions::run(args),
+        (Command::Doctor(_), Err(mistake)) => return doctor::without_settings(mistake, json),
+        (_, config) => config?,
+    };
     start_logging(&config, matches!(command, Command::Serve(_)))?;
     let runtime =
         tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
@@ -115,7 +120,7 @@ async fn run(command: Command, config: Config) -> Result<ExitCode> {
         Command::Audit(args) => Box::pin(audit::run(args, config)).await,
         Command::Trace(args) => Box::pin(trace::run(args, config)).await,
         Command::State(args) => Box::pin(state::run(args, config)).await,
-        Command::Completions(args) => Box::pin(completions::run(args, config)).await,
+        Command::Completions(args) => completions::run(&args),
     }
 }
 

@@ -44,6 +44,8 @@ pub async fn run(_: Args, config: Config) -> anyhow::Result<ExitCode> {
         bound => Some(bound?),
     };
     let service = app::service(&config).await?;
+    http.tokens().check_roles(&service)?;
+    service.check_before_serving().await.map_err(Misuse)?;
 
     let shutdown = CancellationToken::new();
     let chatting = async {

@@ -20,8 +20,10 @@ pub struct Args {
 }
 
 pub async fn run(Args { id }: Args, config: Config) -> anyhow::Result<ExitCode> {
-    let stored = app::store(&config).await?.turn(id.trim(), RowsWanted::First, config.clock.now().timestamp()).await?;
-    let turn = stored.with_context(|| format!("there is no turn {id:?}. Is TALLY_STATE the one that answered it?"))?;
+    let stored =
+        app::store(&config).await?.turn(id.trim(), RowsWanted::First, config.clock.now().timestamp()).await?;
+    let turn = stored
+        .with_context(|| format!("there is no turn {id:?}. Is TALLY_STATE the one that answered it?"))?;
     writeln!(std::io::stdout(), "{}", if config.json { as_json(&turn) } else { as_text(&turn) })?;
     Ok(ExitCode::SUCCESS)
 }
@@ -59,7 +61,8 @@ fn as_text(StoredTurn { question, answer, .. }: &StoredTurn) -> String {
     ];
     if !answer.steps.is_empty() {
         lines.extend([String::new(), "Steps, in the order that they ended. They overlap.".into()]);
-        lines.extend(answer.steps.iter().map(|time| format!("  {:8}{:8.3} s", word(time.step), time.seconds)));
+        lines
+            .extend(answer.steps.iter().map(|time| format!("  {:8}{:8.3} s", word(time.step), time.seconds)));
     }
     for result in answer.results.iter().filter(|result| !result.query.sql.is_empty()) {
         lines.push(String::new());

@@ -100,6 +100,11 @@ impl Config {
         })
     }
 
+    pub fn without(mut self, variables: &[&str]) -> Self {
+        self.variables.retain(|name, _| !variables.contains(&name.as_str()));
+        self
+    }
+
     pub fn variable(&self, name: &str) -> Option<String> {
         self.variables.get(name).map(|value| secrecy::ExposeSecret::expose_secret(value).to_owned())
     }

@@ -41,7 +41,11 @@ async fn fault(name: &str, source: &Source, reader: &Reader, id: &str, query: &Q
     match source.agent.charts.draw(spec, Arc::new(table), &query.title, reader.now().date_naive()).await {
         Err(ChartError::Invalid(why)) => {
             let remedy = "Correct its chart in examples.yaml.";
-            Some(Check::warning(name, format!("The example {id} has a chart that cannot be drawn. {why}"), remedy))
+            Some(Check::warning(
+                name,
+                format!("The example {id} has a chart that cannot be drawn. {why}"),
+                remedy,
+            ))
         }
         // A broken renderer is the chart check's to report.
         _ => None,

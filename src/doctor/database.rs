@@ -2,7 +2,7 @@
 
 use super::check::{counted, some_of};
 use super::{Check, corpus};
-use crate::config::UNNAMED_DATABASE;
+use crate::config::Config;
 use crate::database::{Privileges, QueryError, Reader};
 use crate::domain::Asker;
 use crate::service::{Protected, Safety, Service, Source};
@@ -10,12 +10,17 @@ use crate::service::{Protected, Safety, Service, Source};
 const TABLES_NAMED: usize = 8;
 const COLUMNS_NAMED: usize = 40;
 
-pub fn label(check: &str, database: &str) -> String {
-    if database == UNNAMED_DATABASE { check.into() } else { format!("{check} {database}") }
+/// Only a database that has a name in the settings is named.
+pub fn label(config: &Config, check: &str, database: &str) -> String {
+    if config.settings.databases.contains_key(database) {
+        format!("{check} {database}")
+    } else {
+        check.into()
+    }
 }
 
-pub async fn examine(service: &Service, source: &Source, has_corpus: bool) -> Vec<Check> {
-    let name = |check| label(check, &source.name);
+pub async fn examine(config: &Config, service: &Service, source: &Source, has_corpus: bool) -> Vec<Check> {
+    let name = |check| label(config, check, &source.name);
     let opening = async {
         let safety = service.safety(source).await?;
         Ok::<_, QueryError>((safety, service.reader_of(source, &Asker::default()).await?))
@@ -28,9 +33,9 @@ pub async fn examine(service: &Service, source: &Source, has_corpus: bool) -> Ve
             return vec![Check::failed(&name("database"), error, remedy)];
         }
     };
-    let reached = match source.note.as_deref() {
-        Some(note @ crate::app::SAMPLE_NOTE) => format!("It answers. {note}"),
-        _ => format!("{} answers.", reader.dialect().name()),
+    let reached = match config.database_url.is_none() && config.settings.databases.is_empty() {
+        true => "This is the built-in sample. Set TALLY_DATABASE_URL to use your own.".into(),
+        false => format!("{} answers.", reader.dialect().name()),
     };
     let mut checks = vec![
         Check::ok(&name("database"), reached),
@@ -50,14 +55,16 @@ fn role(name: &str, Privileges { user, excess, role_sql }: &Privileges) -> Check
     if excess.is_empty() {
         return Check::ok(name, "The connection is read-only.");
     }
-    let remedy = format!("Make a role that only reads, and put it in the database's URL:\n{}", role_sql.trim());
+    let remedy =
+        format!("Make a role that only reads, and put it in the database's URL:\n{}", role_sql.trim());
     Check::failed(name, format!("The connection is not read-only: {user} {}.", excess.join(", ")), remedy)
 }
 
 fn tables(name: &str, reader: &Reader) -> Check {
     let tables = reader.catalog().tables();
     if tables.is_empty() {
-        let remedy = "Check the database's name in the URL, and grant its user SELECT on the tables to ask about.";
+        let remedy =
+            "Check the database's name in the URL, and grant its user SELECT on the tables to ask about.";
         return Check::failed(name, "Tally can see no tables.", remedy);
     }
     let names = some_of(tables.iter().map(|table| &table.sql_name), TABLES_NAMED);
@@ -70,6 +77,7 @@ fn protection(name: &str, protected: &[Protected]) -> Check {
         let names = some_of(columns.map(|protected| &protected.column), COLUMNS_NAMED);
         (!names.is_empty()).then(|| format!("{heading}: {names}."))
     };
-    let lists: Vec<String> = [listed("Denied", true), listed("Masked", false)].into_iter().flatten().collect();
+    let lists: Vec<String> =
+        [listed("Denied", true), listed("Masked", false)].into_iter().flatten().collect();
     Check::ok(name, if lists.is_empty() { "No column is masked or denied.".into() } else { lists.join(" ") })
 }

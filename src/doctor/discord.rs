@@ -19,7 +19,9 @@ const MESSAGE_CONTENT_FLAGS: u64 = 1 << 18 | 1 << 19;
 pub async fn examine(config: &Config) -> Vec<Check> {
     match Discord::from_config(config) {
         Ok(Some(_)) => sign_in(config).await.unwrap_or_else(|failure| vec![failure]),
-        Ok(None) => vec![Check::skipped(NAME, "Not set up. It needs DISCORD_TOKEN and TALLY_DISCORD_GUILDS.")],
+        Ok(None) => {
+            vec![Check::skipped(NAME, "Not set up. It needs DISCORD_TOKEN and TALLY_DISCORD_GUILDS.")]
+        }
         Err(mistake) => vec![Check::wrong_setting(NAME, mistake)],
     }
 }
@@ -63,7 +65,8 @@ fn intent(application: &Value) -> Check {
 
 fn guilds(listed: &str, joined: &Value) -> Check {
     const INVITE: &str = "Add the bot to the server with the link that `tally serve` prints.";
-    let listed: Vec<&str> = listed.split(|letter: char| !letter.is_ascii_digit()).filter(|id| !id.is_empty()).collect();
+    let listed: Vec<&str> =
+        listed.split(|letter: char| !letter.is_ascii_digit()).filter(|id| !id.is_empty()).collect();
     let named = |guild: &Value| Some((guild["id"].as_str()?.to_owned(), guild["name"].as_str()?.to_owned()));
     let known: Vec<(String, String)> = joined.as_array().into_iter().flatten().filter_map(named).collect();
     let remedy = match known.iter().map(|(id, name)| format!("{id} ({name})")).join(", ") {
@@ -80,7 +83,10 @@ fn guilds(listed: &str, joined: &Value) -> Check {
     let (present, absent): (Vec<&str>, Vec<&str>) = listed.into_iter().partition(|id| name_of(id).is_some());
     let message = format!("The bot is not in the server {}.", absent.join(" or "));
     match (present.is_empty(), absent.is_empty()) {
-        (_, true) => Check::ok(GUILDS, format!("It answers in {}.", present.into_iter().filter_map(name_of).join(", "))),
+        (_, true) => Check::ok(
+            GUILDS,
+            format!("It answers in {}.", present.into_iter().filter_map(name_of).join(", ")),
+        ),
         (true, _) => Check::failed(GUILDS, message, remedy),
         (false, _) => Check::warning(GUILDS, message, INVITE),
     }

@@ -27,14 +27,19 @@ pub async fn examine(config: &Config, service: Option<&Service>) -> Vec<Check> {
     {
         checks.push(match error.downcast::<Misuse>() {
             Ok(mistake) => Check::wrong_setting(NAME, mistake),
-            Err(error) => Check::warning(NAME, error, "If it is `tally serve` that has the port, all is well."),
+            Err(error) => {
+                Check::warning(NAME, error, "If it is `tally serve` that has the port, all is well.")
+            }
         });
     }
     if checks.is_empty() {
         checks.push(if tokens.is_empty() {
             Check::skipped(NAME, "Asking over HTTP is off. Set TALLY_API_TOKEN to use the page and the API.")
         } else {
-            Check::ok(NAME, format!("Tally can listen on {address}. Tokens: {}.", some_of(tokens.names(), 10)))
+            Check::ok(
+                NAME,
+                format!("Tally can listen on {address}. Tokens: {}.", some_of(tokens.names(), 10)),
+            )
         });
     }
     checks

@@ -35,7 +35,7 @@ pub async fn examine(config: &Config, mut report: impl FnMut(Check)) {
     if let Some(service) = service {
         for source in &service.sources().all {
             let has_corpus = !unread_corpora.contains(&source.name);
-            running.push_back(database::examine(service, source, has_corpus).boxed_local());
+            running.push_back(database::examine(config, service, source, has_corpus).boxed_local());
         }
     }
     running.extend([
@@ -50,7 +50,10 @@ pub async fn examine(config: &Config, mut report: impl FnMut(Check)) {
     }
 }
 
-fn in_time<'a>(name: &'a str, checks: impl Future<Output = Vec<Check>> + 'a) -> LocalBoxFuture<'a, Vec<Check>> {
+fn in_time<'a>(
+    name: &'a str,
+    checks: impl Future<Output = Vec<Check>> + 'a,
+) -> LocalBoxFuture<'a, Vec<Check>> {
     let late = move |_| {
         let message = format!("There was no reply within {} seconds.", PATIENCE.as_secs());
         vec![Check::failed(name, message, "Check its address and the network, and run this again.")]

@@ -31,7 +31,8 @@ async fn try_out(model: &dyn Model) -> Result<Check, ModelError> {
     Ok(if keeps_to_schema(model, "This is a connection test.").await? {
         Check::ok(NAME, format!("{name} answers, with structured replies."))
     } else if keeps_to_schema(model, r#"Answer only with JSON in the form {"do":{"reply":"…"}}."#).await? {
-        let message = format!("{name} answers, but its server ignores the reply's schema, so some replies will fail.");
+        let message =
+            format!("{name} answers, but its server ignores the reply's schema, so some replies will fail.");
         Check::warning(NAME, message, ANOTHER)
     } else {
         Check::failed(NAME, format!("{name} answers, but does not give structured replies."), ANOTHER)
@@ -39,9 +40,7 @@ async fn try_out(model: &dyn Model) -> Result<Check, ModelError> {
 }
 
 async fn keeps_to_schema(model: &dyn Model, instructions: &str) -> Result<bool, ModelError> {
-    let object = |key: &str, value: Value| {
-        json!({"type": "object", "properties": {key: value}, "required": [key], "additionalProperties": false})
-    };
+    let object = |key: &str, value: Value| json!({"type": "object", "properties": {key: value}, "required": [key], "additionalProperties": false});
     // Like a plan's schema it holds a choice, which some servers cannot take.
     let choices = ["reply", "clarify"].map(|key| object(key, json!({"type": "string"})));
     let request = Request {
@@ -56,7 +55,9 @@ async fn keeps_to_schema(model: &dyn Model, instructions: &str) -> Result<bool, 
             reply.push(&text);
         }
     }
-    Ok(reply.finish().is_ok_and(|reply| reply["do"]["reply"].is_string() || reply["do"]["clarify"].is_string()))
+    Ok(reply
+        .finish()
+        .is_ok_and(|reply| reply["do"]["reply"].is_string() || reply["do"]["clarify"].is_string()))
 }
 
 fn failure(error: &ModelError) -> Check {
@@ -64,7 +65,9 @@ fn failure(error: &ModelError) -> Check {
         ModelError::Rejected { status: 401 | 403, .. } => {
             "Copy the key again from the provider's console, and check that it may use this model."
         }
-        ModelError::Rejected { status: 404, .. } => "Check the model's name in TALLY_MODEL, and TALLY_MODEL_URL.",
+        ModelError::Rejected { status: 404, .. } => {
+            "Check the model's name in TALLY_MODEL, and TALLY_MODEL_URL."
+        }
         ModelError::Rejected { status: 402 | 429, .. } => "Check the account's credit and rate limits.",
         ModelError::Rejected { status: 400 | 422, .. } => {
             "Check the model's name in TALLY_MODEL, the account's credit, and that the model supports structured output."

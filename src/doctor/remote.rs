@@ -38,7 +38,11 @@ impl Remote<'_> {
         };
         calling.await.map_err(|error: reqwest::Error| {
             if error.is_builder() {
-                return Check::failed(self.check, "A token holds a character that no token has.", "Copy it again.");
+                return Check::failed(
+                    self.check,
+                    "A token holds a character that no token has.",
+                    "Copy it again.",
+                );
             }
             let error = anyhow::Error::from(error.without_url());
             self.trouble(format!("It could not be reached: {}.", error.root_cause()))
@@ -46,7 +50,8 @@ impl Remote<'_> {
     }
 
     pub fn trouble(&self, message: String) -> Check {
-        let remedy = format!("Check the network, and {} if it is set, and run this again.", self.url_variable);
+        let remedy =
+            format!("Check the network, and {} if it is set, and run this again.", self.url_variable);
         Check::failed(self.check, message, remedy)
     }
 }

@@ -37,7 +37,7 @@ pub async fn examine(config: &Config) -> SetUp {
         }
     }
 
-    let bad_urls: Vec<Check> = databases.iter().filter_map(bad_url).collect();
+    let bad_urls: Vec<Check> = databases.iter().filter_map(|database| bad_url(config, database)).collect();
     let mut mistakes: Vec<String> = config.settings.chat.check().err().into_iter().collect();
     if store.is_some() && bad_urls.is_empty() {
         match app::service(&working).await {
@@ -45,7 +45,8 @@ pub async fn examine(config: &Config) -> SetUp {
             Err(error) => mistakes.push(format!("{error:#}")),
         }
     }
-    let mut settings: Vec<Check> = mistakes.iter().map(|mistake| Check::wrong_setting("settings", mistake)).collect();
+    let mut settings: Vec<Check> =
+        mistakes.iter().map(|mistake| Check::wrong_setting("settings", mistake)).collect();
     if settings.is_empty() {
         let zone = config.clock.now().timezone();
         settings.push(Check::ok("settings", format!("They were read. The business time zone is {zone}.")));
@@ -69,7 +70,10 @@ impl SetUp {
                 "PostgreSQL".to_owned(),
                 "Check the URL in TALLY_STATE. Its database must exist, and its user must be able to create tables.",
             ),
-            None => (config.state.display().to_string(), "Set TALLY_STATE to a folder that this account can write to."),
+            None => (
+                config.state.display().to_string(),
+                "Set TALLY_STATE to a folder that this account can write to.",
+            ),
         };
         let opening = async {
             let store = app::store(config).await?;
@@ -93,11 +97,17 @@ impl SetUp {
     fn read_corpus(&mut self, database: &NamedDatabase, store: &Store, config: &mut Config) {
         let Some(folder) = &database.corpus else { return };
         let source = CorpusSource::Folder(folder.clone());
-        let Err(mistake) = Knowledge::new(source, store.clone(), String::new(), Default::default(), &|_| None) else {
+        let Err(mistake) =
+            Knowledge::new(source, store.clone(), String::new(), Default::default(), &|_| None)
+        else {
             return;
         };
         let remedy = "Correct that file, or point TALLY_CORPUS at the folder of knowledge files.";
-        self.checks.push(Check::failed(&super::database::label("corpus", &database.name), mistake, remedy));
+        self.checks.push(Check::failed(
+            &super::database::label(config, "corpus", &database.name),
+            mistake,
+            remedy,
+        ));
         self.unread_corpora.push(database.name.clone());
         config.corpus.take_if(|corpus| corpus == folder);
         if let Some(table) = config.settings.databases.get_mut(&database.name) {
@@ -106,8 +116,8 @@ impl SetUp {
     }
 }
 
-fn bad_url(database: &NamedDatabase) -> Option<Check> {
+fn bad_url(config: &Config, database: &NamedDatabase) -> Option<Check> {
     let mistake = database::connect(database.url.as_ref()?.expose_secret()).err()?;
     let remedy = "Correct TALLY_DATABASE_URL, or this database's URL in tally.toml.";
-    Some(Check::failed(&super::database::label("database", &database.name), mistake, remedy))
+    Some(Check::failed(&super::database::label(config, "database", &database.name), mistake, remedy))
 }

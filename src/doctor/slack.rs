@@ -34,7 +34,9 @@ const APP: Token = Token {
 pub async fn examine(config: &Config) -> Vec<Check> {
     match Slack::from_config(config) {
         Ok(Some(_)) => {}
-        Ok(None) => return vec![Check::skipped(NAME, "Not set up. It needs SLACK_BOT_TOKEN and SLACK_APP_TOKEN.")],
+        Ok(None) => {
+            return vec![Check::skipped(NAME, "Not set up. It needs SLACK_BOT_TOKEN and SLACK_APP_TOKEN.")];
+        }
         Err(mistake) => return vec![Check::wrong_setting(NAME, mistake)],
     }
     let url_variable = "TALLY_SLACK_API_URL";
@@ -46,7 +48,9 @@ pub async fn examine(config: &Config) -> Vec<Check> {
             vec![Check::ok(NAME, format!("Both tokens work in {team}.")), scopes(&bot)]
         }
         (Ok(bot), Err(app)) => vec![app, scopes(&bot)],
-        (Err(bot), app) => [bot].into_iter().chain(app.err()).dedup_by(|a, b| a.message == b.message).collect(),
+        (Err(bot), app) => {
+            [bot].into_iter().chain(app.err()).dedup_by(|a, b| a.message == b.message).collect()
+        }
     }
 }
 
@@ -55,7 +59,9 @@ async fn try_token(config: &Config, slack: &Remote<'_>, token: &Token) -> Result
     let reply = slack.call(Method::POST, token.method, &format!("Bearer {secret}")).await?;
     match reply.body["error"].as_str().filter(|_| reply.status.is_success()) {
         _ if reply.body["ok"] == true => Ok(reply),
-        Some(code) => Err(Check::failed(NAME, format!("Slack refused {} ({code}).", token.variable), token.remedy)),
+        Some(code) => {
+            Err(Check::failed(NAME, format!("Slack refused {} ({code}).", token.variable), token.remedy))
+        }
         None => Err(slack.trouble(format!("Slack replied {}, and not as its API does.", reply.status))),
     }
 }

@@ -8,7 +8,7 @@ pub mod terminal;
 use crate::config::{Config, Misuse};
 
 /// The address that replaces a platform's own, with no trailing slash.
-fn api_url(config: &Config, variable: &str) -> Result<Option<String>, Misuse> {
+pub fn api_url(config: &Config, variable: &str) -> Result<Option<String>, Misuse> {
     let Some(url) = config.variable(variable) else { return Ok(None) };
     match url::Url::parse(&url) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => {

@@ -165,6 +165,11 @@ impl Knowledge {
         lasting.map(|example| example.question.clone()).collect()
     }
 
+    /// Each example's id and query.
+    pub async fn examples(&self) -> Vec<(String, Query)> {
+        self.corpus().await.examples.iter().map(|example| (example.id.clone(), example.query())).collect()
+    }
+
     pub async fn reports(&self) -> Vec<SavedReport> {
         self.corpus().await.reports.clone()
     }

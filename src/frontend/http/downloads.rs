@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use super::tokens::Caller;
 use super::wire::Reply;
 use super::{Problem, Server};
-use crate::domain::{Answer, QueryResult};
+use crate::domain::{Answer, QueryResult, ResultRef};
 use crate::render;
 use crate::store::RowsWanted;
 
@@ -61,14 +61,23 @@ pub async fn csv(
     Ok(file(&result.query.title, "csv", "text/csv; charset=utf-8", render::csv::write(&result.table)))
 }
 
-/// With the name of its conversation. Another token's answer looks like one that does not exist.
+/// With the name of its conversation.
 async fn own_answer(server: &Server, caller: &Caller, id: &str) -> Result<(Answer, String), Problem> {
+    let (mut answer, conversation) = own_outline(server, caller, id).await?;
+    for (position, result) in answer.results.iter_mut().enumerate() {
+        *result = whole_result(server, caller, id, position).await?;
+    }
+    Ok((answer, conversation))
+}
+
+/// Without all its rows. Another token's answer looks like one that does not exist.
+async fn own_outline(server: &Server, caller: &Caller, id: &str) -> Result<(Answer, String), Problem> {
     let unknown = || missing("This token has no answer with that id.");
     if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Err(unknown());
     }
     let service = &server.service;
-    let stored = service.store().turn(id, RowsWanted::AllAndCharts, service.clock().now().timestamp()).await;
+    let stored = service.store().turn(id, RowsWanted::First, service.clock().now().timestamp()).await;
     let stored = stored.map_err(|error| {
         tracing::error!("turn {id} cannot be read: {error:#}");
         Problem::new(StatusCode::SERVICE_UNAVAILABLE, "Tally cannot read its own records just now.")
@@ -87,9 +96,23 @@ async fn own_result(
     id: &str,
     position: &str,
 ) -> Result<QueryResult, Problem> {
-    let (answer, _) = own_answer(server, caller, id).await?;
-    let result = position.parse().ok().and_then(|position| answer.results.into_iter().nth(position));
-    result.filter(|result| !result.failed).ok_or_else(|| missing("That answer has no such result."))
+    let (answer, _) = own_outline(server, caller, id).await?;
+    let has_rows = |position: &usize| answer.results.get(*position).is_some_and(|result| !result.failed);
+    let position =
+        position.parse().ok().filter(has_rows).ok_or_else(|| missing("That answer has no such result."))?;
+    whole_result(server, caller, id, position).await
+}
+
+/// Through the service, as the token may have lost rights since it asked.
+async fn whole_result(
+    server: &Server,
+    caller: &Caller,
+    id: &str,
+    position: usize,
+) -> Result<QueryResult, Problem> {
+    let result =
+        server.service.stored_result(&ResultRef { answer: id.into(), position }, &caller.asker()).await;
+    result.map_err(|why| missing(&why.to_string()))
 }
 
 fn missing(what: &str) -> Problem {

@@ -6,6 +6,7 @@ mod connections;
 mod downloads;
 mod metrics;
 mod openapi;
+mod page;
 mod problem;
 mod settings;
 mod status;
@@ -87,6 +88,9 @@ impl Http {
         if self.tokens.is_empty() {
             tracing::info!("asking over HTTP is off, as TALLY_API_TOKEN is not set");
         }
+        for variable in self.tokens.weak() {
+            tracing::warn!("the token in {variable} is short enough to guess");
+        }
         let (metrics, abandon) = (Arc::new(Metrics::new()), CancellationToken::new());
         service.observe({
             let metrics = Arc::clone(&metrics);
@@ -126,6 +130,7 @@ fn routes(server: Server) -> Router {
         .route(status::READY, get(status::ready))
         .route(status::METRICS, get(status::metrics))
         .route("/openapi.json", get(async || axum::Json(openapi::document())))
+        .merge(page::routes())
         .fallback(unknown)
         .method_not_allowed_fallback(wrong_method)
         .layer(axum::extract::DefaultBodyLimit::max(ask::LARGEST_BODY))

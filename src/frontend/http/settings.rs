@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub listen: Option<String>,
+    /// The policy role of `TALLY_API_TOKEN`.
+    pub role: Option<String>,
     /// Tokens beside `TALLY_API_TOKEN`, by name.
     pub tokens: BTreeMap<String, TokenSettings>,
     /// For each token.
@@ -26,12 +28,14 @@ pub struct Settings {
 pub struct TokenSettings {
     /// The variable that holds the token, which keeps it out of the file.
     pub variable: String,
+    pub role: Option<String>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             listen: None,
+            role: None,
             tokens: BTreeMap::new(),
             requests_per_minute: 20_000,
             turns_at_once: 256,

@@ -9,9 +9,10 @@ use axum::http::{StatusCode, header};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::{Problem, Server};
+use super::{Problem, Server, TokenSettings};
 use crate::config::{Config, Misuse};
 use crate::domain::{Asker, Origin, Question};
+use crate::service::Service;
 
 const VARIABLE: &str = "TALLY_API_TOKEN";
 /// The name of the token that `TALLY_API_TOKEN` gives.
@@ -33,6 +34,7 @@ struct Token {
 #[derive(Clone)]
 pub(super) struct Caller {
     name: String,
+    role: Option<String>,
     /// Starts the name of each of its conversations. A token that replaces it has another.
     prefix: String,
 }
@@ -47,11 +49,21 @@ struct Rate {
 impl Tokens {
     pub(super) fn from_config(config: &Config) -> Result<Self, Misuse> {
         let settings = &config.settings.http;
-        let unnamed = config.variable(VARIABLE).map(|_| (UNNAMED, VARIABLE));
-        let named = settings.tokens.iter().map(|(name, table)| (name.as_str(), table.variable.as_str()));
+        let mut tables = settings.tokens.clone();
+        let is_named = tables.values().any(|table| table.variable == VARIABLE);
+        if config.variable(VARIABLE).is_some() && !is_named {
+            let table = TokenSettings { variable: VARIABLE.into(), role: settings.role.clone() };
+            if tables.insert(UNNAMED.into(), table).is_some() {
+                return Err(Misuse(format!(
+                    "http.tokens.{UNNAMED} has the name of {VARIABLE}'s token: rename it"
+                )));
+            }
+        } else if is_named && settings.role.is_some() {
+            return Err(Misuse(format!("{VARIABLE} has a table under http.tokens, so move http.role there")));
+        }
         let mut tokens: Vec<Token> = Vec::new();
-        for (name, variable) in named.chain(unnamed.filter(|_| !settings.tokens.contains_key(UNNAMED))) {
-            let token = Token::read(config, name, variable)?;
+        for (name, table) in &tables {
+            let token = Token::read(config, name, table)?;
             if let Some(twin) = tokens.iter().find(|other| other.digest == token.digest) {
                 let twin = &twin.caller.name;
                 return Err(Misuse(format!("the tokens {twin} and {name} are the same: give each its own")));
@@ -59,6 +71,17 @@ impl Tokens {
             tokens.push(token);
         }
         Ok(Self(tokens))
+    }
+
+    pub fn check_roles(&self, service: &Service) -> Result<(), Misuse> {
+        for Token { caller: Caller { name, role, .. }, .. } in &self.0 {
+            if let Some(role) = role.as_ref().filter(|role| !service.has_role(role)) {
+                return Err(Misuse(format!(
+                    "the token {name} has the role {role:?}, which [access] does not define"
+                )));
+            }
+        }
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -81,7 +104,8 @@ impl Tokens {
 }
 
 impl Token {
-    fn read(config: &Config, name: &str, variable: &str) -> Result<Self, Misuse> {
+    fn read(config: &Config, name: &str, table: &TokenSettings) -> Result<Self, Misuse> {
+        let TokenSettings { variable, role } = table;
         if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter)) {
             return Err(Misuse(format!(
                 "http.tokens.{name}: a name is one word of letters, digits, - and _"
@@ -100,7 +124,11 @@ impl Token {
             variable: variable.into(),
             digest,
             is_short: secret.len() < SHORTEST_SOUND_TOKEN,
-            caller: Caller { name: name.into(), prefix: format!("http:{name}:{mark:08x}:") },
+            caller: Caller {
+                name: name.into(),
+                role: role.clone(),
+                prefix: format!("http:{name}:{mark:08x}:"),
+            },
             rate: Rate { per_minute, spent_until: Mutex::new(Instant::now()) },
         })
     }
@@ -121,7 +149,7 @@ impl Rate {
 
 impl Caller {
     pub fn asker(&self) -> Asker {
-        Asker { origin: Origin::Http, user: self.name.clone(), ..Asker::default() }
+        Asker { origin: Origin::Http, user: self.name.clone(), role: self.role.clone(), ..Asker::default() }
     }
 
     pub fn conversation(&self, name: &str) -> String {
