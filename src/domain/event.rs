@@ -82,7 +82,7 @@ impl Progress {
     /// Reports `step` as started, and as finished when the timer is dropped.
     pub fn start(&self, step: Step) -> StepTimer {
         self.send(Event::Started(step));
-        let span = tracing::info_span!("step", name = ?step);
+        let span = tracing::info_span!("step", ?step);
         StepTimer { progress: self.clone(), step, started: Instant::now(), span }
     }
 }

@@ -107,6 +107,7 @@ impl Http {
         };
 
         let open = connections::accept(listener, routes(server), shutdown).await;
+        tracing::info!("stopping, once any running turns are answered");
         let _ = tokio::time::timeout(Duration::from_secs_f64(self.settings.drain_seconds), open.wait()).await;
         abandon.cancel();
         let _ = tokio::time::timeout(FAREWELL, open.wait()).await;

@@ -12,6 +12,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, Executor, MySqlConnection, PgConnection, Row, SqliteConnection};
 use tempfile::TempDir;
 
+pub use daemon::{Daemon, find_program};
 pub use mariadb::mariadb;
 pub use postgres::{PgBouncer, PostgresServer, postgres};
 pub use trino::{TRINO_PASSWORD, TRINO_TOKEN, TrinoServer, trino};
