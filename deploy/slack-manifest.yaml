@@ -23,12 +23,18 @@ oauth_config:
     bot:
       - app_mentions:read
       - channels:history
+      - channels:read
       - chat:write
       - commands
       - files:write
       - groups:history
+      - groups:read
       - im:history
+      - im:write
       - mpim:history
+      - mpim:read
+      - usergroups:read
+      - users:read
 settings:
   socket_mode_enabled: true
   interactivity:

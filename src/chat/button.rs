@@ -19,6 +19,9 @@ pub(super) enum Act {
     Choose(usize),
     /// At one of the times on offer, or with none, to see them.
     Schedule(Option<usize>),
+    Rate(usize, bool),
+    Verify(usize),
+    Decide(bool),
 }
 
 /// What to do, and to which request's answer.
@@ -39,6 +42,11 @@ impl Button {
             Act::Schedule(Some(time)) => format!("schedule:{answer}:{time}"),
             Act::Stop => format!("stop:{answer}"),
             Act::Choose(option) => format!("choose:{answer}:{option}"),
+            Act::Rate(position, true) => format!("good:{answer}:{position}"),
+            Act::Rate(position, false) => format!("bad:{answer}:{position}"),
+            Act::Verify(position) => format!("verify:{answer}:{position}"),
+            Act::Decide(true) => format!("approve:{answer}"),
+            Act::Decide(false) => format!("reject:{answer}"),
         };
         Self { label: label.into(), value }
     }
@@ -56,6 +64,9 @@ impl Press {
             ["schedule", _, time] => Act::Schedule(Some(time.parse().ok()?)),
             ["stop", _] => Act::Stop,
             ["choose", _, option] => Act::Choose(option.parse().ok()?),
+            [verdict @ ("good" | "bad"), _, position] => Act::Rate(position.parse().ok()?, verdict == "good"),
+            ["verify", _, position] => Act::Verify(position.parse().ok()?),
+            [decision @ ("approve" | "reject"), _] => Act::Decide(decision == "approve"),
             _ => return None,
         };
         Some(Self { act, answer: parts[1].into() })

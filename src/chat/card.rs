@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use super::button::{Act, Button};
 use super::digest;
-use crate::domain::{Action, Answer, QueryResult, StepTime, Table};
+use crate::domain::{Action, Answer, QueryResult, Status, StepTime, Table};
 use crate::render::text_table::{one_line, rows_left_out, shorten};
 use crate::render::{csv, html, prose};
 
 /// Under Discord's 10 MiB, with room for a chart beside it.
 const LARGEST_FILE: usize = 8 << 20;
-const MOST_CHART_BUTTONS: usize = 4;
+const MOST_CHART_BUTTONS: usize = 3;
 const MOST_OPTIONS: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,9 +70,7 @@ impl Card {
             failed.map(|(result, number)| format!("⚠ Section {number} failed: {}", result.query.title)),
         );
         card.paragraphs.extend(answer.comment.as_deref().map(without_table_markup));
-        card.paragraphs.push(
-            answer.options.iter().chain(&answer.suggestions).map(|line| format!("• {line}")).join("\n"),
-        );
+        card.paragraphs.push(prose::choices(answer).join("\n"));
         card.footer.splice(..0, answer.notes.iter().cloned());
         card.footer.push(step_times(&answer.steps).join(" · "));
         let options = answer.options.iter().enumerate().take(MOST_OPTIONS);
@@ -83,6 +81,14 @@ impl Card {
                 card.buttons
                     .insert(card.buttons.len().min(3), Button::new("Schedule", Act::Schedule(None), id));
             }
+        }
+        if let Some(approval) = &answer.approval {
+            card.sql = Some(approval.queries.iter().map(|query| query.sql.trim()).join("\n\n"));
+            card.buttons = [("Approve", true), ("Reject", false)]
+                .map(|(label, approve)| Button::new(label, Act::Decide(approve), id))
+                .into();
+        } else if answer.results.is_empty() && answer.status == Status::Failed && answer.database.is_some() {
+            card.buttons.push(Button::new("👎", Act::Rate(0, false), id));
         }
         card
     }
@@ -116,6 +122,10 @@ impl Card {
         buttons.extend(
             other_charts
                 .map(|kind| Button::new(format!("As {kind} chart"), Act::Chart(position, kind.clone()), id)),
+        );
+        buttons.extend(
+            [("👍", true), ("👎", false)]
+                .map(|(label, good)| Button::new(label, Act::Rate(position, good), id)),
         );
         Self {
             heading: None,

@@ -4,7 +4,7 @@
 //! in doubt is looked for on the platform before it is posted again.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::request::{Journal, Request, Task, to_json};
@@ -25,7 +25,9 @@ pub(super) struct Delivery<'a> {
     platform: &'a dyn ChatPlatform,
     entry: &'a InboxEntry,
     request: &'a Request,
-    state: Mutex<State>,
+    /// The person whose direct messages it goes to, instead of where the request was made.
+    aside: Option<String>,
+    state: Arc<Mutex<State>>,
 }
 
 struct State {
@@ -43,7 +45,18 @@ impl<'a> Delivery<'a> {
         request: &'a Request,
     ) -> Self {
         let state = State { journal: Journal::of(entry), in_doubt: HashSet::new(), attached: None };
-        Self { chat, platform, entry, request, state: Mutex::new(state) }
+        Self { chat, platform, entry, request, aside: None, state: Arc::new(Mutex::new(state)) }
+    }
+
+    /// A delivery to one person's direct messages, kept in the same journal.
+    pub async fn aside(&self, user: &str) -> Result<Self, Failure> {
+        if !self.state().journal.asides.contains_key(user) {
+            let place = patiently(TRIES, || self.platform.open_direct(user)).await?;
+            self.state().journal.asides.insert(user.to_owned(), place);
+            // Saved first, so that a button works as soon as it is seen.
+            self.save().await?;
+        }
+        Ok(Self { aside: Some(user.to_owned()), state: Arc::clone(&self.state), ..*self })
     }
 
     pub fn id(&self) -> &str {
@@ -68,15 +81,30 @@ impl<'a> Delivery<'a> {
         self.show_pages(part, card, usize::MAX).await
     }
 
+    /// The first card is the reply, and the rest follow it.
+    pub async fn show_all(&self, cards: Vec<Card>) -> Result<(), Failure> {
+        let prefix = self.aside.as_ref().map(|user| format!("to-{user}-")).unwrap_or_default();
+        for (index, card) in cards.into_iter().enumerate() {
+            let part =
+                if index == 0 { format!("{prefix}{REPLY}") } else { format!("{prefix}section{index}") };
+            self.show(&part, card).await?;
+        }
+        Ok(())
+    }
+
     /// Only one page, as the final answer may break its pages elsewhere.
     pub async fn show_draft(&self, card: Card) -> Result<(), Failure> {
+        if self.platform.must_save_edits(false, self.chat.unfinished()) {
+            return Ok(());
+        }
         self.show_pages(REPLY, card, 1).await
     }
 
     /// One try at an edit that can be skipped. Says whether it was tried.
     pub async fn glance(&self, card: &Card) -> Result<bool, Failure> {
         let place = self.place();
-        let Some(message) = self.sent(REPLY).filter(|_| self.platform.can_spare_edit(&place)) else {
+        let is_spare = self.platform.can_spare_edit(&place, self.chat.unfinished());
+        let Some(message) = self.sent(REPLY).filter(|_| is_spare) else {
             return Ok(false);
         };
         self.fence().await?;
@@ -111,18 +139,20 @@ impl<'a> Delivery<'a> {
 
     /// Gives a command a message to hang its thread on, and opens the thread.
     async fn find_place(&self) -> Result<(), Failure> {
-        if self.state().journal.place.is_some() {
+        if self.state().journal.place.is_some() || self.aside.is_some() {
             return Ok(());
         }
         let title = match &self.request.task {
-            Task::Turn { ask: Ask::Report(topic), .. } if topic.is_empty() => "Saved reports".into(),
+            task if task.lists_reports() && self.request.from.place.message.is_none() => return Ok(()),
+            task if task.lists_reports() => "Saved reports".into(),
             Task::Turn { ask: Ask::Report(topic), .. } => format!("Report: {topic}"),
             Task::Turn { ask, .. } => ask.text(),
             Task::Schedules(_) => "Schedules".into(),
             Task::Scheduled { .. } => "Scheduled report".into(),
+            Task::Teach { term, .. } => term.clone(),
             _ => "Tally".into(),
         };
-        let mut place = self.request.place.clone();
+        let mut place = self.request.from.place.clone();
         if place.message.is_none() {
             if self.sent(HEADING).is_none() {
                 self.send(HEADING, &Card::text(&title), 1).await?;
@@ -217,8 +247,12 @@ impl<'a> Delivery<'a> {
     async fn post(&self, key: &str, page: &Page) -> Result<String, Failure> {
         let place = self.place();
         if self.is_in_doubt(key)
-            && let Some(message) = unless_unreadable(self.platform.find(&place, key, page).await)?
+            && let Some(message) = read_back(|| self.platform.find(&place, key, page)).await?
         {
+            // An earlier process may have posted another form of it, such as the progress message.
+            if self.entry.claims > 1 {
+                patiently(TRIES, || self.edit(&message, page)).await?;
+            }
             return Ok(message);
         }
         self.fence().await?;
@@ -240,7 +274,7 @@ impl<'a> Delivery<'a> {
         self.record(&staged, id.clone()).await?;
         let place = self.place();
         let in_doubt = || earlier.is_some() || self.state().in_doubt.contains(&shared);
-        let is_there = || async { unless_unreadable(uploads.is_shared(&place, &id).await) };
+        let is_there = || read_back(|| uploads.is_shared(&place, &id));
         let share = || async {
             if in_doubt() && is_there().await? {
                 return Ok(());
@@ -253,7 +287,7 @@ impl<'a> Delivery<'a> {
                 return Err(failure);
             }
             tokio::time::sleep(SHARING_TIME).await;
-            patiently(TRIES, is_there).await?.then_some(()).ok_or(failure)?;
+            is_there().await?.then_some(()).ok_or(failure)?;
         }
         self.record(&shared, id).await
     }
@@ -275,8 +309,12 @@ impl<'a> Delivery<'a> {
 
     async fn record(&self, part: &str, id: String) -> Result<(), Failure> {
         self.state().journal.sent.insert(part.to_owned(), id);
+        self.save().await
+    }
+
+    async fn save(&self) -> Result<(), Failure> {
         let journal = to_json(&self.state().journal);
-        let place = self.place();
+        let place = self.own_place();
         let key = |id: Option<String>| id.map(|id| place.key(&id)).unwrap_or_default();
         let (thread, reply) = (key(place.thread.clone()), key(self.sent(REPLY)));
         let saved =
@@ -289,7 +327,12 @@ impl<'a> Delivery<'a> {
     }
 
     fn place(&self) -> Place {
-        self.state().journal.place.clone().unwrap_or_else(|| self.request.place.clone())
+        let aside = self.aside.as_ref().map(|user| self.state().journal.asides[user].clone());
+        aside.unwrap_or_else(|| self.own_place())
+    }
+
+    fn own_place(&self) -> Place {
+        self.state().journal.place.clone().unwrap_or_else(|| self.request.from.place.clone())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -301,10 +344,15 @@ pub(super) fn first_page(platform: &dyn ChatPlatform, card: &Card) -> Page {
     Page { body: platform.lay_out(card, Style::Rich).pages.swap_remove(0), files: None }
 }
 
-/// Where Tally may not read back, it takes the risk of a repeat over that of a loss.
-fn unless_unreadable<T: Default>(outcome: Result<T, Failure>) -> Result<T, Failure> {
-    match outcome {
-        Err(failure @ (Failure::Rejected(_) | Failure::Forbidden(_) | Failure::Gone)) => {
+/// Where Tally cannot read back, it takes the risk of a repeat over that of a loss.
+async fn read_back<T: Default, F>(call: impl FnMut() -> F) -> Result<T, Failure>
+where
+    F: Future<Output = Result<T, Failure>>,
+{
+    match patiently(TRIES + 1, call).await {
+        Err(
+            failure @ (Failure::Unsure(_) | Failure::Rejected(_) | Failure::Forbidden(_) | Failure::Gone),
+        ) => {
             tracing::warn!("cannot check whether a message was already posted: {failure}");
             Ok(T::default())
         }

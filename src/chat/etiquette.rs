@@ -1,5 +1,10 @@
 //! Which messages in a thread are meant for Tally, and what they ask.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::request::{Target, Task};
 use crate::domain::Ask;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,15 +72,29 @@ pub(super) fn is_follow_up(text: &str, has_asked: bool) -> bool {
     asks || !is_remark && (requests || has_asked && !thanked)
 }
 
-pub(super) fn ask_of(text: &str) -> Ask {
+/// `teach: revenue = …`, with `=`, `:` or `means` between the term and its definition.
+static LESSON: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?s)^(?i-u:teach)[: ] *([^=:?\n]+?) *(?:=|:| means )(.+)$").expect("a valid pattern")
+});
+
+pub(super) fn task_of(text: &str) -> Task {
     let text = text.trim().trim_start_matches([':', ',']).trim_start();
     let bare = text.trim_matches(|letter: char| letter.is_ascii_punctuation() || letter.is_whitespace());
-    // Slack has no commands in threads, so there people type this one after a mention.
-    match text.strip_prefix("/report") {
-        Some(topic) if topic.is_empty() || topic.starts_with(' ') => Ask::Report(topic.trim().into()),
-        _ if bare.is_empty() || bare.eq_ignore_ascii_case("help") => Ask::Help,
-        _ => Ask::Question(text.into()),
+    let is = |word: &str| bare.eq_ignore_ascii_case(word);
+    let is_for_tally = |term: &str| !matches!(term.to_lowercase().split(' ').next(), Some("me" | "us"));
+    if let Some((_, [term, definition])) = LESSON.captures(text).map(|found| found.extract())
+        && is_for_tally(term)
+    {
+        let term = term.trim_matches(['"', '“', '”', '*', '`']).into();
+        return Task::Teach { term, definition: definition.trim().into() };
     }
+    // Slack has no commands in threads, so there people type this one after a mention.
+    Task::turn(match text.strip_prefix("/report") {
+        Some(topic) if topic.is_empty() || topic.starts_with(' ') => Ask::Report(topic.trim().into()),
+        _ if is("approve") || is("approve answer") => return Task::Verify(Target::Answer(None)),
+        _ if bare.is_empty() || is("help") => Ask::Help,
+        _ => Ask::Question(text.into()),
+    })
 }
 
 #[cfg(test)]
@@ -127,8 +146,21 @@ mod tests {
 
     #[test]
     fn nothing_or_help_asks_for_help() {
-        assert_eq!([ask_of(" "), ask_of(": Help!")], [Ask::Help, Ask::Help]);
-        assert_eq!(ask_of("/report weekly "), Ask::Report("weekly".into()));
-        assert_eq!(ask_of(", help desk tickets?"), Ask::Question("help desk tickets?".into()));
+        assert_eq!([task_of(" "), task_of(": Help!")], [Ask::Help, Ask::Help].map(Task::turn));
+        assert_eq!(task_of("/report weekly "), Task::turn(Ask::Report("weekly".into())));
+        assert_eq!(task_of(", help desk tickets?"), Task::turn(Ask::Question("help desk tickets?".into())));
+    }
+
+    #[test]
+    fn a_lesson_is_told_from_a_question() {
+        let lesson = Task::Teach { term: "big sale".into(), definition: "amount >= 10: any city".into() };
+        for opening in ["teach big sale = ", "Teach: big sale: ", "teach “big sale” means "] {
+            assert_eq!(task_of(&format!("{opening}amount >= 10: any city")), lesson);
+        }
+        assert_eq!(task_of("Approve."), Task::Verify(Target::Answer(None)));
+        for text in ["teach me what churn means for us", "teachers by school: top 5", "approve rate by month"]
+        {
+            assert_eq!(task_of(text), Task::turn(Ask::Question(text.into())));
+        }
     }
 }

@@ -1,43 +1,30 @@
-//! Decides what a message, a command or a click asks for, and stores it. Each call returns once
-//! that is durable, so the platform may then acknowledge it.
+//! Decides what a message or a command asks for, and stores it. Each call returns once that is
+//! durable, so the platform may then acknowledge it.
 
 use std::sync::Arc;
 
-use super::button::{Act, Press};
-use super::delivery::first_page;
-use super::etiquette::{ask_of, is_follow_up};
-use super::request::{Request, Task, place_of, to_json};
-use super::retry::{briefly, until_stored};
-use super::{Addressee, Card, Chat, Place, schedule};
+use super::etiquette::{is_follow_up, task_of};
+use super::request::{Request, Target, Task, place_of, to_json};
+use super::retry::until_stored;
+use super::{Addressee, Chat, Person, Place, schedule};
 use crate::domain::{Ask, Origin};
-use crate::store::RowsWanted;
 use crate::store::inbox::InboxEntry;
 
 /// Refusals are queued too. Beyond this many times a queue's length, a request gets none.
 const FLOOD: usize = 4;
+const OWN_QUEUE_FULL: &str =
+    "Sorry, you have too many questions waiting. Please ask this one again once those are answered.";
+const QUEUE_FULL: &str = "Sorry, Tally has too many questions waiting. Please try again in a few minutes.";
 
 /// A person's message.
 #[derive(Clone, Debug)]
 pub struct Heard {
-    pub origin: Origin,
-    pub user: String,
-    pub place: Place,
+    pub from: Person,
     /// Plain, and without the mention of Tally.
     pub text: String,
     pub addressee: Addressee,
     /// The message that this one replies to.
     pub replies_to: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Click {
-    pub origin: Origin,
-    pub user: String,
-    /// Its message is the one that holds the button.
-    pub place: Place,
-    /// The same when one click is delivered twice.
-    pub id: String,
-    pub value: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,21 +35,19 @@ pub enum SlashCommand {
 
 impl Chat {
     pub async fn hear(self: &Arc<Self>, heard: Heard) {
-        let Heard { origin, user, mut place, text, addressee, replies_to } = heard;
+        let Heard { mut from, text, addressee, replies_to } = heard;
+        let Person { user, place, .. } = &mut from;
         let Some(message) = place.message.clone().filter(|_| addressee != Addressee::Others) else { return };
         let in_thread = place.thread.clone().filter(|_| !place.starts_thread());
-        let mut earlier = None;
-        for key in in_thread.iter().chain(&replies_to).map(|id| place.key(id)) {
-            if earlier.is_none() {
-                earlier = until_stored(|| self.store().entry_at(&key, &user)).await;
-            }
-        }
+        let replied_to = self.entry_at(place, replies_to.as_deref(), user).await;
+        let earlier = self.entry_at(place, in_thread.as_deref(), user).await.or(replied_to.clone());
         let about_schedules = schedule::task_of_message(&text);
+        let mut task = about_schedules.clone().unwrap_or_else(|| task_of(&text));
+        let is_command = about_schedules.is_some() || !matches!(task, Task::Turn { .. });
         let wanted = match (addressee, &earlier) {
             (Addressee::Tally, _) => true,
-            (_, Some(_)) if about_schedules.is_some() => true,
             (_, Some(earlier)) => {
-                is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == user)
+                is_command || is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == *user)
             }
             (_, None) => false,
         };
@@ -72,81 +57,34 @@ impl Chat {
         if let Some(answered) = earlier.as_ref().and_then(place_of).filter(|_| !place.private) {
             (place.channel, place.thread) = (answered.channel, answered.thread);
         }
-        let read_thread = in_thread.is_some() && earlier.is_none();
-        let task = about_schedules.unwrap_or_else(|| Task::Turn { ask: ask_of(&text), read_thread });
+        match &mut task {
+            Task::Turn { read_thread, .. } => *read_thread = in_thread.is_some() && earlier.is_none(),
+            Task::Verify(Target::Answer(id)) => *id = replied_to.map(|entry| entry.id),
+            _ => {}
+        }
         let id = place.key(&message);
         let conversation =
-            earlier.map_or_else(|| new_conversation(&place, &id), |earlier| earlier.conversation);
-        self.submit(id, conversation, Request { origin, user, place, task }, async {}).await;
+            earlier.map_or_else(|| new_conversation(place, &id), |earlier| earlier.conversation);
+        self.submit(id, conversation, Request::new(from, task), async {}).await;
     }
 
     /// `acknowledge` runs after it is stored and before any work on it.
     pub async fn command(
         self: &Arc<Self>,
-        (origin, user, place): (Origin, String, Place),
+        from: Person,
         id: &str,
         (command, text): (SlashCommand, &str),
         acknowledge: impl Future<Output = ()>,
     ) {
-        let id = place.key(id);
-        let mut conversation = new_conversation(&place, &id);
-        if let Some(earlier) = until_stored(|| self.store().entry_at(&conversation, &user)).await {
-            conversation = earlier.conversation;
-        }
+        let id = from.place.key(id);
+        let earlier = self.entry_at(&from.place, from.place.thread.as_deref(), &from.user).await;
+        let conversation =
+            earlier.map_or_else(|| new_conversation(&from.place, &id), |earlier| earlier.conversation);
         let task = match command {
             SlashCommand::Report => Task::turn(Ask::Report(text.trim().into())),
             SlashCommand::Schedule => schedule::task_of_command(text),
         };
-        self.submit(id, conversation, Request { origin, user, place, task }, acknowledge).await;
-    }
-
-    /// Whoever clicks is the asker, so their own rights apply.
-    pub async fn click(self: &Arc<Self>, click: Click, acknowledge: impl Future<Output = ()>) {
-        const TOO_OLD: &str = "That answer is too old for its buttons to work. Please ask again.";
-        let Some(press) = Press::read(&click.value) else { return acknowledge.await };
-        let entry = until_stored(|| self.store().entry(&press.answer)).await;
-        let is_here = |place: &Place| {
-            place.channel == click.place.channel || place.thread.as_ref() == Some(&click.place.channel)
-        };
-        let Some((place, entry)) = entry.as_ref().and_then(place_of).filter(is_here).zip(entry) else {
-            return self.decline(click, TOO_OLD, acknowledge).await;
-        };
-        let mut id = place.key(&click.id);
-        let task = match press.act.clone() {
-            Act::Stop if entry.asker != click.user => {
-                return self.decline(click, "Only the person who asked can stop this.", acknowledge).await;
-            }
-            Act::Stop => {
-                until_stored(|| self.store().stop_entry(&entry.id)).await;
-                self.stop_here(&entry.id);
-                return acknowledge.await;
-            }
-            Act::Sql(position) => Task::ShowSql(press.result(position)),
-            Act::Csv(position) => Task::SendCsv(press.result(position)),
-            Act::Chart(position, kind) => Task::turn(Ask::Rechart { of: press.result(position), kind }),
-            Act::Again => Task::turn(Ask::Rerun { answer: press.answer }),
-            Act::Schedule(time) => {
-                if time.is_some() {
-                    // A double click makes one schedule.
-                    id = place.key(&super::digest(&[&click.value, &click.user]));
-                }
-                schedule::offer(&press.answer, time)
-            }
-            Act::Choose(index) => {
-                let now = self.service.clock().now().timestamp();
-                let turn = until_stored(|| self.store().turn(&entry.id, RowsWanted::First, now)).await;
-                let Some(option) = turn.and_then(|turn| turn.answer.options.into_iter().nth(index)) else {
-                    return self.decline(click, TOO_OLD, acknowledge).await;
-                };
-                // A double click chooses once.
-                id = place.key(&super::digest(&[&click.value, &click.user]));
-                Task::turn(Ask::Question(option))
-            }
-        };
-        let message = click.place.message.or(place.message.clone());
-        let place = Place { message, callback: click.place.callback, ..place };
-        let request = Request { origin: click.origin, user: click.user, place, task };
-        self.submit(id, entry.conversation, request, acknowledge).await;
+        self.submit(id, conversation, Request::new(from, task), acknowledge).await;
     }
 
     /// The places where Tally was asked most recently, newest first.
@@ -155,68 +93,59 @@ impl Chat {
         entries.iter().filter_map(place_of).collect()
     }
 
-    async fn decline(
-        self: &Arc<Self>,
-        click: Click,
-        why: &'static str,
-        acknowledge: impl Future<Output = ()>,
-    ) {
-        acknowledge.await;
-        let chat = Arc::clone(self);
-        tokio::spawn(async move {
-            let Some(platform) = chat.platform(click.origin.name()) else { return };
-            let page = first_page(platform, &Card::text(why));
-            if let Err(failure) = briefly(|| platform.whisper(&click.place, &click.user, &page)).await {
-                tracing::debug!("a click was declined without a word: {failure}");
-            }
-        });
+    /// The entry that was answered in the thread, or by the message, with this id.
+    async fn entry_at(&self, place: &Place, id: Option<&str>, user: &str) -> Option<InboxEntry> {
+        let key = place.key(id?);
+        until_stored(|| self.store().entry_at(&key, user)).await
     }
 
-    async fn submit(
+    pub(super) async fn submit(
         self: &Arc<Self>,
         id: String,
         conversation: String,
         mut request: Request,
         acknowledge: impl Future<Output = ()>,
     ) {
-        let platform = request.origin.name();
-        let backlog = until_stored(|| self.store().backlog(platform, &request.user)).await;
+        // The twin of a message that is being answered here needs no visit to the store.
+        if self.is_running(&id) {
+            return acknowledge.await;
+        }
+        let Person { origin, user, place, .. } = &request.from;
+        let backlog = until_stored(|| self.store().backlog(origin.name(), user)).await;
         let (own, all) =
             (backlog.of_asker / self.settings.queue_per_person, backlog.all / self.settings.queue);
         if own.max(all) >= FLOOD {
-            return tracing::warn!("ignored {id} from {}, as too many requests are waiting", request.user);
-        } else if own > 0 {
-            request.task = Task::Say("Sorry, you have too many questions waiting. Please ask this one again once those are answered.".into());
-        } else if all > 0 {
-            request.task = Task::Say(
-                "Sorry, Tally has too many questions waiting. Please try again in a few minutes.".into(),
-            );
+            return tracing::warn!("ignored {id} from {user}, as too many requests are waiting");
+        } else if own.max(all) > 0 {
+            request.task = Task::Say(if own > 0 { OWN_QUEUE_FULL } else { QUEUE_FULL }.into());
         }
+        // Rating an answer does not make someone an asker in its thread.
+        let thread = place.thread.as_ref().filter(|_| matches!(request.task, Task::Turn { .. }));
         let entry = InboxEntry {
             id,
-            platform: platform.into(),
+            platform: origin.name().into(),
             conversation,
-            asker: request.user.clone(),
-            thread: request.place.thread.as_ref().map(|thread| request.place.key(thread)).unwrap_or_default(),
+            asker: user.clone(),
+            thread: thread.map(|thread| place.key(thread)).unwrap_or_default(),
             request: to_json(&request),
             ..InboxEntry::default()
         };
         self.enqueue(entry, acknowledge).await;
     }
 
-    /// Does nothing if the entry's id is known.
+    /// Does nothing more than acknowledge if the entry's id is known.
     pub(super) async fn enqueue(self: &Arc<Self>, entry: InboxEntry, acknowledge: impl Future<Output = ()>) {
         let running = self.mark_running(&entry.id);
-        let Some(entry) = until_stored(|| self.store().add_entry(&entry, self.lease())).await else { return };
+        let added = until_stored(|| self.store().add_entry(&entry, self.lease())).await;
         acknowledge.await;
-        if let Some(running) = running {
-            self.start(running, Some(entry));
+        if let Some(running) = running.filter(|_| added.is_some()) {
+            self.start(running, added);
         }
     }
 }
 
 /// A thread is a conversation, and so is a direct message's channel.
-fn new_conversation(place: &Place, request: &str) -> String {
+pub(super) fn new_conversation(place: &Place, request: &str) -> String {
     match &place.thread {
         Some(thread) => place.key(thread),
         None if place.private => place.key(&place.channel),

@@ -1,29 +1,36 @@
 //! What Slack and Discord share: from a message that is heard to an answer that is delivered once.
 
+mod audience;
 mod button;
 mod card;
+mod click;
 mod delivery;
 mod etiquette;
+mod feedback;
 mod grid;
 mod intake;
 mod job;
 pub mod layout;
 mod pace;
+mod people;
 mod platform;
 mod progress;
 mod request;
 pub mod retry;
 mod schedule;
+mod turn;
 mod worker;
 
 use serde::{Deserialize, Serialize};
 
 pub use button::Button;
 pub use card::{Card, File};
+pub use click::Click;
 pub use etiquette::Addressee;
 pub use grid::grid;
-pub use intake::{Click, Heard, SlashCommand};
+pub use intake::{Heard, SlashCommand};
 pub use pace::Pace;
+pub use people::{Facts, Person, Rank, Wanted};
 pub use platform::{ChatPlatform, Failure, Page, Place, Style, Uploads, digest};
 pub use worker::Chat;
 

@@ -49,8 +49,13 @@ impl Pace {
         Failure::Throttled(wait)
     }
 
-    pub fn has_room(&self, lane: &str) -> bool {
-        self.with_lane(lane, |lane| lane.wait().is_none() && lane.calls.len() < self.spare)
+    /// `reserved` counts the needed calls that are still to come.
+    pub fn has_room(&self, lane: &str, reserved: usize) -> bool {
+        self.with_lane(lane, |lane| lane.wait().is_none() && lane.calls.len() + reserved < self.spare)
+    }
+
+    pub fn is_held(&self, lane: &str) -> bool {
+        self.with_lane(lane, |lane| lane.wait().is_some())
     }
 
     fn with_lane<T>(&self, name: &str, act: impl FnOnce(&mut Lane) -> T) -> T {
@@ -72,8 +77,8 @@ mod tests {
     #[test]
     fn a_busy_lane_admits_needed_calls_and_a_held_one_admits_none() {
         let pace = Pace::new(1, Duration::from_secs(600));
-        assert!(pace.has_room("edits") && pace.admit("edits").is_ok());
-        assert!(!pace.has_room("edits") && pace.admit("edits").is_ok());
+        assert!(pace.has_room("edits", 0) && pace.admit("edits").is_ok());
+        assert!(!pace.has_room("edits", 0) && pace.admit("edits").is_ok());
         pace.hold("edits", Some(600.0));
         assert!(matches!(pace.admit("edits"), Err(Failure::Throttled(_))));
         assert!(pace.admit("posts").is_ok());

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::layout::Laid;
-use super::{Card, Chat, File};
+use super::{Card, Chat, Facts, File, Person, Wanted};
 use crate::domain::{Origin, ThreadMessage};
 
 /// Each call is one attempt: the caller retries.
@@ -49,7 +49,23 @@ pub trait ChatPlatform: Send + Sync {
     }
 
     /// Whether the rate limit can spare an edit that only shows progress.
-    fn can_spare_edit(&self, place: &Place) -> bool;
+    /// `unfinished` counts the requests that may each still need one for their answer.
+    fn can_spare_edit(&self, place: &Place, unfinished: usize) -> bool;
+
+    /// Whether edits are so scarce that an answer had better be posted whole, with no progress
+    /// message to edit. `is_piled_up` says that the turn waited behind its asker's others.
+    fn must_save_edits(&self, _is_piled_up: bool, _unfinished: usize) -> bool {
+        false
+    }
+
+    /// Completes what the event said of a person and their channel.
+    async fn look_up(&self, person: &Person, wanted: Wanted<'_>) -> Facts;
+
+    /// A person's name, or failing that their id.
+    async fn name_of(&self, user: &str) -> String;
+
+    /// The direct messages between Tally and a person.
+    async fn open_direct(&self, user: &str) -> Result<Place, Failure>;
 
     /// `None` where files travel with their message.
     fn uploads(&self) -> Option<&dyn Uploads> {

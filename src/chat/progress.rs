@@ -78,8 +78,8 @@ impl Live {
         if draft.text.is_empty() {
             draft.text = so_far;
             let done = draft.results.iter().zip(1..).filter(|(result, _)| !result.failed);
-            draft.suggestions =
-                done.map(|(result, number)| format!("{number}. {}", result.headline)).collect();
+            draft.comment =
+                Some(done.map(|(result, number)| format!("{number}. {}", result.headline)).join("\n"));
         } else {
             draft.comment = Some(so_far);
         }

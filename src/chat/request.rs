@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, schedule};
-use crate::domain::{Ask, Asker, Origin, ResultRef};
+use super::{Facts, Person, Place, schedule};
+use crate::domain::{Ask, ResultRef};
 use crate::store::inbox::InboxEntry;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Request {
-    pub origin: Origin,
-    pub user: String,
-    pub place: Place,
+    /// Its place is where the answer goes.
+    pub from: Person,
+    /// Where the person clicked, when that is somewhere else.
+    pub clicked_at: Option<Place>,
     pub task: Task,
 }
 
@@ -25,7 +26,18 @@ pub(super) enum Task {
     },
     ShowSql(ResultRef),
     SendCsv(ResultRef),
+    Rate {
+        of: ResultRef,
+        good: bool,
+    },
+    /// Makes a result a verified example.
+    Verify(Target),
+    Teach {
+        term: String,
+        definition: String,
+    },
     Say(String),
+    Whisper(String),
     /// Asks when the answer with this id is to be sent.
     OfferTimes(String),
     Schedules(schedule::Command),
@@ -35,11 +47,22 @@ pub(super) enum Task {
     },
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Target {
+    Result(ResultRef),
+    /// The only result of the answer with this id, or else of the conversation's latest.
+    Answer(Option<String>),
+}
+
 /// What has been posted for a request, so that a restart carries on and repeats nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Journal {
     /// Where the reply goes, once its thread is open.
     pub place: Option<Place>,
+    /// The direct messages that got a copy, by person.
+    pub asides: BTreeMap<String, Place>,
     /// The platform's id for each message and file, by the part that it plays.
     pub sent: BTreeMap<String, String>,
 }
@@ -48,22 +71,26 @@ impl Task {
     pub fn turn(ask: Ask) -> Self {
         Self::Turn { ask, read_thread: false }
     }
+
+    /// A list of reports is its own message, with no thread.
+    pub fn lists_reports(&self) -> bool {
+        matches!(self, Self::Turn { ask: Ask::Report(topic), .. } if topic.is_empty())
+    }
 }
 
 impl Request {
+    pub fn new(from: Person, task: Task) -> Self {
+        Self { from, clicked_at: None, task }
+    }
+
     pub fn of(entry: &InboxEntry) -> Option<Self> {
         serde_json::from_str(&entry.request).ok()
     }
 
-    pub fn asker(&self) -> Asker {
-        let channel = (!self.place.private).then(|| self.place.channel.clone());
-        Asker { origin: self.origin, user: self.user.clone(), channel, ..Asker::default() }
-    }
-
     /// What is worth keeping once it is answered: who and where, without the words or the secret.
     pub fn spent(&self) -> Self {
-        let place = Place { callback: None, ..self.place.clone() };
-        Self { place, task: Task::Say(String::new()), ..self.clone() }
+        let place = Place { callback: None, ..self.from.place.clone() };
+        Self::new(Person { place, facts: Facts::default(), ..self.from.clone() }, Task::Say(String::new()))
     }
 }
 
@@ -75,7 +102,7 @@ impl Journal {
 
 /// Where an entry was answered or, until that is recorded, where it was asked.
 pub(super) fn place_of(entry: &InboxEntry) -> Option<Place> {
-    Journal::of(entry).place.or_else(|| Some(Request::of(entry)?.place))
+    Journal::of(entry).place.or_else(|| Some(Request::of(entry)?.from.place))
 }
 
 pub(super) fn to_json(value: &impl Serialize) -> String {

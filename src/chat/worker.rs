@@ -152,6 +152,10 @@ impl Chat {
         Some(Running { chat: Arc::clone(self), id: id.to_owned(), stop })
     }
 
+    pub(super) fn is_running(&self, id: &str) -> bool {
+        locked(&self.running).contains_key(id)
+    }
+
     pub(super) fn running_with(&self, prefix: &str) -> usize {
         locked(&self.running).keys().filter(|id| id.starts_with(prefix)).count()
     }
@@ -219,6 +223,21 @@ impl Chat {
 
     pub(super) async fn slot_for_turn(&self, user: &str) -> Option<OwnedSemaphorePermit> {
         self.slot(format!("turn {user}"), self.settings.turns_at_once_per_person).await
+    }
+
+    pub(super) fn is_out_of_slots(&self, user: &str) -> bool {
+        let slots = locked(&self.slots).get(&format!("turn {user}")).and_then(Weak::upgrade);
+        slots.is_some_and(|slots| slots.available_permits() == 0)
+    }
+
+    /// How many requests this process holds.
+    pub(super) fn unfinished(&self) -> usize {
+        self.jobs.len()
+    }
+
+    /// The service's time, in Unix seconds.
+    pub(super) fn now(&self) -> i64 {
+        self.service.clock().now().timestamp()
     }
 
     /// For a message that needs no turn, and so should not wait behind any.

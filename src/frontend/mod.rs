@@ -17,3 +17,12 @@ pub fn api_url(config: &Config, variable: &str) -> Result<Option<String>, Misuse
         _ => Err(Misuse(format!("{variable} must be a URL that starts with http:// or https://"))),
     }
 }
+
+/// For a field that a platform may send as `null`.
+fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: serde::Deserialize<'de> + Default,
+{
+    <Option<T> as serde::Deserialize>::deserialize(deserializer).map(Option::unwrap_or_default)
+}

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::alert::{self, Standing};
 use super::{Command, Definition, phrase};
+use crate::chat::Rank;
 use crate::chat::job::Job;
 use crate::chat::request::to_json;
 use crate::chat::retry::until_stored;
@@ -29,7 +30,7 @@ impl Job<'_> {
         if answer.private_to.is_some() {
             return Err("This channel may not see that answer. Ask me in a direct message.".into());
         }
-        let zone = self.platform.time_zone(&self.request.user).await.unwrap_or(now.timezone());
+        let zone = self.platform.time_zone(&self.request.from.user).await.unwrap_or(now.timezone());
         let cadence = phrase::read(&repeat.when, zone)
             .ok_or_else(|| format!("I can't keep to “{}”. {}", repeat.when, phrase::EXAMPLES))?;
         if cadence.shortest_gap() < TimeDelta::minutes(settings.schedule_least_minutes.into()) {
@@ -37,10 +38,10 @@ impl Job<'_> {
         }
         let reading = repeat.routine.threshold.as_ref().map(|threshold| alert::read(answer, threshold));
         let reading = reading.transpose()?;
-        let place = &self.request.place;
+        let place = &self.request.from.place;
         let thread = place.thread.clone().filter(|_| !place.starts_thread());
         let definition = Definition {
-            origin: self.request.origin,
+            origin: self.request.from.origin,
             place: Place { thread, message: None, callback: None, ..place.clone() },
             routine: Routine { database: answer.database.clone(), ..repeat.routine.clone() },
             cadence,
@@ -48,7 +49,7 @@ impl Job<'_> {
         let new = StoredSchedule {
             id: self.entry.id.clone(),
             platform: self.entry.platform.clone(),
-            owner: self.request.user.clone(),
+            owner: self.request.from.user.clone(),
             channel: definition.place.channel.clone(),
             definition: to_json(&definition),
             standing: to_json(&Standing {
@@ -75,7 +76,8 @@ impl Job<'_> {
     }
 
     pub(in crate::chat) async fn manage_schedules(&self, command: Command) -> Card {
-        let (service, store, asker) = (&self.chat.service, self.chat.store(), self.asker().await);
+        let (service, store, asker) =
+            (&self.chat.service, self.chat.store(), self.asker(Rank::Matters).await);
         if let Err(why) = service.admits(&asker) {
             return Card::text(why.to_string());
         }
@@ -115,10 +117,10 @@ impl Job<'_> {
 
     /// A channel is shown only its own schedules, as a title can give something away.
     async fn list(&self, is_admin: bool) -> String {
-        let place = &self.request.place;
+        let place = &self.request.from.place;
         let (owner, channel, nowhere) = match (place.private, is_admin) {
             (true, true) => ("", "", "There are no schedules."),
-            (true, false) => (self.request.user.as_str(), "", "You have no schedules."),
+            (true, false) => (self.request.from.user.as_str(), "", "You have no schedules."),
             (false, _) => ("", place.channel.as_str(), "This channel has no schedules."),
         };
         let stored = until_stored(|| self.chat.store().schedules(&self.entry.platform, owner, channel)).await;
@@ -139,7 +141,7 @@ impl Job<'_> {
 
     /// One guild's managers have no say in another's. A Discord direct message is in none.
     fn is_same_space(&self, definition: &Definition) -> bool {
-        let space = &self.request.place.space;
+        let space = &self.request.from.place.space;
         space.is_none() || definition.place.space.is_none() || *space == definition.place.space
     }
 }

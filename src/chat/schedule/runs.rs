@@ -10,7 +10,7 @@ use crate::chat::delivery::{Delivery, REPLY};
 use crate::chat::job::Job;
 use crate::chat::request::{Request, Task, to_json};
 use crate::chat::retry::until_stored;
-use crate::chat::{Card, Chat, Failure, digest};
+use crate::chat::{Card, Chat, Facts, Failure, Person, digest};
 use crate::domain::{Answer, Ask, Origin, Progress, Routine, Status};
 use crate::store::inbox::InboxEntry;
 use crate::store::schedules::StoredSchedule;
@@ -28,8 +28,8 @@ impl Chat {
             if let (Some(definition), Some(due)) = (&definition, stored.next_at) {
                 let id = format!("{RUN_PREFIX}{}", digest(&[&stored.id, &due.to_string()]));
                 let task = Task::Scheduled { schedule: stored.id.clone(), due };
-                let request =
-                    Request { origin, user: stored.owner.clone(), place: definition.place_of_runs(), task };
+                let (user, place) = (stored.owner.clone(), definition.place_of_runs());
+                let request = Request::new(Person { origin, user, place, facts: Facts::default() }, task);
                 let entry = InboxEntry {
                     conversation: id.clone(),
                     id,

@@ -126,7 +126,7 @@ impl Api {
     }
 
     pub fn can_spare_write(&self, channel: ChannelId) -> bool {
-        self.pace.has_room(&write_lane(channel))
+        self.pace.has_room(&write_lane(channel), 0)
     }
 
     pub async fn send(&self, call: Call<'_>) -> Result<Value, Failure> {
@@ -155,6 +155,9 @@ impl Api {
             (401, _) if !call.answers_interaction() => Failure::BadToken(BAD_TOKEN.into()),
             // An unknown channel or message, an archived thread, a locked one.
             (_, Some(10_003 | 10_008 | 50_083 | 160_005)) => Failure::Gone,
+            (_, Some(50_007)) => {
+                Failure::Rejected("their Discord settings allow no direct message from Tally".into())
+            }
             (403, _) => Failure::Forbidden(format!(
                 "it lacks the Discord permission {} in this channel",
                 call.permission

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serenity::model::id::{ChannelId, GuildId};
 
 use super::Discord;
+use super::directory::Channel;
 use crate::chat::retry::{patiently, until_stored};
 use crate::chat::{Chat, Failure, Place};
 use crate::domain::Origin;
@@ -19,16 +20,54 @@ const CHANNELS_AT_ONCE: usize = 4;
 /// Enough to outlast an outage of several minutes.
 const TRIES: usize = 60;
 
+/// The last message that is known to have been heard. `None` if Tally has never listened.
+pub(super) async fn heard_until(chat: &Chat) -> Option<i64> {
+    if let Some(cursor) = until_stored(|| chat.store().cursor(Origin::Discord.name())).await {
+        return Some(cursor);
+    }
+    let places = chat.places_in_use(Origin::Discord, RECENT_REQUESTS).await;
+    places.iter().filter_map(|place| place.message.as_ref()?.parse().ok()).min()
+}
+
 impl Discord {
-    pub(super) async fn catch_up(&self, chat: &Arc<Chat>) {
+    /// Reads the channels, threads and direct messages in which Tally was last asked.
+    pub(super) async fn catch_up(&self, chat: &Arc<Chat>, after: Option<i64>) {
+        let Some(after) = after else { return };
         let places = chat.places_in_use(Origin::Discord, RECENT_REQUESTS).await;
-        let cursor = until_stored(|| chat.store().cursor(Origin::Discord.name())).await;
-        let first_asked = places.iter().filter_map(|place| place.message.as_ref()?.parse().ok()).min();
-        let Some(after) = cursor.or(first_asked) else { return };
-        futures::stream::iter(channels_of(&places))
+        self.read_all(chat, channels_of(&places), after).await;
+    }
+
+    /// Reads the channels and threads that a guild says have had messages, asked in before or not.
+    pub(super) async fn catch_up_on_guild(
+        &self,
+        chat: &Arc<Chat>,
+        guild: GuildId,
+        mut channels: Vec<Channel>,
+        after: Option<i64>,
+    ) {
+        let latest = |channel: &Channel| channel.last_message_id.map(i64::from);
+        let Some(after) = after else {
+            // What was said before Tally first listened is not for it to answer.
+            if let Some(message) = channels.iter().filter_map(latest).max() {
+                until_stored(|| chat.store().advance_cursor(Origin::Discord.name(), message)).await;
+            }
+            return;
+        };
+        channels.retain(|channel| channel.holds_messages() && latest(channel).is_none_or(|id| id > after));
+        channels.sort_by_key(|channel| std::cmp::Reverse(latest(channel)));
+        let channels = channels.iter().take(MOST_CHANNELS).map(|channel| (channel.id, Some(guild)));
+        self.read_all(chat, channels.collect(), after).await;
+    }
+
+    async fn read_all(&self, chat: &Arc<Chat>, channels: Vec<(ChannelId, Option<GuildId>)>, after: i64) {
+        futures::stream::iter(channels)
             .for_each_concurrent(CHANNELS_AT_ONCE, |(channel, guild)| async move {
                 match self.read_back(chat, channel, guild, after).await {
                     Ok(()) | Err(Failure::Gone) => {}
+                    // A guild also lists the channels that Tally is kept out of.
+                    Err(failure @ Failure::Forbidden(_)) => {
+                        tracing::info!("channel {channel} was not read back: {failure}")
+                    }
                     Err(failure) => {
                         tracing::warn!("questions missed in channel {channel} stay unanswered: {failure}")
                     }

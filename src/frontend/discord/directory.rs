@@ -1,4 +1,4 @@
-//! What Tally knows of channels, roles and members. Each is asked of Discord when first needed.
+//! What Tally knows of channels and roles. Each is asked of Discord when first needed.
 
 use std::time::Duration;
 
@@ -6,23 +6,25 @@ use moka::future::Cache;
 use reqwest::Method;
 use serde::Deserialize;
 use serenity::http::Route;
-use serenity::model::id::{ChannelId, GuildId, RoleId, UserId};
+use serenity::model::id::{ChannelId, GuildId, MessageId, RoleId, UserId};
 
 use super::Discord;
 use super::api::Call;
+use super::members::{Managers, Member};
 use crate::chat::Failure;
-use crate::chat::retry::{TRIES, briefly, patiently};
+use crate::chat::retry::briefly;
 
 const REMEMBERED: u64 = 10_000;
-/// Someone who leaves a guild can still send direct messages for this long.
+/// How long a change to a member or a role can go unnoticed, where no event tells of it.
 const MEMBERSHIP_LASTS: Duration = Duration::from_secs(60);
 
 pub(super) struct Directory {
     /// A thread's parent, or `None` for any other channel.
     parents: Cache<ChannelId, Option<ChannelId>>,
     own_roles: Cache<GuildId, Option<RoleId>>,
-    members: Cache<UserId, bool>,
-    unlisted: Cache<GuildId, ()>,
+    pub members: Cache<(GuildId, UserId), Option<Member>>,
+    pub managers: Cache<GuildId, Managers>,
+    pub unlisted: Cache<GuildId, ()>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -31,9 +33,15 @@ pub(super) struct Channel {
     #[serde(rename = "type", default)]
     pub kind: u8,
     pub parent_id: Option<ChannelId>,
+    pub last_message_id: Option<MessageId>,
 }
 
 impl Channel {
+    /// Not a category, a forum or a voice channel.
+    pub fn holds_messages(self) -> bool {
+        matches!(self.kind, 0 | 5 | 10..=12)
+    }
+
     /// An ordinary channel's `parent_id` is its category.
     pub fn thread_parent(self) -> Option<ChannelId> {
         matches!(self.kind, 10..=12).then(|| self.parent_id.unwrap_or(self.id))
@@ -46,6 +54,7 @@ impl Default for Directory {
             parents: Cache::new(REMEMBERED),
             own_roles: Cache::new(REMEMBERED),
             members: Cache::builder().max_capacity(REMEMBERED).time_to_live(MEMBERSHIP_LASTS).build(),
+            managers: Cache::builder().max_capacity(REMEMBERED).time_to_live(MEMBERSHIP_LASTS).build(),
             unlisted: Cache::new(REMEMBERED),
         }
     }
@@ -54,6 +63,10 @@ impl Default for Directory {
 impl Discord {
     pub(super) async fn remember(&self, channel: Channel) {
         self.directory.parents.insert(channel.id, channel.thread_parent()).await;
+    }
+
+    pub(super) async fn remember_thread(&self, thread: ChannelId, parent: ChannelId) {
+        self.directory.parents.insert(thread, Some(parent)).await;
     }
 
     /// The channel that `channel_id` is a thread of.
@@ -76,32 +89,5 @@ impl Discord {
             Ok::<_, Failure>(own.and_then(|role| RoleId::deserialize(&role["id"]).ok()))
         };
         self.directory.own_roles.try_get_with(guild_id, ask).await.ok().flatten()
-    }
-
-    /// Only a listed guild may ask and, in a direct message, only its members. Unknown means no.
-    pub(super) async fn admits(&self, guild: Option<GuildId>, user_id: UserId) -> bool {
-        if let Some(guild) = guild {
-            let listed = self.guilds.contains(&guild);
-            if !listed && self.directory.unlisted.entry(guild).or_insert(()).await.is_fresh() {
-                tracing::warn!(
-                    "ignoring the Discord server {guild}. To let it ask, add that id to TALLY_DISCORD_GUILDS"
-                );
-            }
-            return listed;
-        }
-        let ask = async {
-            let mut outcome = Ok(false);
-            for &guild_id in &self.guilds {
-                let member =
-                    || self.api.send(Call::new(Method::GET, Route::GuildMember { guild_id, user_id }));
-                match patiently(TRIES, member).await {
-                    Ok(_) => return Ok(true),
-                    Err(failure @ Failure::Unsure(_)) => outcome = Err(failure),
-                    Err(_) => {}
-                }
-            }
-            outcome
-        };
-        self.directory.members.try_get_with(user_id, ask).await.unwrap_or(false)
     }
 }

@@ -6,7 +6,8 @@ use serde_json::Value;
 use serenity::model::id::{ChannelId, GuildId, MessageId, RoleId, UserId};
 
 use super::Discord;
-use crate::chat::{Addressee, Heard, Place};
+use super::members::facts_in;
+use crate::chat::{Addressee, Heard, Person, Place};
 use crate::domain::Origin;
 
 const ORDINARY: u8 = 0;
@@ -19,7 +20,7 @@ pub(super) struct Message {
     pub channel_id: ChannelId,
     pub guild_id: Option<GuildId>,
     pub author: User,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::frontend::null_as_default")]
     pub content: String,
     #[serde(default)]
     pub components: Value,
@@ -27,7 +28,11 @@ pub(super) struct Message {
     kind: u8,
     webhook_id: Option<Value>,
     #[serde(default)]
+    member: Value,
+    #[serde(default, deserialize_with = "crate::frontend::null_as_default")]
     mentions: Vec<User>,
+    #[serde(default)]
+    message_reference: Value,
     referenced_message: Option<Box<Message>>,
     /// Only a message in a thread has one.
     position: Option<u64>,
@@ -38,7 +43,7 @@ pub(super) struct User {
     pub id: UserId,
     #[serde(default)]
     pub username: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::frontend::null_as_default")]
     pub bot: bool,
 }
 
@@ -91,7 +96,9 @@ impl Discord {
         } else if ["<@", "@here", "@everyone"].iter().any(|mark| content.contains(mark)) {
             Addressee::Others
         } else {
-            match replies_to.map(|earlier| earlier.author.id) {
+            // A reply that pings its author names them, even when the message itself is left out.
+            let pinged = message.mentions.first().map(|user| user.id);
+            match replies_to.map(|earlier| earlier.author.id).or(pinged) {
                 Some(author) if author == tally => Addressee::Answer,
                 Some(author) if author != message.author.id => Addressee::Others,
                 _ => Addressee::Nobody,
@@ -112,12 +119,17 @@ impl Discord {
             place.thread = Some(place.channel.clone());
         }
         Some(Heard {
-            origin: Origin::Discord,
-            user: message.author.id.to_string(),
-            place,
+            from: Person {
+                origin: Origin::Discord,
+                user: message.author.id.to_string(),
+                place,
+                facts: facts_in(message.guild_id, &message.member),
+            },
             text: message.plain_text(&names),
             addressee,
-            replies_to: replies_to.map(|earlier| earlier.id.to_string()),
+            replies_to: replies_to
+                .map(|earlier| earlier.id.to_string())
+                .or_else(|| message.message_reference["message_id"].as_str().map(str::to_owned)),
         })
     }
 }

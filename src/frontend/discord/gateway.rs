@@ -17,7 +17,7 @@ use serenity::http::Route;
 use serenity::model::Permissions;
 use serenity::model::channel::GuildChannel;
 use serenity::model::event::Event;
-use serenity::model::id::{ApplicationId, UserId};
+use serenity::model::id::{ApplicationId, GuildId, UserId};
 use serenity::prelude::{Context, GatewayIntents, Mutex, RawEventHandler, RwLock, TypeMap};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -25,6 +25,7 @@ use tokio::time::sleep;
 
 use super::Discord;
 use super::api::{BAD_TOKEN, Call};
+use super::catch_up::heard_until;
 use super::directory::Channel;
 use super::events::Message;
 use super::interactions::Interaction;
@@ -48,6 +49,7 @@ const SESSIONS_KEPT: u64 = 20;
 
 enum Arrival {
     Ready(UserId, ApplicationId),
+    Guild(GuildId, Vec<Channel>),
     Message(Box<Message>),
 }
 
@@ -152,6 +154,7 @@ async fn take_in(
     let mut ticks = tokio::time::interval(CURSOR_EVERY);
     // The cursor trails by a tick, in case an earlier message is still on its way.
     let (mut newest, mut settled, mut saved) = (0, 0, 0);
+    let mut missed_after = None;
     loop {
         tokio::select! {
             biased;
@@ -174,7 +177,11 @@ async fn take_in(
                             let discord = Arc::clone(&discord);
                             errands.spawn(async move { discord.register_command(application).await });
                         }
-                        catching_up.spawn(async move { discord.catch_up(&chat).await });
+                        missed_after = heard_until(&chat).await;
+                        catching_up.spawn(async move { discord.catch_up(&chat, missed_after).await });
+                    }
+                    Arrival::Guild(guild, channels) => {
+                        catching_up.spawn(async move { discord.catch_up_on_guild(&chat, guild, channels, missed_after).await });
                     }
                 }
             },
@@ -195,8 +202,9 @@ async fn gather(first: Arrival, queue: &mut mpsc::UnboundedReceiver<Arrival>) ->
     let mut arrivals: Vec<Arrival> =
         [first].into_iter().chain(std::iter::from_fn(|| queue.try_recv().ok())).collect();
     arrivals.sort_by_key(|arrival| match arrival {
-        Arrival::Ready(..) => None,
-        Arrival::Message(message) => Some(message.id),
+        Arrival::Ready(..) => 0,
+        Arrival::Guild(..) => 1,
+        Arrival::Message(message) => message.id.get(),
     });
     arrivals
 }
@@ -228,6 +236,13 @@ impl Handler {
                 }
             }
             "INTERACTION_CREATE" => self.discord.interact(Interaction::deserialize(data)?, &self.chat).await,
+            "GUILD_CREATE" => {
+                let listed =
+                    [&data["channels"], &data["threads"]].into_iter().filter_map(Value::as_array).flatten();
+                let channels = listed.filter_map(|channel| Channel::deserialize(channel).ok()).collect();
+                self.guild_arrived(GuildId::deserialize(&data["id"])?, channels).await;
+            }
+            "THREAD_CREATE" => self.discord.remember(Channel::deserialize(data)?).await,
             "READY" => {
                 let user = UserId::deserialize(&data["user"]["id"])?;
                 drop(
@@ -240,13 +255,19 @@ impl Handler {
         Ok(())
     }
 
-    async fn remember(&self, channels: &[&GuildChannel]) {
-        for channel in channels {
-            self.discord
-                .remember(Channel { id: channel.id, kind: channel.kind.into(), parent_id: channel.parent_id })
-                .await;
+    async fn guild_arrived(&self, guild: GuildId, channels: Vec<Channel>) {
+        if self.discord.guilds.contains(&guild) {
+            for channel in &channels {
+                self.discord.remember(*channel).await;
+            }
+            drop(self.arrivals.send(Arrival::Guild(guild, channels)));
         }
     }
+}
+
+fn channel_of(channel: &GuildChannel) -> Channel {
+    let GuildChannel { id, kind, parent_id, last_message_id, .. } = *channel;
+    Channel { id, kind: kind.into(), parent_id, last_message_id }
 }
 
 #[async_trait]
@@ -263,11 +284,10 @@ impl RawEventHandler for Handler {
                 );
             }
             Event::GuildCreate(event) => {
-                let channels: Vec<&GuildChannel> =
-                    event.guild.channels.values().chain(&event.guild.threads).collect();
-                return self.remember(&channels).await;
+                let channels = event.guild.channels.values().chain(&event.guild.threads);
+                return self.guild_arrived(event.guild.id, channels.map(channel_of).collect()).await;
             }
-            Event::ThreadCreate(event) => return self.remember(&[&event.thread]).await,
+            Event::ThreadCreate(event) => return self.discord.remember(channel_of(&event.thread)).await,
             Event::MessageCreate(event) => {
                 ("MESSAGE_CREATE".into(), serde_json::to_value(event.message).unwrap_or_default())
             }

@@ -12,9 +12,10 @@ use serenity::model::id::{ApplicationId, ChannelId, GuildId, InteractionId};
 use super::api::Call;
 use super::directory::Channel;
 use super::events::{User, place};
+use super::members::facts_in;
 use super::{Discord, EPHEMERAL};
 use crate::chat::retry::{TRIES, briefly, patiently};
-use crate::chat::{Chat, Click, SlashCommand};
+use crate::chat::{Chat, Click, Person, SlashCommand};
 use crate::domain::Origin;
 use crate::render::text_table::{one_line, shorten};
 
@@ -93,6 +94,7 @@ impl Discord {
         let (id, user) = (interaction.id.to_string(), user.id.to_string());
         let mut place = place(interaction.guild_id, interaction.channel_id);
         place.callback = Some(format!("{}/{}", interaction.application_id, interaction.token));
+        let facts = facts_in(interaction.guild_id, &interaction.member);
         let options = interaction.data["options"].as_array().into_iter().flatten();
         let text = options.filter_map(|option| option["value"].as_str()).next().unwrap_or_default();
         match interaction.kind {
@@ -106,12 +108,18 @@ impl Discord {
                     (place.channel, place.thread) = (parent.to_string(), Some(place.channel.clone()));
                 }
                 let acknowledge = self.respond(&interaction, json!({"type": REPLY_LATER}));
-                chat.command((Origin::Discord, user, place), &id, (command, text), acknowledge).await;
+                chat.command(
+                    Person { origin: Origin::Discord, user, place, facts },
+                    &id,
+                    (command, text),
+                    acknowledge,
+                )
+                .await;
             }
             BUTTON => {
                 place.message = interaction.message["id"].as_str().map(str::to_owned);
                 let value = interaction.data["custom_id"].as_str().unwrap_or_default().to_owned();
-                let click = Click { origin: Origin::Discord, user, place, id, value };
+                let click = Click { from: Person { origin: Origin::Discord, user, place, facts }, id, value };
                 chat.click(click, self.respond(&interaction, json!({"type": CLICK_SEEN}))).await;
             }
             AUTOCOMPLETE => {

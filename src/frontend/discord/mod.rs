@@ -7,6 +7,7 @@ mod events;
 mod gateway;
 mod interactions;
 mod markdown;
+mod members;
 
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
@@ -22,7 +23,7 @@ use self::api::{ALREADY_HAS_THREAD, Api, Call};
 use self::directory::Directory;
 use self::events::Message;
 use crate::chat::layout::Laid;
-use crate::chat::{Card, Chat, ChatPlatform, Failure, Page, Place, Style, digest};
+use crate::chat::{Card, Chat, ChatPlatform, Facts, Failure, Page, Person, Place, Style, Wanted, digest};
 use crate::config::{Config, Misuse};
 use crate::domain::{Origin, ThreadMessage};
 use crate::render::text_table::{one_line, shorten};
@@ -126,14 +127,19 @@ impl ChatPlatform for Discord {
     /// The nonce guards only for a few minutes, and history does not show it. So this goes by the
     /// words, and by the buttons, which name their request.
     async fn find(&self, place: &Place, _: &str, page: &Page) -> Result<Option<String>, Failure> {
-        let Some(asked) = place.message.as_deref() else { return Ok(None) };
+        // A command's first message replaces its "thinking…", which can be done twice.
+        if place.message.is_none() && place.callback.is_some() {
+            return Ok(None);
+        }
         let first_button = |components: &Value| components[0]["components"][0]["custom_id"].clone();
         let is_it = |message: &Message| {
-            message.author.bot
+            (message.author.bot || self.user.get() == Some(&message.author.id))
                 && page.body["content"].as_str().map(str::trim) == Some(message.content.trim())
-                && first_button(&message.components) == first_button(&page.body["components"])
+                && (message.components.is_null()
+                    || first_button(&message.components) == first_button(&page.body["components"]))
         };
-        let messages = self.read(channel_of(place)?, Some(("after", asked))).await?;
+        let messages =
+            self.read(channel_of(place)?, place.message.as_deref().map(|asked| ("after", asked))).await?;
         Ok(messages.into_iter().find(is_it).map(|message| message.id.to_string()))
     }
 
@@ -150,7 +156,9 @@ impl ChatPlatform for Discord {
         let body = json!({"name": if name.trim().is_empty() { "Tally" } else { &name }});
         let call = Call::new(Method::POST, route).needs("Create Public Threads").body(body);
         let reply = self.api.send(call.allowing(ALREADY_HAS_THREAD)).await?;
-        Ok(Some(id_of(&reply).unwrap_or_else(|_| message_id.to_string())))
+        let thread = id_of(&reply).unwrap_or_else(|_| message_id.to_string());
+        self.remember_thread(parse(&thread)?, parse(&place.channel)?).await;
+        Ok(Some(thread))
     }
 
     async fn whisper(&self, place: &Place, _: &str, page: &Page) -> Result<(), Failure> {
@@ -178,8 +186,22 @@ impl ChatPlatform for Discord {
         Ok(by_others.map(said).collect())
     }
 
-    fn can_spare_edit(&self, place: &Place) -> bool {
+    fn can_spare_edit(&self, place: &Place, _: usize) -> bool {
         channel_of(place).is_ok_and(|channel| self.api.can_spare_write(channel))
+    }
+
+    async fn look_up(&self, person: &Person, wanted: Wanted<'_>) -> Facts {
+        self.facts(person, wanted).await
+    }
+
+    async fn name_of(&self, user: &str) -> String {
+        self.name(user).await.unwrap_or_else(|| user.to_owned())
+    }
+
+    async fn open_direct(&self, user: &str) -> Result<Place, Failure> {
+        let body = json!({"recipient_id": parse::<UserId>(user)?});
+        let reply = self.api.send(Call::new(Method::POST, Route::UserMeDmChannels).body(body)).await?;
+        Ok(events::place(None, parse(&id_of(&reply)?)?))
     }
 }
 

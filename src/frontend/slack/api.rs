@@ -27,6 +27,7 @@ pub(super) struct Api {
 }
 
 impl Api {
+    #[expect(deprecated, reason = "ring is the one TLS provider in the build")]
     pub fn new(bot_token: &str, app_token: &str, url: Option<&str>) -> anyhow::Result<Self> {
         let https = hyper_rustls::HttpsConnectorBuilder::new()
             .with_provider_and_webpki_roots(rustls::crypto::ring::default_provider())?;
@@ -177,6 +178,10 @@ fn scope_for(method: &str) -> &'static str {
     match method.split('.').next() {
         Some("apps") => "connections:write",
         Some("files") => "files:write",
+        Some("users") => "users:read",
+        Some("usergroups") => "usergroups:read",
+        _ if method == "conversations.open" => "im:write",
+        _ if method == "conversations.info" => "channels:read, groups:read or mpim:read",
         Some("conversations") => "channels:history, groups:history, im:history or mpim:history",
         _ => "chat:write",
     }

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::directory::{Identity, is_guest};
 use super::text_at;
-use crate::chat::{Addressee, Chat, Click, Heard, Place, SlashCommand, digest};
-use crate::domain::Origin;
+use crate::chat::{Addressee, Chat, Click, Facts, Heard, Person, Place, SlashCommand, digest};
+use crate::domain::{Origin, Standing};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Message {
     pub ts: String,
+    #[serde(deserialize_with = "crate::frontend::null_as_default")]
     pub text: String,
     pub user: Option<String>,
     pub bot_id: Option<String>,
@@ -40,11 +42,14 @@ impl Message {
 }
 
 /// Returns once whatever the envelope asks for is stored.
-pub(super) async fn take_in(envelope: &Value, tally: &str, chat: &Arc<Chat>) {
+pub(super) async fn take_in(envelope: &Value, identity: &Identity, chat: &Arc<Chat>) {
     let payload = &envelope["payload"];
+    if !is_for_this_workspace(payload, identity) {
+        return tracing::debug!("ignored an event from another workspace");
+    }
     match envelope["type"].as_str() {
         Some("events_api") => {
-            if let Some(heard) = heard(payload, tally) {
+            if let Some(heard) = heard(payload, identity) {
                 chat.hear(heard).await;
             }
         }
@@ -58,12 +63,13 @@ pub(super) async fn take_in(envelope: &Value, tally: &str, chat: &Arc<Chat>) {
                 } else {
                     SlashCommand::Report
                 };
-                let text = plain_text(field("text"), tally);
-                chat.command((Origin::Slack, user, place), &id, (command, &text), async {}).await;
+                let text = plain_text(field("text"), &identity.user);
+                let from = Person { origin: Origin::Slack, user, place, facts: Facts::default() };
+                chat.command(from, &id, (command, &text), async {}).await;
             }
         }
         Some("interactive") => {
-            if let Some(click) = click(payload) {
+            if let Some(click) = click(payload, identity) {
                 chat.click(click, async {}).await;
             }
         }
@@ -71,7 +77,33 @@ pub(super) async fn take_in(envelope: &Value, tally: &str, chat: &Arc<Chat>) {
     }
 }
 
-fn heard(payload: &Value, tally: &str) -> Option<Heard> {
+/// In a shared channel the payload may name the sender's workspace, and this one only as authorised.
+fn is_for_this_workspace(payload: &Value, identity: &Identity) -> bool {
+    let authorised = payload["authorizations"][0]["team_id"].as_str();
+    !identity.is_other_team(payload["team_id"].as_str().or(payload["team"]["id"].as_str()))
+        || authorised.is_some() && authorised == identity.team.as_deref()
+}
+
+/// What a payload settles by itself, given its sender's workspace.
+fn facts(payload: &Value, team: Option<&str>, identity: &Identity) -> Facts {
+    let profile = &payload["event"]["user_profile"];
+    let is_elsewhere = identity.is_other_team(team.or(payload["team_id"].as_str()));
+    let standing = match () {
+        () if is_elsewhere && !identity.is_in_grid => Standing::External,
+        () if is_guest(profile) => Standing::Guest,
+        () if !is_elsewhere && team.is_some() && profile["is_restricted"] == false => Standing::Member,
+        () => Standing::Unknown,
+    };
+    let channel_standing = match payload["is_ext_shared_channel"].as_bool() {
+        Some(true) => Standing::External,
+        Some(false) => Standing::Member,
+        None => Standing::Unknown,
+    };
+    Facts { standing, channel_standing, ..Facts::default() }
+}
+
+fn heard(payload: &Value, identity: &Identity) -> Option<Heard> {
+    let tally = identity.user.as_str();
     let message = Message::read(&payload["event"])?;
     let is_mention = message.kind.as_deref() == Some("app_mention");
     let is_new = matches!(message.subtype.as_deref(), None | Some("thread_broadcast" | "file_share"));
@@ -95,10 +127,20 @@ fn heard(payload: &Value, tally: &str) -> Option<Heard> {
         Addressee::Nobody
     };
     let text = plain_text(&message.text, tally);
-    Some(Heard { origin: Origin::Slack, user, place, text, addressee, replies_to: None })
+    let facts = facts(
+        payload,
+        payload["event"]["user_team"].as_str().or(payload["event"]["team"].as_str()),
+        identity,
+    );
+    Some(Heard {
+        from: Person { origin: Origin::Slack, user, place, facts },
+        text,
+        addressee,
+        replies_to: None,
+    })
 }
 
-fn click(payload: &Value) -> Option<Click> {
+fn click(payload: &Value, identity: &Identity) -> Option<Click> {
     let either = |one: &str, other: &str| text_at(payload, one).or_else(|| text_at(payload, other));
     let channel = either("/container/channel_id", "/channel/id")?;
     let place = Place {
@@ -108,10 +150,11 @@ fn click(payload: &Value) -> Option<Click> {
     };
     let (user, value) = (text_at(payload, "/user/id")?, either("/actions/0/value", "/actions/0/action_id")?);
     let id = digest(&[&payload["trigger_id"].to_string(), &payload["actions"][0].to_string(), &user]);
-    Some(Click { origin: Origin::Slack, user, place, id, value })
+    let facts = facts(payload, payload["user"]["team_id"].as_str(), identity);
+    Some(Click { from: Person { origin: Origin::Slack, user, place, facts }, id, value })
 }
 
-fn place(channel: String, team: Option<String>, response_url: Option<String>) -> Place {
+pub(super) fn place(channel: String, team: Option<String>, response_url: Option<String>) -> Place {
     Place {
         scope: format!("slack-{channel}"),
         space: team,

@@ -2,28 +2,34 @@
 
 mod api;
 mod blocks;
+mod directory;
 mod events;
 mod socket;
 
 use std::convert::Infallible;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tokio::sync::SetOnce;
 
 use self::api::Api;
+use self::directory::{Directory, Identity};
 use self::events::{Message, plain_text};
 use crate::chat::layout::Laid;
-use crate::chat::{Card, Chat, ChatPlatform, Failure, File, Page, Place, Style, Uploads};
+use crate::chat::{
+    Card, Chat, ChatPlatform, Facts, Failure, File, Page, Person, Place, Style, Uploads, Wanted,
+};
 use crate::config::{Config, Misuse};
 use crate::domain::{Origin, ThreadMessage};
 
+const EDIT: &str = "chat.update";
 const PAGES_READ_BACK: usize = 5;
 
 pub struct Slack {
     api: Api,
-    /// Tally's own user id, known once it has signed in.
-    user: OnceLock<String>,
+    directory: Directory,
+    identity: SetOnce<Identity>,
 }
 
 impl Slack {
@@ -43,11 +49,16 @@ impl Slack {
     }
 
     pub fn new(bot_token: &str, app_token: &str, url: Option<&str>) -> anyhow::Result<Self> {
-        Ok(Self { api: Api::new(bot_token, app_token, url)?, user: OnceLock::new() })
+        Ok(Self {
+            api: Api::new(bot_token, app_token, url)?,
+            directory: Directory::default(),
+            identity: SetOnce::new(),
+        })
     }
 
-    fn user(&self) -> &str {
-        self.user.get().map_or("", String::as_str)
+    /// Waits for the sign-in, as requests left by an earlier process start before it.
+    async fn identity(&self) -> &Identity {
+        self.identity.wait().await
     }
 
     /// The messages of a place's thread, or the latest of its channel, within `bound`.
@@ -99,7 +110,9 @@ impl ChatPlatform for Slack {
             block["block_id"] = key.into();
         }
         let reply = self.api.post("chat.postMessage", &body).await?;
-        text_at(&reply, "/ts").ok_or_else(|| Failure::Unsure("Slack's reply named no message".into()))
+        text_at(&reply, "/ts")
+            .or_else(|| text_at(&reply, "/message/ts"))
+            .ok_or_else(|| Failure::Unsure("Slack's reply named no message".into()))
     }
 
     async fn find(&self, place: &Place, key: &str, page: &Page) -> Result<Option<String>, Failure> {
@@ -118,7 +131,7 @@ impl ChatPlatform for Slack {
             // Left out, the earlier blocks could stay and hide the text.
             body["blocks"] = json!([]);
         }
-        self.api.post("chat.update", &body).await.map(drop)
+        self.api.post(EDIT, &body).await.map(drop)
     }
 
     async fn whisper(&self, place: &Place, user: &str, page: &Page) -> Result<(), Failure> {
@@ -138,19 +151,44 @@ impl ChatPlatform for Slack {
     }
 
     async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure> {
+        let tally = &self.identity().await.user;
         let messages = self.read(place, "latest").await?.into_iter();
         let by_others = messages
             .take_while(|message| Some(&message.ts) != place.message.as_ref())
-            .filter(|message| message.user.as_deref() != Some(self.user()));
+            .filter(|message| message.user.as_deref() != Some(tally));
         let said = |message: Message| ThreadMessage {
-            text: plain_text(&message.text, self.user()),
+            text: plain_text(&message.text, tally),
             author: message.user.or(message.bot_id).unwrap_or_default(),
         };
         Ok(by_others.map(said).collect())
     }
 
-    fn can_spare_edit(&self, _: &Place) -> bool {
-        self.api.pace.has_room("chat.update")
+    fn can_spare_edit(&self, _: &Place, unfinished: usize) -> bool {
+        self.api.pace.has_room(EDIT, unfinished)
+    }
+
+    /// The whole workspace shares one limit on edits, which one person must not use up.
+    fn must_save_edits(&self, is_piled_up: bool, unfinished: usize) -> bool {
+        self.api.pace.is_held(EDIT) || is_piled_up && !self.api.pace.has_room(EDIT, unfinished)
+    }
+
+    async fn look_up(&self, person: &Person, wanted: Wanted<'_>) -> Facts {
+        self.facts(person, wanted).await
+    }
+
+    async fn name_of(&self, user: &str) -> String {
+        self.name(user).await.unwrap_or_else(|| user.to_owned())
+    }
+
+    async fn time_zone(&self, user: &str) -> Option<chrono_tz::Tz> {
+        self.zone(user).await
+    }
+
+    async fn open_direct(&self, user: &str) -> Result<Place, Failure> {
+        let reply = self.api.post("conversations.open", &json!({ "users": user })).await?;
+        let channel = text_at(&reply, "/channel/id");
+        let channel = channel.ok_or_else(|| Failure::Rejected("Slack named no channel".into()))?;
+        Ok(Place { private: true, ..events::place(channel, self.identity().await.team.clone(), None) })
     }
 
     fn uploads(&self) -> Option<&dyn Uploads> {

@@ -18,6 +18,7 @@ use slack_morphism::{
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::directory::Identity;
 use super::{Slack, events, text_at};
 use crate::chat::retry::{TRIES, delays, patiently};
 use crate::chat::{Chat, Failure};
@@ -59,7 +60,9 @@ async fn sign_in(slack: &Slack) -> anyhow::Result<()> {
                 let Some(user) = text_at(&reply, "/user_id") else {
                     bail!("Slack did not say whose SLACK_BOT_TOKEN is")
                 };
-                slack.user.get_or_init(|| user);
+                let (team, is_in_grid) =
+                    (text_at(&reply, "/team_id"), text_at(&reply, "/enterprise_id").is_some());
+                drop(slack.identity.set(Identity { user, team, is_in_grid }));
                 return Ok(());
             }
             Err(Failure::Unsure(why)) => tracing::warn!("{why}. Still trying"),
@@ -135,7 +138,7 @@ impl SlackSocketModeClientListener for Listener {
             self.ended.cancel();
         }
         let id = envelope.get("envelope_id")?;
-        events::take_in(&envelope, self.slack.user(), &self.chat).await;
+        events::take_in(&envelope, self.slack.identity().await, &self.chat).await;
         Some(json!({ "envelope_id": id }).to_string())
     }
 

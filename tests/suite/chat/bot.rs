@@ -54,7 +54,7 @@ impl Bot {
         bot
     }
 
-    /// `settings` is the `[chat]` table.
+    /// `settings` starts in the `[chat]` table.
     pub async fn prepare(platform: Platform, settings: &str) -> Self {
         let (chat, model) = (FakeChat::start(platform).await, FakeModel::start().await);
         let mut tally = Tally::default().settings(&format!("[chat]\n{settings}"));

@@ -203,6 +203,24 @@ async fn nothing_depends_on_an_optional_call(platform: Platform) {
 }
 
 #[tokio::test]
+async fn one_persons_pile_leaves_slacks_edits_to_others() {
+    let bot = Bot::start(Platform::Slack).await;
+    let gate = Gate::default();
+    bot.model.when("pile", Script::new(plans::reply("Done.")).gate(&gate));
+    for number in 0..50 {
+        bot.say(ANN, At::OtherChannel(1 + number), &format!("@Tally pile {number}"));
+    }
+    bot.until("acknowledgements", |world| world.all_acknowledged().then_some(())).await;
+    gate.open();
+    for _ in 0..50 {
+        bot.answer("Done.").await;
+    }
+    let edits = bot.world().times(Call::Edit).len();
+    assert!(edits < 40, "{edits} of the 50 edits a minute");
+    bot.settle().await;
+}
+
+#[tokio::test]
 async fn discord_takes_a_mention_of_its_role_as_its_own() {
     let bot = Bot::start(Platform::Discord).await;
     bot.say(ANN, At::Channel, "<@&65> What is the total?");

@@ -137,6 +137,21 @@ async fn a_silent_socket_is_noticed_and_retries_are_spaced_out(platform: Platfor
 }
 
 #[tokio::test]
+async fn slack_posts_answers_whole_while_its_edits_are_used_up() {
+    let bot = Bot::start(Platform::Slack).await;
+    bot.fail(Call::Edit, "", Fault::Throttle(3600.0), 1);
+    bot.say(ANN, At::Channel, TOTAL);
+    let stuck = bot.progress("Working").await;
+    bot.called(Call::Edit, 1).await;
+    // The first try can start before Tally has read the refusal.
+    tokio::time::sleep(Duration::from_millis(500)).await;
+    let asked = bot.say(ANN, At::OtherChannel(1), TOTAL);
+    let answer = bot.answer_in(&asked).await;
+    assert!(answer.shown().contains("48,213") && answer.versions.len() == 1);
+    bot.world().delete(&stuck.id);
+}
+
+#[tokio::test]
 async fn slack_tells_the_asker_when_it_may_not_post() {
     let bot = Bot::start(Platform::Slack).await;
     bot.fail(Call::Post, "", Fault::Forbid, usize::MAX);

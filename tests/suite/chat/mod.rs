@@ -24,8 +24,15 @@ mod buttons;
 mod conversation;
 mod fault_run;
 mod faults;
+mod feedback;
+mod first_sign;
 mod limits;
 mod reports;
 mod restarts;
 mod schedules;
 mod set_up;
+mod specs;
+
+fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}

@@ -54,9 +54,8 @@ async fn a_planned_report_shows_each_section_as_it_works(platform: Platform) {
 async fn no_topic_lists_the_saved_reports(platform: Platform) {
     let bot = Bot::start(platform).await;
     bot.command(ANN, "");
-    let thread = bot.answer("Saved reports").await.id;
-    let listed = bot.answer_in(&thread).await.shown();
-    assert!(listed.contains("weekly") && listed.contains("Yearly review"), "{listed}");
+    let listed = bot.answer("Yearly review").await;
+    assert!(listed.shown().contains("weekly") && listed.thread.is_none(), "{}", listed.shown());
 }
 
 #[tokio::test]

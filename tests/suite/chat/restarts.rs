@@ -49,7 +49,9 @@ async fn a_kill_between_posting_and_recording_doubles_nothing(platform: Platform
 }
 
 async fn what_was_asked_while_it_was_down_is_answered(platform: Platform) {
-    let mut bot = Bot::start(platform).await;
+    let mut bot = Bot::prepare(platform, "").await;
+    bot.world().announces_guild = false;
+    bot.run().await;
     let first = bot.say(ANN, At::Channel, TOTAL);
     bot.answer("48,213").await;
     bot.kill().await;
@@ -63,6 +65,19 @@ async fn what_was_asked_while_it_was_down_is_answered(platform: Platform) {
     assert_eq!(bot.answer("12,000").await.thread, Some(first));
     assert_eq!(bot.answer("48,213").await.thread, Some(second));
     bot.restart().await;
+    bot.settle().await;
+}
+
+#[tokio::test]
+async fn discord_reads_back_a_channel_that_it_was_never_asked_in_but_nothing_from_before_it_first_ran() {
+    let mut bot = Bot::prepare(Platform::Discord, "").await;
+    bot.say(ANN, At::OtherChannel(1), TOTAL);
+    bot.run().await;
+    bot.settle().await;
+    bot.kill().await;
+    let missed = bot.say(ANN, At::OtherChannel(2), TOTAL);
+    bot.run().await;
+    assert_eq!(bot.answer("48,213").await.thread, Some(missed));
     bot.settle().await;
 }
 

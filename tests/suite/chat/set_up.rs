@@ -69,6 +69,10 @@ fn scopes_for(method_or_event: &str) -> &'static [&'static str] {
         "conversations.replies" | "conversations.history" => {
             &["channels:history", "groups:history", "im:history", "mpim:history"]
         }
+        "conversations.info" => &["channels:read", "groups:read", "mpim:read"],
+        "conversations.open" => &["im:write"],
+        "users.info" => &["users:read"],
+        "usergroups.users.list" => &["usergroups:read"],
         "app_mention" => &["app_mentions:read"],
         "message.channels" => &["channels:history"],
         "message.groups" => &["groups:history"],

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::discord_gateway::{self, object};
 use super::rules::{self, items, text};
 use super::world::Request;
-use super::{Call, Fault, GUILD, Message, STRANGER, Shared, TALLY, Upload, World};
+use super::{Call, Fault, GUILD, Message, OWNER, STRANGER, Shared, TALLY, Upload, World, direct_channel};
 
 pub(super) const TOKEN: &str = "fake.discord.token";
 const EDIT_FIELDS: &str = "content embeds flags allowed_mentions components attachments";
@@ -43,9 +43,14 @@ async fn call(
         ("PATCH", ["channels", ..]) => (Call::Edit, EDIT_FIELDS.into()),
         (_, ["webhooks", ..]) => (Call::Other, EDIT_FIELDS.into()),
         ("POST", [.., "threads"]) => (Call::Thread, String::new()),
+        ("POST", ["users", "@me", "channels"]) => (Call::OpenDirect, String::new()),
+        ("GET", ["guilds", _, "members", _]) => (Call::LookUp, String::new()),
         ("GET" | "PUT", _) if path != ["gateway"] => (Call::Optional, String::new()),
         _ => (Call::Other, String::new()),
     };
+    if !body.is_null() {
+        shared.world().requests.push((format!("{method} /{}", path.join("/")), body.clone()));
+    }
     if !fields.is_empty() {
         let mut checked = rules::only_keys(&body, &fields).and_then(|()| rules::discord(&body));
         if items(&body["attachments"]).len() != files.len()
@@ -107,7 +112,11 @@ fn act(
         ("GET", ["guilds", _, "roles"]) => json!([{"id": "65"}, {"id": "66", "tags": {"bot_id": TALLY}}]),
         ("GET", ["guilds", guild, "members", user]) => {
             let is_member = *guild == GUILD && user.parse::<u32>().unwrap() < STRANGER;
-            is_member.then(|| json!({"user": {"id": user}})).ok_or((404, 10_007))?
+            is_member.then(|| discord_gateway::member(world, user)).ok_or((404, 10_007))?
+        }
+        ("GET", ["guilds", guild]) => json!({"id": guild, "owner_id": OWNER.to_string(), "roles": []}),
+        ("POST", ["users", "@me", "channels"]) => {
+            json!({"id": direct_channel(text(&body["recipient_id"]))[1..], "type": 1})
         }
         ("GET", ["channels", id]) => match locate(world, id)? {
             Message { thread: Some(_), channel, .. } => {

@@ -4,6 +4,7 @@ use axum::extract::State;
 use axum::extract::ws::WebSocketUpgrade;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use itertools::Itertools;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -64,6 +65,9 @@ fn hear(world: &mut World, socket: &Socket, frame: &Value) {
                 "resume_gateway_url": format!("ws://{}/socket", world.address), "application": {"id": TALLY, "flags": 0},
             });
             session.dispatch("READY", ready);
+            if world.announces_guild {
+                session.dispatch("GUILD_CREATE", guild(world));
+            }
             world.sessions.push(session);
         }
         6 => {
@@ -86,6 +90,24 @@ fn user(id: &str) -> Value {
     json!({"id": id, "username": format!("user{id}"), "bot": id == TALLY})
 }
 
+pub(super) fn member(world: &World, id: &str) -> Value {
+    json!({"user": user(id), "roles": world.groups_of(id), "deaf": false, "mute": false, "flags": 0})
+}
+
+/// With each channel and thread that has a message.
+fn guild(world: &World) -> Value {
+    let messages = world.messages.iter().rev().filter(|message| message.channel.starts_with('C'));
+    let channel = |last: &Message| {
+        let (kind, parent) = if last.thread.is_some() { (11, &last.channel[1..]) } else { (0, "42") };
+        json!({"id": channel_id(last), "type": kind, "parent_id": parent, "last_message_id": last.id})
+    };
+    let (threads, channels): (Vec<Value>, Vec<Value>) = messages
+        .unique_by(|message| channel_id(message))
+        .map(channel)
+        .partition(|channel| channel["type"] == 11);
+    json!({"id": GUILD, "channels": channels, "threads": threads})
+}
+
 fn channel_id(message: &Message) -> &str {
     message.thread.as_deref().unwrap_or(&message.channel[1..])
 }
@@ -106,6 +128,7 @@ pub(super) fn announce(world: &mut World, message: &Message, alter: &dyn Fn(&mut
     let mut event = object(message);
     if !message.channel.starts_with('D') {
         event["guild_id"] = GUILD.into();
+        event["member"] = member(world, &message.author);
     }
     alter(&mut event);
     if !world.has_content_intent && event["guild_id"].is_string() && event["mentions"] == json!([]) {
@@ -130,12 +153,15 @@ pub(super) fn click(world: &mut World, user: u32, message: &Message, value: &str
 fn interact(world: &mut World, who: u32, channel: &str, own: Value) {
     let id = world.next_id();
     let token = format!("token{id}");
-    let member =
-        json!({"user": user(&who.to_string()), "roles": [], "deaf": false, "mute": false, "flags": 0});
+    let member = member(world, &who.to_string());
     let mut event = json!({
         "id": id, "application_id": TALLY, "guild_id": GUILD, "channel_id": channel, "token": token, "version": 1,
         "locale": "en-GB", "entitlements": [], "attachment_size_limit": 10 << 20, "member": member,
     });
+    if channel.len() == 4 {
+        event["user"] = user(&who.to_string());
+        event.as_object_mut().unwrap().retain(|field, _| field != "guild_id" && field != "member");
+    }
     event.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
     world
         .interactions

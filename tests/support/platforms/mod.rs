@@ -15,12 +15,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-pub use world::{Call, Fault, Message, Upload, World};
+pub use world::{Call, Fault, Message, Upload, World, direct_channel};
 
 pub const GUILD: &str = "700";
 pub const CHANNEL: &str = "C100";
-/// People on both platforms have numbers for ids, and those from 900 are in no guild.
+/// People on both platforms have numbers for ids, and those from 900 belong to another organisation.
 pub const STRANGER: u32 = 900;
+/// Owns the workspace and the guild.
+pub const OWNER: u32 = 10;
 const TALLY: &str = "55";
 const PATIENCE: Duration = Duration::from_secs(120);
 

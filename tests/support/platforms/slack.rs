@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::rules::{self, items, text};
 use super::world::Request;
-use super::{Call, Fault, Message, Shared, TALLY, Upload, World, slack_socket};
+use super::{Call, Fault, Message, OWNER, Shared, TALLY, Upload, World, direct_channel, slack_socket};
 
 pub(super) const BOT_TOKEN: &str = "xoxb-fake";
 pub(super) const APP_TOKEN: &str = "xapp-fake";
@@ -37,6 +37,10 @@ fn method(name: &str) -> Option<(Call, usize, &'static str)> {
         "conversations.replies" | "conversations.history" => {
             (Call::Optional, 50, "channel ts cursor include_all_metadata inclusive latest limit oldest")
         }
+        "users.info" => (Call::LookUp, 100, "user"),
+        "usergroups.users.list" => (Call::LookUp, 100, "usergroup"),
+        "conversations.info" => (Call::Optional, 50, "channel"),
+        "conversations.open" => (Call::OpenDirect, 50, "users"),
         "files.getUploadURLExternal" => (Call::Upload, 100, "filename length alt_txt snippet_type"),
         "files.completeUploadExternal" => (Call::Share, 100, "files channel_id thread_ts initial_comment"),
         _ => return None,
@@ -58,8 +62,9 @@ async fn call(
         shared.world().violations.push(format!("unknown method {name}"));
         return error("unknown_method");
     };
-    let takes_json = !matches!(call, Call::Upload | Call::Optional);
+    let takes_json = !matches!(call, Call::Upload | Call::Optional | Call::LookUp);
     let body: Value = if takes_json { serde_json::from_slice(&body).unwrap() } else { json!(query) };
+    shared.world().requests.push((name.clone(), body.clone()));
     let mut checked = rules::only_keys(&body, known);
     if name.starts_with("chat.") {
         checked = checked.and_then(|()| rules::slack(&body));
@@ -98,6 +103,23 @@ fn act(world: &mut World, name: &str, body: &Value) -> Result<Value, &'static st
             json!({"user_id": TALLY, "team_id": "T1", "team": "Shop", "url": "https://shop.example/"})
         }
         "apps.connections.open" => json!({"url": format!("ws://{}/socket", world.address)}),
+        "users.info" => {
+            let id: u32 = text(&body["user"]).parse().map_err(|_| "user_not_found")?;
+            let user = json!({
+                "id": body["user"], "name": format!("user{id}"), "team_id": slack_socket::team_of(&id.to_string()),
+                "is_restricted": world.guests.contains(&id), "is_owner": id == OWNER,
+            });
+            json!({ "user": user })
+        }
+        "usergroups.users.list" => {
+            let members = world.groups.iter().filter(|(group, _)| body["usergroup"] == **group);
+            json!({"users": members.map(|(_, user)| user.to_string()).collect::<Vec<_>>()})
+        }
+        "conversations.info" => json!({"channel": {
+            "id": channel, "is_ext_shared": world.shared_channels.contains(&channel),
+            "is_pending_ext_shared": world.invited_channels.contains(&channel),
+        }}),
+        "conversations.open" => json!({"channel": {"id": direct_channel(text(&body["users"]))}}),
         "chat.postMessage" | "chat.postEphemeral" => {
             let is_ephemeral = name == "chat.postEphemeral";
             let ts = world.add_posted(Message { versions: vec![body.clone()], is_ephemeral, ..posted });
@@ -169,6 +191,7 @@ fn refuse(fault: Fault, call: Call) -> Response {
         Fault::Forbid if call == Call::Upload => {
             Json(json!({"ok": false, "error": "missing_scope", "needed": "files:write"})).into_response()
         }
+        Fault::Forbid if matches!(call, Call::LookUp | Call::OpenDirect) => error("missing_scope"),
         Fault::Forbid => error("not_in_channel"),
         _ => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }

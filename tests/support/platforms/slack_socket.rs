@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 
 use super::rules::text;
 use super::world::{Order, Socket};
-use super::{CHANNEL, Message, Shared, TALLY, World};
+use super::{CHANNEL, Message, STRANGER, Shared, TALLY, World};
 
 pub(super) struct Envelope {
     frame: Value,
@@ -93,9 +93,20 @@ fn send(world: &mut World, kind: &str, payload: Value) {
     flush(world);
 }
 
-pub(super) fn event(world: &mut World, event: Value) {
-    let payload = json!({"team_id": "T1", "api_app_id": "A1", "event_id": world.next_id(), "event_time": 1, "event": event});
+/// What the event holds under `payload` goes beside it.
+pub(super) fn event(world: &mut World, mut event: Value) {
+    let is_shared = world.shared_channels.iter().any(|channel| event["channel"] == **channel);
+    let own = event.as_object_mut().unwrap().remove("payload");
+    let mut payload = json!({
+        "team_id": "T1", "api_app_id": "A1", "event_id": world.next_id(), "event_time": 1, "event": event,
+        "is_ext_shared_channel": is_shared,
+    });
+    payload.as_object_mut().unwrap().extend(own.iter().flat_map(|own| own.as_object().unwrap().clone()));
     send(world, "events_api", payload);
+}
+
+pub(super) fn team_of(user: &str) -> &'static str {
+    if user.parse::<u32>().unwrap() < STRANGER { "T1" } else { "T2" }
 }
 
 pub(super) fn object(message: &Message) -> Value {

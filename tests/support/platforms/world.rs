@@ -21,6 +21,7 @@ pub struct Message {
     pub versions: Vec<Value>,
     pub files: Vec<Upload>,
     pub is_ephemeral: bool,
+    pub sent_at: Option<Instant>,
     pub seen: bool,
 }
 
@@ -42,6 +43,9 @@ pub enum Call {
     Upload,
     Share,
     Thread,
+    /// Asks about a person or a group.
+    LookUp,
+    OpenDirect,
     /// History, and whatever else a bot can do without.
     Optional,
     Other,
@@ -81,7 +85,17 @@ pub struct World {
     pub faults_dealt: usize,
     pub refuses_until: Option<Instant>,
     pub has_content_intent: bool,
+    pub announces_guild: bool,
     pub commands: Value,
+    /// Slack's multi-channel guests.
+    pub guests: Vec<u32>,
+    /// Slack channels that another organisation is in, and those that it is only invited to.
+    pub shared_channels: Vec<String>,
+    pub invited_channels: Vec<String>,
+    /// Each member of a Slack user group or holder of a Discord role.
+    pub groups: Vec<(String, u32)>,
+    /// Each call that carried a body: its Slack method or Discord route, and that body.
+    pub requests: Vec<(String, Value)>,
     pub(super) address: String,
     pub(super) faults: Vec<(Call, String, Fault, usize)>,
     pub(super) choices: Option<Vec<String>>,
@@ -129,7 +143,13 @@ impl World {
             faults_dealt: 0,
             refuses_until: None,
             has_content_intent: true,
+            announces_guild: true,
             commands: Value::Null,
+            guests: Vec::new(),
+            shared_channels: Vec::new(),
+            invited_channels: Vec::new(),
+            groups: Vec::new(),
+            requests: Vec::new(),
             address,
             faults: Vec::new(),
             choices: None,
@@ -148,6 +168,22 @@ impl World {
 
     pub fn times(&self, call: Call) -> Vec<Instant> {
         self.calls.iter().filter(|(other, _)| *other == call).map(|(_, time)| *time).collect()
+    }
+
+    pub(super) fn groups_of(&self, user: &str) -> Vec<&str> {
+        let own = self.groups.iter().filter(|(_, member)| member.to_string() == user);
+        own.map(|(group, _)| group.as_str()).collect()
+    }
+
+    /// Marks all that Tally posted as looked at, and returns it.
+    pub fn take_all(&mut self) -> Vec<Message> {
+        let posted = self.messages.iter_mut().filter(|message| message.is_tallys());
+        let see = |message: &mut Message| {
+            message.seen = true;
+            message.files.iter_mut().for_each(|file| file.seen = true);
+            message.clone()
+        };
+        posted.map(see).collect()
     }
 
     pub fn drop_sockets(&mut self) {
@@ -221,7 +257,7 @@ impl World {
         let (channel, thread) = match at {
             At::Channel => (CHANNEL.into(), None),
             At::OtherChannel(number) => (format!("C{}", 101 + number), None),
-            At::Direct => (format!("D{}", 5000 + user), None),
+            At::Direct => (direct_channel(&user.to_string()), None),
             At::Thread(root) => {
                 self.threads.insert(root.into());
                 (self.message(root).unwrap().channel.clone(), Some(root.into()))
@@ -231,14 +267,24 @@ impl World {
         let id = self.next_id();
         let said =
             Message { id: id.clone(), channel, thread, author: user.to_string(), ..Message::default() };
-        self.messages.push(Message { versions: vec![body], seen: true, ..said });
+        self.messages.push(Message {
+            versions: vec![body],
+            seen: true,
+            sent_at: Some(Instant::now()),
+            ..said
+        });
         id
     }
 
     /// Adds a message of Tally's, which is echoed back to it like any other.
     pub(super) fn add_posted(&mut self, message: Message) -> String {
         let (id, is_ephemeral) = (self.next_id(), message.is_ephemeral);
-        self.messages.push(Message { id: id.clone(), author: TALLY.into(), ..message });
+        self.messages.push(Message {
+            id: id.clone(),
+            author: TALLY.into(),
+            sent_at: Some(Instant::now()),
+            ..message
+        });
         if !is_ephemeral {
             self.announce(&id, &|_| {});
         }
@@ -284,6 +330,10 @@ impl World {
         self.faults_dealt += usize::from(fault.is_some());
         fault
     }
+}
+
+pub fn direct_channel(user: &str) -> String {
+    format!("D{}", 5000 + user.parse::<u32>().unwrap())
 }
 
 pub(super) struct Request<'a> {

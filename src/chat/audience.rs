@@ -1,0 +1,88 @@
+//! Sends an answer to those who may see it: the room, one person, or those who must approve it.
+
+use super::delivery::{Delivery, REPLY};
+use super::job::Job;
+use super::{Card, Failure, Style};
+use crate::domain::{Answer, Approval};
+
+const MOST_APPROVERS_TOLD: usize = 20;
+const WHY_PRIVATE: &str =
+    "Sent only to you, as not everyone where you asked may see it. Follow up in that thread.";
+
+impl Job<'_> {
+    pub async fn deliver(&self, delivery: &Delivery<'_>, answer: &Answer) -> Result<(), Failure> {
+        let mut cards = Card::all_of(answer, &self.entry.id);
+        // Nobody can approve SQL that they cannot read to its end.
+        if let Some(sql) = cards[0].sql.clone().filter(|_| answer.approval.is_some())
+            && !self.platform.lay_out(&cards[0], Style::Rich).whole_sql
+        {
+            cards[0].attach_sql(&sql);
+        }
+        let is_direct = self.request.from.place.private;
+        let first = cards[0].clone();
+        match answer.private_to.as_deref() {
+            // A direct message is always the first asker's own, whoever has since decided on it.
+            Some(user) if !is_direct => self.send_privately(delivery, user, cards).await?,
+            _ => delivery.show_all(cards).await?,
+        }
+        if let Some(approval) = answer.approval.as_ref().filter(|_| is_direct || answer.private_to.is_some())
+        {
+            self.ask_approvers(delivery, approval, first).await?;
+        }
+        if self.request.clicked_at.is_some() {
+            self.tell(Card::text("Done. The outcome went to where the question was asked.")).await;
+        }
+        Ok(())
+    }
+
+    async fn send_privately(
+        &self,
+        delivery: &Delivery<'_>,
+        user: &str,
+        mut cards: Vec<Card>,
+    ) -> Result<(), Failure> {
+        cards[0].footer.push(WHY_PRIVATE.into());
+        let whom = if user == self.user() { "you" } else { "the person who asked" };
+        let notice = match send_aside(delivery, user, cards).await? {
+            Ok(()) => format!("I sent the answer to {whom} privately, as not everyone here may see it."),
+            Err(why) => format!(
+                "Not everyone here may see the answer, and I could not send it to {whom} privately: {why}. \
+                 Ask me in a direct message instead."
+            ),
+        };
+        delivery.show(REPLY, Card::text(notice)).await
+    }
+
+    /// Approvers cannot see a request that was made, or is shown, in private.
+    async fn ask_approvers(
+        &self,
+        delivery: &Delivery<'_>,
+        approval: &Approval,
+        mut card: Card,
+    ) -> Result<(), Failure> {
+        let name = self.platform.name_of(self.user()).await;
+        card.paragraphs = vec![format!("{name} asks for your approval to run this.")];
+        card.paragraphs.extend(approval.queries.iter().map(|query| query.title.clone()));
+        let groups = self.chat.service.named_groups();
+        let people = approval.approvers.iter().filter(|id| !groups.contains(id) && *id != self.user());
+        for approver in people.take(MOST_APPROVERS_TOLD) {
+            // The log says why one was not reached, and the others still are.
+            let _ = send_aside(delivery, approver, vec![card.clone()]).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The inner error says why the person could not be reached. The outer one ends the job.
+async fn send_aside(
+    delivery: &Delivery<'_>,
+    user: &str,
+    cards: Vec<Card>,
+) -> Result<Result<(), Failure>, Failure> {
+    match async { delivery.aside(user).await?.show_all(cards).await }.await {
+        Err(failure @ (Failure::TakenOver | Failure::BadToken(_))) => Err(failure),
+        sent => {
+            Ok(sent.inspect_err(|why| tracing::warn!("no direct message could be sent to {user}: {why}")))
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Turns a click into a request. Whoever clicks is the asker, so their own rights apply.
+
+use std::sync::Arc;
+
+use super::button::{Act, Press};
+use super::intake::new_conversation;
+use super::request::{Journal, Request, Target, Task, place_of};
+use super::retry::until_stored;
+use super::{Chat, Facts, Person, Place, digest, schedule};
+use crate::domain::{Ask, Standing};
+use crate::store::RowsWanted;
+use crate::store::inbox::InboxEntry;
+
+const TOO_OLD: &str = "That answer is too old for its buttons to work. Please ask again.";
+
+#[derive(Clone, Debug)]
+pub struct Click {
+    /// The place's message is the one that holds the button.
+    pub from: Person,
+    /// The same when one click is delivered twice.
+    pub id: String,
+    pub value: String,
+}
+
+impl Chat {
+    /// `acknowledge` runs after the click is stored and before any work on it.
+    pub async fn click(self: &Arc<Self>, click: Click, acknowledge: impl Future<Output = ()>) {
+        let Click { mut from, id, value } = click;
+        let Some(press) = Press::read(&value) else { return acknowledge.await };
+        let mut id = from.place.key(&id);
+        let entry = until_stored(|| self.store().entry(&press.answer)).await;
+        let Some((shown_at, entry)) =
+            entry.as_ref().and_then(|entry| shown_at(entry, &from.place)).zip(entry)
+        else {
+            return self
+                .submit(id.clone(), id, Request::new(from, Task::Whisper(TOO_OLD.into())), acknowledge)
+                .await;
+        };
+        let task = match press.act.clone() {
+            Act::Stop if entry.asker != from.user => {
+                Task::Whisper("Only the person who asked can stop this.".into())
+            }
+            Act::Stop => {
+                until_stored(|| self.store().stop_entry(&entry.id)).await;
+                self.stop_here(&entry.id);
+                return acknowledge.await;
+            }
+            Act::Sql(position) => Task::ShowSql(press.result(position)),
+            Act::Csv(position) => Task::SendCsv(press.result(position)),
+            Act::Rate(position, good) => Task::Rate { of: press.result(position), good },
+            Act::Verify(position) => Task::Verify(Target::Result(press.result(position))),
+            Act::Chart(position, kind) => Task::turn(Ask::Rechart { of: press.result(position), kind }),
+            Act::Again => Task::turn(Ask::Rerun { answer: press.answer }),
+            Act::Decide(approve) => Task::turn(Ask::Decide { answer: press.answer, approve }),
+            Act::Schedule(time) => schedule::offer(&press.answer, time),
+            Act::Choose(index) => match self.option(&entry, index).await {
+                Some(option) => Task::turn(Ask::Question(option)),
+                None => Task::Whisper(TOO_OLD.into()),
+            },
+        };
+        if matches!(press.act, Act::Choose(_) | Act::Schedule(Some(_))) {
+            // A double click chooses once.
+            id = from.place.key(&digest(&[&value, &from.user]));
+        }
+        let asked_at = place_of(&entry).filter(|asked_at| asked_at.channel != shown_at.channel);
+        let message = from.place.message.take().or(shown_at.message.clone());
+        from.place = Place { message, callback: from.place.callback.take(), ..shown_at };
+        let (conversation, request) = match asked_at {
+            None => (entry.conversation, Request::new(from, task)),
+            // Decided in a direct message, the answer still goes where the question was asked.
+            Some(place) if matches!(press.act, Act::Decide(_)) => {
+                let clicked_at = Some(std::mem::replace(&mut from.place, place));
+                from.facts = Facts { channel_standing: Standing::Unknown, ..from.facts };
+                (entry.conversation, Request { from, clicked_at, task })
+            }
+            Some(_) => (new_conversation(&from.place, &id), Request::new(from, task)),
+        };
+        self.submit(id, conversation, request, acknowledge).await;
+    }
+
+    async fn option(&self, entry: &InboxEntry, index: usize) -> Option<String> {
+        let turn = until_stored(|| self.store().turn(&entry.id, RowsWanted::First, self.now())).await;
+        turn?.answer.options.into_iter().nth(index)
+    }
+}
+
+/// Which of the places that got an entry's answer was clicked in. A button is good nowhere else.
+fn shown_at(entry: &InboxEntry, clicked: &Place) -> Option<Place> {
+    let mut places = place_of(entry).into_iter().chain(Journal::of(entry).asides.into_values());
+    places.find(|place| place.channel == clicked.channel || place.thread.as_ref() == Some(&clicked.channel))
+}

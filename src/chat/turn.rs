@@ -1,0 +1,116 @@
+//! Runs a turn, and shows its progress until the answer is ready.
+
+use std::time::Duration;
+
+use futures::FutureExt;
+use tokio::sync::watch;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::delivery::{Delivery, REPLY};
+use super::job::Job;
+use super::progress::{self, Live};
+use super::retry::{briefly, until_stored};
+use super::{Card, Failure, Rank};
+use crate::domain::{Answer, Ask, Progress, Question, Status, ThreadMessage};
+use crate::render::text_table::shorten;
+use crate::store::RowsWanted;
+
+const CONTEXT_MESSAGES: usize = 20;
+const CONTEXT_CHARACTERS: usize = 500;
+/// How long a turn goes without a progress message, when it had better do without one.
+const LONGEST_SILENCE: Duration = Duration::from_secs(10);
+const TRIES_WITHOUT_STORE: usize = 3;
+
+impl Job<'_> {
+    pub async fn turn(&self, delivery: &Delivery<'_>, ask: &Ask, read_thread: bool) -> Result<(), Failure> {
+        // After an interruption the decision may be this very request's, which the turn can tell.
+        if let (Ask::Decide { answer, .. }, 1) = (ask, self.entry.claims)
+            && let Err(why) = self.chat.service.may_decide(answer, &self.asker(Rank::Matters).await).await
+        {
+            return self.tell(Card::text(why.to_string())).map(Ok).await;
+        }
+        let id = &self.entry.id;
+        let working = Live::default().card(id);
+        if self.chat.must_wait(self.entry).await {
+            // No slot is held while waiting, or the turn ahead might never get one.
+            let slot = self.chat.slot_for_errand(self.user()).await;
+            delivery.open(working.clone()).await?;
+            drop(slot);
+            self.stop.run_until_cancelled(self.chat.wait_for_turn(self.entry)).await;
+        }
+        let is_piled_up = self.chat.is_out_of_slots(self.user());
+        let _slot = self.stop.run_until_cancelled(self.chat.slot_for_turn(self.user())).await;
+        let is_quiet = self.request.task.lists_reports()
+            || self.platform.must_save_edits(is_piled_up, self.chat.unfinished());
+        let (live, changes) = watch::channel(Live::default());
+        let events = live.clone();
+        let progress = Progress::new(move |event| events.send_modify(|live| live.apply(event)));
+        let ended = CancellationToken::new();
+        let work = async {
+            let answer = self.stop.run_until_cancelled(self.answer(ask, read_thread, &progress)).await;
+            ended.cancel();
+            Ok(answer)
+        };
+        let show = async {
+            if is_quiet && timeout(LONGEST_SILENCE, ended.cancelled()).await.is_ok() {
+                return Ok(());
+            }
+            delivery.open(working).await?;
+            progress::follow(delivery, changes, &ended).await
+        };
+        match tokio::try_join!(biased; show, work)? {
+            ((), Some(mut answer)) => {
+                self.keep_schedule(&mut answer).await;
+                self.deliver(delivery, &answer).await
+            }
+            ((), None) => {
+                let stopped = live.borrow().stopped(id);
+                delivery.show(REPLY, stopped).await
+            }
+        }
+    }
+
+    pub async fn answer(&self, ask: &Ask, read_thread: bool, progress: &Progress) -> Answer {
+        let rank = if matches!(ask, Ask::Decide { .. }) { Rank::Matters } else { Rank::Ignored };
+        let context = async { if read_thread { self.context().await } else { Vec::new() } };
+        let (asker, context) = tokio::join!(self.asker(rank), context);
+        let (id, conversation) = (self.entry.id.clone(), self.entry.conversation.clone());
+        let question = Question { id, conversation, asker, ask: ask.clone(), context };
+        let _slot = self.chat.turns.acquire().await;
+        let mut tries = 1;
+        loop {
+            // On a task of its own, so that its work never holds up the messages that report it.
+            let (service, asked, progress) = (self.chat.service.clone(), question.clone(), progress.clone());
+            let turn =
+                AbortOnDropHandle::new(tokio::spawn(async move { service.turn(asked, &progress).await }));
+            let Ok(answer) = turn.await else {
+                return Answer::failed("Something went wrong inside Tally. Its log has the details.");
+            };
+            if answer.status != Status::Failed || tries == TRIES_WITHOUT_STORE || self.is_recorded().await {
+                return answer;
+            }
+            tries += 1;
+        }
+    }
+
+    /// A failure that was not recorded is the store's own, so this also waits until the store is back.
+    async fn is_recorded(&self) -> bool {
+        until_stored(|| self.chat.store().turn(&self.entry.id, RowsWanted::First, self.chat.now()))
+            .await
+            .is_some()
+    }
+
+    async fn context(&self) -> Vec<ThreadMessage> {
+        let read = briefly(|| self.platform.read_thread(&self.request.from.place)).await;
+        let mut messages = read.unwrap_or_else(|failure| {
+            tracing::warn!("answering without the thread's earlier messages: {failure}");
+            Vec::new()
+        });
+        messages.retain(|message| !message.text.trim().is_empty());
+        messages.drain(..messages.len().saturating_sub(CONTEXT_MESSAGES));
+        messages.iter_mut().for_each(|message| message.text = shorten(&message.text, CONTEXT_CHARACTERS));
+        messages
+    }
+}

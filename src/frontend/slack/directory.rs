@@ -1,0 +1,161 @@
+//! What Slack says of people, channels and user groups. Each is asked for when first needed.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono_tz::Tz;
+use futures::future::try_join_all;
+use moka::future::Cache;
+use serde_json::Value;
+use tokio::time::timeout;
+
+use super::{Slack, text_at};
+use crate::chat::retry::{TRIES, patiently};
+use crate::chat::{Facts, Failure, Person, Rank, Wanted};
+use crate::domain::Standing;
+
+const REMEMBERED: u64 = 10_000;
+/// How long a change to a person, a channel or a group can go unnoticed.
+const FACTS_LAST: Duration = Duration::from_secs(60);
+/// For a look-up that only confirms what the event said.
+const CONFIRMING_TIME: Duration = Duration::from_millis(500);
+
+/// The installation that the bot token belongs to.
+pub(super) struct Identity {
+    pub user: String,
+    pub team: Option<String>,
+    /// In an Enterprise Grid, one person belongs to several workspaces and an event names any of them.
+    pub is_in_grid: bool,
+}
+
+pub(super) struct Directory {
+    people: Cache<String, Member>,
+    channels: Cache<String, Standing>,
+    groups: Cache<String, Arc<HashSet<String>>>,
+}
+
+#[derive(Clone)]
+struct Member {
+    name: Option<String>,
+    zone: Option<Tz>,
+    standing: Standing,
+    is_manager: bool,
+}
+
+impl Default for Directory {
+    fn default() -> Self {
+        fn cache<T: Clone + Send + Sync + 'static>() -> Cache<String, T> {
+            Cache::builder().max_capacity(REMEMBERED).time_to_live(FACTS_LAST).build()
+        }
+        Self { people: cache(), channels: cache(), groups: cache() }
+    }
+}
+
+impl Identity {
+    pub fn is_other_team(&self, team: Option<&str>) -> bool {
+        team.zip(self.team.as_deref()).is_some_and(|(team, own)| !team.is_empty() && team != own)
+    }
+}
+
+impl Slack {
+    pub(super) async fn facts(&self, person: &Person, wanted: Wanted<'_>) -> Facts {
+        let (user, said) = (&person.user, &person.facts);
+        let member = async {
+            match said.standing {
+                Standing::Unknown => {}
+                Standing::Member if wanted.rank == Rank::Matters => {}
+                settled => return Ok((settled, None)),
+            }
+            self.member(user).await.map(|member| (member.standing, Some(member.is_manager)))
+        };
+        let channel = async {
+            match said.channel_standing {
+                _ if person.place.private => Ok(Standing::Member),
+                Standing::Unknown => self.channel(&person.place.channel).await,
+                // An event does not tell of an invitation that another organisation has yet to accept.
+                Standing::Member => {
+                    let confirmed = timeout(CONFIRMING_TIME, self.channel(&person.place.channel)).await;
+                    Ok(confirmed.ok().and_then(Result::ok).unwrap_or(Standing::Member))
+                }
+                settled => Ok(settled),
+            }
+        };
+        let (member, channel, groups) = tokio::join!(member, channel, self.groups_of(user, wanted.groups));
+        let unknown =
+            |failure: &Arc<Failure>| tracing::warn!("cannot tell whether {user} may ask: {failure}");
+        let (standing, is_manager) = member.inspect_err(unknown).unwrap_or((said.standing, None));
+        let groups = groups.inspect_err(unknown).ok();
+        Facts {
+            standing: if groups.is_some() { standing } else { Standing::Unknown },
+            channel_standing: channel.inspect_err(unknown).unwrap_or_default(),
+            groups,
+            is_manager,
+        }
+    }
+
+    pub(super) async fn name(&self, user: &str) -> Option<String> {
+        self.member(user).await.ok()?.name
+    }
+
+    pub(super) async fn zone(&self, user: &str) -> Option<Tz> {
+        self.member(user).await.ok()?.zone
+    }
+
+    async fn member(&self, user: &str) -> Result<Member, Arc<Failure>> {
+        let ask = async {
+            let user = self.ask_for("users.info", "user", user, "user").await?;
+            let is = |flag: &str| user[flag] == true;
+            let identity = self.identity().await;
+            let mut teams = user["enterprise_user"]["teams"].as_array().into_iter().flatten();
+            let is_colleague = !identity.is_other_team(user["team_id"].as_str())
+                || teams.any(|team| team.as_str() == identity.team.as_deref());
+            let standing = match () {
+                () if !is_colleague || is("is_stranger") || is("deleted") => Standing::External,
+                () if is_guest(&user) => Standing::Guest,
+                () => Standing::Member,
+            };
+            let name = text_at(&user, "/real_name").or_else(|| text_at(&user, "/name"));
+            let zone = user["tz"].as_str().and_then(|zone| zone.parse().ok());
+            Ok(Member { name, zone, standing, is_manager: is("is_admin") || is("is_owner") })
+        };
+        self.directory.people.try_get_with_by_ref(user, ask).await
+    }
+
+    async fn channel(&self, channel: &str) -> Result<Standing, Arc<Failure>> {
+        let ask = async {
+            let channel = self.ask_for("conversations.info", "channel", channel, "channel").await?;
+            let is_shared = channel["is_ext_shared"] == true || channel["is_pending_ext_shared"] == true;
+            Ok(if is_shared { Standing::External } else { Standing::Member })
+        };
+        self.directory.channels.try_get_with_by_ref(channel, ask).await
+    }
+
+    async fn groups_of(&self, user: &str, named: &[String]) -> Result<Vec<String>, Arc<Failure>> {
+        let own: Vec<&String> = named.iter().filter(|id| id.starts_with('S')).collect();
+        let members = try_join_all(own.iter().map(|group| self.group(group))).await?;
+        let joined = own.into_iter().zip(members).filter(|(_, members)| members.contains(user));
+        Ok(joined.map(|(group, _)| group.clone()).collect())
+    }
+
+    async fn group(&self, group: &str) -> Result<Arc<HashSet<String>>, Arc<Failure>> {
+        let ask = async {
+            let users = self.ask_for("usergroups.users.list", "usergroup", group, "users").await?;
+            let ids = users.as_array().into_iter().flatten().filter_map(Value::as_str);
+            Ok(Arc::new(ids.map(str::to_owned).collect()))
+        };
+        self.directory.groups.try_get_with_by_ref(group, ask).await
+    }
+
+    /// The `field` of the reply. A reply without it vouches for nothing.
+    async fn ask_for(&self, method: &str, argument: &str, id: &str, field: &str) -> Result<Value, Failure> {
+        let arguments = [(argument, Some(id.to_owned()))];
+        let mut reply = patiently(TRIES, || self.api.get(method, &arguments)).await?;
+        let found = reply.get_mut(field).map(Value::take).filter(|value| !value.is_null());
+        found.ok_or_else(|| Failure::Rejected(format!("{method} said nothing of {id}")))
+    }
+}
+
+pub(super) fn is_guest(user: &Value) -> bool {
+    user["is_restricted"] == true || user["is_ultra_restricted"] == true
+}
