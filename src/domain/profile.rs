@@ -38,6 +38,7 @@ pub struct TableProfile {
     pub splits: Vec<Split>,
     pub twins: Vec<Twin>,
     pub rivals: Vec<Rivals>,
+    pub dependences: Vec<Dependence>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +63,7 @@ pub struct ColumnProfile {
     pub forms: Vec<Form>,
     /// Of numbers, also those held as text.
     pub range: Option<(f64, f64)>,
+    pub has_fractions: bool,
     /// Of dates in any form, epochs included.
     pub dates: Option<Dates>,
     /// The members of JSON objects, named by path (`plan`, `billing.city`, `tags[]`).
@@ -98,7 +100,18 @@ pub enum Shape {
     Json,
     /// One word with digits in it. Holds the pattern: `INV-9`, or `*` if there is none.
     Code(String),
+    /// Numbers among units and colons. Holds the pattern: `9:9`, `9h 9m`.
+    Compound(String),
     Text,
+}
+
+impl Shape {
+    /// Ends the pattern of a date such as `01/02/2025`, in a column that holds both orders.
+    pub const EITHER_ORDER: &str = " (either order)";
+
+    pub fn is_either_order(&self) -> bool {
+        matches!(self, Self::Date(pattern) if pattern.contains(Self::EITHER_ORDER))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,6 +132,12 @@ pub struct Link {
     pub checked: u64,
     /// Those of them that have no parent.
     pub orphans: u64,
+    /// The orphans that do have one once case, spaces, marks and leading zeros are ignored.
+    pub respelt: u64,
+    /// One such key, and its parent's.
+    pub respelling: Option<(Value, Value)>,
+    /// Keys that make up much of the other orphans.
+    pub strays: Vec<Counted>,
     /// The share of the parent's rows that have a child here, if both tables were read whole.
     pub parents_used: Option<f64>,
 }
@@ -136,6 +155,8 @@ pub struct Repeat {
     /// One identifier or, where copies have none, all the columns in which they agree.
     pub columns: Vec<String>,
     pub kind: RepeatKind,
+    /// Whether the identifier repeats with other case, spaces or marks.
+    pub respelt: bool,
     /// Among the rows checked.
     pub distinct: u64,
     pub rows: u64,
@@ -149,6 +170,8 @@ pub enum RepeatKind {
     Copies,
     /// States of one thing. The latest has the greatest `order_by`.
     Versions { order_by: String },
+    /// The same fact again within a minute, as a retry leaves it. Only its time differs.
+    Echoes,
     /// Different rows under one identifier, with nothing to order them by.
     Shared,
 }
@@ -171,6 +194,51 @@ pub struct Ratio {
     pub compared: u64,
     /// The parent's figure is a stale total: it leaves out rows after this day.
     pub stale_after: Option<NaiveDate>,
+    /// Units are mixed: another ratio gives the factor of other rows.
+    pub is_mixed: bool,
+    /// The rows that have this one of the mixed units.
+    pub when: Option<Condition>,
+    pub adjustment: Option<Adjustment>,
+}
+
+/// A sum reaches its parent's figure only if rows with some values of `by` are treated apart.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Adjustment {
+    pub by: String,
+    pub left_out: Vec<Value>,
+    pub subtracted: Vec<Value>,
+}
+
+/// Picks out some rows of a table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Condition {
+    pub table: String,
+    pub column: String,
+    pub test: Test,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Test {
+    Among(Vec<Value>),
+    NotAmong(Vec<Value>),
+    Before(NaiveDate),
+    Since(NaiveDate),
+}
+
+/// A column has a trait in the rows that a condition picks out, and hardly ever in others.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dependence {
+    pub column: String,
+    pub what: Trait,
+    pub when: Condition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Trait {
+    Filled,
+    Negative,
+    /// Its dates put the day before the month.
+    DayFirst,
 }
 
 /// A measure whose size or sign depends on another column.
@@ -180,6 +248,8 @@ pub struct Split {
     pub by: String,
     pub kind: SplitKind,
     pub medians: Vec<(Value, f64)>,
+    /// A size that no value comes near, between the small values and the large.
+    pub boundary: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -187,8 +257,16 @@ pub enum SplitKind {
     Sign,
     /// `by` names a unit or a currency, so a sum across its values means nothing.
     Unit,
-    /// Sizes far apart, which may or may not be units.
+    /// Two levels far apart, which may or may not be units.
     Size,
+    /// Sizes that differ by category, as prices do by product.
+    Tendency,
+    /// Two levels, as far apart as two usual units of a physical quantity.
+    Conversion,
+    /// Ratings on different scales. The medians are the top of each.
+    Scale,
+    /// Two sizes that no other column accounts for. `by` is the measure itself.
+    Unexplained,
     /// `by` is a date, around which the size jumps. The medians are of before and after.
     Since(NaiveDate),
 }
@@ -200,6 +278,8 @@ pub struct Twin {
     /// Rows of this table that were looked for in the other, and those that were found.
     pub checked: u64,
     pub also_there: u64,
+    /// Measures that are much larger here: this table's column, the other's, and how many times.
+    pub larger: Vec<(String, String, f64)>,
 }
 
 /// Join paths from this table to `target` that end at different rows.
@@ -251,7 +331,7 @@ impl Profiles {
             .filter(|(_, ratio)| {
                 ratio.stale_after.is_some() && ratio.parent == table && ratio.parent_column == column
             })
-            .max_by_key(|(child, ratio)| (ratio.matching, *child))
+            .max_by_key(|(child, ratio)| (ratio.factor == 1.0, ratio.matching, *child))
     }
 }
 

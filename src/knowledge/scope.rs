@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::corpus::Corpus;
 use super::text::identifiers;
 use crate::database::Reader;
-use crate::domain::profile::{Profiles, TableProfile};
+use crate::domain::profile::{Condition, Profiles, RepeatKind, TableProfile};
 use crate::domain::{Catalog, ForeignKey};
 
 /// Profiles are made once, for everyone, and then cut down to what an asker may read.
@@ -63,13 +63,14 @@ impl Scope<'_> {
 
     fn profile(&self, table: &str, whole: &TableProfile) -> TableProfile {
         let shows = |column: &String| self.shows(table, column);
+        let shows_condition = |when: &Condition| self.shows(&when.table, &when.column);
         let mut own = whole.clone();
         own.columns.retain(|column| shows(&column.name));
         own.dated_by = own.dated_by.filter(shows);
         own.unique_keys.retain(|key| key.iter().all(shows));
         own.links.retain(|link| self.shows_path(table, std::slice::from_ref(&link.key)));
         own.repeats.retain(|repeat| match &repeat.kind {
-            crate::domain::profile::RepeatKind::Versions { order_by } if !shows(order_by) => false,
+            RepeatKind::Versions { order_by } if !shows(order_by) => false,
             _ => repeat.columns.iter().all(shows),
         });
         for repeat in &mut own.repeats {
@@ -77,11 +78,19 @@ impl Scope<'_> {
         }
         own.ratios.retain(|ratio| {
             ratio.measure.iter().chain(&ratio.quantity).all(shows)
+                && ratio.adjustment.iter().all(|adjustment| shows(&adjustment.by))
                 && self.shows_path(table, &ratio.path)
                 && self.shows(&ratio.parent, &ratio.parent_column)
         });
+        for ratio in &mut own.ratios {
+            ratio.when.take_if(|when| !shows_condition(when));
+        }
+        own.dependences.retain(|one| shows(&one.column) && shows_condition(&one.when));
         own.splits.retain(|split| shows(&split.measure) && shows(&split.by));
         own.twins.retain(|twin| self.shows_table(&twin.table));
+        for twin in &mut own.twins {
+            twin.larger.retain(|(mine, theirs, _)| shows(mine) && self.shows(&twin.table, theirs));
+        }
         own.rivals.retain(|rivals| {
             rivals.measure.iter().all(shows)
                 && rivals.paths.iter().all(|path| self.shows_path(table, &path.keys))

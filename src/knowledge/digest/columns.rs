@@ -68,8 +68,24 @@ fn reference(parts: &mut Parts, column: &ColumnProfile, link: &Link, catalog: &C
             format!("-> {parent}{}", if link.checked == 0 { " (by name only)" } else { "" }),
         );
     }
-    if link.orphans > 0 {
-        parts.add(Worth::Surprise, format!("! {} match no row there", percent(link.orphans, link.checked)));
+    if link.respelt > 0 {
+        let example = link
+            .respelling
+            .as_ref()
+            .map(|(own, theirs)| format!(", as {} for {}", literal(own), literal(theirs)));
+        let share = percent(link.respelt, link.checked);
+        parts.add(
+            Worth::Finding,
+            format!(
+                "! {share} are written differently there{}: normalise to join",
+                example.unwrap_or_default()
+            ),
+        );
+    }
+    if link.orphans > link.respelt {
+        let strays: String = link.strays.iter().map(|stray| format!(" {}", with_count(stray))).collect();
+        let share = percent(link.orphans - link.respelt, link.checked);
+        parts.add(Worth::Surprise, format!("! {share} match no row there{strays}"));
     }
     if column.present == 0 {
         parts.add(Worth::Vocabulary, "never filled".into());
@@ -101,7 +117,7 @@ fn contents(parts: &mut Parts, column: &ColumnProfile, is_native: bool, sampled:
     let is_words = |form: &Form| matches!(form.shape, Shape::Text | Shape::Code(_));
     let is_figures = column.range.is_some() || column.dates.is_some();
     let recurs = column.present >= 2 * column.distinct;
-    let is_listed = !real.is_empty() && (recurs || !is_figures && real.len() <= 25);
+    let is_listed = !real.is_empty() && (recurs || !is_figures && real.len() <= 30);
     if !column.json_keys.is_empty() {
         let members = column.json_keys.iter().map(|member| {
             let mut inner = Parts { worth: Worth::Filler, texts: Vec::new() };
@@ -126,7 +142,7 @@ fn contents(parts: &mut Parts, column: &ColumnProfile, is_native: bool, sampled:
             .any(|form| matches!(form.shape, Shape::NumberAsText | Shape::DecoratedNumber(_)));
         let worth = match () {
             () if !column.spellings.is_empty() || is_odd => Worth::Surprise,
-            () if is_figures && real.len() > 6 => Worth::Range,
+            () if is_figures && real.len() > 6 => Worth::Coverage,
             () if is_short && (recurs || real.len() <= 8) => Worth::Vocabulary,
             () if recurs => Worth::Range,
             () => Worth::Filler,
@@ -140,20 +156,7 @@ fn contents(parts: &mut Parts, column: &ColumnProfile, is_native: bool, sampled:
             for form in &column.forms {
                 figure_form(parts, column, form, is_native, is_mixed || words > 0);
             }
-            if let Some((low, high)) = column.range {
-                let worth = if high <= 0.0 && low < 0.0 {
-                    Worth::Surprise
-                } else if low < 0.0 {
-                    Worth::Vocabulary
-                } else {
-                    Worth::Range
-                };
-                let spike = real
-                    .first()
-                    .filter(|top| top.count >= 10 && top.count * 5 > column.present)
-                    .map(|top| format!(", {}", with_count(top)));
-                parts.add(worth, format!("{}..{}{}", figure(low), figure(high), spike.unwrap_or_default()));
-            }
+            range(parts, column, &real);
         } else {
             word_forms(parts, column, &real);
         }
@@ -162,7 +165,38 @@ fn contents(parts: &mut Parts, column: &ColumnProfile, is_native: bool, sampled:
     if column.present == 0 {
         parts.add(Worth::Vocabulary, if sampled { "only NULL seen" } else { "always NULL" }.into());
     } else if column.nulls > 0 {
-        parts.add(Worth::Range, format!("NULL×{}", rounded(column.nulls)));
+        parts.add(Worth::Coverage, format!("NULL×{}", rounded(column.nulls)));
+    }
+}
+
+/// With the values that stand out: a very common one, or an end of the range that many rows share.
+fn range(parts: &mut Parts, column: &ColumnProfile, common: &[&Counted]) {
+    let stands_out = |counted: &&&Counted| {
+        let is_end = |(low, high): (f64, f64)| {
+            counted.value.as_f64().is_some_and(|number| number == low || number == high)
+        };
+        counted.count >= 10
+            && counted.count * column.distinct >= 3 * column.present
+            && (counted.count * 5 > column.present
+                || counted.count * 100 > column.present && column.range.is_some_and(is_end))
+    };
+    let spikes = common.iter().filter(stands_out).map(|counted| with_count(counted)).collect_vec();
+    let mut worth = if spikes.is_empty() { Worth::Range } else { Worth::Coverage };
+    let span = column.range.map(|(low, high)| {
+        let is_money = names::has(&column.name, names::MONEY);
+        worth = worth.max(match () {
+            () if high <= 0.0 && low < 0.0 => Worth::Surprise,
+            () if low < 0.0 => Worth::Vocabulary,
+            () if is_money => Worth::Coverage,
+            () => Worth::Range,
+        });
+        // A hint of cents, where nothing else shows them.
+        let whole = if is_money && !column.has_fractions && high >= 1_000.0 { " whole" } else { "" };
+        format!("{}..{}{whole}", figure(low), figure(high))
+    });
+    let text = span.into_iter().chain(spikes).join(", ");
+    if !text.is_empty() {
+        parts.add(worth, text);
     }
 }
 
@@ -180,8 +214,10 @@ fn list(values: &[&Counted], sampled: bool) -> String {
             counted.value.as_text().into_owned(),
         )
     });
+    let counts = values.iter().map(|counted| coarse(counted.count)).minmax().into_option();
+    let are_even = counts.is_some_and(|(least, most)| least >= 20 && most * 2 <= least * 3);
     let write = |counted: &&Counted| {
-        if values.len() > COUNTED_UP_TO { literal(&counted.value) } else { with_count(counted) }
+        if values.len() > COUNTED_UP_TO || are_even { literal(&counted.value) } else { with_count(counted) }
     };
     let text = within(ordered.iter().map(write), " ", LIST_BYTES);
     if sampled && !text.ends_with('…') { text + " …" } else { text }
@@ -219,6 +255,9 @@ fn figure_form(parts: &mut Parts, column: &ColumnProfile, form: &Form, is_native
         Shape::Date(pattern) if pattern == "YYYY-MM-DD hh:mm:ss" && !is_mixed => {
             (plain, format!("{span} with time"))
         }
+        Shape::Date(_) if form.shape.is_either_order() => {
+            (Worth::Surprise, format!("! either order, as {}", quoted(&form.example)))
+        }
         Shape::Date(pattern) => (Worth::Surprise, format!("{pattern} {span}")),
         Shape::Epoch(scale) => {
             let unit = ["seconds", "ms", "µs", "ns"][(scale.ilog10() / 3).min(3) as usize];
@@ -227,7 +266,8 @@ fn figure_form(parts: &mut Parts, column: &ColumnProfile, form: &Form, is_native
         Shape::NumberAsText if names::identified(&column.name).is_some() => {
             (Worth::Detail, format!("like {}", quoted(&form.example)))
         }
-        Shape::NumberAsText | Shape::DecoratedNumber(_) => {
+        Shape::Compound(_) if is_native => (Worth::Detail, format!("like {}", quoted(&form.example))),
+        Shape::NumberAsText | Shape::DecoratedNumber(_) | Shape::Compound(_) => {
             (Worth::Surprise, format!("text {}", quoted(&form.example)))
         }
         Shape::Json => (Worth::Detail, "JSON".into()),
@@ -242,8 +282,8 @@ fn word_forms(parts: &mut Parts, column: &ColumnProfile, common: &[&Counted]) {
     let is_codes = codes.clone().map(|form| form.count).sum::<u64>() * 2 > column.present;
     if is_codes {
         let codes = codes.unique_by(|form| match &form.shape {
-            Shape::Code(pattern) => pattern.trim_end_matches(['9', '*']),
-            _ => "",
+            Shape::Code(pattern) => Some(pattern.trim_end_matches(['9', '*'])),
+            _ => None,
         });
         let worth = if codes.clone().count() > 1 { Worth::Vocabulary } else { Worth::Detail };
         parts.add(worth, format!("like {}", codes.take(3).map(|form| quoted(&form.example)).join(" or ")));

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Line, Worth, figure, literal, percent, rounded};
+use super::{Line, Worth, condition, measures, percent, rough};
 use crate::domain::profile::{
-    Profiles, Ratio, Repeat, RepeatKind, Rivals, Split, SplitKind, TableProfile, Twin,
+    Dependence, Profiles, Repeat, RepeatKind, Rivals, SplitKind, TableProfile, Test, Trait, Twin,
 };
 use crate::domain::{Catalog, ForeignKey, TableDef};
 use crate::knowledge::definitions::{typed, typed_list};
@@ -13,21 +13,18 @@ pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Li
     let Some(profile) = profiles.table(&table.sql_name) else { return Vec::new() };
     let mut found: Vec<(Worth, String)> = Vec::new();
     found.extend(profile.repeats.iter().map(|one| repeat(table, profile, one)));
-    let current =
-        profile.ratios.iter().filter(|one| profiles.stale_total(&one.parent, &one.parent_column).is_none());
-    found.extend(current.filter_map(|one| ratio(table, one, catalog)));
-    for column in profile.columns.iter().filter(|column| column.range.is_some()) {
-        if let Some((child, Ratio { stale_after: Some(day), .. })) =
-            profiles.stale_total(&table.sql_name, &column.name)
-        {
-            let name = typed(table, &column.name);
-            found.push((
-                Worth::Finding,
-                format!("{name} is stale: it leaves out {child} after about {day}. Compute it from the rows"),
-            ));
-        }
-    }
-    found.extend(profile.splits.iter().map(|one| split(table, one)));
+    found.extend(measures::findings(table, profile, profiles, catalog));
+    let is_told = |one: &Dependence| {
+        one.what == Trait::Negative
+            && profile.splits.iter().any(|split| split.kind == SplitKind::Sign && split.measure == one.column)
+    };
+    found.extend(
+        profile
+            .dependences
+            .iter()
+            .filter(|one| !is_told(one))
+            .filter_map(|one| dependence(table, profile, one, catalog)),
+    );
     if let Some(day) = profiles.stopped(&table.sql_name) {
         found.push((Worth::Finding, format!("no rows after {day}, while other tables go on")));
     }
@@ -36,6 +33,14 @@ pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Li
         found.push((Worth::Range, format!("no rows between {}", { gaps }.join(", or "))));
     }
     found.extend(profile.twins.iter().filter_map(|one| twin(table, profile, one, profiles)));
+    for twin in &profile.twins {
+        found.extend(twin.larger.iter().filter_map(|(mine, theirs, times)| {
+            let (mine, theirs) = (typed(table, mine), typed(catalog.table(&twin.table)?, theirs));
+            let text =
+                format!("{mine} is about {} × {}.{theirs}, so their units differ", rough(*times), twin.table);
+            Some((Worth::Finding, text))
+        }));
+    }
     found.extend(profile.rivals.iter().map(|one| (Worth::Finding, rivals(table, one, catalog))));
     let line = |(worth, text): (Worth, String)| Line {
         worth,
@@ -44,88 +49,55 @@ pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Li
     found.into_iter().map(line).collect()
 }
 
+fn dependence(
+    table: &TableDef,
+    profile: &TableProfile,
+    one: &Dependence,
+    catalog: &Catalog,
+) -> Option<(Worth, String)> {
+    let (column, when) = (typed(table, &one.column), condition(&one.when, table, catalog)?);
+    let filled = format!("{column} {} filled only {when}", if profile.sampled { "was seen" } else { "is" });
+    Some(match (one.what, &one.when.test) {
+        (Trait::DayFirst, _) => {
+            (Worth::Finding, format!("{column} has the day first {when}, and otherwise the month"))
+        }
+        (Trait::Negative, _) => {
+            (Worth::Finding, format!("{column} is negative {when}, and otherwise positive"))
+        }
+        (Trait::Filled, Test::Before(_) | Test::Since(_)) => (Worth::Vocabulary, filled),
+        (Trait::Filled, Test::Among(_) | Test::NotAmong(_)) => (Worth::Coverage, filled),
+    })
+}
+
 fn repeat(table: &TableDef, profile: &TableProfile, repeat: &Repeat) -> (Worth, String) {
     let (key, differing) = (typed_list(table, &repeat.columns), typed_list(table, &repeat.differing));
     let differing = if differing.is_empty() { "nothing".to_owned() } else { differing };
+    let loosely = if repeat.respelt { " (ignoring case, spaces and marks)" } else { "" };
     let extra = repeat.rows - repeat.distinct;
-    let share = if profile.sampled { "some".into() } else { percent(extra, repeat.rows) };
+    let share = if profile.sampled { "some".into() } else { percent(extra, repeat.rows) + " of" };
     match &repeat.kind {
         RepeatKind::Copies => (
             Worth::Finding,
             format!(
-                "duplicates: {share} of rows repeat another's {key}, differing only in {differing}. Keep one row per {} before counting or summing",
+                "duplicates: {share} rows repeat another's {key}{loosely}, differing only in {differing}. Keep one row per {} before counting or summing",
                 if repeat.columns.len() > 1 { "such set" } else { &key }
             ),
         ),
         RepeatKind::Versions { order_by } => (
             Worth::Finding,
             format!(
-                "versions: rows sharing a {key} are its history, differing in {differing}. Take the latest {} per {key} first, then filter",
+                "versions: rows sharing a {key}{loosely} are its history, differing in {differing}. Take the latest {} per {key} first (up to the day asked about), then filter",
                 typed(table, order_by)
             ),
         ),
+        RepeatKind::Echoes => (
+            Worth::Finding,
+            format!("{share} rows repeat another's {key} within a minute of its {differing}: likely retries"),
+        ),
         RepeatKind::Shared => (
             Worth::Vocabulary,
-            format!(
-                "{key} is not unique ({} values in {} rows); rows sharing it differ in {differing}",
-                rounded(repeat.distinct),
-                rounded(repeat.rows)
-            ),
+            format!("{key}{loosely} is not unique: {share} rows repeat another's, differing in {differing}"),
         ),
-    }
-}
-
-fn ratio(table: &TableDef, ratio: &Ratio, catalog: &Catalog) -> Option<(Worth, String)> {
-    let parent = catalog.table(&ratio.parent)?;
-    let theirs = format!("{}.{}", parent.sql_name, typed(parent, &ratio.parent_column));
-    let measure = ratio.measure.as_deref().map(|name| typed(table, name));
-    let quantity =
-        ratio.quantity.as_deref().map(|name| format!("{} × ", typed(table, name))).unwrap_or_default();
-    let factor = if ratio.factor == 1.0 { String::new() } else { format!("{} × ", figure(ratio.factor)) };
-    let equation = match measure {
-        None => format!("the row count = {factor}{theirs}"),
-        Some(measure) if ratio.summed => format!("sum({quantity}{measure}) = {factor}{theirs}"),
-        Some(measure) => format!("{measure} = {factor}{quantity}{theirs}"),
-    };
-    let holds = percent(ratio.matching / 5 * 5, ratio.compared / 5 * 5);
-    let (worth, meaning) = match (ratio.factor.abs(), measure) {
-        (100.0, Some(measure)) => (Worth::Finding, format!(": {measure} is in hundredths (cents)")),
-        (0.01, Some(_)) => (Worth::Finding, format!(": {theirs} is in hundredths (cents)")),
-        (1.0, _) if ratio.factor < 0.0 => (Worth::Surprise, ": the signs are opposed".into()),
-        (1.0, _) if ratio.summed && ratio.matching * 100 < ratio.compared * 97 => {
-            (Worth::Vocabulary, " only".into())
-        }
-        (1.0, _) => (Worth::Range, String::new()),
-        _ => (Worth::Finding, ": the units differ".into()),
-    };
-    Some((worth, format!("{equation} in {holds} of cases{meaning}")))
-}
-
-fn split(table: &TableDef, split: &Split) -> (Worth, String) {
-    let (measure, by) = (typed(table, &split.measure), typed(table, &split.by));
-    let rough = |median: f64| figure(format!("{median:.1e}").parse().unwrap_or(median));
-    let medians = split
-        .medians
-        .iter()
-        .map(|(value, median)| format!("{}={}", literal(value), rough(*median)))
-        .join(" ");
-    let sizes = split.medians.iter().map(|(_, median)| median.abs()).minmax().into_option();
-    match split.kind {
-        SplitKind::Sign => {
-            (Worth::Finding, format!("the sign of {measure} depends on {by}; medians {medians}"))
-        }
-        SplitKind::Unit => (
-            Worth::Finding,
-            format!("{measure} is in the unit that {by} names, so convert before adding; medians {medians}"),
-        ),
-        SplitKind::Since(day) => {
-            (Worth::Finding, format!("{measure} changes unit at {by} {day}; medians {medians}"))
-        }
-        SplitKind::Size if sizes.is_some_and(|(low, high)| high >= 30.0 * low) => (
-            Worth::Finding,
-            format!("the size of {measure} depends on {by}, so units may differ; medians {medians}"),
-        ),
-        SplitKind::Size => (Worth::Coverage, format!("median {measure} by {by}: {medians}")),
     }
 }
 
@@ -184,7 +156,7 @@ pub fn path(table: &TableDef, keys: &[ForeignKey], catalog: &Catalog) -> String 
 
 fn rivals(table: &TableDef, rivals: &Rivals, catalog: &Catalog) -> String {
     format!(
-        "paths to {} disagree for {} of rows: {}. Take the one that fits the question, and say that others differ",
+        "paths to {} disagree for {} of rows: {}. Choose by meaning, and say that others differ",
         rivals.target,
         percent(rivals.disagreeing, rivals.compared),
         rivals.paths.iter().map(|one| path(table, &one.keys, catalog)).join(" | ")

@@ -2,12 +2,14 @@
 
 mod columns;
 pub(super) mod findings;
+mod measures;
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::domain::profile::Profiles;
+use super::definitions::typed;
+use crate::domain::profile::{Condition, Profiles, Test};
 use crate::domain::{Catalog, TableDef, Value};
 use crate::render::text_table::{one_line, shorten};
 
@@ -50,7 +52,6 @@ pub fn write(tables: &[&TableDef], profiles: &Profiles, catalog: &Catalog, budge
             .into_iter()
             .chain(findings::lines(table, profiles, catalog));
         // A view mostly repeats what its tables hold.
-
         let is_derived = table.is_view() && tables.iter().any(|other| !other.is_view());
         let is_told = |line: &Line| profile.rows > 0 && (!is_derived || line.worth >= Worth::Vocabulary);
         let own = own
@@ -121,6 +122,25 @@ pub fn percent(part: u64, whole: u64) -> String {
 pub fn figure(number: f64) -> String {
     let digits = if number.abs() < 1e4 { 3 } else { 2 };
     format!("{number:.digits$e}").parse().unwrap_or(number).to_string()
+}
+
+/// Two significant digits.
+fn rough(number: f64) -> String {
+    figure(format!("{number:.1e}").parse().unwrap_or(number))
+}
+
+/// As it is said in a line about `table`.
+fn condition(when: &Condition, table: &TableDef, catalog: &Catalog) -> Option<String> {
+    let owner = catalog.table(&when.table)?;
+    let prefix =
+        if owner.sql_name == table.sql_name { String::new() } else { format!("{}.", owner.sql_name) };
+    let test = match &when.test {
+        Test::Among(values) => format!("in ({})", values.iter().map(literal).join(",")),
+        Test::NotAmong(values) => format!("not in ({})", values.iter().map(literal).join(",")),
+        Test::Before(day) => format!("< {day}"),
+        Test::Since(day) => format!(">= {day}"),
+    };
+    Some(format!("where {prefix}{} {test}", typed(owner, &when.column)))
 }
 
 pub fn quoted(text: &str) -> String {

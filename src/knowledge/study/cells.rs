@@ -5,9 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use chrono::NaiveDateTime;
 
-use super::readings;
+use super::{columns, readings};
 use crate::domain::profile::Shape;
 use crate::domain::{ColumnType, Table, Value};
+use crate::knowledge::text::fold;
 
 pub struct Rows {
     pub columns: Vec<Cells>,
@@ -55,6 +56,15 @@ fn key(value: &Value) -> u64 {
             Ok(number) if text.len() == 1 || !text.starts_with(['0', '+']) => number as u64,
             _ => value.as_f64().filter(|number| number.abs() < 1e15).map_or_else(|| hash(text), of_number),
         },
+    }
+}
+
+impl Entry {
+    /// Equal for identifiers that differ only in case, spaces, marks or leading zeros.
+    pub fn loose_key(&self) -> u64 {
+        let Value::Text(text) = &self.value else { return self.key };
+        let plain = if text.contains('@') { text.trim().to_lowercase() } else { fold(text) };
+        plain.parse().unwrap_or_else(|_| hash(&plain))
     }
 }
 
@@ -144,6 +154,24 @@ impl Cells {
 
     pub fn is_unique(&self) -> bool {
         self.real().all(|entry| entry.count == 1)
+    }
+
+    /// Whether it has from two to `most` values, all of them labels that may be shown.
+    pub fn is_category(&self, most: usize) -> bool {
+        (2..=most).contains(&self.entries.len())
+            && !self.is_time()
+            && self.is_whole_numbers()
+            && self.entries.iter().all(|entry| columns::is_showable(&entry.value))
+    }
+
+    /// Whether no number in it has a fraction.
+    pub fn is_whole_numbers(&self) -> bool {
+        self.real().all(|entry| entry.number.is_none_or(|number| number.fract() == 0.0))
+    }
+
+    /// Each row's number, where it is one and is not 0.
+    pub fn figures(&self) -> impl Iterator<Item = f64> {
+        (0..self.codes.len()).filter_map(|row| self.at(row).number).filter(|number| *number != 0.0)
     }
 
     pub fn is_time(&self) -> bool {

@@ -78,6 +78,7 @@ pub fn profile(cells: &Cells, sensitivity: Sensitivity, is_whole: bool) -> Colum
     profile.spellings = spellings(cells);
     profile.forms = forms(cells);
     profile.range = cells.real().filter_map(|entry| entry.number).minmax().into_option();
+    profile.has_fractions = !cells.is_whole_numbers();
     profile.dates = dates(cells, is_whole);
     profile.json_keys = json_keys(cells);
     profile
@@ -115,12 +116,14 @@ fn forms(cells: &Cells) -> Vec<Form> {
         let shape = cells.shape(entries[0]).clone();
         let example = entries.iter().take(20).find(|entry| shape != Shape::Json && is_showable(&entry.value));
         let example = example.map(|entry| entry.value.as_text().into_owned()).unwrap_or_default();
+        let days = entries.iter().filter_map(|entry| Some(entry.time?.date()));
+        let dates = days.minmax().into_option().filter(|_| !shape.is_either_order());
         Form {
             // A code's pattern quotes its start.
             shape: if example.is_empty() && matches!(shape, Shape::Code(_)) { Shape::Text } else { shape },
             count: rows(&entries),
             example,
-            dates: entries.iter().filter_map(|entry| Some(entry.time?.date())).minmax().into_option(),
+            dates,
         }
     };
     let ranked = groups.into_iter().sorted_by_cached_key(|(shape, entries)| (Reverse(rows(entries)), *shape));
@@ -131,8 +134,10 @@ fn dates(cells: &Cells, is_whole: bool) -> Option<Dates> {
     if !cells.is_time() {
         return None;
     }
+    let is_whole = is_whole && !cells.shapes.iter().any(Shape::is_either_order);
+    let settled = cells.real().filter(|entry| !cells.shape(entry).is_either_order());
     let days: Vec<NaiveDate> =
-        cells.real().filter_map(|entry| Some(entry.time?.date())).sorted_unstable().dedup().collect();
+        settled.filter_map(|entry| Some(entry.time?.date())).sorted_unstable().dedup().collect();
     let (first, last) = (*days.first()?, *days.last()?);
     let usual = (last - first).num_days() / days.len() as i64;
     let is_gap =

@@ -1,128 +1,22 @@
-//! Foreign keys: names propose the undeclared ones, and the data confirms them all.
+//! Checks foreign keys against the data, and learns the undeclared ones.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::cells::{Cells, Entry};
+use super::guesses::{Guesser, single};
 use super::sampling::MOST_KEYS;
-use super::{Study, Subject, names};
+use super::{Study, Subject, columns, names};
 use crate::domain::profile::{Counted, Link, LinkSource};
-use crate::domain::{Catalog, ColumnDef, ColumnType, ForeignKey, TableDef, name_words};
-use crate::knowledge::corpus::{Corpus, TableNote};
-use crate::knowledge::text::{among, singular};
+use crate::domain::{ForeignKey, name_words};
+use crate::knowledge::text::among;
 
-const PEOPLE: &str = "user staff employee agent person people member";
-const ROLES: &str = "by owner author assignee assigned creator approver manager";
-const EXACT_NAME: u8 = 4;
-
-/// Proposes keys from names alone.
-pub struct Guesser<'a, 'c> {
-    catalog: &'a Catalog,
-    /// Each table's words, in the singular.
-    words: Vec<Vec<String>>,
-    notes: HashMap<&'c str, &'c TableNote>,
-}
-
-fn single(column: &str, table: &TableDef, reference: &str) -> ForeignKey {
-    ForeignKey {
-        columns: vec![column.into()],
-        table: table.sql_name.clone(),
-        references: vec![reference.into()],
-    }
-}
-
-impl<'a: 'c, 'c> Guesser<'a, 'c> {
-    pub fn new(catalog: &'a Catalog, corpus: &'c Corpus) -> Self {
-        let words = |table: &TableDef| name_words(&table.name).iter().map(|word| singular(word)).collect();
-        Self {
-            catalog,
-            words: catalog.tables().iter().map(words).collect(),
-            notes: corpus.table_notes(catalog),
-        }
-    }
-
-    fn known(&self, table: &TableDef) -> Vec<(ForeignKey, LinkSource)> {
-        let note = self.notes.get(table.sql_name.as_str());
-        let written = note.map(|note| note.foreign_keys(table, self.catalog)).unwrap_or_default();
-        let declared = table.foreign_keys.iter().map(|key| (key.clone(), LinkSource::Declared));
-        declared.chain(written.into_iter().map(|key| (key, LinkSource::Corpus))).collect()
-    }
-
-    /// Every table that this one does, or may, refer to.
-    pub fn parents(&self, table: &TableDef) -> Vec<&'a TableDef> {
-        let known = self.known(table);
-        let free = table
-            .columns
-            .iter()
-            .filter(|column| !known.iter().any(|(key, _)| key.columns.contains(&column.name)));
-        let guessed = free.flat_map(|column| self.guesses(table, column)).map(|(key, _)| key).collect_vec();
-        known
-            .iter()
-            .map(|(key, _)| key)
-            .chain(&guessed)
-            .filter_map(|key| self.catalog.table(&key.table))
-            .collect()
-    }
-
-    /// Best first, each with how well the names agree.
-    fn guesses(&self, table: &TableDef, column: &ColumnDef) -> Vec<(ForeignKey, u8)> {
-        let is_role = names::has(&column.name, ROLES);
-        let stem = match names::identified(&column.name) {
-            Some(stem) => stem,
-            None if is_role || column.kind == ColumnType::Integer => name_words(&column.name),
-            None => return Vec::new(),
-        };
-        let is_marked = is_role || names::identified(&column.name).is_some();
-        let stem: Vec<String> = stem.iter().map(|word| singular(word)).collect();
-        let Some(last) = stem.last() else { return Vec::new() };
-        let own_words = name_words(&table.name);
-        let mut found = Vec::new();
-        for (parent, words) in self.catalog.tables().iter().zip(&self.words) {
-            let (Some(head), false) = (words.last(), parent.is_view()) else { continue };
-            let is_self = parent.sql_name == table.sql_name;
-            let fit = match () {
-                () if is_self => {
-                    u8::from(among("parent manager supervisor", &stem[0]) || stem.len() > 1 && head == last)
-                        * 2
-                }
-                () if words.ends_with(&stem) || words.concat() == stem.concat() => {
-                    EXACT_NAME + u8::from(*words == stem)
-                }
-                () if !is_marked => 0,
-                () if head == last => 3,
-                () if names::abbreviates(last, head) || names::abbreviates(head, last) => 2,
-                () if words.contains(last)
-                    || words.iter().filter_map(|word| word.get(..1)).join("") == *last =>
-                {
-                    2
-                }
-                () => u8::from(is_role && among(PEOPLE, head)),
-            };
-            if fit == 0 {
-                continue;
-            }
-            let kinship =
-                words.iter().zip(&own_words).take_while(|(one, other)| **one == singular(other)).count();
-            let same_name = parent.column(&column.name).filter(|_| !is_self).map(|same| &same.name);
-            let plain = parent.columns.iter().map(|other| &other.name).filter(|name| {
-                names::identified(name)
-                    .is_some_and(|own| own.last().is_none_or(|word| names::abbreviates(word, head)))
-            });
-            let primary = parent.primary_key.iter().filter(|_| parent.primary_key.len() == 1);
-            for reference in same_name.into_iter().chain(primary).chain(plain).unique().take(3) {
-                if !is_self || *reference != column.name {
-                    found.push((
-                        (fit, parent.schema == table.schema, kinship),
-                        single(&column.name, parent, reference),
-                    ));
-                }
-            }
-        }
-        found.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
-        found.into_iter().take(5).map(|((fit, ..), key)| (key, fit)).collect()
-    }
-}
+/// Endings that name a copy of a table.
+const COPIES: &str = "old new archive archived legacy backup bak copy tmp";
+/// Small numbers that can fill the range of a small table's keys by chance.
+const COUNTERS: &str = "hour day week month minute age year rank position seq line level floor size";
 
 /// How a child's values fared in a parent.
 struct Check {
@@ -151,21 +45,64 @@ async fn check(
     let rows = |entries: &[&Entry]| entries.iter().map(|entry| u64::from(entry.count)).sum::<u64>();
     let lost: Vec<&Entry> = lost.into_iter().filter(|entry| entry.number != Some(0.0)).collect();
     let both_whole = !child.profile.sampled && !parent.profile.sampled;
+    let (respelt, strays) = respellings(&lost, parents);
+    let is_ordinary = |subject: &Subject<'_>, name: &str| subject.ordinary().any(|cells| cells.name == name);
+    let may_show = |entry: &Entry| {
+        is_ordinary(child, column) && is_ordinary(parent, reference) && columns::is_showable(&entry.value)
+    };
+    let orphans = rows(&lost);
+    let common = strays
+        .iter()
+        .filter(|entry| entry.count >= 5 && u64::from(entry.count) * 8 > orphans && may_show(entry));
+    let common = common.sorted_by_key(|entry| Reverse(entry.count)).take(3);
+    let example = respelt.iter().find(|(own, theirs)| may_show(own) && may_show(theirs));
     Some(Check {
-        found: found.len() as f64 / (found.len() + lost.len()).max(1) as f64,
+        found: (found.len() + respelt.len()) as f64 / (found.len() + lost.len()).max(1) as f64,
         parent_is_unique: parents.is_unique(),
         link: Link {
-            key: key.clone(),
-            source,
-            checked: rows(&found) + rows(&lost),
-            orphans: rows(&lost),
+            checked: rows(&found) + orphans,
+            orphans,
+            respelt: orphans - rows(&strays),
+            respelling: example.map(|(own, theirs)| (own.value.clone(), theirs.value.clone())),
+            strays: common
+                .map(|entry| Counted { value: entry.value.clone(), count: entry.count.into() })
+                .collect(),
             parents_used: both_whole.then(|| found.len() as f64 / parents.real().count().max(1) as f64),
+            ..unchecked(key.clone(), source)
         },
     })
 }
 
+/// The lost keys that are a parent's key written another way, each with that key, and the rest.
+fn respellings<'c>(lost: &[&'c Entry], parents: &'c Cells) -> (Vec<(&'c Entry, &'c Entry)>, Vec<&'c Entry>) {
+    let held: HashMap<u64, &Entry> =
+        parents.real().take_while(|_| !lost.is_empty()).map(|entry| (entry.loose_key(), entry)).collect();
+    let unprefixed = |entry: &Entry| {
+        let text = entry.value.as_text();
+        text.trim_start_matches(|letter: char| !letter.is_ascii_digit())
+            .parse()
+            .ok()
+            .filter(|_| entry.number.is_none())
+    };
+    lost.iter().partition_map(|entry| {
+        match held.get(&entry.loose_key()).or_else(|| held.get(&unprefixed(entry)?)) {
+            Some(parent) => itertools::Either::Left((*entry, *parent)),
+            None => itertools::Either::Right(*entry),
+        }
+    })
+}
+
 fn unchecked(key: ForeignKey, source: LinkSource) -> Link {
-    Link { key, source, checked: 0, orphans: 0, parents_used: None }
+    Link {
+        key,
+        source,
+        checked: 0,
+        orphans: 0,
+        respelt: 0,
+        respelling: None,
+        strays: Vec::new(),
+        parents_used: None,
+    }
 }
 
 pub async fn find(study: &Study<'_>, child: &Subject<'_>, guesser: &Guesser<'_, '_>) -> Vec<Link> {
@@ -179,9 +116,8 @@ pub async fn find(study: &Study<'_>, child: &Subject<'_>, guesser: &Guesser<'_, 
     }
     for cells in child.ordinary() {
         let is_known = links.iter().any(|link| link.key.columns.contains(&cells.name));
-        let is_whole_numbers =
-            cells.real().all(|entry| entry.number.is_none_or(|number| number.fract() == 0.0));
-        if !is_known && is_whole_numbers && cells.real().next().is_some() && !cells.is_time() {
+
+        if !is_known && cells.is_whole_numbers() && cells.real().next().is_some() && !cells.is_time() {
             links.extend(learn(study, child, cells, guesser).await);
         }
     }
@@ -196,7 +132,10 @@ async fn learn(
 ) -> Option<Link> {
     let own_words = name_words(&child.def.name);
     let names_itself = names::identified(&cells.name).is_some_and(|stem| {
-        stem.last().is_none_or(|last| own_words.last().is_some_and(|head| names::abbreviates(last, head)))
+        let head = own_words
+            .iter()
+            .rfind(|word| !among(COPIES, word) && !word.contains(|letter: char| letter.is_ascii_digit()));
+        stem.last().is_none_or(|last| head.is_some_and(|head| names::abbreviates(last, head)))
     });
     if names_itself && (child.is_own_key(&cells.name) || cells.is_unique()) {
         return None;
@@ -206,6 +145,9 @@ async fn learn(
         if best.as_ref().is_some_and(|((best_fit, _), _)| *best_fit > fit) {
             break;
         }
+        if fit < 3 && child.is_own_key(&cells.name) {
+            break;
+        }
         let parent = study.subjects.get(key.table.as_str());
         // A table's own identifier, kept in its archive or its successor, is no reference.
         if parent.is_some_and(|parent| cells.is_unique() && super::twins::look_alike(child.def, parent.def)) {
@@ -213,8 +155,8 @@ async fn learn(
         }
         let link = match check(study, child, &key, LinkSource::Learnt).await {
             Some(check) if check.parent_is_unique => {
-                let Link { checked, orphans, .. } = check.link;
-                let mostly_found = fit >= 3 && check.found >= 0.4 && orphans * 5 <= checked;
+                let Link { checked, orphans, respelt, .. } = check.link;
+                let mostly_found = fit >= 3 && check.found >= 0.4 && (orphans - respelt) * 5 <= checked;
                 (check.found >= if fit >= 2 { 0.8 } else { 0.95 } || mostly_found).then_some(check.link)
             }
             Some(_) => None,
@@ -241,8 +183,12 @@ async fn learn(
 /// Codes seldom agree by chance. Numbers often do, so they must also fill the parent's range.
 async fn by_values_alone(study: &Study<'_>, child: &Subject<'_>, cells: &Cells) -> Option<Link> {
     let is_code = cells.is_code();
-    if cells.real().count() < 12 || cells.is_unique() || !is_code && names::identified(&cells.name).is_none()
-    {
+    let is_marked = is_code || names::identified(&cells.name).is_some();
+    let is_figure = [names::MONEY, names::QUANTITY, names::TOTAL, names::RATING, names::PHYSICAL, COUNTERS]
+        .iter()
+        .any(|words| names::has(&cells.name, words));
+    let distinct = cells.real().count();
+    if distinct < 12 || cells.is_unique() || !is_marked && (is_figure || distinct < 20) {
         return None;
     }
     let mut fitting = Vec::new();
@@ -252,9 +198,20 @@ async fn by_values_alone(study: &Study<'_>, child: &Subject<'_>, cells: &Cells) 
             parent.def.sql_name != child.def.sql_name && !super::twins::look_alike(child.def, parent.def);
         for other in parent.ordinary().filter(|_| is_other).filter(is_key) {
             let key = single(&cells.name, parent.def, &other.name);
-            if let Some(check) = check(study, child, &key, LinkSource::Learnt).await
+            let range = |subject: &Subject<'_>, name: &str| subject.profile.column(name)?.range;
+            let ends_agree = range(child, &cells.name).zip(range(parent, &other.name)).is_some_and(
+                |((low, high), (least, most))| {
+                    // As near as that many keys drawn at random would come.
+                    (low - least).max(most - high)
+                        <= (5.0 / cells.real_rows() as f64).max(if is_marked { 0.05 } else { 0.005 })
+                            * (most - least)
+                },
+            );
+            if (is_code || ends_agree)
+                && let Some(check) = check(study, child, &key, LinkSource::Learnt).await
                 && check.found >= if is_code { 0.85 } else { 1.0 }
-                && (is_code || check.link.parents_used.is_some_and(|used| used >= 0.9))
+                && check.link.respelt * 2 < check.link.checked
+                && (is_marked || check.link.parents_used.is_some_and(|used| used >= 0.6))
             {
                 fitting.push(check.link);
             }

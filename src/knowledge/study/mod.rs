@@ -1,7 +1,12 @@
 //! Reads tables and works out what they hold. No model is involved, and no row is kept.
 
+mod adjustments;
 mod cells;
 mod columns;
+mod conditions;
+mod copies;
+mod families;
+mod guesses;
 mod links;
 pub(super) mod names;
 mod paths;
@@ -11,6 +16,7 @@ mod repeats;
 pub(super) mod sampling;
 mod shapes;
 mod splits;
+mod stand_ins;
 mod twins;
 
 use std::collections::BTreeMap;
@@ -59,7 +65,7 @@ impl<'a> Study<'a> {
     pub async fn begin(sampler: Sampler<'a>, corpus: &Corpus, tables: Vec<(&'a TableDef, Size)>) -> Self {
         let catalog = sampler.reader.catalog();
         let mut study = Self { sampler, subjects: BTreeMap::new(), failures: Vec::new() };
-        let guesser = links::Guesser::new(catalog, corpus);
+        let guesser = guesses::Guesser::new(catalog, corpus);
         let mut frontier = study.load(tables, CELLS).await;
         let mut room = MOST_NEIGHBOURS;
         for hop in 0..MOST_HOPS {
@@ -127,6 +133,7 @@ impl<'a> Study<'a> {
         let subject = self.subjects.get(table)?;
         let profile = TableProfile {
             splits: splits::find(subject),
+            dependences: conditions::dependences(subject),
             unique_keys: repeats::unique_keys(subject),
             ..subject.profile.clone()
         };

@@ -4,18 +4,20 @@ use crate::domain::name_words;
 use crate::knowledge::text::among;
 
 pub const TIME: &str = "at on ts time timestamp date dt day epoch unix utc created updated modified login \
-    seen since until start end when expires expiry from";
+    seen since until start end when expires expiry from month period yyyymm";
 pub const IDENTIFIER: &str = "id key code no nr num number ref reference uuid guid fk sku";
 pub const MONEY: &str = "amount amt total subtotal price cost fee fees revenue value paid charge balance \
     gross net spend spent cents tax salary fare rate";
-pub const TOTAL: &str = "total amount amt sum count cnt num n nb lifetime ltv balance";
+pub const TOTAL: &str = "total amount amt sum count cnt num n nb lifetime ltv balance spent spend ytd";
 pub const QUANTITY: &str = "qty quantity units count seats nights delta change vote direction";
-pub const RATING: &str = "rating score csat stars satisfaction";
+pub const RATING: &str = "rating score csat stars satisfaction grade";
+pub const PHYSICAL: &str = "weight wt mass dist distance length height width depth volume vol odometer odo \
+    mileage speed duration dur elapsed temp temperature fuel area";
 pub const CURRENCY: &str = "currency ccy curr cur";
 pub const UNIT: &str = "unit uom";
 /// Says how a row came to be stored, not what happened.
 pub const BOOKKEEPING: &str = "batch import imported load loaded sync synced ingest ingested etl inserted \
-    file run job feed upload uploaded";
+    file run job feed upload uploaded entered";
 pub const VERSION: &str = "version ver rev revision valid effective eff snapshot asof";
 pub const CHANGE: &str = "updated update modified changed amended edited recorded revised seq";
 /// Dates that do not say when the row's event happened.

@@ -1,38 +1,33 @@
 //! Children's figures against their parents': units, signs and stale totals.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use chrono::NaiveDate;
 use futures::future::join_all;
 use itertools::Itertools;
 
-use super::cells::{Cells, Rows, median};
-use super::sampling::{MOST_KEYS, MOST_MATCHES};
-use super::{Study, Subject, names, paths};
-use crate::domain::ForeignKey;
+use super::adjustments::{self, Goal, reaches};
+use super::cells::{Cells, median};
+use super::families::Families;
+use super::{Study, Subject, conditions, names, paths};
 use crate::domain::profile::Ratio;
+use crate::domain::{ForeignKey, name_words};
+use crate::knowledge::text::singular;
 
 const FACTORS: [f64; 9] = [1.0, 100.0, 0.01, 1e3, 1e-3, 1e6, 1e-6, 60.0, 1.0 / 60.0];
 const LEAST_MATCHES: usize = 10;
 
-/// A child's rows, each with its row in the parent.
-struct Family<'a> {
-    child: &'a Subject<'a>,
-    parent: &'a Subject<'a>,
-    path: Vec<ForeignKey>,
-    children: Arc<Rows>,
-    parents: Arc<Rows>,
-    /// Child and parent rows, by parent and then by date.
-    pairs: Vec<(usize, usize)>,
-    /// Whether each parent has all its children here.
-    is_complete: bool,
+/// A child's figure beside its parent's, and the rows of the two.
+struct Compared {
+    mine: f64,
+    theirs: f64,
+    rows: (usize, usize),
 }
 
 pub async fn find(study: &Study<'_>, child: &Subject<'_>) -> Vec<Ratio> {
     let routes = paths::routes(study, child, 2).into_iter();
-    let families = join_all(routes.map(|path| family(study, child, path))).await;
-    let mut ratios: Vec<Ratio> = families.iter().flatten().flat_map(Family::compare).collect();
+    let families = join_all(routes.map(|path| families(study, child, path))).await;
+    let mut ratios: Vec<Ratio> = families.iter().flatten().flat_map(Families::compare).collect();
     // The plainest and best-supported comparison for each pair of columns and factor.
     ratios
         .sort_by_key(|ratio| (std::cmp::Reverse(ratio.matching), ratio.quantity.is_some(), ratio.path.len()));
@@ -42,57 +37,36 @@ pub async fn find(study: &Study<'_>, child: &Subject<'_>) -> Vec<Ratio> {
     ratios.into_iter().unique_by(same).take(8).collect()
 }
 
-async fn family<'a>(
+async fn families<'a>(
     study: &'a Study<'a>,
     child: &'a Subject<'a>,
     path: Vec<ForeignKey>,
-) -> Option<Family<'a>> {
+) -> Option<Families<'a>> {
     let parent = study.subjects.get(path.last()?.table.as_str())?;
-    let has_total = parent.measures().any(|cells| names::has(&cells.name, names::TOTAL));
+    let has_total = parent.measures().any(|cells| may_total(&cells.name, child));
     parent.measures().next()?;
     if !has_total && (path.len() > 1 || child.measures().next().is_none()) {
         return None;
     }
-    let complete = match child.profile.sampled {
-        true => whole_families(study, child, parent, &path).await,
-        false => Some(child.rows.clone()),
-    };
-    let children = complete.clone().unwrap_or_else(|| child.rows.clone());
-    let (parents, places) = paths::follow(study, children.clone(), &path).await?;
-    let dated = child.profile.dated_by.as_deref().and_then(|name| children.column(name));
-    let mut pairs: Vec<(usize, usize)> =
-        places.iter().enumerate().filter_map(|(row, at)| Some((row, (*at)?))).collect();
-    pairs.sort_by_cached_key(|(row, at)| (*at, dated.map(|cells| cells.at(*row).time)));
-    Some(Family { child, parent, path, children, parents, pairs, is_complete: complete.is_some() })
+    Families::gather(study, child, parent, path).await
 }
 
-/// All the children of some of the parents.
-async fn whole_families(
-    study: &Study<'_>,
-    child: &Subject<'_>,
-    parent: &Subject<'_>,
-    path: &[ForeignKey],
-) -> Option<Arc<Rows>> {
-    let [key] = path else { return None };
-    let children_each = (child.profile.rows / parent.profile.rows.max(1)).max(1) as usize;
-    let families = (MOST_MATCHES / 3 / children_each).min(MOST_KEYS);
-    if families < 2 * LEAST_MATCHES {
-        return None;
-    }
-    // Chosen through the child's sample, which leans to the newest rows.
-    let keys = child.rows.column(&key.columns[0])?.spread(families).collect();
-    Some(study.matching(child, &key.columns[0], keys).await?.rows)
+/// Whether a parent's column is named as a total, or after the child's rows or one of its columns.
+fn may_total(column: &str, child: &Subject<'_>) -> bool {
+    let own = name_words(&child.def.name).pop().map(|word| singular(&word));
+    let counts = |word: &String| {
+        word.ends_with('s') && (Some(singular(word)) == own || child.def.column(word).is_some())
+    };
+    names::has(column, names::TOTAL)
+        || child.def.column(column).is_none() && name_words(column).iter().any(counts)
 }
 
 fn exact_factor(mine: f64, theirs: f64) -> Option<f64> {
-    let ratio = mine / theirs;
-    FACTORS
-        .iter()
-        .find(|factor| (ratio.abs() / *factor - 1.0).abs() < 5e-4)
-        .map(|factor| factor.copysign(ratio))
+    let factor = FACTORS.iter().find(|factor| reaches(mine.abs(), *factor * theirs.abs()))?;
+    Some(factor.copysign(mine / theirs))
 }
 
-impl Family<'_> {
+impl Families<'_> {
     fn compare(&self) -> Vec<Ratio> {
         let mine: Vec<&Cells> =
             self.child.measures().filter_map(|cells| self.children.column(&cells.name)).collect();
@@ -104,7 +78,7 @@ impl Family<'_> {
         let quantities: Vec<&Cells> = mine.iter().filter(is_quantity).take(2).copied().collect();
         let mut found = Vec::new();
         for theirs in self.parent.measures().filter_map(|cells| self.parents.column(&cells.name)) {
-            let is_total = names::has(&theirs.name, names::TOTAL);
+            let is_total = may_total(&theirs.name, self.child);
             if self.is_complete && is_total {
                 found.extend(self.summed(None, None, theirs));
             }
@@ -141,15 +115,22 @@ impl Family<'_> {
             matching: 0,
             compared: 0,
             stale_after: None,
+            is_mixed: false,
+            when: None,
+            adjustment: None,
         }
     }
 
     fn row_by_row(&self, measure: &Cells, quantity: Option<&Cells>, theirs: &Cells) -> Vec<Ratio> {
         let figures = self.pairs.iter().step_by(self.pairs.len() / 5_000 + 1).filter_map(|(row, at)| {
             let times = quantity.map_or(Some(1.0), |cells| cells.at(*row).number)?;
-            Some((measure.at(*row).number?, times * theirs.at(*at).number?))
+            Some(Compared {
+                mine: measure.at(*row).number?,
+                theirs: times * theirs.at(*at).number?,
+                rows: (*row, *at),
+            })
         });
-        judge(self.ratio(Some(measure), quantity, theirs, false), figures.collect())
+        self.judge(self.ratio(Some(measure), quantity, theirs, false), figures.collect())
     }
 
     fn summed(&self, measure: Option<&Cells>, quantity: Option<&Cells>, theirs: &Cells) -> Vec<Ratio> {
@@ -158,26 +139,63 @@ impl Family<'_> {
         };
         let term = |row: usize| number(measure, row) * number(quantity, row);
         let families = self.pairs.chunk_by(|one, other| one.1 == other.1);
-        let families: Vec<(&[(usize, usize)], f64)> =
+        let families: Vec<Goal<'_>> =
             families.filter_map(|rows| Some((rows, theirs.at(rows[0].1).number?))).collect();
         let ratio = self.ratio(measure, quantity, theirs, true);
         if let Some(stale) = self.stale(&families, term, &ratio) {
             return vec![stale];
         }
-        let sums =
-            families.iter().map(|(rows, figure)| (rows.iter().map(|(row, _)| term(*row)).sum(), *figure));
-        judge(ratio, sums.collect())
+        let sum = |(rows, figure): &Goal<'_>| Compared {
+            mine: rows.iter().map(|(row, _)| term(*row)).sum(),
+            theirs: *figure,
+            rows: rows[0],
+        };
+        let mut found = self.judge(ratio, families.iter().map(sum).collect());
+        if let [ratio] = &mut found[..]
+            && ratio.matching * 100 < ratio.compared * 99
+        {
+            let goals = families.iter().filter(|(_, figure)| *figure != 0.0);
+            let goals = goals.map(|(rows, figure)| (*rows, figure * ratio.factor)).collect_vec();
+            if let Some((adjustment, share)) = adjustments::find(self, &goals, term) {
+                (ratio.adjustment, ratio.matching) =
+                    (Some(adjustment), (share * ratio.compared as f64) as u64);
+            }
+        }
+        found
+    }
+
+    /// Where there are several factors, also says which rows have each.
+    fn judge(&self, ratio: Ratio, mut figures: Vec<Compared>) -> Vec<Ratio> {
+        figures.retain(|one| one.mine != 0.0 && one.theirs != 0.0);
+        let rows = name_words(&self.child.def.name).pop().map(|word| singular(&word)).unwrap_or_default();
+        let words = name_words(&ratio.parent_column);
+        let is_named_count = ratio.measure.is_none()
+            && !names::has(&ratio.parent_column, "amount amt value")
+            && words.iter().any(|word| names::abbreviates(&rows, word));
+        let mut found = factors(ratio, &figures, is_named_count);
+        let sizes = found.iter().map(|ratio| ratio.factor.abs()).collect_vec();
+        if sizes.iter().all_equal() {
+            return found;
+        }
+        let exact =
+            figures.iter().filter_map(|one| Some((one.rows, exact_factor(one.mine, one.theirs)?.abs())));
+        let exact = exact.filter(|(_, size)| sizes.contains(size)).collect_vec();
+        for ratio in &mut found {
+            let marks = exact.iter().map(|((row, at), size)| (*row, *at, *size == ratio.factor.abs()));
+            let (mine, theirs): (Vec<_>, Vec<_>) =
+                marks.map(|(row, at, mark)| ((row, mark), (at, mark))).unzip();
+            let measure = ratio.measure.as_deref().unwrap_or_default();
+            ratio.is_mixed = true;
+            ratio.when = conditions::explain(self.child, &self.children, &mine, measure)
+                .or_else(|| conditions::explain(self.parent, &self.parents, &theirs, &ratio.parent_column));
+        }
+        found
     }
 
     /// A total that was kept up until one day: the running sums reach it just then, and go on.
-    fn stale(
-        &self,
-        families: &[(&[(usize, usize)], f64)],
-        term: impl Fn(usize) -> f64,
-        ratio: &Ratio,
-    ) -> Option<Ratio> {
-        let dated = self.children.column(self.child.profile.dated_by.as_deref()?)?;
-        let day = |row: usize| dated.at(row).time.map(|time| time.date());
+    fn stale(&self, families: &[Goal<'_>], term: impl Fn(usize) -> f64, ratio: &Ratio) -> Option<Ratio> {
+        self.times.first()?;
+        let day = |row: usize| self.times[row].map(|time| time.date());
         let mut windows: HashMap<u64, Vec<(NaiveDate, Option<NaiveDate>)>> = HashMap::new();
         for (rows, figure) in families {
             let mut sum = 0.0;
@@ -215,8 +233,7 @@ impl Family<'_> {
 }
 
 /// The factors that hold for enough of the pairs. There are two where units are mixed.
-fn judge(ratio: Ratio, mut figures: Vec<(f64, f64)>) -> Vec<Ratio> {
-    figures.retain(|(mine, theirs)| *mine != 0.0 && *theirs != 0.0);
+fn factors(ratio: Ratio, figures: &[Compared], is_named_count: bool) -> Vec<Ratio> {
     let compared = figures.len();
     let with = |factor: f64, matching: usize| Ratio {
         factor,
@@ -226,7 +243,7 @@ fn judge(ratio: Ratio, mut figures: Vec<(f64, f64)>) -> Vec<Ratio> {
     };
     let exact = figures
         .iter()
-        .filter_map(|(mine, theirs)| Some((exact_factor(*mine, *theirs)?.to_bits(), theirs.to_bits())));
+        .filter_map(|one| Some((exact_factor(one.mine, one.theirs)?.to_bits(), one.theirs.to_bits())));
     let groups = exact.into_group_map();
     let explained: usize = groups.values().map(Vec::len).sum();
     let is_convincing = |factor: f64, matched: &[u64]| {
@@ -235,7 +252,9 @@ fn judge(ratio: Ratio, mut figures: Vec<(f64, f64)>) -> Vec<Ratio> {
         // Small whole numbers agree by chance, so the figures must be varied or nearly all agree.
         let variety = matched.iter().unique().take(15).count();
         matched.len() >= LEAST_MATCHES
-            && (matched.len() * 10 >= compared * 8 && variety >= 3
+            && (variety >= 3
+                && (matched.len() * 10 >= compared * 8
+                    || is_named_count && factor == 1.0 && matched.len() * 8 >= compared)
                 || variety >= 15
                     && (is_usual && matched.len() * 6 >= compared || explained * 10 >= compared * 7))
     };
@@ -252,7 +271,7 @@ fn judge(ratio: Ratio, mut figures: Vec<(f64, f64)>) -> Vec<Ratio> {
         return found;
     }
     // Tax, shipping and discounts blur a factor of 100 without hiding it.
-    let mut quotients: Vec<f64> = figures.iter().map(|(mine, theirs)| mine / theirs).collect();
+    let mut quotients: Vec<f64> = figures.iter().map(|one| one.mine / one.theirs).collect();
     let middle = median(&mut quotients);
     let near =
         |factor: f64| quotients.iter().filter(|quotient| (0.7..1.4).contains(&(*quotient / factor))).count();

@@ -2,32 +2,32 @@
 
 use std::collections::HashMap;
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 
 use super::cells::{Cells, Entry};
-use super::{names, shapes};
+use super::shapes::Order;
+use super::{names, shapes, stand_ins};
+use crate::domain::Value;
 use crate::domain::profile::Shape;
-use crate::domain::{ColumnType, Value};
 use crate::knowledge::text::among;
 
-const NEVER_A_VALUE: &str = "n/a #n/a null (null) \\n - -- --- ? ?? undefined nan infinity -infinity";
-/// These are real categories too, so they count only among numbers and dates.
-const NOT_A_FIGURE: &str = "na n.a. none nil unknown unk tbd tba missing never pending x .";
+const NEVER_A_VALUE: &str = "n/a #n/a null (null) \\n - -- --- ? ?? undefined infinity -infinity";
 
 pub fn read(cells: &mut Cells) {
-    let mut votes: HashMap<char, i64> = HashMap::new();
+    let mut votes: HashMap<char, [u32; 2]> = HashMap::new();
     for entry in &cells.entries {
         if let Value::Text(text) = &entry.value
             && let Some((mark, day_first)) = shapes::day_order(text)
         {
-            *votes.entry(mark).or_default() += if day_first { 1 } else { -1 };
+            votes.entry(mark).or_default()[usize::from(day_first)] += entry.count;
         }
     }
-    let mut shapes: Vec<Shape> = cells
-        .entries
-        .iter_mut()
-        .map(|entry| read_alone(entry, |mark| votes.get(&mark).map(|n| *n > 0)))
-        .collect();
+    let order = |mark: char| match votes.get(&mark) {
+        None => Order::Unknown,
+        Some([month, day]) if month.min(day) * 100 > *month.max(day) => Order::Both,
+        Some([month, day]) => Order::DayFirst(day > month),
+    };
+    let mut shapes: Vec<Shape> = cells.entries.iter_mut().map(|entry| read_alone(entry, order)).collect();
     if names::has(&cells.name, "zip zipcode postal postcode") {
         for (entry, shape) in
             cells.entries.iter_mut().zip(&mut shapes).filter(|(entry, _)| !entry.value.is_number())
@@ -36,6 +36,7 @@ pub fn read(cells: &mut Cells) {
         }
     }
     read_numbers_as_times(cells, &mut shapes);
+    read_as_codes(cells, &mut shapes);
     let mut places: HashMap<Shape, u32> = HashMap::new();
     for (entry, shape) in cells.entries.iter_mut().zip(shapes) {
         entry.shape = *places.entry(shape).or_insert_with_key(|shape| {
@@ -43,10 +44,10 @@ pub fn read(cells: &mut Cells) {
             cells.shapes.len() as u32 - 1
         });
     }
-    mark_placeholders(cells);
+    stand_ins::mark(cells);
 }
 
-fn read_alone(entry: &mut Entry, day_first: impl Fn(char) -> Option<bool>) -> Shape {
+fn read_alone(entry: &mut Entry, order: impl Fn(char) -> Order) -> Shape {
     let Value::Text(whole) = &entry.value else {
         entry.number = entry.value.as_f64();
         return if entry.number.is_some() { Shape::Number } else { Shape::Text };
@@ -54,18 +55,21 @@ fn read_alone(entry: &mut Entry, day_first: impl Fn(char) -> Option<bool>) -> Sh
     let text = whole.trim();
     if text.is_empty()
         || text.starts_with("0000-00")
+        || among("nan NaN NaT", text)
         || text.len() < 10 && among(NEVER_A_VALUE, &text.to_lowercase())
     {
         entry.missing = true;
         Shape::Text
     } else if text.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok() {
         Shape::Json
-    } else if let Some((pattern, time)) = shapes::date(text, day_first) {
+    } else if let Some((pattern, time)) = shapes::date(text, order) {
         entry.time = Some(time);
         Shape::Date(pattern)
     } else if let Some((pattern, number)) = shapes::number(text) {
         entry.number = Some(number);
         pattern.map_or(Shape::NumberAsText, Shape::DecoratedNumber)
+    } else if let Some(pattern) = shapes::compound(text) {
+        Shape::Compound(pattern)
     } else {
         shapes::code(text).map_or(Shape::Text, Shape::Code)
     }
@@ -85,6 +89,13 @@ fn as_time(number: f64, is_named: bool) -> Option<(Shape, NaiveDateTime)> {
             let digits = number as u32;
             let day = NaiveDate::from_ymd_opt(digits as i32 / 10_000, digits / 100 % 100, digits % 100)?;
             ("YYYYMMDD", day.and_time(NaiveTime::MIN))
+        }
+        199_001.0..=205_012.0 if is_named => {
+            let digits = number as u32;
+            (
+                "YYYYMM",
+                NaiveDate::from_ymd_opt(digits as i32 / 100, digits % 100, 1)?.and_time(NaiveTime::MIN),
+            )
         }
         2_440_000.0..2_480_000.0 if is_named => {
             ("Julian day", since_1970((number - 2_440_587.5) * 86_400.0)?)
@@ -118,53 +129,21 @@ fn read_numbers_as_times(cells: &mut Cells, shapes: &mut [Shape]) {
     }
 }
 
-fn mark_placeholders(cells: &mut Cells) {
-    let figures = cells.real().filter(|entry| entry.number.is_some() || entry.time.is_some()).count();
-    if figures * 2 <= cells.real().count() {
+/// Many different texts of one length, in digits or capitals, are codes: neither words nor amounts.
+fn read_as_codes(cells: &mut Cells, shapes: &mut [Shape]) {
+    let Some(width) = cells.real().next().map(|entry| entry.value.as_text().len()) else { return };
+    let fits = |entry: &Entry| match &entry.value {
+        Value::Text(text) if text.len() == width && entry.time.is_none() => {
+            text.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+        }
+        _ => false,
+    };
+    if width < 6 || cells.entries.len() < 50 || names::has(&cells.name, names::MONEY) || !cells.mostly(fits) {
         return;
     }
-    let ordinary = cells.real().filter_map(|entry| entry.number).filter(|number| !is_round_stand_in(*number));
-    let (others, low, high) =
-        ordinary.fold((0, f64::MAX, f64::MIN), |(seen, low, high), n| (seen + 1, low.min(n), high.max(n)));
-    let count_of =
-        |wanted: f64| cells.real().find(|entry| entry.number == Some(wanted)).map_or(0, |e| e.count);
-    let zero_is_unrated = names::has(&cells.name, names::RATING)
-        && (3.0..=10.0).contains(&high)
-        && count_of(0.0) > 2 * count_of(1.0).max(count_of(2.0)).max(2);
-    let may_be_negative = names::has(&cells.name, names::QUANTITY);
-    let is_price = names::has(&cells.name, names::MONEY) || cells.kind == ColumnType::Decimal;
-    let is_key = names::identified(&cells.name).is_some();
-    let is_historic =
-        cells.real().filter_map(|entry| entry.time).any(|time| (1902..1970).contains(&time.year()));
-    for entry in &mut cells.entries {
-        entry.missing |= match (entry.number, entry.time) {
-            (Some(0.0), _) => zero_is_unrated,
-            (Some(-1.0), _) => others >= 2 && low >= 0.0 && !may_be_negative,
-            (Some(number), _) if is_round_stand_in(number) && others >= 2 => {
-                let stands_out = number.abs() > 3.0 * high.abs().max(low.abs());
-                number < 0.0 && (low >= 0.0 && !is_price || stands_out)
-                    || stands_out && entry.count >= 3 && !is_key && (!is_price || number > 9_000.0)
-            }
-            (Some(_), _) => false,
-            (_, Some(time)) => match (time.year(), time.month(), time.day()) {
-                (2900.., ..) | (..=1, ..) | (2099 | 2100 | 2199, 12, 31) | (2099 | 2100, 1, 1) => true,
-                (1753 | 1800 | 1900 | 1901, 1, 1) | (1899, 12, 30 | 31) => entry.count > 1 || !is_historic,
-                (1970, 1, 1) => entry.count > 5 || !is_historic,
-                _ => false,
-            },
-            _ => among(NOT_A_FIGURE, &entry.value.as_text().trim().to_lowercase()),
-        };
-        if entry.missing {
-            (entry.number, entry.time) = (None, None);
+    for (entry, shape) in cells.entries.iter_mut().zip(shapes) {
+        if !entry.missing && matches!(shape, Shape::Text | Shape::NumberAsText) {
+            (entry.number, *shape) = (None, Shape::Code("*".into()));
         }
     }
-}
-
-/// -1, and runs of nines.
-fn is_round_stand_in(number: f64) -> bool {
-    let digits = (number.abs() + 1.0).log10().round();
-    let short_of_power = 10_f64.powf(digits) - number.abs();
-    number == -1.0
-        || number == -9.0
-        || digits >= 2.0 && [1.0, 0.1, 0.01].iter().any(|by| (short_of_power - by).abs() < 1e-6)
 }

@@ -1,13 +1,13 @@
 //! Rows that share an identifier: double imports and versions. Also keys that never repeat.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use futures::future::join_all;
 use itertools::Itertools;
 
-use super::cells::{Cells, Rows, hash};
+use super::cells::{Cells, Rows};
 use super::sampling::{MOST_KEYS, Matches};
-use super::{Study, Subject, names};
+use super::{Study, Subject, copies, names};
 use crate::domain::Value;
 use crate::domain::profile::{Repeat, RepeatKind};
 use crate::domain::sensitivity::Sensitivity;
@@ -15,6 +15,8 @@ use crate::knowledge::text::fold;
 
 /// With more rows to a value than this, a column groups rows and does not identify them.
 const LARGEST_MEAN_GROUP: usize = 15;
+
+const STATES: &str = "price status state stage rate salary pay tier plan owner level grade title";
 
 pub fn unique_keys(subject: &Subject<'_>) -> Vec<Vec<String>> {
     if subject.profile.sampled || subject.rows.len < 2 {
@@ -38,7 +40,9 @@ pub fn unique_keys(subject: &Subject<'_>) -> Vec<Vec<String>> {
 }
 
 pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Vec<Repeat> {
-    let is_versioned = subject.rows.columns.iter().any(|cells| names::has(&cells.name, names::VERSION));
+    let orders =
+        |cells: &Cells| names::has(&cells.name, names::VERSION) || names::has(&cells.name, names::CHANGE);
+    let is_versioned = is_history(subject) || subject.rows.columns.iter().any(orders);
     let may_identify = |cells: &&Cells| {
         let class = subject.profile.column(&cells.name).map(|column| column.sensitivity);
         let is_address = class == Some(Sensitivity::Contact) && names::has(&cells.name, "email mail");
@@ -48,8 +52,10 @@ pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Vec<Repeat> {
         !subject.is_own_key(&cells.name)
             && !subject.def.unique_keys.iter().any(|key| *key == [cells.name.as_str()])
             && !names::has(&cells.name, names::BOOKKEEPING)
+            && !names::has(&cells.name, names::VERSION)
             && (subject.parent(&cells.name).is_none() || is_versioned)
-            && (is_address || class == Some(Sensitivity::Ordinary) && (is_named || cells.is_code()))
+            && (is_address
+                || class == Some(Sensitivity::Ordinary) && (is_named || cells.is_code() || is_serial(cells)))
             && !cells.is_time()
             && distinct >= 8
             && distinct * LARGEST_MEAN_GROUP >= cells.real_rows()
@@ -68,19 +74,40 @@ pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Vec<Repeat> {
     repeats.sort_by_key(|repeat| repeat.kind == RepeatKind::Shared);
     if repeats.first().is_some_and(|repeat| repeat.kind != RepeatKind::Shared) {
         repeats.truncate(1);
-    } else if let Some(copies) = unmarked_copies(study, subject).await {
+    } else if let Some(copies) = copies::find(study, subject).await {
         repeats = vec![copies];
     }
     repeats
 }
 
+/// Whether the table's name, or a flag for the current row, says that it keeps old states.
+fn is_history(subject: &Subject<'_>) -> bool {
+    let is_flag = |cells: &Cells| {
+        names::has(&cells.name, "current latest superseded") && (2..=3).contains(&cells.entries.len())
+    };
+    names::has(&subject.def.name, "versions revisions") || subject.rows.columns.iter().any(is_flag)
+        // A history of purchases, or of logins, holds events.
+        || names::has(&subject.def.name, "history hist changes") && names::has(&subject.def.name, STATES)
+}
+
+/// Whole numbers that fill their range, as those handed out by a counter do.
+fn is_serial(cells: &Cells) -> bool {
+    let numbers = || cells.real().filter_map(|entry| entry.number);
+    let span = numbers().minmax().into_option().map_or(f64::MAX, |(low, high)| high - low + 1.0);
+    let distinct = numbers().count();
+    distinct >= 50
+        && distinct as f64 >= 0.95 * span
+        && cells.is_whole_numbers()
+        && !names::has(&cells.name, names::MONEY)
+}
+
 /// A sample seldom holds both of a pair, so the rest of each group is fetched.
-async fn complete_groups(study: &Study<'_>, subject: &Subject<'_>, cells: &Cells) -> Option<Matches> {
+pub async fn complete_groups(study: &Study<'_>, subject: &Subject<'_>, cells: &Cells) -> Option<Matches> {
     let seen_twice = cells.real().filter(|entry| entry.count > 1).take(MOST_KEYS / 12);
     study.matching(subject, &cells.name, seen_twice.chain(cells.spread(MOST_KEYS * 11 / 12)).collect()).await
 }
 
-fn groups(keys: impl Iterator<Item = (usize, u64)>) -> (usize, Vec<Vec<usize>>) {
+pub fn groups(keys: impl Iterator<Item = (usize, u64)>) -> (usize, Vec<Vec<usize>>) {
     let mut first: HashMap<u64, usize> = HashMap::new();
     let mut shared: HashMap<usize, Vec<usize>> = HashMap::new();
     for (row, key) in keys {
@@ -93,7 +120,7 @@ fn groups(keys: impl Iterator<Item = (usize, u64)>) -> (usize, Vec<Vec<usize>>) 
 }
 
 /// In how many of the groups a column has more than one meaning.
-fn varies(cells: &Cells, groups: &[Vec<usize>]) -> usize {
+pub fn varies(cells: &Cells, groups: &[Vec<usize>]) -> usize {
     let same = |one: usize, other: usize| {
         let (one, other) = (cells.at(one), cells.at(other));
         one.key == other.key
@@ -107,7 +134,9 @@ fn varies(cells: &Cells, groups: &[Vec<usize>]) -> usize {
 
 fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Repeat> {
     let cells = rows.column(column)?;
-    let (distinct, groups) = groups((0..rows.len).filter_map(|row| Some((row, cells.key(row)?))));
+    let loose = cells.entries.iter().map(|entry| (!entry.missing).then(|| entry.loose_key())).collect_vec();
+    let (distinct, groups) =
+        groups((0..rows.len).filter_map(|row| Some((row, loose[cells.codes[row] as usize]?))));
     if groups.is_empty() || distinct * LARGEST_MEAN_GROUP < cells.real_rows() {
         return None;
     }
@@ -117,23 +146,37 @@ fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Rep
     let is_incidental = |other: &&Cells| {
         subject.is_own_key(&other.name)
             || names::has(&other.name, names::BOOKKEEPING)
-            || names::has(&other.name, "source src received attempt retry")
+            || names::has(&other.name, "source src received attempt retry merged duplicate dup")
             || other.is_unique()
                 && other.mostly(|entry| entry.time.is_none())
                 && names::identified(&other.name).is_some()
     };
     let changing: Vec<&Cells> = differing.iter().copied().filter(|other| !is_incidental(other)).collect();
-    let orders = |other: &&&Cells, words: &str| {
+    let orders = |other: &Cells| {
         let is_distinct = |group: &&Vec<usize>| group.iter().map(|row| other.codes[*row]).all_unique();
-        names::has(&other.name, words)
-            && !names::has(&other.name, "to until end")
+        !names::has(&other.name, "to until end")
             && other.mostly(|entry| entry.time.is_some() || entry.number.is_some())
             && groups.iter().filter(is_distinct).count() * 10 >= groups.len() * 8
     };
+    let is_named_in_order = |other: &Cells, words: &str| names::has(&other.name, words) && orders(other);
     let is_reference = subject.parent(column).is_some();
-    let order = differing.iter().find(|other| orders(other, names::VERSION));
-    let order = order.or(differing.iter().find(|other| !is_reference && orders(other, names::CHANGE)));
     let facts = agreeing.iter().filter(|other| other.real().nth(5).is_some()).count();
+    // The rows of one parent are more often its parts or its events than its states.
+    let may_be_states = !is_reference
+        || differing.iter().filter(|other| other.is_time()).count() == 1
+            && (agreeing.iter().any(|other| other.is_time() && other.real().nth(5).is_some())
+                || differing.iter().any(|other| names::has(&other.name, "changed")));
+    // An amount that every row restates, beside a status that moves on, is one thing's history.
+    let is_restated = !is_reference
+        && subject.measures().any(|measure| {
+            agreeing.iter().any(|other| other.name == measure.name && other.real().nth(20).is_some())
+        })
+        && changing.iter().any(|other| names::has(&other.name, "status state stage"));
+    let order = (differing.iter().find(|other| is_named_in_order(other, names::VERSION)))
+        .or(differing.iter().find(|other| may_be_states && is_named_in_order(other, names::CHANGE)))
+        .or(differing
+            .iter()
+            .find(|other| (is_restated || is_history(subject)) && other.is_time() && orders(other)));
     let only_restamped = changing.iter().all(|other| other.is_time())
         && (agreeing.iter().any(|other| other.is_time()) || groups.len() * 3 < distinct)
         && facts >= 2;
@@ -142,6 +185,7 @@ fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Rep
             RepeatKind::Versions { order_by: order.name.clone() }
         }
         _ if is_reference => return None,
+        _ if facts < 2 && names::identified(column).is_none() && cells.kind.is_number() => return None,
         _ if facts >= 1 && changing.is_empty() || only_restamped => RepeatKind::Copies,
         // With nothing else in common, a shared value is a coincidence or a category.
         _ if facts == 0 && groups.len() < 5 => return None,
@@ -150,53 +194,9 @@ fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Rep
     Some(Repeat {
         columns: vec![column.to_owned()],
         kind,
+        respelt: distinct < cells.real().map(|entry| entry.key).unique().count(),
         distinct: distinct as u64,
         rows: cells.real_rows() as u64,
         differing: differing.iter().map(|other| other.name.clone()).collect(),
-    })
-}
-
-/// Rows that agree in all but their key and bookkeeping, far more often than chance would have it.
-async fn unmarked_copies(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
-    let dated = subject.rows.column(subject.profile.dated_by.as_deref()?)?;
-    let is_fact =
-        |name: &str| name == dated.name || !subject.is_own_key(name) && !names::has(name, names::BOOKKEEPING);
-    let facts: Vec<&Cells> = subject.rows.columns.iter().filter(|cells| is_fact(&cells.name)).collect();
-    let is_keyed = subject.def.primary_key.len() > 1
-        || facts.iter().any(|cells| !cells.is_time() && cells.is_code() && cells.is_unique());
-    if facts.len() < 3 || is_keyed || subject.def.is_view() {
-        return None;
-    }
-    let sharpest = facts.iter().max_by_key(|cells| cells.entries.len())?;
-    let fetched = match sharpest.entries.len() * 4 > subject.rows.len {
-        true => complete_groups(study, subject, sharpest).await,
-        false => None,
-    };
-    let rows = fetched.map_or(subject.rows.clone(), |matches| matches.rows);
-    let compared: Vec<&Cells> = rows.columns.iter().filter(|cells| is_fact(&cells.name)).collect();
-    let print = |row: usize| compared.iter().fold(0, |sum: u64, cells| hash((sum, cells.codes[row])));
-    let (distinct, groups) = groups((0..rows.len).map(|row| (row, print(row))));
-    let agreement = |cells: &&Cells| {
-        cells.entries.iter().map(|entry| (f64::from(entry.count) / rows.len as f64).powi(2)).sum::<f64>()
-    };
-    // Columns depend on each other, so only the three sharpest count as independent evidence.
-    let by_chance = compared.iter().map(agreement).sorted_by(f64::total_cmp).take(3).product::<f64>()
-        * (rows.len as f64).powi(2)
-        / 2.0;
-    let copies = rows.len - distinct;
-    if copies < 5 || copies * 1_000 < rows.len || (copies as f64) < 20.0 * by_chance {
-        return None;
-    }
-    let names: HashSet<&str> = compared.iter().map(|cells| cells.name.as_str()).collect();
-    let differing = rows
-        .columns
-        .iter()
-        .filter(|cells| !names.contains(cells.name.as_str()) && varies(cells, &groups) > 0);
-    Some(Repeat {
-        columns: compared.iter().map(|cells| cells.name.clone()).collect(),
-        kind: RepeatKind::Copies,
-        distinct: distinct as u64,
-        rows: rows.len as u64,
-        differing: differing.map(|cells| cells.name.clone()).collect(),
     })
 }

@@ -2,6 +2,7 @@
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 
+use crate::domain::profile::Shape;
 use crate::knowledge::text::among;
 
 const MONTHS: [&str; 12] = [
@@ -52,8 +53,22 @@ pub fn day_order(text: &str) -> Option<(char, bool)> {
     }
 }
 
-/// The pattern and the moment. `day_first` settles `01/02/2025` for a separator, if anything does.
-pub fn date(text: &str, day_first: impl Fn(char) -> Option<bool>) -> Option<(String, NaiveDateTime)> {
+/// Whether a pattern that starts with a day and a month, in a known order, has the day first.
+pub fn is_day_first(pattern: &str) -> Option<bool> {
+    let is_settled = pattern.starts_with(['D', 'M']) && !pattern.contains("Mon") && !pattern.contains('(');
+    is_settled.then(|| pattern.starts_with('D'))
+}
+
+/// What the dates of a column that can be read only one way say about the others.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Unknown,
+    DayFirst(bool),
+    Both,
+}
+
+/// The pattern and the moment. `order` is the column's, for a separator.
+pub fn date(text: &str, order: impl Fn(char) -> Order) -> Option<(String, NaiveDateTime)> {
     if !(6..=40).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
@@ -97,8 +112,11 @@ pub fn date(text: &str, day_first: impl Fn(char) -> Option<bool>) -> Option<(Str
             if again == mark
                 && (y.len() == 4 || mark == "/" || mark == "." && one.len() + two.len() == 4) =>
         {
-            let settled = day_order(text).map(|(_, first)| first).or_else(|| day_first(mark.chars().next()?));
-            let doubt = if settled.is_none() && mark != "." { " (or day first)" } else { "" };
+            let (settled, doubt) = match (day_order(text), order(mark.chars().next()?)) {
+                (Some((_, first)), _) | (None, Order::DayFirst(first)) => (Some(first), ""),
+                (None, Order::Both) => (Some(false), Shape::EITHER_ORDER),
+                (None, Order::Unknown) => (None, if mark == "." { "" } else { " (or day first)" }),
+            };
             let (d, m) = if one.len() + two.len() == 4 { ("DD", "MM") } else { ("D", "M") };
             let (one, two) = (number(one)?, number(two)?);
             match settled.unwrap_or(mark == ".") {
@@ -150,7 +168,8 @@ pub fn number(text: &str) -> Option<(Option<String>, f64)> {
     };
     let has_leading_zero =
         digits.starts_with('0') && digits.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
-    let is_unit = among(UNITS, &after.trim().to_lowercase());
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_unit = among(UNITS, &after.trim().to_lowercase()) || after.strip_prefix(' ').is_some_and(is_word);
     if has_leading_zero || digits.len() > 18 || !is_money(before) || !is_money(after) && !is_unit {
         return None;
     }
@@ -180,6 +199,17 @@ fn separators(digits: &str) -> Option<(&'static str, String)> {
             && (thousands.is_none() || groups.len() > 1 && is_grouped);
         fits.then(|| (pattern, format!("{}.{fraction}", groups.concat())))
     })
+}
+
+/// The pattern of a figure in several parts, such as `1:30` or `1h 30m`.
+pub fn compound(text: &str) -> Option<String> {
+    if text.len() > 20 || !text.starts_with(|letter: char| letter.is_ascii_digit()) {
+        return None;
+    }
+    let runs = runs(text);
+    let is_part = |run: &&str| is_digits(run) || [":", " "].contains(run) || among(UNITS, run);
+    let pattern = || runs.iter().map(|run| if is_digits(run) { "9" } else { run }).collect();
+    (runs.len() > 2 && runs.iter().all(is_part)).then(pattern)
 }
 
 /// The pattern of one word with digits in it: its leading letters and marks, then `9` or `*`.
@@ -216,12 +246,12 @@ mod tests {
             ("05-MAR-24", "DD-Mon-YY", "2024-03-05 00:00:00"),
             ("March 5, 2024", "Month DD, YYYY", "2024-03-05 00:00:00"),
         ] {
-            let (found, time) = date(text, |_| None).unwrap();
+            let (found, time) = date(text, |_| Order::Unknown).unwrap();
             assert_eq!((found.as_str(), time.to_string().as_str()), (pattern, moment));
         }
-        assert_eq!(date("01/02/2025", |_| Some(true)).unwrap().0, "DD/MM/YYYY");
+        assert_eq!(date("01/02/2025", |_| Order::DayFirst(true)).unwrap().0, "DD/MM/YYYY");
         for text in ["1.2.10", "2025-13-01", "12 Main 2024", "2024-25", "é1/2/3456789"] {
-            assert_eq!(date(text, |_| None), None, "{text}");
+            assert_eq!(date(text, |_| Order::Unknown), None, "{text}");
         }
     }
 

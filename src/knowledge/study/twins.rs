@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use super::cells::{Cells, Rows, hash};
 use super::sampling::MOST_KEYS;
-use super::{Study, Subject};
+use super::{Study, Subject, names};
 use crate::domain::TableDef;
-use crate::domain::profile::Twin;
+use crate::domain::profile::{Dates, Twin};
 use crate::knowledge::text::fold;
 
 const MOST_TWINS: usize = 3;
@@ -26,6 +26,39 @@ pub fn look_alike(one: &TableDef, other: &TableDef) -> bool {
     shared >= 3 && shared * 10 >= (few - 1) * 6
 }
 
+/// Whether two columns of a few words each hold mostly the same ones.
+fn share_labels(one: &Cells, other: &Cells) -> bool {
+    let labels = |cells: &Cells| -> HashSet<String> {
+        let words = cells.real().filter(|entry| entry.number.is_none() && entry.time.is_none());
+        words.take_while(|_| cells.entries.len() <= 60).map(|entry| fold(&entry.value.as_text())).collect()
+    };
+    let (one, other) = (labels(one), labels(other));
+    let shared = one.intersection(&other).count();
+    shared >= 3 && shared * 2 > one.len().max(other.len())
+}
+
+/// The measures of `one` that are so much larger than their counterparts that the units must differ.
+fn larger(one: &Subject<'_>, other: &Subject<'_>) -> Vec<(String, String, f64)> {
+    let middle = |cells: &Cells| {
+        let (count, sum) =
+            cells.figures().fold((0.0, 0.0), |(count, sum), number| (count + 1.0, sum + number.abs().ln()));
+        (count > 0.0).then(|| (sum / count).exp())
+    };
+    let compare = |mine: &Cells| {
+        let words = [names::MONEY, names::PHYSICAL].into_iter().find(|words| names::has(&mine.name, words));
+        let of_the_kind = |cells: &&Cells| words.is_some_and(|words| names::has(&cells.name, words));
+        let theirs =
+            other.measures().find(|theirs| theirs.name.eq_ignore_ascii_case(&mine.name)).or_else(|| {
+                one.measures().filter(of_the_kind).exactly_one().ok()?;
+                other.measures().filter(of_the_kind).exactly_one().ok()
+            })?;
+        let times = middle(mine)? / middle(theirs)?;
+        let least = if words == Some(names::PHYSICAL) { 1.5 } else { 30.0 };
+        (times >= least).then(|| (mine.name.clone(), theirs.name.clone(), times))
+    };
+    one.measures().filter_map(compare).collect()
+}
+
 /// The columns that play the same part in both, whatever they are called.
 fn aligned<'s>(one: &'s Subject<'_>, other: &'s Subject<'_>) -> Vec<(&'s Cells, &'s Cells)> {
     let is_dating =
@@ -36,6 +69,7 @@ fn aligned<'s>(one: &'s Subject<'_>, other: &'s Subject<'_>) -> Vec<(&'s Cells, 
         let plays_same_part = |theirs: &&Cells| {
             one.parent(&mine.name).is_some_and(|parent| other.parent(&theirs.name) == Some(parent))
                 || is_dating(one, mine) && is_dating(other, theirs)
+                || share_labels(mine, theirs)
                 || mine.is_code()
                     && mine.real().next().map(|e| mine.shape(e))
                         == theirs.real().next().map(|e| theirs.shape(e))
@@ -89,11 +123,29 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>) -> Vec<Twin> {
             continue;
         }
         let (checked, also_there) = overlap(study, one, other, &pairs).await.unwrap_or_default();
-        if also_there * 20 > checked || hands_over || is_alike && dates.is_some() {
-            twins.push(Twin { table: other.def.sql_name.clone(), checked, also_there });
+        // Many tables say who and when, so those two alone must come with a seamless change-over.
+        let succeeds = hands_over && (pairs.len() >= 4 || is_seamless(one, other));
+        if also_there * 20 > checked || succeeds || is_alike && dates.is_some() {
+            twins.push(Twin {
+                table: other.def.sql_name.clone(),
+                checked,
+                also_there,
+                larger: larger(one, other),
+            });
         }
     }
     twins
+}
+
+/// Whether one table begins within days of the other's end, and is filled about as fast.
+fn is_seamless(one: &Subject<'_>, other: &Subject<'_>) -> bool {
+    let Some((mine, theirs)) = one.profile.dates().zip(other.profile.dates()) else { return false };
+    let a_day = |subject: &Subject<'_>, dates: &Dates| {
+        subject.profile.rows as f64 / ((dates.last - dates.first).num_days() + 1) as f64
+    };
+    let (rate, their_rate) = (a_day(one, mine), a_day(other, theirs));
+    let gap = (mine.first.max(theirs.first) - mine.last.min(theirs.last)).num_days().abs();
+    gap as f64 <= 5.0 + 5.0 / rate.min(their_rate) && (0.2..5.0).contains(&(rate / their_rate))
 }
 
 fn identifies(subject: &Subject<'_>, cells: &Cells) -> bool {

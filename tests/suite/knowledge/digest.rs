@@ -1,6 +1,9 @@
+use std::path::Path;
+use std::sync::Arc;
+
 use tallybot::knowledge::Settings;
 
-use super::{Bench, about, assert_names, freight, patient};
+use super::{Bench, about, assert_names, built_by, freight, patient};
 use crate::support::servers::{postgres, sqlite};
 
 const FREIGHT_FACTS: [(&str, &str); 21] = [
@@ -37,6 +40,65 @@ async fn each_kind_of_mess_is_named_on_every_engine() {
     }
 }
 
+async fn digest_of(script: &str) -> Arc<str> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/knowledge/data");
+    Bench::new(built_by(&folder.join(script)).await).recall("").await.prefix
+}
+
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn units_orders_and_histories_that_depend_on_something_are_named() {
+    let facts = [
+        ("bookings", "! arrive has the day first where hotel_id not in (3,6,9,12,15,18,21,24)"),
+        ("bookings", "! discount changes unit ~ side of 1 "),
+        ("card_txns", "! duplicates ~ one row per auth"),
+        ("card_txns", "! mixed units ~ 100 × folios.billed where psp in ('adyo')"),
+        ("folio_items", "100% of cases, leaving out deleted 1: amt is in hundredths"),
+        ("guests", "! nights_stayed is stale ~ bookings"),
+        ("guests", "merged_into: -> guests.id"),
+        ("guests", "email (ignoring case ~ not unique"),
+        ("laundry", "! the size of weight depends on hotel_id, as metric"),
+        ("meter_reads", "none: -273.15"),
+        ("ota_res", "! these rows are also in bookings"),
+        ("pos_tickets", "customer_id: -> guests.id"),
+        ("pos_tickets", "! spa_sales ~ UNION ALL"),
+        ("pos_tickets", "! total is about 100 × spa_sales.price"),
+        ("reviews", "! the scale of rating depends on site"),
+        ("shuttle_trips", "! the size of dist depends on tracker, as metric"),
+        ("staff", "! the size of pay depends on pay_basis"),
+        ("supplier_bills", "! duplicates ~ bill_no (ignoring case"),
+        ("tier_log", "! versions ~ changed_at per guest_id"),
+        ("work_orders", "! versions ~ logged per wo"),
+    ];
+    assert_names(&digest_of("hotel.py").await, &facts);
+}
+
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn respelt_keys_and_retries_are_named_and_chance_likenesses_are_not() {
+    let digest = digest_of("wholesale.py").await;
+    let facts = [
+        ("AdSpend", "Month: YYYYMM 2024-01-01.."),
+        ("Clicks", "CustID: ~ match no row there 999999"),
+        ("Contract", "! versions ~ AsOf per CustID"),
+        ("Cust", "Region is filled only where RegionV2"),
+        ("Ord", "the row count = Cust.OrderCnt ~ disagree"),
+        ("Ord", "! Total changes unit at Placed 2025-12-02"),
+        ("Ord_2023", "! 17% of these rows are also in Ord"),
+        ("OrdLine", "Sku: -> Product.SKU ~ written differently"),
+        ("Payout", "! the size of Amount depends on WarehouseID"),
+        ("PriceHist", "! versions ~ FromDate per ProductID"),
+        ("Returns", "! Credit is negative where At < 2025-02-1"),
+        ("Shipment", "OrderRef: -> Ord.OrdNo ~ 'SO-"),
+        ("Shipment", "Transit: ~ h' ~ :00'"),
+        ("Wallet", "within a minute"),
+    ];
+    assert_names(&digest, &facts);
+    for false_alarm in ["UNION ALL", "Amount changes unit", "paths to"] {
+        assert!(!digest.contains(false_alarm), "{false_alarm} in {digest}");
+    }
+}
+
 #[tokio::test]
 async fn a_small_budget_goes_to_surprises() {
     let bench = Bench::new(sqlite(&freight::script()).await);
@@ -62,13 +124,16 @@ async fn clean_data_raises_no_alarm() {
 
 #[tokio::test]
 async fn mess_in_the_newest_rows_of_a_large_table_is_named_as_from_a_sample() {
-    let bench = Bench::new(postgres(&include_str!("large.sql").replace(":rows", "200000")).await);
-    let knowledge = bench.knowledge(Settings { whole_rows: 10_000, ..patient() }).await;
+    let rows = std::env::var("TALLY_TEST_ROWS").map_or(200_000, |rows| rows.parse().unwrap());
+    let bench =
+        Bench::new(postgres(&include_str!("data/large.sql").replace(":rows", &rows.to_string())).await);
+    let whole_rows = Settings::default().whole_rows.min(rows / 20);
+    let knowledge = bench.knowledge(Settings { whole_rows, ..patient() }).await;
     let (recall, _) = bench.watch(&knowledge, "").await;
     assert_names(
         &recall.prefix,
         &[
-            ("charges", "200k rows ~ from a sample ~ may exist"),
+            ("charges", "rows ~ from a sample ~ may exist"),
             ("charges", "state: ~ 'PAID' ~ …"),
             ("charges", "settled: ~ YYYY-MM-DD ~ DD/MM/YYYY"),
             ("charges", "score: ~ none: -1"),
@@ -76,10 +141,18 @@ async fn mess_in_the_newest_rows_of_a_large_table_is_named_as_from_a_sample() {
             ("charges", "bill_id: -> bills.id ~ match no row"),
             ("charges", "! duplicates: some ~ txn"),
             ("charges", "amount is in hundredths"),
+            ("charges", "payer_id: -> payers.id ~ NULL, so a join"),
+            ("payers", "! total_billed is stale"),
             ("visits", "device: ~ 'MOBILE'"),
+            ("postings", "! the sign of amount depends on side"),
+            ("postings", "! amount changes unit at posted 2024-09-1"),
+            ("postings", "fee: ~ '$1,"),
+            ("postings", "posted: ~ epoch seconds ~ epoch ms"),
+            ("contracts", "! versions ~ updated_on per ref"),
+            ("cases", "also in requests"),
         ],
     );
-    assert!(recall.profiles.table("charges").unwrap().rows_read <= 20_000);
+    assert!(recall.profiles.table("charges").unwrap().rows_read <= 2 * whole_rows.min(30_000) as u64);
 }
 
 #[tokio::test]

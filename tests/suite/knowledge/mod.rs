@@ -9,6 +9,7 @@ mod recall;
 mod refresh;
 mod shared;
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use tallybot::database::{self, Reader};
@@ -17,7 +18,7 @@ use tallybot::knowledge::{CorpusSource, Knowledge, Recall, Settings};
 use tallybot::store::Store;
 use tempfile::TempDir;
 
-use crate::support::servers::TestDatabase;
+use crate::support::servers::{TestDatabase, sqlite};
 use crate::support::tally::Tally;
 
 /// A loaded machine must not cut profiling short.
@@ -29,6 +30,14 @@ fn patient() -> Settings {
 
 fn tally(database: &TestDatabase) -> Tally {
     Tally::default().env("TALLY_DATABASE_URL", database.url()).settings(PATIENT)
+}
+
+/// The SQLite database that a Python script writes.
+async fn built_by(script: &Path) -> TestDatabase {
+    let database = sqlite("CREATE TABLE replaced (n); DROP TABLE replaced").await;
+    let mut python = tokio::process::Command::new("python3");
+    assert!(python.arg(script).arg(database.path()).status().await.unwrap().success());
+    database
 }
 
 /// A database, a state and a corpus folder.

@@ -4,16 +4,14 @@ use serde_json::{Value, json};
 use tallybot::domain::Progress;
 use tallybot::knowledge::Settings;
 
-use super::{Bench, assert_names, tally};
+use super::{Bench, assert_names, built_by, tally};
 use crate::support::servers::{chinook_sqlite, pagila, sqlite};
 use crate::support::tally::shared;
 
 #[tokio::test]
 #[ignore = "reads ../shared"]
 async fn the_messy_company_fits_in_eight_kilobytes() {
-    let database = sqlite("CREATE TABLE replaced (n)").await;
-    let mut make = tokio::process::Command::new("python3");
-    assert!(make.arg(shared("data/messy/make.py")).arg(database.path()).status().await.unwrap().success());
+    let database = built_by(&shared("data/messy/make.py")).await;
     let prefix = Bench::new(database).recall("").await.prefix;
     assert!(prefix.len() - prefix.find("# What the data holds").unwrap() <= 8_000);
     assert_names(
