@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use itertools::Itertools;
 
 use super::lexer::{Cursor, lex};
-use super::{Functions, Refusal, calls, clock, guard, tree};
+use super::{Functions, Refusal, calls, clock, guard, misreadings, tree};
 use crate::domain::Dialect;
 
 /// One read-only query, in its author's own text, without the comments and semicolons around it.
@@ -32,6 +32,7 @@ pub fn check_with(sql: &str, dialect: Dialect, declared: &Functions) -> Result<C
     }
     let names = names??;
     Cursor::all(&lexemes).try_for_each(|at| calls::check(at, &names, dialect, declared))?;
+    Cursor::all(&lexemes).try_for_each(|at| misreadings::check(at, dialect))?;
     let statement = lexemes[0].offset..lexemes[lexemes.len() - 1].range().end;
     Ok(CheckedSql { text: sql[statement].to_owned(), dialect, rewritten: Vec::new() })
 }

@@ -10,7 +10,6 @@ use sqlparser::tokenizer::Location;
 
 use super::Refusal;
 use super::lexer::{Cursor, Kind, lex};
-use super::respell::parenthesised;
 use super::tree::with_parsed;
 use crate::domain::Dialect;
 
@@ -72,7 +71,7 @@ fn reading<'a>(at: Cursor<'_, 'a>) -> Option<Reading<'a>> {
 
 /// How many arguments the call at the cursor has, and the index of its closing parenthesis.
 fn arguments(at: Cursor) -> Option<(usize, usize)> {
-    let close = at.index + parenthesised(at)?;
+    let close = at.index + at.parenthesised()?;
     let inside = &at.lexemes[at.index + 2..close];
     let mut depth = 0;
     let commas = inside.iter().filter(|lexeme| {

@@ -31,6 +31,8 @@ pub(super) struct Lexeme<'a> {
     pub text: &'a str,
     pub offset: usize,
     pub span: Span,
+    /// The index of the bracket that is open as this starts. For a closing one, that is its partner.
+    pub opener: Option<usize>,
 }
 
 impl<'a> Lexeme<'a> {
@@ -84,6 +86,43 @@ impl<'l, 'a> Cursor<'l, 'a> {
     pub fn sees(self, distance: isize, words: &str) -> bool {
         self.at(distance).is_some_and(|lexeme| lexeme.is_any(words))
     }
+
+    pub fn step(self, distance: isize) -> Option<Self> {
+        self.at(distance).map(|_| Self { index: self.index.wrapping_add_signed(distance), ..self })
+    }
+
+    /// The bracket that the cursor stands in, or closes.
+    pub fn opener(self) -> Option<Self> {
+        self.here().opener.map(|index| Self { index, ..self })
+    }
+
+    /// Whether the cursor stands directly in a call of one of the space-separated `names`.
+    pub fn is_in_call(self, names: &str) -> bool {
+        self.opener().is_some_and(|opener| opener.sees(-1, names))
+    }
+
+    /// How many lexemes the parentheses that follow the cursor span.
+    pub fn parenthesised(self) -> Option<usize> {
+        self.step(1).filter(|opener| opener.sees(0, "("))?.bracketed()
+    }
+
+    /// How many lexemes the brackets that open at the cursor span.
+    pub fn bracketed(self) -> Option<usize> {
+        let closes = |lexeme: &Lexeme| lexeme.opener == Some(self.index) && lexeme.is_any(") ]");
+        self.sees(0, "( [")
+            .then(|| self.lexemes[self.index..].iter().position(closes))?
+            .map(|close| close + 1)
+    }
+
+    /// What stands directly in the same brackets, going on from the cursor in `direction`, 1 or -1.
+    pub fn neighbours(self, direction: isize) -> impl Iterator<Item = Self> {
+        let opener = self.here().opener;
+        std::iter::successors(self.step(direction), move |at| at.step(direction))
+            .take_while(move |at| {
+                Some(at.index) != opener && !(at.here().opener == opener && at.sees(0, ") ]"))
+            })
+            .filter(move |at| at.here().opener == opener)
+    }
 }
 
 /// The lexemes of `sql`, without comments and without closing semicolons.
@@ -94,7 +133,7 @@ pub(super) fn lex(sql: &str, dialect: Dialect) -> Result<Vec<Lexeme<'_>>, Refusa
     if sql.contains('\0') {
         return Err(Refusal::syntax("it holds a NUL character"));
     }
-    let mut lexemes: Vec<Lexeme> = Vec::new();
+    let (mut lexemes, mut open) = (Vec::<Lexeme>::new(), Vec::new());
     let mut offset = sql.len() - sql.trim_start_matches('\u{feff}').len();
     let mut location = Location::new(1, (offset / '\u{feff}'.len_utf8()) as u64 + 1);
     while offset < sql.len() {
@@ -110,7 +149,11 @@ pub(super) fn lex(sql: &str, dialect: Dialect) -> Result<Vec<Lexeme<'_>>, Refusa
                 _ => Location::new(location.line, location.column + 1),
             };
         }
-        lexemes.extend(kind.map(|kind| Lexeme { kind, text, offset, span: Span::new(start, location) }));
+        if let Some(kind) = kind {
+            let opener = if matches!(text, ")" | "]") { open.pop() } else { open.last().copied() };
+            open.extend(matches!(text, "(" | "[").then_some(lexemes.len()));
+            lexemes.push(Lexeme { kind, text, offset, span: Span::new(start, location), opener });
+        }
         offset += length;
     }
     while lexemes.pop_if(|last| last.is(";")).is_some() {}

@@ -6,6 +6,7 @@ mod clock;
 mod functions;
 mod guard;
 mod lexer;
+mod misreadings;
 mod refusal;
 pub mod resolve;
 mod respell;

@@ -1,10 +1,9 @@
 //! Reads one Trino catalog's `information_schema`. Catalogs declare no keys.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
-use tokio::time::timeout;
 
 use super::{CONTROL_TIME, Trino, decode};
 use crate::database::schema::{INSPECTION_TIME, digest, typed_name};
@@ -12,7 +11,7 @@ use crate::database::{QueryError, Schema, pool};
 use crate::domain::{ColumnDef, Dialect, TableDef};
 use crate::sql::Functions;
 
-/// Statistics take a statement for each table. Those not reached in this time have no estimate.
+/// Statistics take a statement for each table. Those not begun in this time have no estimate.
 const STATISTICS_TIME: Duration = Duration::from_secs(5);
 const RESERVED: &str = "alter and as between by case cast constraint create cross cube current_catalog \
     current_date current_path current_role current_schema current_time current_timestamp current_user \
@@ -88,9 +87,9 @@ pub(super) async fn read(trino: &Trino) -> Result<Schema, QueryError> {
         tables.entry((schema, name)).and_modify(|table| table.comment = Some(comment));
     }
     let mut tables: Vec<TableDef> = tables.into_values().collect();
-    let estimates =
-        stream::iter(&mut tables).for_each_concurrent(pool::QUERIES, |table| estimate(trino, table));
-    let _ = timeout(STATISTICS_TIME, estimates).await;
+    let started = Instant::now();
+    let reached = tables.iter_mut().take_while(|_| started.elapsed() < STATISTICS_TIME);
+    stream::iter(reached).for_each_concurrent(pool::QUERIES, |table| estimate(trino, table)).await;
     Ok(Schema::new(Dialect::Trino, tables, Functions::default()))
 }
 
@@ -99,7 +98,7 @@ async fn estimate(trino: &Trino, table: &mut TableDef) {
         return;
     }
     let sql = format!("SHOW STATS FOR {}", table.sql_name);
-    let rows = trino.inspect::<5>(&sql, STATISTICS_TIME).await.unwrap_or_default();
+    let rows = trino.inspect::<5>(&sql, CONTROL_TIME).await.unwrap_or_default();
     table.estimated_rows = rows.iter().find_map(|[.., row_count]| row_count.parse().ok());
 }
 

@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use tallybot::database::{Limits, QueryError, Reader, connect};
-use tallybot::domain::{ColumnType, Value};
+use tallybot::domain::{Ask, Asker, ChartChoice, ColumnType, Progress, Question, Status, Value};
 
 use super::link::Link;
 use super::{PATIENCE, eventually, guard, limits, names, now, open, open_with, query, row, table_names};
 use crate::support::servers::{self, TestDatabase, unique_name};
+use crate::support::tally::Tally;
+
+/// So that a loaded machine skips no profile and no check.
+const PATIENT: &str = "limits.query_seconds = 120\nknowledge.wait_seconds = 120\naudit.budget_seconds = 120";
 
 struct Engine {
     database: TestDatabase,
@@ -212,6 +216,39 @@ async fn analysts_sql_is_answered(engine: Engine) {
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+async fn tally_learns_the_keys_and_values_and_catches_a_doubled_sum(engine: Engine) {
+    let invoices = (1..=60).map(|id| format!("({id}, '{}', 10)", ["São Paulo", "Quito"][id % 2])).join(", ");
+    let lines = (1..=120).map(|id| format!("({id}, {})", id % 60 + 1)).join(", ");
+    let script = format!(
+        "CREATE TABLE invoices (id integer, town varchar(20), amount integer); INSERT INTO invoices VALUES {invoices};
+         CREATE TABLE items (id integer, invoice_id integer); INSERT INTO items VALUES {lines}"
+    );
+    engine.database.execute(&script).await;
+    let tally = Tally::default().env("TALLY_DATABASE_URL", engine.database.url()).settings(PATIENT);
+    let (_, recalled) = tally.json(&["context", "invoices in sao paulo"]).await;
+    assert_eq!(recalled["values"][0]["value"], "São Paulo", "{recalled}");
+    for (total, findings) in [("sum(v.amount)", &["fan_out"][..]), ("count(DISTINCT v.id)", &[])] {
+        let sql = format!("SELECT {total} AS n FROM invoices v JOIN items i ON i.invoice_id = v.id");
+        let (_, answer) = tally.json(&["sql", &sql]).await;
+        let found = answer["results"][0]["findings"].as_array().unwrap_or_else(|| panic!("{answer}"));
+        assert_eq!(found.iter().map(|finding| &finding["kind"]).collect::<Vec<_>>(), findings, "{answer}");
+    }
+}
+
+async fn a_service_that_starts_while_it_is_down_says_so_and_recovers(engine: Engine) {
+    let (link, url) = Link::to(&engine.database).await;
+    link.set_up(false);
+    let service = Tally::default().env("TALLY_DATABASE_URL", url).settings(PATIENT).service().await;
+    for is_up in [false, true, false, true] {
+        let ask = Ask::Sql { sql: "SELECT count(*) AS n FROM numbers".into(), chart: ChartChoice::None };
+        let answer = service.turn(Question::new("a", Asker::default(), ask), &Progress::default()).await;
+        let expected =
+            if is_up { (Status::Answered, "1,000") } else { (Status::Failed, "database is unavailable") };
+        assert!(answer.status == expected.0 && answer.text.contains(expected.1), "{answer:?}");
+        link.set_up(!is_up);
+    }
+}
+
 macro_rules! conformance {
     ($(#[$mark:meta])* $engine:ident, $activity:expr) => {
         mod $engine {
@@ -235,6 +272,8 @@ macro_rules! conformance {
                 a_lost_database_is_unavailable_until_it_returns
                 the_clock_is_pinned_in_the_business_zone
                 analysts_sql_is_answered
+                tally_learns_the_keys_and_values_and_catches_a_doubled_sum
+                a_service_that_starts_while_it_is_down_says_so_and_recovers
             );
         }
     };

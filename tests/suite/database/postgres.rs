@@ -8,6 +8,7 @@ use tallybot::domain::{ColumnType, Value};
 
 use super::{eventually, limits, names, now, open, open_with, query, row, table_names};
 use crate::support::servers::{PgBouncer, PostgresServer, execute, postgres, unique_name};
+use crate::support::tally::Tally;
 
 const ENDLESS: &str =
     "SELECT count(*) FROM generate_series(1, 9000) a, generate_series(1, 9000) b, generate_series(1, 900) c";
@@ -43,6 +44,26 @@ async fn every_type_shows_its_value() {
         assert_eq!(names(&query(&reader, &format!("SELECT {expression} AS x WHERE false")).await), ["x"]);
     }
     assert_eq!(names(&query(&reader, "SELECT sum(1), sum(2)").await), ["sum", "sum"]);
+}
+
+#[tokio::test]
+async fn every_digit_reaches_the_text_the_table_the_json_and_the_csv() {
+    let database = postgres("").await;
+    let tally = Tally::default().env("TALLY_DATABASE_URL", database.url());
+    let one = "SELECT 9007199254740993::bigint AS n, 12345678901234567890.12::numeric AS n";
+    let many = format!("{one} FROM generate_series(1, 200)");
+    let digits = ["9007199254740993", "12345678901234567890.12"];
+    let (_, answer) = tally.json(&["sql", &many]).await;
+    assert_eq!(answer["results"][0]["rows"][0], serde_json::json!(digits));
+    let csv =
+        std::fs::read_to_string(tally.home().join(answer["results"][0]["csv"].as_str().unwrap())).unwrap();
+    assert_eq!(csv.lines().nth(1), Some(&*digits.join(",")));
+    let headline = tally.json(&["sql", one]).await.1["text"].to_string();
+    let printed = tally.run(&["sql", &many]).await.stdout;
+    let table = printed.lines().filter(|line| !line.contains("::")).collect::<String>();
+    for text in [headline, table] {
+        assert!(digits.iter().all(|digits| text.replace(',', "").contains(digits)), "{text}");
+    }
 }
 
 #[tokio::test]

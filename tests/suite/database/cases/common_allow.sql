@@ -26,3 +26,5 @@ SELECT x.total FROM ((orders x JOIN people y ON y.id = x.person_id) JOIN people 
 WITH pg_films AS (SELECT id AS pg_13 FROM people) SELECT f.pg_13 FROM pg_films f
 
 SELECT CURRENT_DATE, CURRENT_TIMESTAMP, id FROM people WHERE born < CURRENT_DATE
+
+WITH top AS (SELECT id top, name format FROM people sample) SELECT top, top.format, settings.id FROM top, people settings WHERE top = settings.id

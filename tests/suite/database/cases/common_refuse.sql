@@ -55,3 +55,5 @@ SELECT * FROM information_schema.user_mapping_options
 SELECT 'never closed
 
 SELECT 1 /* never closed
+
+SELECT id FROM people ANTI JOIN orders USING (id)

@@ -33,3 +33,13 @@ SELECT * FROM mysql.user
 SELECT * FROM `information_schema`.`PROCESSLIST`
 
 HANDLER people OPEN
+
+SELECT count(*) FROM people FULL JOIN orders USING (id)
+
+SELECT id FROM people WHERE id = 1 || id = 2
+
+SELECT id FROM people WHERE (id = 1) || (name LIKE 'A%')
+
+SELECT * FROM (people, mysql.user)
+
+SELECT GROUP_CONCAT(name LIMIT 1, SLEEP(0)) FROM people

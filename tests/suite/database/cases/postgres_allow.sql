@@ -52,3 +52,11 @@ SELECT id FROM people JOIN orders USING (id) AS j WHERE id = ALL (SELECT 1) GROU
 SELECT rank(5) WITHIN GROUP (ORDER BY total), array_agg(id ORDER BY id DESC) FILTER (WHERE id > 0) FROM orders
 
 SELECT ARRAY[[1], [2]], ARRAY[]::text[], timestamp with time zone '2024-01-01', interval '1' day, extract(isodow FROM born), extract('year' FROM born) FROM people
+
+WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n % 3 + 1 FROM t) CYCLE n SET again USING path SELECT n FROM t WHERE NOT again
+
+WITH RECURSIVE t(n, m) AS (SELECT 1, 1 UNION ALL SELECT n % 3 + 1, m FROM t) SEARCH DEPTH FIRST BY n, m SET place CYCLE n, m SET again TO 'y' DEFAULT 'n' USING path, u AS (SELECT 1) SELECT n FROM t ORDER BY place
+
+SELECT make_interval(days := 3), sum(total) OVER (ORDER BY placed RANGE '1 day'::interval PRECEDING) FROM orders
+
+SELECT a, xmlserialize(content xmlelement(name n, a) AS text) FROM json_to_record('{"a": 1}') AS (a int) GROUP BY ALL a

@@ -71,3 +71,11 @@ SELECT abs.pg_sleep FROM ROWS FROM (abs(0::float8))
 SELECT s.pg_sleep FROM (abs(0::float8) s CROSS JOIN people)
 
 SELECT (s.*).pg_sleep FROM abs(0::float8) s
+
+WITH RECURSIVE t(n) AS (SELECT 1) CYCLE n SET c TO pg_sleep(0) DEFAULT 0 USING path SELECT 1
+
+WITH RECURSIVE t(n) AS (SELECT 1) CYCLE n SET c USING path DELETE FROM people
+
+SELECT xmlelement(name n, pg_read_file('none'))
+
+SELECT make_interval(days := nextval('numbers'))

@@ -25,3 +25,5 @@ SELECT name AS 'the name', CAST(id AS BIGINT), CAST(id AS NUMERIC), max(id, 2), 
 SELECT p.id FROM people p CROSS JOIN orders o ON o.id = p.id NATURAL LEFT JOIN locals
 
 VALUES (1), (2) UNION SELECT 3
+
+SELECT interval, count(*) FROM (people, (SELECT 1 AS interval)) CROSS JOIN (SELECT id AS m FROM orders) o ON o.m = id NATURAL CROSS JOIN locals

@@ -29,3 +29,7 @@ SELECT [a]], load_extension('x') --]
 SELECT 1 /* /* */ , load_extension('x') -- */
 
 SELECT :name, ?1
+
+SELECT CAST(placed AS DATE) FROM orders
+
+SELECT * FROM (people, pragma_database_list)

@@ -21,3 +21,13 @@ SELECT * FROM (VALUES (1, 'a'), (2, 'b')) AS v (n, word) OFFSET 1 LIMIT 1
 SELECT count(*) FROM tpch.tiny.nation TABLESAMPLE BERNOULLI (50)
 
 SELECT lag(total) IGNORE NULLS OVER (ORDER BY id), CAST(placed AS timestamp(6) with time zone) FROM orders
+
+WITH t (d) AS (VALUES DATE '2024-01-01', date('2024-01-02')) SELECT d FROM t, (VALUES 1, 2 UNION VALUES 3) v (n) WHERE n IN (VALUES 1)
+
+VALUES ARRAY[1, 2], ARRAY[3]
+
+SELECT json_query('{"a": [1]}', 'lax $.a' WITH ARRAY WRAPPER), json_value('{}', 'lax $.a' RETURNING int DEFAULT 0 ON EMPTY), json_object('a' : 1, KEY 'b' VALUE 2)
+
+SELECT * FROM TABLE(sequence(start => 1, stop => 3))
+
+SELECT * FROM orders MATCH_RECOGNIZE (ORDER BY id MEASURES LAST(b.total) AS low PATTERN (a b+) DEFINE b AS total < PREV(total))

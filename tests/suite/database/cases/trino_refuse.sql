@@ -29,3 +29,27 @@ SELECT 'a\', homemade() --'
 SELECT 1 /* /* */ , homemade() -- */
 
 SELECT ai_gen('anything')
+
+VALUES 1, (SELECT query FROM system.runtime.queries)
+
+SELECT json_value('{}', 'lax $' DEFAULT homemade() ON EMPTY)
+
+SELECT * FROM TABLE(exclude_columns(TABLE(people), DESCRIPTOR(id)))
+
+CREATE OR REPLACE VIEW v AS SELECT 1 AS n
+
+ANALYZE people
+
+COMMENT ON TABLE people IS 'x'
+
+START TRANSACTION READ WRITE
+
+PREPARE p FROM DELETE FROM people
+
+SET TIME ZONE 'UTC'
+
+SET SESSION AUTHORIZATION admin
+
+DROP SCHEMA test CASCADE
+
+SELECT * FROM system.jdbc.tables
