@@ -24,6 +24,7 @@ use chrono::NaiveDate;
 use tokio::time::Instant;
 
 pub use call::Meter;
+pub use plan::Plan;
 pub use plan_cache::PlanCache;
 
 use crate::audit;

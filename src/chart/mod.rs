@@ -155,7 +155,12 @@ impl Charts {
 }
 
 /// All of a chart but its picture, and the figure's JSON for the renderer.
-fn bind(spec: &Json, table: &Table, title: &str, today: NaiveDate) -> Result<(Drawn, String), ChartError> {
+pub fn bind(
+    spec: &Json,
+    table: &Table,
+    title: &str,
+    today: NaiveDate,
+) -> Result<(Drawn, String), ChartError> {
     let form = Form::read(spec)?;
     if table.is_blank() {
         return invalid("There are no values to draw.");

@@ -16,7 +16,6 @@ mod trace;
 
 use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -102,6 +101,7 @@ fn start(Cli { command, flags }: Cli) -> Result<ExitCode> {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
     let outcome = runtime.block_on(run(command, config));
+    runtime.block_on(crate::database::finish_cancelling());
     runtime.shutdown_background();
     outcome
 }
@@ -166,12 +166,10 @@ async fn answer(ask: Ask, name: Option<String>, config: Config) -> Result<ExitCo
     })
 }
 
-/// `None` after Ctrl-C, once the database has had time to hear that its query is cancelled.
+/// `None` after Ctrl-C, which drops the work and so cancels its query.
 async fn until_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
     tokio::select! {
-        outcome = work => return Some(outcome),
-        Ok(()) = tokio::signal::ctrl_c() => {}
+        outcome = work => Some(outcome),
+        Ok(()) = tokio::signal::ctrl_c() => None,
     }
-    tokio::time::sleep(Duration::from_millis(300)).await;
-    None
 }

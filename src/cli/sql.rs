@@ -1,10 +1,14 @@
 //! `tally sql`
 
+use std::io::Read;
 use std::process::ExitCode;
+
+use anyhow::Context;
 
 use crate::chart;
 use crate::config::{Config, Misuse};
 use crate::domain::{Ask, ChartChoice};
+use crate::sql::LONGEST_SQL;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +26,17 @@ pub struct Args {
 pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
     let chart = args.chart.as_deref().map_or(Ok(ChartChoice::None), chart::parse);
     let chart = chart.map_err(|error| Misuse(format!("--chart: {error}")))?;
-    let sql = if args.sql == "-" { std::io::read_to_string(std::io::stdin())? } else { args.sql };
+    let sql = if args.sql == "-" { read_input()? } else { args.sql };
     let sql = sql.trim_start_matches('\u{feff}').to_owned();
     super::answer(Ask::Sql { sql, chart }, args.conversation, config).await
+}
+
+/// Stops once there is enough for the guard to refuse, as the input may never end.
+fn read_input() -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(2 * LONGEST_SQL as u64).read_to_end(&mut bytes)?;
+    if bytes.len() > LONGEST_SQL {
+        return Ok(String::from_utf8_lossy(&bytes).into_owned());
+    }
+    String::from_utf8(bytes).context("the SQL is not UTF-8 text")
 }

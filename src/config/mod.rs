@@ -140,7 +140,7 @@ fn clock(zone: Option<String>, fixed: Option<String>) -> Result<Clock, Misuse> {
 /// `None` if there is no such file.
 fn read_text(path: &Path) -> Result<Option<String>, Misuse> {
     match std::fs::read_to_string(path) {
-        Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').to_owned())),
+        Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(Misuse(format!("cannot read {}: {error}", path.display()))),
     }

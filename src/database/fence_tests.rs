@@ -115,6 +115,15 @@ async fn mariadb_only_reads() {
 }
 
 #[tokio::test]
+#[ignore = "needs MySQL"]
+async fn mysql_only_reads() {
+    let server = servers::mysql(NOTES).await;
+    holds(&server, &["SET SESSION TRANSACTION READ WRITE", "LOCK TABLES notes READ", "TRUNCATE notes"], &[])
+        .await;
+    times_out(&server, "SELECT /*+ MAX_EXECUTION_TIME(900000) */ SLEEP(600)").await;
+}
+
+#[tokio::test]
 #[ignore = "needs Trino"]
 async fn trino_only_reads() {
     let server = servers::trino(NOTES).await;

@@ -11,7 +11,8 @@ use sqlparser::tokenizer::{Location, Span};
 use super::refusal::{Refusal, excerpt};
 use crate::domain::Dialect;
 
-const MAX_BYTES: usize = 256 * 1024;
+/// In bytes.
+pub const LONGEST_SQL: usize = 256 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -127,8 +128,8 @@ impl<'l, 'a> Cursor<'l, 'a> {
 
 /// The lexemes of `sql`, without comments and without closing semicolons.
 pub(super) fn lex(sql: &str, dialect: Dialect) -> Result<Vec<Lexeme<'_>>, Refusal> {
-    if sql.len() > MAX_BYTES {
-        return Err(Refusal::forbidden(format!("The SQL is longer than {} KiB.", MAX_BYTES / 1024)));
+    if sql.len() > LONGEST_SQL {
+        return Err(Refusal::forbidden(format!("The SQL is longer than {} KiB.", LONGEST_SQL / 1024)));
     }
     if sql.contains('\0') {
         return Err(Refusal::syntax("it holds a NUL character"));

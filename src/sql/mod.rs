@@ -14,6 +14,6 @@ mod tree;
 
 pub use checked::{CheckedSql, check, check_with};
 pub use functions::Functions;
-pub use lexer::view_query;
+pub use lexer::{LONGEST_SQL, view_query};
 pub use refusal::Refusal;
 pub use tree::{reads_as_name, with_tree};

@@ -25,7 +25,7 @@ const COPYING_OPERATORS: &str = "glob regexp match div";
 const MAX_COPYING_OPERATORS: usize = 500;
 /// Address space only: pages are touched as they are needed, and freed afterwards.
 const STACK_PER_PARSER_LEVEL: usize = 256 << 10;
-const STACK_PER_TERM: usize = 32 << 10;
+const STACK_PER_TERM: usize = 16 << 10;
 
 const OTHER_STATEMENTS: &str = "abort alter analyze attach begin call checkpoint close cluster comment commit \
     copy create deallocate declare delete deny desc describe detach discard do drop end execute explain fetch \
@@ -118,7 +118,7 @@ fn stack_needed(lexemes: &[Lexeme]) -> Result<usize, Refusal> {
     } else if depth > 0 {
         Err(Refusal::syntax("a parenthesis or bracket is never closed"))
     } else {
-        Ok(MAX_PARSER_DEPTH * STACK_PER_PARSER_LEVEL + terms * STACK_PER_TERM)
+        Ok(MAX_PARSER_DEPTH.min(terms + 8) * STACK_PER_PARSER_LEVEL + terms * STACK_PER_TERM)
     }
 }
 

@@ -71,7 +71,9 @@ fn the_reference_lists_every_variable() {
 fn every_link_leads_to_a_file() {
     let link = Regex::new(r"\]\(([^):#]+)(?:#[^)]*)?\)").unwrap();
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    for page in files("docs", "md").into_iter().chain(["README.md", "CONTRIBUTING.md"].map(|name| root.join(name))) {
+    for page in
+        files("docs", "md").into_iter().chain(["README.md", "CONTRIBUTING.md"].map(|name| root.join(name)))
+    {
         for found in link.captures_iter(&read(&page)) {
             assert!(page.with_file_name(&found[1]).exists(), "{} links to {}", page.display(), &found[1]);
         }

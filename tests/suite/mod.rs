@@ -10,3 +10,4 @@ mod knowledge;
 mod manual;
 mod model;
 mod state;
+mod sturdiness;

@@ -1,5 +1,6 @@
 //! Real servers, stateful fakes, and the binary as a user runs it.
 
+pub mod fuzz;
 pub mod model;
 pub mod plans;
 pub mod platforms;

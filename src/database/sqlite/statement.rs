@@ -120,6 +120,9 @@ fn failure(code: c_int, message: String, limits: &Limits) -> QueryError {
     match code & 0xff {
         ffi::SQLITE_INTERRUPT => QueryError::TimedOut(limits.time),
         ffi::SQLITE_TOOBIG => QueryError::row_too_large(limits.bytes),
+        ffi::SQLITE_NOMEM => {
+            QueryError::Invalid("it needs too much memory. Select fewer or shorter values.".into())
+        }
         // This is how sqlx's REGEXP fails.
         ffi::SQLITE_CONSTRAINT => {
             QueryError::Invalid("REGEXP has a pattern or a text that is not valid".into())

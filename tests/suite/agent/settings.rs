@@ -17,6 +17,8 @@ async fn flags_win_over_the_environment_then_dot_env_then_the_file() {
     assert_eq!(which_database(&tally, &[]).await, "file");
     tally.write(".env", format!("\u{feff}TALLY_DATABASE_URL={}\r\n\r\n# mine\r\n", dot_env.url()));
     assert_eq!(which_database(&tally, &[]).await, ".env");
+    tally.write(".env", format!("# mine\rTALLY_DATABASE_URL={}\r", dot_env.url()));
+    assert_eq!(which_database(&tally, &[]).await, ".env");
     tally.set("TALLY_DATABASE_URL", variable.url());
     assert_eq!(which_database(&tally, &[]).await, "variable");
     assert_eq!(which_database(&tally, &["--db", &flag.url()]).await, "flag");

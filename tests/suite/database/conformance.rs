@@ -210,7 +210,9 @@ async fn the_clock_is_pinned_in_the_business_zone(engine: Engine) {
 
 async fn analysts_sql_is_answered(engine: Engine) {
     let (reader, mut failures) = (open(&engine.database.url()).await, Vec::new());
-    for sql in guard::allowed(reader.dialect()) {
+    let is_mariadb =
+        reader.query("SELECT version()").await.is_ok_and(|it| format!("{it:?}").contains("MariaDB"));
+    for sql in guard::allowed(reader.dialect()).filter(|sql| is_mariadb || !sql.starts_with("-- MariaDB")) {
         failures.extend(reader.query(sql).await.err().map(|error| format!("{sql}\n  {error}")));
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -290,6 +292,11 @@ macro_rules! conformance {
 conformance!(sqlite, None);
 conformance!(postgres, Some("SELECT query FROM pg_stat_activity WHERE state = 'active'"));
 conformance!(mariadb, Some("SELECT info FROM information_schema.processlist"));
+conformance!(
+    #[ignore = "needs MySQL"]
+    mysql,
+    Some("SELECT info FROM information_schema.processlist")
+);
 conformance!(
     #[ignore = "needs Trino"]
     trino,

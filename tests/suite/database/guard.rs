@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use tallybot::domain::Dialect;
+use tallybot::domain::{Catalog, Dialect};
+use tallybot::sql::resolve::resolve;
 use tallybot::sql::{check, with_tree};
 
 const DIALECTS: [Dialect; 4] = [Dialect::Sqlite, Dialect::Postgres, Dialect::MySql, Dialect::Trino];
@@ -106,6 +107,7 @@ fn hostile_nesting_and_length_are_survived() {
             for depth in [30, 63, 250, 6_000, 60_000] {
                 let sql = format!("{start}{}{middle}{}", open.repeat(depth), close.repeat(depth));
                 let _ = with_tree(&sql, dialect, |query| query.clone().to_string());
+                let _ = resolve(&sql, &Catalog::new(dialect, Vec::new()));
                 if depth < 100 {
                     let _ = check(&sql, dialect);
                 }

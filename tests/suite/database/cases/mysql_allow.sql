@@ -22,16 +22,21 @@ SELECT 1 FROM DUAL WHERE 1 IS NOT UNKNOWN
 
 SELECT INTERVAL 1 DAY + born, POSITION('a' IN name), GET_FORMAT(DATE, 'ISO'), CAST(id AS SIGNED INTEGER), CAST(born AS DATETIME(3)), {d '2024-01-01'} FROM people
 
+-- MariaDB only
 SELECT GROUP_CONCAT(name ORDER BY id DESC LIMIT 2), SUBSTRING_INDEX(MAX(name), ' ', -1), WEEK(MAX(born), 3) FROM people
 
 SELECT p.id FROM people p STRAIGHT_JOIN orders o ON o.id = p.id JOIN (orders a CROSS JOIN orders b) ON a.id = p.id NATURAL JOIN numbers LIMIT 1
 
+-- MariaDB only
 VALUES (1, 2), (3, 4)
 
+-- MariaDB only
 SELECT p.city, count(*) FROM people p LEFT JOIN (orders o, numbers) ON o.id = p.id AND n = 1 GROUP BY p.city DESC
 
 SELECT INTERVAL(id, 1, 5), CAST(id AS UNSIGNED INT), CAST(name AS CHAR(9) BINARY), !!id FROM people WHERE name LIKE '%' || city || '%' OR name || 'x' = 'a' || 'x'
 
+-- MariaDB only
 SELECT GROUP_CONCAT(name SEPARATOR ', ' LIMIT 2), GROUP_CONCAT(name LIMIT 1, 2) FROM people
 
+-- MariaDB only
 WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n % 3 + 1 FROM t) CYCLE n RESTRICT SELECT n FROM t

@@ -1,11 +1,12 @@
-//! A throwaway MariaDB.
+//! Throwaway MariaDB and MySQL.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use super::daemon::{Daemon, find_program};
 use super::{TestDatabase, execute, unique_name};
 
-static SHARED: LazyLock<Daemon> = LazyLock::new(|| {
+static MARIADB: LazyLock<Daemon> = LazyLock::new(|| {
     let mut daemon = Daemon::new();
     let folder = daemon.folder.display().to_string();
     let (data, temporary) = (format!("--datadir={folder}/data"), format!("--tmpdir={folder}"));
@@ -32,9 +33,32 @@ static SHARED: LazyLock<Daemon> = LazyLock::new(|| {
     daemon
 });
 
+static MYSQL: LazyLock<Daemon> = LazyLock::new(|| {
+    let prefix = PathBuf::from(std::env::var_os("MYSQL_PREFIX").unwrap_or("/var/tmp/mysql".into()));
+    let program = prefix.join("bin/mysqld");
+    assert!(program.is_file(), "MySQL is missing: run .ci/install-mysql");
+    let mut daemon = Daemon::new();
+    let folder = daemon.folder.display().to_string();
+    let (data, port) = (format!("--datadir={folder}/data"), format!("--port={}", daemon.port));
+    let common = ["--no-defaults", &data, "--innodb-flush-log-at-trx-commit=0", "--skip-log-bin"];
+    daemon.prepare(&program, &[&common[..], &["--initialize-insecure"]].concat());
+    let serve = [&*port, "--socket=socket", "--bind-address=127.0.0.1", "--mysqlx=OFF"];
+    daemon.start(&program, &[common, serve].concat(), "KILL");
+    daemon.wait_until(|| daemon.log().contains("ready for connections"));
+    daemon
+});
+
 /// A new database on this process's shared server, after `script`.
 pub async fn mariadb(script: &str) -> TestDatabase {
-    let port = tokio::task::spawn_blocking(|| SHARED.port).await.unwrap();
+    database(&MARIADB, script).await
+}
+
+pub async fn mysql(script: &str) -> TestDatabase {
+    database(&MYSQL, script).await
+}
+
+async fn database(daemon: &'static LazyLock<Daemon>, script: &str) -> TestDatabase {
+    let port = tokio::task::spawn_blocking(|| daemon.port).await.unwrap();
     let (server, name) = (format!("mysql://root@127.0.0.1:{port}"), unique_name("test"));
     execute(&server, &format!("CREATE DATABASE {name}")).await.unwrap();
     let database = TestDatabase { url: format!("{server}/{name}"), _folder: None };

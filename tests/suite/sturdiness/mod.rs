@@ -1,0 +1,4 @@
+//! Odd and oversized input.
+
+mod fuzzed;
+mod limits;

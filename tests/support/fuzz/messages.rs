@@ -1,0 +1,31 @@
+//! An answer's text and table, split into messages that each platform would accept.
+
+use std::sync::{Arc, LazyLock};
+
+use tallybot::chat::{Card, ChatPlatform, Style};
+use tallybot::frontend::discord::Discord;
+use tallybot::frontend::slack::Slack;
+
+use super::line_and_table;
+use crate::support::platforms::rules;
+
+const NOWHERE: &str = "http://127.0.0.1:9";
+
+static SLACK: LazyLock<Slack> = LazyLock::new(|| Slack::new("xoxb-a", "xapp-a", Some(NOWHERE)).unwrap());
+static DISCORD: LazyLock<Discord> =
+    LazyLock::new(|| Discord::new("a", vec![], Some(NOWHERE.into())).unwrap());
+
+pub fn messages(input: &str) {
+    let (line, table) = line_and_table(input);
+    // Repeated, a short input reaches the limits too.
+    let long = input.repeat(1 + 4500 / (input.len() + 1));
+    let mut card = Card::text(if input.len().is_multiple_of(2) { &long } else { input });
+    card.heading = Some(line.into());
+    card.table = Some(Arc::new(table));
+    card.sql = Some(if input.len().is_multiple_of(3) { long } else { line.into() });
+    card.footer = vec![input.into()];
+    for style in [Style::Rich, Style::Plain] {
+        SLACK.lay_out(&card, style).pages.iter().try_for_each(rules::slack).unwrap();
+    }
+    DISCORD.lay_out(&card, Style::Rich).pages.iter().try_for_each(rules::discord).unwrap();
+}
