@@ -76,12 +76,22 @@ impl Store {
 
     /// Adds an entry, already claimed. `None` if its id is known.
     pub async fn add_entry(&self, entry: &InboxEntry, lease: Lease<'_>) -> Result<Option<InboxEntry>> {
+        // On PostgreSQL, another entry that arrives at the same moment can take the position.
+        loop {
+            let added = self.insert_entry(entry, lease).await?;
+            if added.is_some() || self.entry(&entry.id).await?.is_some() {
+                return Ok(added);
+            }
+        }
+    }
+
+    async fn insert_entry(&self, entry: &InboxEntry, lease: Lease<'_>) -> Result<Option<InboxEntry>> {
         let query = sqlx::query(
             "INSERT INTO inbox (id, platform, conversation, position, asker, thread, reply, request, journal,
                                 received_at, owner, lease_ends, claims, stopped)
              VALUES ($1, $2, $3, (SELECT coalesce(max(position), 0) + 1 FROM inbox WHERE conversation = $3),
                      $4, $5, '', $6, '', $7, $8, $9, 1, 0)
-             ON CONFLICT (id) DO NOTHING RETURNING *",
+             ON CONFLICT DO NOTHING RETURNING *",
         );
         let query = query.bind(&entry.id).bind(&entry.platform).bind(&entry.conversation).bind(&entry.asker);
         let query = query.bind(&entry.thread).bind(&entry.request);

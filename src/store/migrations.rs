@@ -15,7 +15,8 @@ const VERSIONS: [&[&str]; 1] = [&[
 /// `bytes_type` is the one thing that the two engines spell differently.
 pub(super) async fn run(pool: &AnyPool, bytes_type: &str) -> Result<()> {
     let migrations = (1..).zip(VERSIONS).map(|(version, parts)| {
-        let sql = AssertSqlSafe(parts.concat().replace("BYTEA", bytes_type)).into_sql_str();
+        // The text's checksum is stored, and must not depend on a checkout's line endings.
+        let sql = AssertSqlSafe(parts.concat().replace('\r', "").replace("BYTEA", bytes_type)).into_sql_str();
         Migration::new(version, format!("format {version}").into(), MigrationType::Simple, sql, false)
     });
     match Migrator::with_migrations(migrations.collect()).run(pool).await {
