@@ -130,10 +130,24 @@ impl<'a> Case<'a> {
         require(self.differ(&[], edits).await?)
     }
 
+    /// For a fault that a probe has already shown: only an unchanged result clears it.
+    pub async fn unless_harmless(&self, edits: &[Edit]) -> Result<(), Stop> {
+        require(self.differ(&[], edits).await != Ok(false))
+    }
+
     pub async fn differ(&self, one: &[Edit], other: &[Edit]) -> Result<bool, Stop> {
-        let run = |edits| self.probe(self.splice(&self[self.top()].span, edits), ROWS_COMPARED);
-        let (one, other) = futures::try_join!(run(one), run(other))?;
+        let (one, other) = futures::try_join!(self.result(one), self.result(other))?;
         Ok(one.truncated != other.truncated || !same_rows(&one, &other))
+    }
+
+    /// Like [`Self::matters`], but the order of the rows counts too.
+    pub async fn reorders(&self, edits: &[Edit]) -> Result<(), Stop> {
+        let (own, mended) = futures::try_join!(self.result(&[]), self.result(edits))?;
+        require(own.rows != mended.rows)
+    }
+
+    async fn result(&self, edits: &[Edit]) -> Probed {
+        self.probe(self.splice(&self[self.top()].span, edits), ROWS_COMPARED).await
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::case::Case;
+use super::reading::Stored;
 use super::splice::Edit;
 use crate::domain::{ColumnType, Dialect, ForeignKey, TableDef};
 use crate::sql::resolve::{BlockId, Comparison, ExprId, Field, Kind, RelationId, Source};
@@ -24,6 +25,14 @@ impl<'a> Case<'a> {
     pub fn links(&self, table: &'a TableDef) -> impl Iterator<Item = &'a ForeignKey> + use<'a> {
         let learnt = self.profiles.table(&table.sql_name).into_iter().flat_map(|profile| &profile.links);
         table.foreign_keys.iter().chain(learnt.map(|link| &link.key))
+    }
+
+    /// Whether the column identifies its row, or refers to another.
+    pub fn is_key(&self, column: Stored<'a>) -> bool {
+        let name = &column.column.name;
+        column.table.primary_key.contains(name)
+            || column.is_named("id key uuid guid")
+            || self.links(column.table).any(|link| link.columns.contains(name))
     }
 
     pub fn equality(&self, condition: ExprId) -> Option<[ExprId; 2]> {
@@ -207,6 +216,13 @@ impl<'a> Case<'a> {
             sql = self.qualified(outer, &name);
         }
         sql
+    }
+
+    /// The same for a column, by name, of the table at the end of `path`.
+    pub fn lift_column(&self, path: &[RelationId], name: &str, edits: &mut Vec<Edit>) -> Option<String> {
+        let relation = *path.last()?;
+        let column = self[relation].table()?.columns.iter().position(|column| column.name == name)?;
+        Some(self.lift(path, self.field_sql(Field { relation, column }), edits))
     }
 
     fn qualified(&self, relation: RelationId, column: &str) -> String {

@@ -6,10 +6,12 @@
 mod blank;
 mod case;
 mod checks;
+mod intake;
 mod keys;
 mod period;
 pub mod prose;
 mod reading;
+mod recast;
 mod spelling;
 mod splice;
 mod values;

@@ -65,6 +65,20 @@ impl Stored<'_> {
         name_words(&self.column.name).last().is_some_and(|word| wording::among(words, word))
     }
 
+    /// Whether both are the same column, through whichever relation.
+    pub fn is(&self, other: &Stored) -> bool {
+        std::ptr::eq(self.column, other.column)
+    }
+
+    /// Its table's rows, in an asker's words.
+    pub fn rows(&self) -> String {
+        wording::plural(&wording::noun(self.table))
+    }
+
+    pub fn name(&self) -> String {
+        wording::plain(&self.column.name)
+    }
+
     pub fn may_be_null(&self) -> bool {
         // A profile with no NULL in it may be old or a sample, so it settles nothing.
         self.column.nullable && !self.table.primary_key.contains(&self.column.name)
@@ -121,6 +135,15 @@ impl<'a> Case<'a> {
     /// A call of one of the space-separated `names`.
     pub fn call_of(&self, expr: ExprId, names: &str) -> Option<&Call> {
         self.call(expr).filter(|call| wording::among(names, &call.name))
+    }
+
+    /// Whether rows are sorted by exactly `expr`, in its block or in a window.
+    pub fn is_sort_key(&self, expr: ExprId) -> bool {
+        let window = self[expr].parent.and_then(|parent| self.call(parent)?.window.as_ref());
+        window
+            .map_or(&self[self[expr].block].order, |window| &window.order)
+            .iter()
+            .any(|key| key.expr == expr)
     }
 
     pub fn is_aggregate(&self, expr: ExprId) -> bool {
@@ -199,6 +222,53 @@ impl<'a> Case<'a> {
 
     pub fn stored(&self, expr: ExprId) -> Option<Stored<'a>> {
         self.stored_field(self.field(self.source(expr))?)
+    }
+
+    /// Like [`Self::stored`], but a column of a set operation has one for each arm.
+    pub fn origins(&self, expr: ExprId) -> Vec<Stored<'a>> {
+        let (mut sources, mut next) = (vec![self.source(expr)], 0);
+        while let Some(&source) = sources.get(next) {
+            if let Kind::Either(arms) = &self[source].kind {
+                // An arm of a recursive CTE can read the very column that it fills.
+                let new = arms.iter().map(|&arm| self.source(arm)).filter(|arm| !sources.contains(arm));
+                sources.extend(new.collect_vec());
+            }
+            next += 1;
+        }
+        sources.into_iter().filter_map(|source| self.stored(source)).collect()
+    }
+
+    /// Every place where the query's own text names the stored column.
+    pub fn mentions(&self, table: &TableDef, column: &str) -> Vec<ExprId> {
+        let is_it = |it: Stored| it.table.sql_name == table.sql_name && it.column.name == column;
+        let written = self.exprs().filter(|&expr| self[expr].implied.is_none() && self.field(expr).is_some());
+        written.filter(|&expr| self.stored(expr).is_some_and(is_it)).collect()
+    }
+
+    pub fn reads(&self, table: &str) -> bool {
+        self.relations().any(|relation| self[relation].table().is_some_and(|own| own.sql_name == table))
+    }
+
+    /// Whether an outer join on the way to the reference's source can make it NULL.
+    pub fn is_optional(&self, expr: ExprId) -> bool {
+        let fields = std::iter::successors(self.field(expr), |&field| self.field(self.behind(field)?));
+        fields.into_iter().any(|field| self[field.relation].optional)
+    }
+
+    pub fn may_be_null(&self, expr: ExprId) -> bool {
+        let source = self.source(expr);
+        self.is_optional(expr)
+            || match self.stored(source) {
+                Some(stored) => stored.may_be_null(),
+                None => self.literal(source).is_none() && self.call_of(source, "count coalesce").is_none(),
+            }
+    }
+
+    /// Whether the question or the query's own aliases use one of the space-separated `words`.
+    pub fn speaks_of(&self, words: &str) -> bool {
+        let outputs = self.blocks().flat_map(|block| &self[block].outputs).filter(|output| output.aliased);
+        let mut named = outputs.flat_map(|output| name_words(&output.name));
+        self.asks(words) || named.any(|word| wording::among(words, &word))
     }
 
     pub fn stored_field(&self, field: Field) -> Option<Stored<'a>> {

@@ -13,11 +13,12 @@ const MOST_OFFERED: usize = 3;
 /// Words that a name is often typed without.
 const FILLERS: &str = "the and inc ltd llc gmbh corp co";
 /// One state of a record under the names that systems give it.
-const STATES: [&str; 7] = [
-    "cancel cancelled canceled",
+const STATES: [&str; 8] = [
+    "admin administrator",
+    "cancel cancelled canceled cxl",
     "void voided",
     "success succeeded successful",
-    "complete completed",
+    "complete completed done",
     "fail failed failure",
     "won closedwon",
     "lost closedlost",
@@ -86,6 +87,30 @@ pub fn identity(text: &str, column: &str) -> String {
         (None, Some(state)) => (*state).to_owned(),
         (None, None) => folded,
     }
+}
+
+/// The other values among `stored` that spell the same thing as `typed`.
+pub fn variants(typed: &str, stored: &[String], column: &str) -> Vec<String> {
+    let own = identity(typed, column);
+    let identities = stored.iter().map(|value| (value, identity(value, column))).collect_vec();
+    let is_state = name_words(column).iter().any(|word| among("status stage role outcome result", word));
+    // `S` beside `succeeded`, provided that it could stand for nothing else there.
+    let meaning = |code: &str| {
+        let spelt_out = identities.iter().filter(|(value, _)| is_state && is_code_for(code, value));
+        spelt_out.map(|(_, identity)| identity).all_equal_value().ok()
+    };
+    let own = meaning(typed).unwrap_or(&own);
+    let same = identities.iter().filter(|(value, identity)| meaning(value).unwrap_or(identity) == own);
+    same.map(|(value, _)| (*value).clone()).filter(|value| value != typed && !own.is_empty()).collect()
+}
+
+fn is_code_for(code: &str, value: &str) -> bool {
+    if code.len() > 3 || value.len() <= 3 || !code.bytes().all(|byte| byte.is_ascii_uppercase()) {
+        return false;
+    }
+    let value = value.to_uppercase();
+    let mut letters = value.chars();
+    code.chars().next() == value.chars().next() && code.chars().all(|wanted| letters.any(|it| it == wanted))
 }
 
 fn likeness(typed: &str, stored: &str) -> Option<(Likeness, usize)> {

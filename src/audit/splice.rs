@@ -146,12 +146,13 @@ impl Case<'_> {
         }
     }
 
-    /// The day of a date or a timestamp, comparable with `'YYYY-MM-DD'`.
-    pub fn day_of(&self, expr: ExprId, stored_as_text: bool) -> String {
-        if stored_as_text || self.dialect == Dialect::Sqlite {
-            format!("substr({}, 1, 10)", self.text(expr))
-        } else {
-            format!("CAST({} AS DATE)", self.text(expr))
-        }
+    /// Lets the rows for which `also` holds pass the condition `expr` too.
+    pub fn admit(&self, expr: ExprId, also: &str) -> Edit {
+        self.replace(expr, format!("({} OR {also})", self.text(expr)))
+    }
+
+    /// Keeps the rows for which `these` holds from passing the condition `expr`.
+    pub fn bar(&self, expr: ExprId, these: &str) -> Edit {
+        self.replace(expr, format!("({} AND NOT ({these}))", self.text(expr)))
     }
 }

@@ -1,13 +1,29 @@
-//! The checks, one file to a kind of finding, and which of them each part of a query gets.
+//! The checks, and which of them each part of a query gets.
 
+mod coverage;
+mod date_bound;
+mod date_format;
 mod fan_out;
+mod grouping;
+mod integer_division;
+mod missing_join;
+mod null_logic;
+mod outer_join;
+mod ranking;
+mod repeats;
+mod stored_values;
+mod units;
+mod unknown_value;
+mod wrong_join;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::case::{Case, Stop};
 use super::wording::among;
+use crate::domain::FindingKind::*;
 use crate::domain::{Finding, FindingKind, Severity};
+use crate::sql::resolve::{BlockId, Call, ExprId, Kind};
 
 type Verdict = Result<Finding, Stop>;
 
@@ -19,35 +35,153 @@ fn qualifies(kind: FindingKind, message: impl Into<String>, remedy: impl Into<St
     Finding { severity: Severity::Qualifies, ..wrong(kind, message, remedy) }
 }
 
+fn graded(
+    is_wrong: bool,
+    kind: FindingKind,
+    message: impl Into<String>,
+    remedy: impl Into<String>,
+) -> Finding {
+    if is_wrong { wrong(kind, message, remedy) } else { qualifies(kind, message, remedy) }
+}
+
 /// What a kind of check looks for, to finish "There was no time to check for …".
 pub fn subject(kind: FindingKind) -> &'static str {
     match kind {
-        FindingKind::FanOut => "rows counted twice",
-        FindingKind::UnknownValue => "misspelt values",
-        FindingKind::DirtyData => "flaws in the data",
-        FindingKind::WrongJoin => "mismatched tables",
-        FindingKind::NullLogic => "rows lost to missing values",
-        FindingKind::IntegerDivision => "lost fractions",
-        FindingKind::DateBound => "days left out",
-        FindingKind::OuterJoin => "unmatched rows",
-        FindingKind::Grouping => "merged groups",
-        FindingKind::Ranking => "ties and sorting",
+        FanOut => "rows counted twice",
+        UnknownValue => "misspelt values",
+        DirtyData => "flaws in the data",
+        WrongJoin => "mismatched tables",
+        NullLogic => "rows lost to missing values",
+        IntegerDivision => "lost fractions",
+        DateBound => "days left out",
+        OuterJoin => "unmatched rows",
+        Grouping => "merged groups",
+        Ranking => "ties and sorting",
     }
 }
 
 pub fn all<'a>(case: &'a Case<'a>) -> Vec<(FindingKind, BoxFuture<'a, Verdict>)> {
-    let mut checks = Vec::new();
+    let mut checks = Checks { case, list: Vec::new() };
+    // A wrong join explains the repeated rows that follow from it, so it is told first.
+    case.blocks().for_each(|block| checks.add(WrongJoin, missing_join::untied(case, block)));
     for expr in case.exprs() {
-        if let Some(call) =
-            case.call(expr).filter(|call| call.aggregate && among("sum total avg count", &call.name))
-        {
+        match &case[expr].kind {
+            Kind::Column(_) | Kind::Output(_) if case[expr].implied.is_none() => checks.reference(expr),
+            Kind::Call(call) => checks.call(expr, call),
+            Kind::Compare(_) | Kind::InList { .. } | Kind::Between { .. } => checks.comparison(expr),
+            _ => checks.other(expr),
+        }
+    }
+    case.blocks().for_each(|block| checks.block(block));
+    case.relations().for_each(|relation| checks.add(DirtyData, coverage::period(case, relation)));
+    checks.list
+}
+
+struct Checks<'a> {
+    case: &'a Case<'a>,
+    list: Vec<(FindingKind, BoxFuture<'a, Verdict>)>,
+}
+
+impl<'a> Checks<'a> {
+    fn add(&mut self, kind: FindingKind, check: impl Future<Output = Verdict> + Send + 'a) {
+        self.list.push((kind, check.boxed()));
+    }
+
+    fn block(&mut self, block: BlockId) {
+        let case = self.case;
+        for &key in &case[block].group {
+            self.add(DirtyData, stored_values::split_spellings(case, key));
+        }
+        for outer in outer_join::outer_joins(case, block) {
+            self.add(OuterJoin, outer_join::undone_by_where(case, outer));
+            self.add(OuterJoin, outer_join::undone_by_join(case, outer));
+            self.add(OuterJoin, outer_join::filter_in_on(case, outer));
+        }
+        self.add(DirtyData, repeats::overlapping_tables(case, block));
+        self.add(Grouping, grouping::bare_column(case, block));
+        self.add(Grouping, grouping::shared_name(case, block));
+        self.add(Ranking, ranking::unordered(case, block));
+        self.add(Ranking, ranking::nulls_first(case, block));
+        self.add(Ranking, ranking::tie_at_limit(case, block));
+    }
+
+    fn reference(&mut self, expr: ExprId) {
+        let case = self.case;
+        self.add(DateBound, date_format::read(case, expr));
+        self.add(DateBound, date_format::epoch(case, expr));
+        self.add(Ranking, ranking::sorted_as_text(case, expr));
+        self.add(DirtyData, stored_values::number_as_text(case, expr));
+        self.add(DirtyData, stored_values::placeholder(case, expr));
+        self.add(DirtyData, stored_values::renamed_member(case, expr));
+        self.add(DirtyData, coverage::stale_total(case, expr));
+        self.add(DirtyData, coverage::sparse_link(case, expr));
+    }
+
+    fn call(&mut self, expr: ExprId, call: &'a Call) {
+        let (case, is) = (self.case, |names| among(names, &call.name));
+        if is("rank dense_rank row_number") {
+            self.add(Ranking, ranking::in_window(case, expr, call));
+        }
+        if is("sum total avg count") {
             if !call.distinct {
-                checks.push((FindingKind::FanOut, fan_out::repeated(case, expr, call).boxed()));
-                checks.push((FindingKind::FanOut, fan_out::counted_references(case, expr, call).boxed()));
-            } else if call.name != "count" {
-                checks.push((FindingKind::FanOut, fan_out::distinct_amounts(case, expr, call).boxed()));
+                self.add(FanOut, fan_out::repeated(case, expr, call));
+                self.add(FanOut, fan_out::counted_references(case, expr, call));
+            } else if !is("count") {
+                self.add(FanOut, fan_out::distinct_amounts(case, expr, call));
+            }
+            self.add(DirtyData, repeats::repeated_rows(case, expr, call));
+        }
+        if is("sum total avg") {
+            self.add(DirtyData, units::hundredths(case, expr, call));
+            self.add(DirtyData, units::mixed(case, expr, call));
+        }
+        if is("count sum") {
+            self.add(OuterJoin, outer_join::counts_unmatched(case, expr, call));
+        }
+        if is("count") {
+            self.add(NullLogic, null_logic::miscounted(case, expr, call));
+            self.add(Grouping, grouping::counted_names(case, expr, call));
+            if let (true, &[counted]) = (call.distinct, &call.arguments[..]) {
+                self.add(DirtyData, stored_values::split_spellings(case, counted));
             }
         }
     }
-    checks
+
+    fn comparison(&mut self, expr: ExprId) {
+        let case = self.case;
+        self.add(WrongJoin, wrong_join::unrelated(case, expr));
+        self.add(WrongJoin, wrong_join::with_itself(case, expr));
+        self.add(WrongJoin, wrong_join::part_of_key(case, expr));
+        self.add(UnknownValue, unknown_value::absent(case, expr));
+        self.add(UnknownValue, unknown_value::some_spellings(case, expr));
+        self.add(NullLogic, null_logic::compared_with_null(case, expr));
+        self.add(NullLogic, null_logic::negative_filter(case, expr));
+        self.add(DateBound, date_format::compared(case, expr));
+        self.add(DateBound, date_format::formatted(case, expr));
+        self.add(DateBound, date_bound::edge(case, expr));
+        self.add(DateBound, date_bound::moment_against_day(case, expr));
+    }
+
+    fn other(&mut self, expr: ExprId) {
+        let case = self.case;
+        match case[expr].kind {
+            Kind::Arithmetic('/') => self.add(IntegerDivision, integer_division::truncated(case, expr)),
+            Kind::Arithmetic('+' | '-') => self.add(NullLogic, null_logic::summed_with_null(case, expr)),
+            Kind::InQuery { .. } => {
+                self.add(WrongJoin, wrong_join::unrelated(case, expr));
+                self.add(NullLogic, null_logic::not_in_nulls(case, expr));
+                self.add(NullLogic, null_logic::negative_filter(case, expr));
+            }
+            Kind::Like { .. } => {
+                self.add(UnknownValue, unknown_value::unmatched_pattern(case, expr));
+                self.add(NullLogic, null_logic::negative_filter(case, expr));
+                self.add(DateBound, date_format::matched(case, expr));
+            }
+            Kind::Case { operand: true } => {
+                self.add(UnknownValue, unknown_value::absent(case, expr));
+                self.add(NullLogic, null_logic::compared_with_null(case, expr));
+            }
+            _ => {}
+        }
+    }
 }

@@ -1,0 +1,181 @@
+//! Groups that show one row's value for many, or that merge different things.
+
+use itertools::Itertools;
+
+use super::{Verdict, wrong};
+use crate::audit::case::Stop::Sound;
+use crate::audit::case::{Case, require};
+use crate::audit::intake::{Intake, claims_to_count, end, groups, measured, tables_read};
+use crate::audit::keys::Path;
+use crate::audit::reading::Stored;
+use crate::audit::splice::Edit;
+use crate::audit::wording::{self, among};
+use crate::domain::FindingKind::Grouping;
+use crate::domain::{Dialect, name_words};
+use crate::sql::resolve::{BlockId, Call, Clause, ExprId, Kind};
+
+const PERSONAL: &str =
+    "first last full given family firstname lastname fullname surname fname lname forename";
+const PEOPLE: &str = "customer user employee person student author actor staff member patient client player";
+
+/// The parts of `expr` that are neither aggregated nor grouped by.
+fn loose(case: &Case, expr: ExprId, keys: &[ExprId]) -> Vec<ExprId> {
+    match case[expr].kind {
+        _ if case.is_aggregate(expr) || keys.iter().any(|&key| case.same(key, expr)) => Vec::new(),
+        Kind::Column(_) if case.is_local(expr) => vec![expr],
+        _ => case[expr].children.iter().flat_map(|&child| loose(case, child, keys)).collect(),
+    }
+}
+
+pub async fn bare_column(case: &Case<'_>, block: BlockId) -> Verdict {
+    let own = &case[block];
+    require(
+        own.aggregated && own.from.is_some() && matches!(case.dialect, Dialect::Sqlite | Dialect::MySql),
+    )?;
+    require(!case.exprs().any(|it| case[it].kind == Kind::Exists(block)))?;
+    // SQLite takes such columns from the row that has the one MIN or MAX.
+    let aggregates = case.aggregates(block);
+    let extremes = aggregates.iter().filter(|&&it| case.call_of(it, "min max").is_some());
+    let extremes = extremes.map(|&it| case.text(it).to_lowercase()).unique().count();
+    require(case.dialect != Dialect::Sqlite || extremes != 1)?;
+
+    let keys = groups(case, block, None);
+    let fixed = case.fixed(block, &keys, &[]);
+    let shown = own.outputs.iter().map(|output| output.expr);
+    let used = shown.chain(own.having).chain(own.order.iter().map(|key| key.expr));
+    let bare = used.flat_map(|it| loose(case, it, &keys)).filter(|&it| !case.is_fixed(it, &fixed));
+    for column in bare.unique_by(|&it| case.field(it)).take(8).collect_vec() {
+        let root = case.ancestors(column).last().unwrap_or(column);
+        let column = if case[root].clause == Clause::Select && case.is_rowwise(root) { root } else { column };
+        let sql = case.sql_of(column);
+        let intake = Intake::of_block(case, block);
+        let count = format!("COUNT(DISTINCT {sql}) + MAX(CASE WHEN ({sql}) IS NULL THEN 1 ELSE 0 END)");
+        match intake.repeats(case, &[], &[], &count, "").await {
+            Err(Sound) => continue,
+            most => most?,
+        };
+        // The groups in which it varies may not be among those that are kept.
+        if case[column].implied.is_none() && case[column].clause == Clause::Select {
+            let output =
+                own.outputs.iter().find(|it| it.expr == column && !it.aliased && !it.name.is_empty());
+            let alias = output.map_or(String::new(), |it| format!(" AS {}", case.dialect.quote(&it.name)));
+            let nulls = format!("CASE WHEN COUNT({sql}) = COUNT(*) THEN MIN({sql}) END{alias}");
+            let (least, most) =
+                (case.replace(column, nulls), case.replace(column, format!("MAX({sql}){alias}")));
+            if case.differ(&[least], &[most]).await == Ok(false) {
+                continue;
+            }
+        }
+        return Ok(wrong(
+            Grouping,
+            format!(
+                "The {} is taken from one row at random, among several that are added up together.",
+                case.label(column)
+            ),
+            format!(
+                "{sql} is neither grouped nor aggregated. Add it to GROUP BY, or pick the row with a window function."
+            ),
+        ));
+    }
+    Err(Sound)
+}
+
+/// Whether the column is what its table's rows are called, as opposed to a kind that they belong to.
+fn is_own_name(column: Stored) -> bool {
+    let (words, noun) = (name_words(&column.column.name), wording::noun(column.table));
+    let is_personal = words.iter().any(|word| among(PERSONAL, word));
+    let is_name = |word: &String| among("name title", word) || among(PERSONAL, word);
+    let is_noun = |word: &String| among(&noun, word) || *word == format!("{}name", noun.replace(' ', ""));
+    let mostly_differs = column.profile.is_none_or(|profile| profile.distinct * 2 > profile.present);
+    words.iter().all(|word| is_name(word) || is_noun(word))
+        && (is_personal || mostly_differs || noun.rsplit(' ').next().is_some_and(|last| among(PEOPLE, last)))
+}
+
+/// `customer_id`, for a `customer_name` in the same table.
+fn sibling_key(column: Stored) -> Option<String> {
+    let words = name_words(&column.column.name);
+    let stem = words.strip_suffix(&["name".to_owned()]).filter(|stem| !stem.is_empty())?;
+    let is_key = |name: &&String| name_words(name) == [stem, &["id".to_owned()]].concat();
+    let key = column.table.columns.iter().map(|it| &it.name).find(is_key)?;
+    (column.table.primary_key != [key.as_str()] && !is_own_name(column)).then(|| key.clone())
+}
+
+pub async fn shared_name(case: &Case<'_>, block: BlockId) -> Verdict {
+    let keys = groups(case, block, None);
+    let last = *case[block].group.last().filter(|_| !case.aggregates(block).is_empty()).ok_or(Sound)?;
+    require(!case.asks("names surname surnames duplicate duplicates same share"))?;
+    let (fixed, tables) = (case.fixed(block, &keys, &[]), tables_read(case, block));
+    let named = keys.iter().flat_map(|&key| case.columns(case.unaliased(key))).flat_map(|it| {
+        let inner = case.source(it);
+        let parts = if case.stored(inner).is_some() { vec![inner] } else { case.columns(inner) };
+        parts.into_iter().filter(move |_| case.is_rowwise(inner)).filter_map(|it| case.stored(it))
+    });
+    for column in named.unique_by(|column| column.field).collect_vec() {
+        let relation = column.field.relation;
+        let Some(path) = tables.iter().find(|path| end(path) == relation) else { continue };
+        let is_cut = |&key: &ExprId| {
+            case.parts(key).iter().any(|&it| case.call_of(it, "substr left length").is_some())
+        };
+        if fixed.relations.contains(&path[0]) || keys.iter().any(is_cut) {
+            continue;
+        }
+        let mut edits = Vec::new();
+        let (identity, things) = match sibling_key(column) {
+            Some(key) => {
+                let things = wording::plural(column.name().trim_end_matches(" name"));
+                (case.lift_column(path, &key, &mut edits), things)
+            }
+            None if is_own_name(column) && adds_up_each(case, block, path, &tables) => {
+                let key = case.identity(path, &mut edits).and_then(|key| key.into_iter().exactly_one().ok());
+                (key.filter(|_| !case.unique_keys(relation).is_empty()), column.rows())
+            }
+            None => continue,
+        };
+        let Some(identity) = identity else { continue };
+        let count = format!("COUNT(DISTINCT {identity})");
+        match Intake::of_block(case, block).repeats(case, &edits, &[], &count, "").await {
+            Err(Sound) => continue,
+            most => most?,
+        };
+        edits.push(Edit::after(&case[last].span, format!(", {identity}")));
+        case.unless_harmless(&edits).await?;
+        return Ok(wrong(
+            Grouping,
+            format!("Different {things} with the same {} are added up as one.", column.name()),
+            format!("{} is shared by several {things}. Group by their key as well.", column.sql_name()),
+        ));
+    }
+    Err(Sound)
+}
+
+/// Whether the figures are about each named thing. Counting how many share a name is not.
+fn adds_up_each(case: &Case, block: BlockId, path: &Path, tables: &[Path]) -> bool {
+    let relation = end(path);
+    let fixed = case.fixed(case[relation].block, &[], &[relation]);
+    let has_children = case[case[relation].block].relations.iter().any(|it| !fixed.relations.contains(it))
+        || tables.iter().any(|other| other[0] != path[0]) && path.len() > 1;
+    let aggregates = case.aggregates(block);
+    let counts = aggregates.iter().any(|&it| case.call_of(it, "count").is_some());
+    let sums = aggregates.iter().filter_map(|&it| case.call_of(it, "sum")?.arguments.first());
+    has_children || !counts && { sums }.any(|&it| !measured(case, it).is_empty())
+}
+
+/// `COUNT(DISTINCT name) AS customers`.
+pub async fn counted_names(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
+    let argument = *call.arguments.first().filter(|_| call.distinct).ok_or(Sound)?;
+    let column = case
+        .stored(argument)
+        .filter(|&it| is_own_name(it) && claims_to_count(case, expr, it.table))
+        .ok_or(Sound)?;
+    let path =
+        case.paths(argument, &|it| case.columns(it)).pop().filter(|it| end(it) == column.field.relation);
+    let mut edits = Vec::new();
+    let key = case.identity(&path.ok_or(Sound)?, &mut edits).and_then(|mut key| key.pop()).ok_or(Sound)?;
+    edits.push(case.replace(argument, key));
+    case.matters(&edits).await?;
+    Ok(wrong(
+        Grouping,
+        format!("Different {} with the same {} are counted as one.", column.rows(), column.name()),
+        format!("{} counts names. Count the distinct keys.", case.text(expr)),
+    ))
+}

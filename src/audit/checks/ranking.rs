@@ -1,0 +1,260 @@
+//! Limits with no order, ties at the cut, and NULLs at the top.
+
+use itertools::Itertools;
+
+use super::{Verdict, graded, qualifies, wrong};
+use crate::audit::case::Stop::{self, Sound};
+use crate::audit::case::{Case, require};
+use crate::audit::splice::Edit;
+use crate::domain::FindingKind::Ranking;
+use crate::domain::{Dialect, Finding, Value};
+use crate::sql::resolve::{BlockId, Call, ExprId, Kind, Sort};
+
+const SUPERLATIVES: &str = "top bottom most least best worst highest lowest largest smallest biggest longest \
+    shortest latest earliest newest oldest first last cheapest fewest recent";
+const SAMPLES: &str = "sample samples example examples any some few random preview";
+/// A longer list is a page of rows, whose last place nobody reads as a verdict.
+const LONGEST_RANKING: u64 = 100;
+/// How far past the cut tied rows are counted.
+const LOOK_AHEAD: usize = 100;
+
+/// The first `rows` of `block`, each as its outputs and then its sort keys.
+async fn leading(
+    case: &Case<'_>,
+    block: BlockId,
+    rows: usize,
+) -> Result<Vec<(Vec<Value>, Vec<Value>)>, Stop> {
+    let own = &case[block];
+    require(!own.correlated && !own.open)?;
+    let (mut extra, mut places) = (Vec::new(), Vec::new());
+    for key in &own.order {
+        places.push(own.outputs.iter().position(|it| case.same(it.expr, key.expr)).unwrap_or_else(|| {
+            extra.push(format!(", {} AS tally_key{}", case.sql_of(key.expr), extra.len()));
+            own.outputs.len() + extra.len() - 1
+        }));
+    }
+    require(extra.is_empty() || own.arms.is_empty() && !own.distinct)?;
+    let end = own.limit.as_ref().map_or(own.span.end, |limit| limit.span.start);
+    let edits = (!extra.is_empty()).then(|| Edit::after(&own.select_list, extra.concat()));
+    let sql = format!("{} LIMIT {rows}", case.splice(&(own.body.start..end), edits.as_slice()));
+    let table = case.probe(case.beside(block, &[], sql), rows).await?;
+    let split = |row: &Vec<Value>| {
+        let keys = places.iter().map(|&place| row.get(place).cloned()).collect::<Option<_>>()?;
+        Some((row.get(..own.outputs.len())?.to_vec(), keys))
+    };
+    Ok(table.rows.iter().filter_map(split).collect())
+}
+
+pub async fn unordered(case: &Case<'_>, block: BlockId) -> Verdict {
+    let own = &case[block];
+    let rows = own.limit.as_ref().and_then(|limit| limit.rows).filter(|&rows| rows > 0).ok_or(Sound)?;
+    // In single quotes, a sort key is a text that is the same for every row.
+    require(own.order.iter().all(|key| matches!(case[key.expr].kind, Kind::Text(_))))?;
+    require(!case.fixes_row(block, &case.fixed(block, &[], &[])) || !own.arms.is_empty())?;
+    require(!own.aggregated || !own.group.is_empty())?;
+    require(!case.exprs().any(|it| case[it].kind == Kind::Exists(block)) && !case.asks(SAMPLES))?;
+    let inherits_order = |inner: BlockId| {
+        !case[inner].order.is_empty()
+            && (matches!(case.dialect, Dialect::Sqlite | Dialect::Postgres) || case[inner].limit.is_some())
+    };
+    require(
+        own.aggregated
+            || !matches!(own.relations[..], [only] if case[only].query().is_some_and(inherits_order)),
+    )?;
+    let is_ranking = own.aggregated || case.asks(SUPERLATIVES);
+    let is_glance =
+        own.outputs.iter().all(|output| case[output.expr].implied.is_some()) && own.arms.is_empty();
+    require(
+        is_ranking || block != case.top() || case.question.is_none() && !is_glance && rows <= LONGEST_RANKING,
+    )?;
+    let rows = rows.min(1_000) as usize;
+    let found = leading(case, block, rows + LOOK_AHEAD).await?;
+    require(found.len() > rows && !found.iter().all_equal())?;
+    Ok(graded(
+        is_ranking && rows as u64 <= LONGEST_RANKING || block != case.top(),
+        Ranking,
+        "The rows were cut off without being sorted, so these are not the top ones, only some.",
+        "LIMIT without ORDER BY keeps arbitrary rows. Order by the measure that ranks them.",
+    ))
+}
+
+fn is_measure(case: &Case, expr: ExprId) -> bool {
+    case.stored(expr).is_none_or(|it| it.column.kind.is_number() && !case.is_key(it) && !it.is_date())
+}
+
+/// Numbers that differ only by the noise of binary sums are tied.
+fn are_tied(one: &[Value], other: &[Value]) -> bool {
+    one.iter()
+        .zip(other)
+        .all(|(one, other)| one == other || one.is_number() && one.as_decimal() == other.as_decimal())
+}
+
+pub async fn tie_at_limit(case: &Case<'_>, block: BlockId) -> Verdict {
+    let own = &case[block];
+    let limit = own
+        .limit
+        .as_ref()
+        .filter(|limit| !limit.with_ties && limit.offset <= LONGEST_RANKING)
+        .ok_or(Sound)?;
+    let rows = limit.rows.filter(|rows| (1..=LONGEST_RANKING).contains(rows)).ok_or(Sound)?;
+    let first = own.order.first().filter(|key| !case.is_constant(key.expr)).ok_or(Sound)?.expr;
+    require(case.stored(first).is_none_or(|it| it.is_date() || is_measure(case, first)))?;
+    // Whoever wrote a tie-breaker chose the winner. An asker never saw that choice.
+    let deciding = match case.question {
+        Some(_) if is_measure(case, first) => {
+            own.order.iter().take_while(|key| is_measure(case, key.expr)).count()
+        }
+        _ => own.order.len(),
+    };
+    let fixed = case.fixed(block, &own.order[..deciding].iter().map(|key| key.expr).collect_vec(), &[]);
+    let is_unique = match own.aggregated {
+        true => own.group.iter().all(|&key| case.is_fixed(key, &fixed)),
+        false => own.arms.is_empty() && case.fixes_row(block, &fixed),
+    };
+    require(!is_unique)?;
+
+    let (start, end) = (limit.offset as usize, (limit.offset + rows) as usize);
+    let found = leading(case, block, end + LOOK_AHEAD).await?;
+    let at_cut = |cut: usize| {
+        let (last, next) = (found.get(cut.checked_sub(1)?)?, found.get(cut)?);
+        let tied = found.iter().positions(|row| are_tied(&row.1[..deciding], &last.1)).collect_vec();
+        let is_cut = are_tied(&next.1[..deciding], &last.1) && !last.1[0].is_null();
+        (is_cut && !tied.iter().map(|&place| &found[place].0).all_equal()).then_some(tied)
+    };
+    let tied = at_cut(end).or_else(|| at_cut(start)).ok_or(Sound)?;
+    let kept = tied.iter().filter(|place| (start..end).contains(place)).count();
+    let more = if tied.last() == Some(&(end + LOOK_AHEAD - 1)) { "At least " } else { "" };
+    let verb = if kept == 1 { "is" } else { "are" };
+    Ok(qualifies(
+        Ranking,
+        format!(
+            "{more}{} tie on {}, and only {kept} of them {verb} included.",
+            tied.len(),
+            key_label(case, first)
+        ),
+        "LIMIT cuts through a tie. Use RANK() to keep every tied row.",
+    ))
+}
+
+fn key_label(case: &Case, key: ExprId) -> String {
+    let key = case.unaliased(key);
+    let output = case[case[key].block].outputs.iter().find(|it| it.aliased && case.same(it.expr, key));
+    match output {
+        Some(output) if output.name.len() > 3 => crate::audit::wording::plain(&output.name),
+        _ if case.call_of(case.source(key), "count").is_some() => "the count".into(),
+        _ => format!("the {}", case.label(key)),
+    }
+}
+
+fn puts_nulls_first(case: &Case, key: &Sort) -> bool {
+    let by_default = match case.dialect {
+        Dialect::Postgres => key.descending,
+        Dialect::Sqlite | Dialect::MySql => !key.descending,
+        Dialect::Trino => false,
+    };
+    // A total of nothing is rightly the lowest.
+    let is_total = case.call_of(case.source(key.expr), "sum").is_some() && !key.descending;
+    by_default
+        && key.nulls_first.is_none()
+        && case.may_be_null(key.expr)
+        && !is_total
+        && !case.is_constant(key.expr)
+}
+
+fn nulls_on_top(case: &Case, key: ExprId, is_wrong: bool) -> Finding {
+    graded(
+        is_wrong,
+        Ranking,
+        format!("Rows that have no value for {} are ranked first.", key_label(case, key)),
+        format!(
+            "{} is NULL in some rows, which sort first. Filter them out, or sort them last.",
+            case.sql_of(key)
+        ),
+    )
+}
+
+pub async fn nulls_first(case: &Case<'_>, block: BlockId) -> Verdict {
+    let own = &case[block];
+    let key = own.order.first().filter(|key| puts_nulls_first(case, key)).ok_or(Sound)?;
+    let limit = own.limit.as_ref().and_then(|limit| Some(limit.rows? + limit.offset));
+    let limit = limit.filter(|&rows| rows <= LONGEST_RANKING);
+    require(limit.is_some() || block == case.top() && key.descending && is_measure(case, key.expr))?;
+    if own.correlated {
+        case.matters(&[nulls_last(case, key)]).await?;
+    } else {
+        // As many rows as the check for ties reads, so that one probe serves both.
+        let found = leading(case, block, limit.map_or(2, |rows| rows as usize + LOOK_AHEAD)).await?;
+        require(found.len() > 1 && found[0].1[0].is_null())?;
+    }
+    Ok(nulls_on_top(case, key.expr, limit.is_some() || case.asks(SUPERLATIVES)))
+}
+
+fn nulls_last(case: &Case, key: &Sort) -> Edit {
+    case.replace(key.expr, format!("({0}) IS NULL, {0}", case.sql_of(key.expr)))
+}
+
+/// The same faults, in `RANK() OVER (ORDER BY …)` and its kin.
+pub async fn in_window(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
+    let order = &call.window.as_ref().ok_or(Sound)?.order;
+    let key = order.first().ok_or(Sound)?;
+    let has_nulls = case.stored(key.expr).and_then(|it| it.profile).is_none_or(|it| it.nulls > 0);
+    if puts_nulls_first(case, key)
+        && (has_nulls || case.is_optional(key.expr))
+        && case.is_local(key.expr)
+        && case
+            .differ(
+                &[nulls_last(case, key)],
+                &[case.replace(key.expr, format!("({0}) IS NOT NULL, {0}", case.sql_of(key.expr)))],
+            )
+            .await?
+    {
+        return Ok(nulls_on_top(case, key.expr, true));
+    }
+    // Rows numbered by a date or a key are being thinned to one each, on purpose.
+    let is_cut = case.exprs().filter_map(|it| case.test(it)).any(|test| case.source(test.subject) == expr);
+    require(call.name == "row_number" && is_cut && order.iter().all(|key| is_measure(case, key.expr)))?;
+    require(order.iter().all(|key| !case.is_constant(key.expr)))?;
+    let (_, rest) = case.text(expr).split_once('(').ok_or(Sound)?;
+    case.matters(&[case.replace(expr, format!("RANK({rest}"))]).await?;
+    Ok(qualifies(
+        Ranking,
+        format!("Some rows tie on {}, and not all of them are included.", key_label(case, key.expr)),
+        "ROW_NUMBER() cuts through ties. Use RANK() to keep every tied row.",
+    ))
+}
+
+/// `'9'` sorts after `'10'`.
+pub async fn sorted_as_text(case: &Case<'_>, reference: ExprId) -> Verdict {
+    let column =
+        case.stored(reference).filter(|it| it.holds_numbers_as_text() && !case.is_key(*it)).ok_or(Sound)?;
+    let (sql, user) = (case.sql_of(reference), case[reference].parent);
+    let mended = case.replace(reference, case.as_number(column, &sql));
+    if case.is_sort_key(reference) {
+        let own = &case[case[reference].block];
+        require(own.arms.is_empty() && (!own.distinct || case.dialect == Dialect::Sqlite))?;
+        case.reorders(&[mended]).await?;
+    } else {
+        let extreme = user.filter(|&it| case.call_of(it, "min max").is_some()).ok_or(Sound)?;
+        let as_written = case.replace(extreme, case.as_number(column, case.text(extreme)));
+        let is_compared = case[extreme].parent.is_some() || case[extreme].block != case.top();
+        match is_compared {
+            // Its result must stay text for whatever it is compared with, so the column is asked alone.
+            true => {
+                let block = case[extreme].block;
+                let (own, right) = (
+                    case.splice(&case[extreme].span, &[as_written]),
+                    case.splice(&case[extreme].span, &[mended]),
+                );
+                let sql = format!("SELECT {own}, {right} {}", case.rows_of(block, &[], &[]));
+                let row = case.first_row(case.beside(block, &[], sql)).await?.ok_or(Sound)?;
+                require(row[0] != row[1])?;
+            }
+            false => require(case.differ(&[as_written], &[mended]).await?)?,
+        }
+    }
+    Ok(wrong(
+        Ranking,
+        format!("The {} is stored as text and ranked as text, which puts 9 above 10.", column.label()),
+        format!("Rank by the number: {}.", case.as_number(column, &sql)),
+    ))
+}

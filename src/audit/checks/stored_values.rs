@@ -1,0 +1,209 @@
+//! Values that do not mean what they seem to: placeholders, numbers as text, and spellings.
+
+use itertools::Itertools;
+
+use super::{Verdict, wrong};
+use crate::audit::case::Stop::Sound;
+use crate::audit::case::{Case, require};
+use crate::audit::intake::measured;
+use crate::audit::reading::Stored;
+use crate::audit::spelling;
+use crate::audit::wording::{among, quoted, quoted_list};
+use crate::domain::FindingKind::DirtyData;
+use crate::domain::profile::ColumnProfile;
+use crate::domain::{ColumnType, Dialect, Value};
+use crate::sql::resolve::{Comparison, ExprId, Kind};
+
+const STATISTICS: &str = "avg sum total min max count median stddev stddev_pop stddev_samp variance";
+const MOST_GROUPS: usize = 200;
+
+pub async fn placeholder(case: &Case<'_>, reference: ExprId) -> Verdict {
+    let columns =
+        case.origins(reference).into_iter().filter(|it| !it.placeholders().is_empty()).collect_vec();
+    let column = *columns.first().ok_or(Sound)?;
+    let is_taken = |it: ExprId| {
+        let taken = case.call_of(it, STATISTICS).and_then(|call| call.arguments.first());
+        taken.is_some_and(|&argument| measured(case, argument).contains(&reference))
+    };
+    let is_ranged = |it: ExprId| {
+        case.test(it).is_some_and(|test| test.bounds.iter().any(|(how, _)| *how != Comparison::Equal))
+    };
+    let is_tested = case[reference].parent.is_some_and(|it| matches!(case[it].kind, Kind::IsNull { .. }));
+    let order = &case[case[reference].block].order;
+    let is_ranked =
+        case[case[reference].block].limit.is_some() && order.first().is_some_and(|it| it.expr == reference);
+    // A date far in the future or the past is meant to compare as "always" or "never".
+    let is_compared = !column.is_date() && case.ancestors(reference).any(is_ranged);
+    require(is_tested || is_ranked || is_compared || case.ancestors(reference).any(is_taken))?;
+
+    let mentions =
+        case.mentions(column.table, &column.column.name).into_iter().filter_map(|it| case[it].parent);
+    let named = mentions
+        .filter(|&it| !is_ranged(it))
+        .flat_map(|it| &case[it].children)
+        .filter_map(|&it| case.literal(it));
+    let named = named.collect_vec();
+    let values = columns
+        .iter()
+        .flat_map(Stored::placeholders)
+        .filter(|it| !named.contains(&it.as_text().into_owned()));
+    let values = values.unique_by(|it| it.as_text()).collect_vec();
+    require(!values.is_empty())?;
+    let sql = case.sql_of(reference);
+    let nulled = case.nulled(&sql, &values);
+    if is_ranked {
+        require(!case[case[reference].block].distinct && case[case[reference].block].arms.is_empty())?;
+        let is_stand_in = format!("CASE WHEN {sql} IS NOT NULL AND {nulled} IS NULL THEN 1 ELSE 0 END");
+        let keys = |first: &str| [case.replace(reference, format!("{first}, {sql}"))];
+        let sorted = keys(&format!("CASE WHEN {sql} IS NULL THEN 0 ELSE 0 END"));
+        require(case.differ(&sorted, &keys(&is_stand_in)).await?)?;
+    } else {
+        case.matters(&[case.replace(reference, nulled)]).await?;
+    }
+    let shown = |value: &&Value| match value {
+        Value::Text(text) if text.trim().is_empty() => "a blank".into(),
+        Value::Text(text) => quoted(text),
+        number => number.as_text().into_owned(),
+    };
+    let shown = crate::audit::wording::list(values.iter().map(shown).unique(), "or");
+    Ok(wrong(
+        DirtyData,
+        format!("A missing {} is stored as {shown}, which the query takes for a real value.", column.label()),
+        format!("Treat those values as missing: {}.", case.nulled(&sql, &values)),
+    ))
+}
+
+/// Text such as `$1,200`, which a cast or a sum reads as 0 and a comparison reads letter by letter.
+pub async fn number_as_text(case: &Case<'_>, reference: ExprId) -> Verdict {
+    let column = case.stored(reference).filter(Stored::holds_numbers_as_text).ok_or(Sound)?;
+    let is_tidying =
+        |&it: &ExprId| case.call_of(it, "replace trim ltrim rtrim nullif coalesce substr").is_some();
+    let text = case.ancestors(reference).take_while(is_tidying).last().unwrap_or(reference);
+    let (user, sql) = (case[text].parent.ok_or(Sound)?, case.text(text));
+    let is_read = match &case[user].kind {
+        Kind::Cast(to) => !to.contains("char") && to != "text",
+        Kind::Call(call) => among("sum total avg round abs", &call.name),
+        Kind::Case { .. } => {
+            case.ancestors(user).any(|it| case.call_of(it, "sum total avg").is_some())
+                && measured(case, user).contains(&reference)
+        }
+        kind => matches!(kind, Kind::Arithmetic(_) | Kind::Negate),
+    };
+    let edits = match case.test(user) {
+        Some(test)
+            if test.bounds.iter().any(|(how, _)| *how != Comparison::Equal) && !case.is_key(column) =>
+        {
+            let number = |&(_, bound): &(_, ExprId)| {
+                Some(case.replace(bound, case.literal(bound).filter(|it| it.parse::<f64>().is_ok())?))
+            };
+            let bounds: Vec<_> = test.bounds.iter().map(number).collect::<Option<_>>().ok_or(Sound)?;
+            [bounds, vec![case.replace(text, case.as_number(column, sql))]].concat()
+        }
+        // PostgreSQL fails on such text, or reads it rightly as money.
+        _ if is_read && !column.decorations().is_empty() && case.dialect != Dialect::Postgres => {
+            vec![case.replace(text, case.undecorated(column, sql))]
+        }
+        _ => return Err(Sound),
+    };
+    case.matters(&edits).await?;
+    let forms = column.profile.iter().flat_map(|profile| &profile.forms);
+    let example =
+        forms.max_by_key(|form| form.example.chars().filter(|it| !it.is_ascii_digit() && *it != '.').count());
+    let example = example.map_or(String::new(), |form| format!(", such as {}", quoted(&form.example)));
+    Ok(wrong(
+        DirtyData,
+        format!(
+            "The {} is stored as text{example}, which the query does not read as the number it stands for.",
+            column.label()
+        ),
+        format!(
+            "In {}, clean the text and cast it first, as in {}.",
+            case.text(user),
+            case.as_number(column, case.text(reference))
+        ),
+    ))
+}
+
+/// Grouping by, or counting the different values of, a category that is spelt in several ways.
+pub async fn split_spellings(case: &Case<'_>, key: ExprId) -> Verdict {
+    let is_tidying =
+        |&part: &ExprId| case.field(part).is_some() || case.call_of(part, "lower upper trim").is_some();
+    require(case.parts(case.source(key)).iter().all(is_tidying) && case.is_local(key))?;
+    let (column, _) = case.on_table(key).ok_or(Sound)?;
+    let profile = column.profile.filter(|it| it.all_values && it.present > 2 * it.distinct).ok_or(Sound)?;
+    require(column.column.kind == ColumnType::Text && !case.is_key(column) && !column.is_date())?;
+    require(!case.speaks_of("spelling spellings spelt spelled stored raw variants"))?;
+    let alike = |values: Vec<String>| {
+        values.iter().find_map(|value| {
+            let others = spelling::variants(value, &values, &column.column.name);
+            (!others.is_empty()).then(|| [vec![value.clone()], others].concat())
+        })
+    };
+    alike(profile.values.iter().map(|it| it.value.as_text().into_owned()).collect()).ok_or(Sound)?;
+    let block = case[key].block;
+    // An inner grouping may be on its way to a mapping of the spellings.
+    require(block == case.top() || !case.exprs().any(|it| matches!(case[it].kind, Kind::Case { .. })))?;
+    let sql = format!("SELECT DISTINCT {} {}", case.sql_of(key), case.rows_of(block, &[], &[]));
+    let found = case.probe(case.beside(block, &[], sql), MOST_GROUPS).await?;
+    let spellings =
+        alike(found.values(0).map(|it| it.as_text().into_owned()).sorted().collect()).ok_or(Sound)?;
+    Ok(wrong(
+        DirtyData,
+        format!(
+            "One {} is spelt {}, and each spelling is counted apart.",
+            column.label(),
+            quoted_list(spellings.iter().take(4), "and")
+        ),
+        format!("Map every spelling in {} to one value before grouping or counting.", column.sql_name()),
+    ))
+}
+
+/// A JSON member that some rows hold under another name.
+pub async fn renamed_member(case: &Case<'_>, reference: ExprId) -> Verdict {
+    let (column, user) = case.stored(reference).zip(case[reference].parent).ok_or(Sound)?;
+    let profile = column.profile.filter(|profile| !profile.json_keys.is_empty()).ok_or(Sound)?;
+    let member_named = |it: ExprId| {
+        let path = case.literal(it)?;
+        profile.json_keys.iter().find(|member| member.name == path.trim_start_matches("$."))
+    };
+    let (path, member) =
+        case[user].children.iter().find_map(|&it| Some((it, member_named(it)?))).ok_or(Sound)?;
+    let values = |member: &ColumnProfile| {
+        member
+            .values
+            .iter()
+            .filter_map(|it| match &it.value {
+                Value::Text(text) => Some(text.to_lowercase()),
+                _ => None,
+            })
+            .collect_vec()
+    };
+    let is_alias = |other: &&ColumnProfile| {
+        let shared = values(other).iter().filter(|it| values(member).contains(it)).count();
+        other.name != member.name
+            && other.present + member.present <= profile.present
+            && other.name.chars().next() == member.name.chars().next()
+            && shared >= 2
+            && shared * 2 > values(other).len()
+            && !case.exprs().any(|it| member_named(it).is_some_and(|named| named.name == other.name))
+    };
+    let other = profile.json_keys.iter().find(is_alias).ok_or(Sound)?;
+    let other_path = case.literal(path).ok_or(Sound)?.replace(&member.name, &other.name);
+    let other_sql = case.splice(&case[user].span, &[case.replace(path, case.dialect.literal(&other_path))]);
+    let (own, block) = (case.text(user), case[user].block);
+    let filters =
+        case.conditions(block).into_iter().filter(|&it| case.within(it).contains(&user)).collect_vec();
+    let rows =
+        case.rows_without(block, &[], &filters, &[format!("({own}) IS NULL AND ({other_sql}) IS NOT NULL")]);
+    require(case.any_row(case.beside(block, &[], format!("SELECT 1 {rows} LIMIT 1"))).await?)?;
+    Ok(wrong(
+        DirtyData,
+        format!(
+            "Some {} hold their {} under the name {}, and are missed.",
+            column.rows(),
+            quoted(&member.name),
+            quoted(&other.name)
+        ),
+        format!("Use COALESCE({own}, {other_sql}), and allow for its letter case."),
+    ))
+}

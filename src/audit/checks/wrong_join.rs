@@ -1,0 +1,227 @@
+//! Joins on keys that have nothing to do with each other.
+
+use itertools::Itertools;
+
+use super::{Verdict, wrong};
+use crate::audit::case::Stop::Sound;
+use crate::audit::case::{Case, require};
+use crate::audit::reading::Stored;
+use crate::audit::wording::{self, among, singular};
+use crate::domain::FindingKind::WrongJoin;
+use crate::domain::{Finding, ForeignKey, TableDef, name_words};
+use crate::sql::resolve::{ExprId, Kind};
+
+const LONGEST_CHAIN: usize = 5;
+const MEASURES: &str = "quantity qty total amount price cost age count num milliseconds seconds minutes \
+    bytes length duration weight score rating salary population capacity year";
+
+/// The table whose rows a column's values identify, as far as keys or its name tell.
+pub fn entity<'a>(case: &Case<'a>, column: Stored<'a>) -> Option<&'a TableDef> {
+    let step = |&(table, name): &(&'a TableDef, &'a str)| {
+        let link = case.links(table).find(|link| link.columns == [name])?;
+        Some((case.catalog.table(&link.table)?, link.references.first()?.as_str()))
+    };
+    let start = (column.table, column.column.name.as_str());
+    let (table, name) = std::iter::successors(Some(start), step).take(LONGEST_CHAIN).last()?;
+    let stem = stem(name);
+    let named =
+        || case.catalog.tables().iter().find(|other| Some(squeezed(other)) == stem && !other.is_view());
+    let is_own = table.primary_key == [name] || stem.as_ref().is_some_and(String::is_empty);
+    let was_followed = !std::ptr::eq(table, column.table) || name != column.column.name;
+    if was_followed { Some(table) } else { named().or(is_own.then_some(table)) }
+}
+
+/// `customer` for `CustomerID`, and nothing at all for `id`. `None` unless it names an identifier.
+fn stem(column: &str) -> Option<String> {
+    let joined = name_words(column).concat();
+    joined.strip_suffix("id").or(joined.strip_suffix("key")).map(singular)
+}
+
+fn squeezed(table: &TableDef) -> String {
+    wording::noun(table).replace(' ', "")
+}
+
+/// The foreign keys between two tables, in either direction, each with the table that holds it.
+pub fn links_between<'a>(
+    case: &Case<'a>,
+    one: &'a TableDef,
+    other: &'a TableDef,
+) -> Vec<(&'a TableDef, &'a ForeignKey)> {
+    let from = |child: &'a TableDef, parent: &'a TableDef| {
+        case.links(child).filter(move |link| link.table == parent.sql_name).map(move |link| (child, link))
+    };
+    from(one, other).chain(from(other, one)).unique_by(|(table, link)| (&table.name, &link.columns)).collect()
+}
+
+/// How to join two tables, for the model.
+pub fn advice<'a>(case: &Case<'a>, one: &'a TableDef, other: &'a TableDef) -> String {
+    let written = |(child, link): (&TableDef, &ForeignKey)| {
+        let pairs = link.columns.iter().zip(&link.references);
+        pairs.map(|(own, theirs)| format!("{}.{own} = {}.{theirs}", child.sql_name, link.table)).join(" AND ")
+    };
+    let ways = |one, other| links_between(case, one, other).into_iter().map(written).join(" or ");
+    let through = |middle: &'a TableDef| {
+        let (first, second) = (ways(one, middle), ways(middle, other));
+        (!first.is_empty() && !second.is_empty()).then(|| format!("{first} and {second}"))
+    };
+    let direct = Some(ways(one, other)).filter(|ways| !ways.is_empty());
+    match direct.or_else(|| case.catalog.tables().iter().find_map(through)) {
+        Some(keys) => format!("Join on {keys}."),
+        None => "Join through the tables whose keys connect them.".into(),
+    }
+}
+
+fn is_linked<'a>(case: &Case<'a>, child: Stored<'a>, parent: Stored<'a>) -> bool {
+    case.links(child.table).filter(|link| link.table == parent.table.sql_name).any(|link| {
+        link.columns.iter().zip(&link.references).contains(&(&child.column.name, &parent.column.name))
+    })
+}
+
+/// `buyer_customer_id` and `cust_id` both speak of `customers`.
+fn names_table(column: Stored, table: &TableDef) -> bool {
+    let (words, noun) = (name_words(&column.column.name), wording::noun(table));
+    let own = words.iter().map(|word| singular(word.strip_suffix("id").unwrap_or(word)));
+    own.filter(|word| word.len() > 2)
+        .any(|word| noun.rsplit(' ').next().is_some_and(|it| it.starts_with(&word)))
+}
+
+pub async fn unrelated(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let sides = match case[expr].kind {
+        Kind::InQuery { query, .. } if case[query].outputs.len() == 1 => {
+            [*case[expr].children.first().ok_or(Sound)?, case[query].outputs[0].expr]
+        }
+        _ => case.equality(expr).ok_or(Sound)?,
+    };
+    let (one, other) = case.stored(sides[0]).zip(case.stored(sides[1])).ok_or(Sound)?;
+    require(one.field.relation != other.field.relation && !one.is(&other))?;
+    require(!is_linked(case, one, other) && !is_linked(case, other, one))?;
+    require(case.is_key(one) || case.is_key(other))?;
+    let is_bare_id = |column: Stored| stem(&column.column.name).is_some_and(|stem| stem.is_empty());
+    let same_name = name_words(&one.column.name).concat() == name_words(&other.column.name).concat();
+    let is_measure = |column: Stored| {
+        !case.is_key(column) && name_words(&column.column.name).iter().any(|word| among(MEASURES, word))
+    };
+    let are_linked = !links_between(case, one.table, other.table).is_empty();
+    let is_unrelated = match (entity(case, one), entity(case, other)) {
+        (Some(left), Some(right)) if left.sql_name == right.sql_name => return Err(Sound),
+        _ if same_name && !is_bare_id(one) => return Err(Sound),
+        (Some(left), Some(right)) if is_bare_id(one) && is_bare_id(other) => {
+            are_linked || !could_share_ids(case, left, right)
+        }
+        (Some(left), Some(right)) => {
+            let by_name = |column: Stored, own: &TableDef, theirs: &TableDef| {
+                column.table.foreign_keys.iter().all(|key| !key.columns.contains(&column.column.name))
+                    && !names_table(column, own)
+                    && names_table(column, theirs)
+            };
+            let are_twins = are_twins(case, left, right);
+            !are_twins && !by_name(one, left, right) && !by_name(other, right, left)
+        }
+        (Some(table), None) => {
+            is_measure(other) && !is_measure_key(one) || are_linked && is_stray(case, other, table)
+        }
+        (None, Some(table)) => {
+            is_measure(one) && !is_measure_key(other) || are_linked && is_stray(case, one, table)
+        }
+        (None, None) => false,
+    };
+    let (left, right) = (one.label(), other.label());
+    let remedy =
+        format!("{} is not a key relationship. {}", case.text(expr), advice(case, one.table, other.table));
+    if is_unrelated {
+        let message =
+            format!("The query matches the {left} with the {right}, which identify different things.");
+        return Ok(wrong(WrongJoin, message, remedy));
+    }
+    let present = |column: Stored| {
+        let (table, name) = (&column.table.sql_name, &column.column.sql_name);
+        format!("SELECT {name} FROM {table} WHERE {name} IS NOT NULL")
+    };
+    let shared = format!("{} AND {} IN ({})", present(one), one.column.sql_name, present(other));
+    let sql = format!("SELECT ({shared} LIMIT 1), ({} LIMIT 1), ({} LIMIT 1)", present(one), present(other));
+    let row = case.first_row(sql).await?.ok_or(Sound)?;
+    require(row[0].is_null() && !row[1].is_null() && !row[2].is_null())?;
+    Ok(wrong(WrongJoin, format!("No {left} ever equals any {right}, so nothing is matched."), remedy))
+}
+
+/// A key such as `year` is rightly joined to a column of the same kind.
+fn is_measure_key(column: Stored) -> bool {
+    !column.column.kind.is_number() || column.is_named(MEASURES)
+}
+
+/// A column that is no key at all, used where the two tables have a key of their own.
+fn is_stray<'a>(case: &Case<'a>, column: Stored<'a>, target: &TableDef) -> bool {
+    column.is_named("name title")
+        && !case.is_key(column)
+        && !names_table(column, target)
+        && target.primary_key.len() == 1
+        && target.column(&target.primary_key[0]).is_some_and(|key| key.kind.is_number())
+}
+
+fn are_twins(case: &Case, one: &TableDef, other: &TableDef) -> bool {
+    let shared = one.columns.iter().filter(|column| other.column(&column.name).is_some()).count();
+    let is_listed = |it: &TableDef, twin: &TableDef| {
+        let mut twins = case.profiles.table(&it.sql_name).into_iter().flat_map(|profile| &profile.twins);
+        twins.any(|listed| listed.table == twin.sql_name && listed.also_there > 0)
+    };
+    shared >= 4 && shared == one.columns.len().min(other.columns.len())
+        || is_listed(one, other)
+        || is_listed(other, one)
+}
+
+/// `users` and `user_profiles` can be two halves of one row.
+fn could_share_ids(case: &Case, one: &TableDef, other: &TableDef) -> bool {
+    let words = |table: &TableDef| name_words(&table.name).iter().map(|word| singular(word)).collect_vec();
+    let rows = |table: &TableDef| case.profiles.table(&table.sql_name).map(|profile| profile.rows);
+    words(one).iter().any(|word| words(other).contains(word))
+        || rows(one) == rows(other)
+        || are_twins(case, one, other)
+}
+
+/// A table joined to itself row for row, where it has a key that leads to another of its rows.
+pub async fn with_itself(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let [one, other] = case.equality(expr).ok_or(Sound)?.map(|side| case.stored_field(case.field(side)?));
+    let (one, other) = one.zip(other).ok_or(Sound)?;
+    let relations = [one.field.relation, other.field.relation];
+    require(
+        one.is(&other)
+            && relations[0] != relations[1]
+            && case[relations[0]].block == case[relations[1]].block,
+    )?;
+    let is_target = |(_, link): &(_, &ForeignKey)| link.references == [one.column.name.as_str()];
+    require(links_between(case, one.table, one.table).iter().any(is_target))?;
+    let remedy =
+        format!("{} pairs each row with itself. {}", case.text(expr), advice(case, one.table, one.table));
+    Ok(wrong(WrongJoin, format!("Each {} is matched only with itself.", wording::noun(one.table)), remedy))
+}
+
+/// A join on some of the columns of a foreign key that has several.
+pub async fn part_of_key(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let [one, other] = case.equality(expr).ok_or(Sound)?.map(|side| case.stored_field(case.field(side)?));
+    let (one, other) = one.zip(other).filter(|_| case[expr].implied.is_none()).ok_or(Sound)?;
+    let (child, parent) = if is_linked(case, one, other) { (one, other) } else { (other, one) };
+    let links = links_between(case, child.table, parent.table);
+    let (_, link) = links.iter().exactly_one().map_err(|_| Sound)?;
+    require(link.columns.len() > 1 && is_linked(case, child, parent))?;
+    let relations = [child.field.relation, parent.field.relation];
+    require(!case.fixed(case[expr].block, &[], &relations[..1]).relations.contains(&relations[1]))?;
+    let sql = |relation, name: &String| case.lift_column(&[relation], name, &mut Vec::new());
+    let pairs = link.columns.iter().zip(&link.references);
+    let whole: Option<Vec<_>> = pairs
+        .map(|(own, theirs)| Some(format!("{} = {}", sql(relations[0], own)?, sql(relations[1], theirs)?)))
+        .collect();
+    // A condition such as `a.term < b.term` shows that the rest of the key was not forgotten.
+    let ties = case.conditions(case[expr].block).into_iter().filter(|&it| case.relations_read(it).len() > 1);
+    require({ ties }.all(|tie| case.equality(tie).is_some()))?;
+    let whole = whole.ok_or(Sound)?.join(" AND ");
+    case.matters(&[case.replace(expr, format!("({whole})"))]).await?;
+    Ok(mismatched(child, parent, &whole))
+}
+
+fn mismatched(child: Stored, parent: Stored, whole: &str) -> Finding {
+    let (rows, others) = (child.rows(), parent.rows());
+    let message = format!(
+        "The {rows} are matched on only part of their key, so they meet other {others} than their own."
+    );
+    wrong(WrongJoin, message, format!("Join on the whole key: {whole}."))
+}

@@ -1,0 +1,144 @@
+//! Which rows and values an aggregate takes in.
+
+use itertools::Itertools;
+
+use super::case::{Case, Stop};
+use super::keys::Path;
+use super::splice::Edit;
+use super::wording::{self, among};
+use crate::domain::{TableDef, name_words};
+use crate::sql::resolve::{BlockId, Call, ExprId, Kind, RelationId, Window};
+
+const COUNTING: &str = "n num number count cnt total of no nb distinct unique";
+
+/// The columns whose values an aggregate takes, as opposed to those that only pick rows.
+pub fn measured(case: &Case, expr: ExprId) -> Vec<ExprId> {
+    let expr = case.unaliased(expr);
+    let children = &case[expr].children;
+    let taken = match &case[expr].kind {
+        Kind::Column(_) => return vec![expr],
+        Kind::Case { operand } => {
+            let branches = children[usize::from(*operand)..].chunks(2);
+            branches.filter_map(|branch| branch.last().copied()).collect()
+        }
+        Kind::Call(call) if among("iif if", &call.name) => children.iter().skip(1).copied().collect(),
+        Kind::Call(_) | Kind::Cast(_) | Kind::Arithmetic(_) | Kind::Negate | Kind::Concat | Kind::Other => {
+            children.clone()
+        }
+        _ => Vec::new(),
+    };
+    taken.into_iter().flat_map(|child| measured(case, child)).collect()
+}
+
+/// The keys within which an aggregate or a window folds rows.
+pub fn groups(case: &Case, block: BlockId, window: Option<&Window>) -> Vec<ExprId> {
+    let own = window.map_or(&case[block].group, |window| &window.partition);
+    let listed = own.iter().flat_map(|&key| match case.text(key).to_lowercase() {
+        text if ["rollup", "cube", "grouping"].iter().any(|word| text.starts_with(word)) => case.columns(key),
+        _ => vec![key],
+    });
+    // A correlated subquery is worked out once for each value that ties it to the outer row.
+    let ties = case
+        .conditions(block)
+        .into_iter()
+        .filter(|&it| !case.is_local(it))
+        .filter_map(|it| case.equality(it));
+    listed
+        .chain(ties.flatten().filter(|&side| case.is_local(side)))
+        .filter(|&key| !case.is_constant(key))
+        .collect()
+}
+
+/// The rows that an aggregate takes in, ready for a probe.
+#[derive(Clone)]
+pub struct Intake {
+    pub block: BlockId,
+    pub groups: Vec<String>,
+    pub value: String,
+    pub conditions: Vec<String>,
+}
+
+impl Intake {
+    pub fn of(case: &Case, expr: ExprId, call: &Call) -> Self {
+        let value =
+            call.arguments.first().map_or("1".into(), |&argument| format!("({})", case.sql_of(argument)));
+        let mut conditions = vec![format!("{value} IS NOT NULL")];
+        conditions.extend(call.filter.map(|filter| case.sql_of(filter)));
+        if among("sum total", &call.name) && is_case(case, call) {
+            conditions.push(format!("{value} <> 0"));
+        }
+        Self { value, conditions, ..Self::within(case, case[expr].block, call.window.as_ref()) }
+    }
+
+    /// Every row that `block` groups.
+    pub fn of_block(case: &Case, block: BlockId) -> Self {
+        Self::within(case, block, None)
+    }
+
+    fn within(case: &Case, block: BlockId, window: Option<&Window>) -> Self {
+        let groups = groups(case, block, window).into_iter().map(|key| case.sql_of(key)).collect();
+        Self { block, groups, value: "1".into(), conditions: Vec::new() }
+    }
+
+    /// One row for each group and `identity`: the group's keys, `n` as counted, and a value `v`.
+    fn tally(&self, case: &Case, edits: &[Edit], identity: &[String], count: &str) -> String {
+        let keys = self.groups.iter().enumerate().map(|(index, key)| format!("{key} AS g{index}, ")).join("");
+        let by =
+            (1..=self.groups.len()).map(|place| place.to_string()).chain(identity.iter().cloned()).join(", ");
+        let by = if by.is_empty() { by } else { format!("GROUP BY {by}") };
+        format!("SELECT {keys}{count} {} {by}", case.rows_of(self.block, edits, &self.conditions))
+    }
+
+    /// The most times that one `identity` is counted in a group for which `also` holds.
+    pub async fn repeats(
+        &self,
+        case: &Case<'_>,
+        edits: &[Edit],
+        identity: &[String],
+        count: &str,
+        also: &str,
+    ) -> Result<u64, Stop> {
+        let value =
+            if also == SHIFTS_AVERAGE { format!(", MIN({}) AS v", self.value) } else { String::new() };
+        let tally = self.tally(case, edits, identity, &format!("{count} AS n{value}"));
+        let by = (0..self.groups.len()).map(|index| format!("g{index}")).join(", ");
+        let by = if by.is_empty() { by } else { format!("GROUP BY {by}") };
+        let sql = format!(
+            "SELECT MAX(n) FROM ({tally}) tally_rows {by} HAVING MAX(n) > 1 {also} ORDER BY 1 DESC LIMIT 1"
+        );
+        let row = case.first_row(case.beside(self.block, edits, sql)).await?;
+        row.and_then(|row| row[0].as_f64()).map(|most| most as u64).ok_or(Stop::Sound)
+    }
+}
+
+fn is_case(case: &Case, call: &Call) -> bool {
+    call.arguments
+        .iter()
+        .any(|&it| matches!(case[it].kind, Kind::Case { .. }) || case.call_of(it, "iif if").is_some())
+}
+
+/// Rows that are all repeated equally often leave an average as it was.
+pub const SHIFTS_AVERAGE: &str =
+    "AND MIN(n) < MAX(n) AND ABS(SUM(1.0 * n * v) / SUM(n) - SUM(1.0 * v) / COUNT(*)) > 1e-9";
+
+/// Every stored table whose rows reach `block`.
+pub fn tables_read(case: &Case, block: BlockId) -> Vec<Path> {
+    let below = |&relation: &RelationId| match case.passes_on(relation).filter(|_| case.step()) {
+        Some(inner) => {
+            tables_read(case, inner).into_iter().map(|rest| [vec![relation], rest].concat()).collect()
+        }
+        None => case[relation].table().map(|_| vec![relation]).into_iter().collect_vec(),
+    };
+    case[block].relations.iter().flat_map(below).collect()
+}
+
+pub fn end(path: &Path) -> RelationId {
+    path[path.len() - 1]
+}
+
+/// Whether the alias of a count says that it counts rows of `table`.
+pub fn claims_to_count(case: &Case, expr: ExprId, table: &TableDef) -> bool {
+    let noun = wording::noun(table);
+    let alias = name_words(case.alias_of(expr).unwrap_or_default());
+    wording::singular(&alias.iter().filter(|word| !among(COUNTING, word)).join(" ")) == noun
+}
