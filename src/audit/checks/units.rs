@@ -17,7 +17,9 @@ fn yardstick(case: &Case, column: Stored) -> Option<String> {
     let (table, name) = (&column.table.sql_name, &column.column.name);
     let ratios =
         case.profiles.tables.iter().flat_map(|(child, it)| it.ratios.iter().map(move |ratio| (child, ratio)));
-    let firm = ratios.filter(|(_, ratio)| ratio.matching * 2 > ratio.compared && ratio.measure.is_some());
+    let firm = ratios.filter(|(_, ratio)| {
+        !ratio.is_mixed && ratio.matching * 2 > ratio.compared && ratio.measure.is_some()
+    });
     let other = firm.filter_map(|(child, ratio)| match ratio.factor.abs() {
         100.0 if child == table && ratio.measure.as_ref() == Some(name) => {
             Some(format!("{}.{}", ratio.parent, ratio.parent_column))
