@@ -107,6 +107,8 @@ impl Reading {
         let entries: Option<Vec<Spanned<T>>> = serde_saphyr::from_str(text).map_err(|error| {
             let message = error.without_snippet().to_string();
             let problem = message.rsplit_once(" at line ").map_or(message.as_str(), |(problem, _)| problem);
+            let problem =
+                if problem.contains("deserialize null") { "a key here has no value" } else { problem };
             mistake(path, error.location().map(|place| place.line()), problem)
         })?;
         for entry in entries.unwrap_or_default() {

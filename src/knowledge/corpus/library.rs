@@ -1,12 +1,14 @@
 //! The corpus as it now stands: its files, reloaded when edited, with the lessons from the state.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use itertools::{Either, Itertools};
 use tokio::sync::Mutex;
 
-use super::{Corpus, CorpusError, CorpusSource, files};
+use super::{Corpus, CorpusError, CorpusSource, Example, Term, files, matching};
 use crate::knowledge::feedback::{self, Entry, Lesson};
 use crate::store::Store;
 
@@ -104,26 +106,28 @@ impl Shelf {
 
     /// A lesson replaces a written entry for the same question or term.
     fn combine(&mut self) {
-        let same = |one: &str, other: &str| super::matching::key(one) == super::matching::key(other);
         let mut whole = self.written.clone();
-        for lesson in &self.lessons {
-            match lesson.entry.clone() {
-                Entry::Example(mut example) => {
-                    let replaced =
-                        whole.examples.extract_if(.., |old| same(&old.question, &example.question));
-                    example.aliases = replaced.flat_map(|old| old.aliases).collect();
-                    whole.examples.push(example);
-                }
-                Entry::Term(mut term) => {
-                    let replaced = whole.glossary.extract_if(.., |old| same(&old.term, &term.term));
-                    term.aliases = replaced.flat_map(|old| old.aliases).collect();
-                    whole.glossary.push(term);
-                }
-            }
-        }
+        let (examples, terms): (Vec<Example>, Vec<Term>) =
+            self.lessons.iter().partition_map(|lesson| match lesson.entry.clone() {
+                Entry::Example(example) => Either::Left(example),
+                Entry::Term(term) => Either::Right(term),
+            });
+        supersede(&mut whole.examples, examples, |example| (&example.question, &mut example.aliases));
+        supersede(&mut whole.glossary, terms, |term| (&term.term, &mut term.aliases));
         whole.index_wordings();
         self.whole = Arc::new(whole);
     }
+}
+
+/// Each taught entry takes the place, and the aliases, of written ones with the same wording.
+fn supersede<T>(written: &mut Vec<T>, mut taught: Vec<T>, parts: fn(&mut T) -> (&String, &mut Vec<String>)) {
+    let mut by_wording: HashMap<_, _> =
+        taught.iter_mut().map(parts).map(|(wording, aliases)| (matching::key(wording), aliases)).collect();
+    written.retain_mut(|entry| {
+        let (wording, aliases) = parts(entry);
+        by_wording.get_mut(&matching::key(wording)).map(|heir| heir.append(aliases)).is_none()
+    });
+    written.append(&mut taught);
 }
 
 fn stamps(folder: &Path) -> Result<Stamps, CorpusError> {

@@ -1,5 +1,7 @@
 //! When stored SQL may answer a question with no model.
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Never changes what a question asks, unless it is part of a number or an operator.
 const PUNCTUATION: &str = ".,;:!?¿¡\"“”„«»()[]{}-–—_…`。，、？！：；「」（）";
 const UNITS: &str = "hour day night week weekend fortnight month quarter year season q1 q2 q3 q4 fy \
@@ -13,7 +15,7 @@ const CLOCK_WORDS: &str = "now current_date current_timestamp localtimestamp cur
 
 /// The same for two wordings that differ only in case, spacing and punctuation.
 pub fn key(question: &str) -> String {
-    let letters: Vec<char> = question.to_lowercase().chars().filter(|c| !"'’‘".contains(*c)).collect();
+    let letters: Vec<char> = question.to_lowercase().nfc().filter(|c| !"'’‘".contains(*c)).collect();
     let words = crate::domain::name_words(&question.to_lowercase());
     let brackets_group = ["and", "or"].iter().all(|joiner| words.iter().any(|word| word == joiner));
     let mut key = String::new();
@@ -111,6 +113,7 @@ mod tests {
             ("What's our top-5?", "whats our top 5."),
             ("Year-to-date sales", "“Year to date” sales"),
             ("Orders > 100", "orders>100"),
+            ("São Paulo", "Sa\u{303}o Paulo"),
             ("巴西有多少客户？", "巴西 有多少客户"),
         ] {
             assert_eq!(key(one), key(other));

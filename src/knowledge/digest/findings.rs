@@ -123,7 +123,7 @@ fn twin(
             Worth::Finding,
             format!(
                 "{} of these rows are also in {name}{covers}: when combining the two, count those once",
-                percent(twin.also_there, twin.checked)
+                if profile.sampled { "some".into() } else { percent(twin.also_there, twin.checked) }
             ),
         ),
         () if ends_sooner.is_some_and(|days| days.abs() > 30) => {

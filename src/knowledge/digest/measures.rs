@@ -23,16 +23,11 @@ pub fn findings(
             format!("{name} is stale: it leaves out {child} after about {day}. Compute it from the rows"),
         ))
     });
-    let ratios = current.filter_map(|one| ratio(table, profile, one, catalog));
+    let ratios = current.filter_map(|one| ratio(table, one, catalog));
     ratios.chain(stale).chain(profile.splits.iter().map(|one| split(table, one))).collect()
 }
 
-fn ratio(
-    table: &TableDef,
-    profile: &TableProfile,
-    ratio: &Ratio,
-    catalog: &Catalog,
-) -> Option<(Worth, String)> {
+fn ratio(table: &TableDef, ratio: &Ratio, catalog: &Catalog) -> Option<(Worth, String)> {
     let parent = catalog.table(&ratio.parent)?;
     let theirs = format!("{}.{}", parent.sql_name, typed(parent, &ratio.parent_column));
     let measure = ratio.measure.as_deref().map(|name| typed(table, name));
@@ -45,12 +40,7 @@ fn ratio(
         Some(measure) => format!("{measure} = {factor}{quantity}{theirs}"),
     };
     let holds = format!("in {} of cases", percent(ratio.matching / 5 * 5, ratio.compared / 5 * 5));
-    let is_split = |split: &Split| {
-        Some(&split.measure) == ratio.measure.as_ref()
-            && matches!(split.kind, SplitKind::Size | SplitKind::Since(_))
-    };
-    let is_partial = ratio.factor.abs() != 1.0 && ratio.matching * 10 < ratio.compared * 9;
-    if ratio.is_mixed || is_partial && profile.splits.iter().any(is_split) {
+    if ratio.is_mixed {
         let when = ratio.when.as_ref().and_then(|when| condition(when, table, catalog));
         return Some((Worth::Finding, format!("mixed units: {equation} {}", when.unwrap_or(holds))));
     }

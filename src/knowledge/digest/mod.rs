@@ -135,6 +135,8 @@ fn condition(when: &Condition, table: &TableDef, catalog: &Catalog) -> Option<St
     let prefix =
         if owner.sql_name == table.sql_name { String::new() } else { format!("{}.", owner.sql_name) };
     let test = match &when.test {
+        Test::Among(values) if values == &[Value::Null] => "is NULL".into(),
+        Test::NotAmong(values) if values == &[Value::Null] => "is not NULL".into(),
         Test::Among(values) => format!("in ({})", values.iter().map(literal).join(",")),
         Test::NotAmong(values) => format!("not in ({})", values.iter().map(literal).join(",")),
         Test::Before(day) => format!("< {day}"),

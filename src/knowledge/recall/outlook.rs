@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use itertools::Itertools;
 
 use super::meaning::Documents;
-use super::search::{Index, TableSearch};
+use super::search::Index;
+use super::tables::TableSearch;
 use crate::domain::profile::Profiles;
 use crate::domain::{Catalog, TableDef};
 use crate::knowledge::corpus::Corpus;

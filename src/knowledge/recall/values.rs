@@ -170,7 +170,10 @@ impl ValueIndex {
 
     fn near(&self, phrase: &str, start: usize) -> Vec<(Fit, &Item)> {
         let half = (phrase.len() - 1) / 2;
-        let (head, tail) = (&phrase[..half], &phrase[phrase.len() - half..]);
+        // Numbered names share their start, and it is the number that tells them apart.
+        let number = phrase.bytes().rev().take_while(u8::is_ascii_digit).count();
+        let (head, tail) =
+            (&phrase[..half], &phrase[phrase.len() - if number > 0 { number } else { half }..]);
         let by_ending = |place: &u32| &self.items[*place as usize];
         let end = self
             .by_ending

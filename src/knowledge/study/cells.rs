@@ -23,6 +23,9 @@ pub struct Cells {
     pub shapes: Vec<Shape>,
     /// Each row's place in `entries`.
     pub codes: Vec<u32>,
+    // Asked for every pair of columns, so worked out once.
+    is_time: bool,
+    is_code: bool,
 }
 
 /// One of a column's different values.
@@ -99,6 +102,8 @@ impl Gathering {
     pub fn finish(self, name: &str, kind: ColumnType) -> Cells {
         let mut cells = Cells { name: name.to_owned(), kind, ..self.cells };
         readings::read(&mut cells);
+        cells.is_time = cells.mostly(|entry| entry.time.is_some());
+        cells.is_code = cells.mostly(|entry| matches!(cells.shape(entry), Shape::Code(_)));
         cells
     }
 }
@@ -175,11 +180,11 @@ impl Cells {
     }
 
     pub fn is_time(&self) -> bool {
-        self.mostly(|entry| entry.time.is_some())
+        self.is_time
     }
 
     pub fn is_code(&self) -> bool {
-        self.mostly(|entry| matches!(self.shape(entry), Shape::Code(_)))
+        self.is_code
     }
 
     /// From each key to the last row that has it.

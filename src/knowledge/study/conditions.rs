@@ -69,7 +69,8 @@ pub fn explain(
         };
         Some((errors, cells, test))
     });
-    let (errors, cells, test) = tests.min_by_key(|(errors, cells, _)| (*errors, cells.entries.len()))?;
+    let (errors, cells, test) = tests
+        .min_by_key(|(errors, cells, _)| (*errors, cells.figures().next().is_some(), cells.entries.len()))?;
     let table = subject.def.sql_name.clone();
     (errors * 100 <= fewer).then(|| Condition { table, column: cells.name.clone(), test })
 }

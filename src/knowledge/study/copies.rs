@@ -32,7 +32,8 @@ pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
     let print = |row: usize| compared.iter().fold(0, |sum: u64, cells| hash((sum, cells.codes[row])));
     let (distinct, groups) = groups((0..rows.len).map(|row| (row, print(row))));
     let agreement = |cells: &&Cells| {
-        cells.entries.iter().map(|entry| (f64::from(entry.count) / rows.len as f64).powi(2)).sum::<f64>()
+        let pairs = cells.entries.iter().map(|entry| f64::from(entry.count) * f64::from(entry.count - 1));
+        pairs.sum::<f64>() / (rows.len as f64).powi(2)
     };
     // Columns depend on each other, so only the three sharpest count as independent evidence.
     let by_chance = compared.iter().map(agreement).sorted_by(f64::total_cmp).take(3).product::<f64>()

@@ -79,6 +79,13 @@ impl<'a: 'c, 'c> Guesser<'a, 'c> {
         for (parent, words) in self.catalog.tables().iter().zip(&self.words) {
             let (Some(head), false) = (words.last(), parent.is_view()) else { continue };
             let is_self = parent.sql_name == table.sql_name;
+            // Nearly every fit needs a shared initial, which rules out most of a large schema cheaply.
+            let shares_initial = |word: &String| {
+                [last, &stem[0]].iter().any(|own| own.as_bytes().first() == word.as_bytes().first())
+            };
+            if !is_self && !is_role && !words.iter().any(shares_initial) {
+                continue;
+            }
             let fit = match () {
                 () if is_self => u8::from(among(OWN_KIND, &stem[0]) || stem.len() > 1 && head == last) * 2,
                 () if words.ends_with(&stem) || words.concat() == stem.concat() => {

@@ -9,8 +9,8 @@ use super::cells::{Cells, Entry};
 use super::guesses::{Guesser, single};
 use super::sampling::MOST_KEYS;
 use super::{Study, Subject, columns, names};
-use crate::domain::profile::{Counted, Link, LinkSource};
-use crate::domain::{ForeignKey, name_words};
+use crate::domain::profile::{Counted, Link, LinkSource, Shape};
+use crate::domain::{ColumnType, ForeignKey, name_words};
 use crate::knowledge::text::among;
 
 /// Endings that name a copy of a table.
@@ -75,8 +75,10 @@ async fn check(
 
 /// The lost keys that are a parent's key written another way, each with that key, and the rest.
 fn respellings<'c>(lost: &[&'c Entry], parents: &'c Cells) -> (Vec<(&'c Entry, &'c Entry)>, Vec<&'c Entry>) {
+    let may_help = parents.kind == ColumnType::Text && !lost.is_empty()
+        || lost.iter().any(|entry| !entry.value.is_number());
     let held: HashMap<u64, &Entry> =
-        parents.real().take_while(|_| !lost.is_empty()).map(|entry| (entry.loose_key(), entry)).collect();
+        parents.real().take_while(|_| may_help).map(|entry| (entry.loose_key(), entry)).collect();
     let unprefixed = |entry: &Entry| {
         let text = entry.value.as_text();
         text.trim_start_matches(|letter: char| !letter.is_ascii_digit())
@@ -196,7 +198,15 @@ async fn by_values_alone(study: &Study<'_>, child: &Subject<'_>, cells: &Cells) 
         let is_key = |other: &&Cells| if is_code { other.is_code() } else { parent.is_own_key(&other.name) };
         let is_other =
             parent.def.sql_name != child.def.sql_name && !super::twins::look_alike(child.def, parent.def);
-        for other in parent.ordinary().filter(|_| is_other).filter(is_key) {
+        // Codes of another pattern cannot be the same codes.
+        let is_alike = |other: &&Cells| {
+            !is_code
+                || other
+                    .shapes
+                    .iter()
+                    .any(|shape| matches!(shape, Shape::Code(_)) && cells.shapes.contains(shape))
+        };
+        for other in parent.ordinary().filter(|_| is_other).filter(is_key).filter(is_alike) {
             let key = single(&cells.name, parent.def, &other.name);
             let range = |subject: &Subject<'_>, name: &str| subject.profile.column(name)?.range;
             let ends_agree = range(child, &cells.name).zip(range(parent, &other.name)).is_some_and(

@@ -10,7 +10,7 @@ use super::adjustments::{self, Goal, reaches};
 use super::cells::{Cells, median};
 use super::families::Families;
 use super::{Study, Subject, conditions, names, paths};
-use crate::domain::profile::Ratio;
+use crate::domain::profile::{Ratio, Split, SplitKind};
 use crate::domain::{ForeignKey, name_words};
 use crate::knowledge::text::singular;
 
@@ -24,10 +24,17 @@ struct Compared {
     rows: (usize, usize),
 }
 
-pub async fn find(study: &Study<'_>, child: &Subject<'_>) -> Vec<Ratio> {
+pub async fn find(study: &Study<'_>, child: &Subject<'_>, splits: &[Split]) -> Vec<Ratio> {
     let routes = paths::routes(study, child, 2).into_iter();
     let families = join_all(routes.map(|path| families(study, child, path))).await;
     let mut ratios: Vec<Ratio> = families.iter().flatten().flat_map(Families::compare).collect();
+    for ratio in ratios
+        .iter_mut()
+        .filter(|ratio| ratio.factor.abs() != 1.0 && ratio.matching * 10 < ratio.compared * 9)
+    {
+        let mut own = splits.iter().filter(|split| Some(&split.measure) == ratio.measure.as_ref());
+        ratio.is_mixed |= own.any(|split| matches!(split.kind, SplitKind::Size | SplitKind::Since(_)));
+    }
     // The plainest and best-supported comparison for each pair of columns and factor.
     ratios
         .sort_by_key(|ratio| (std::cmp::Reverse(ratio.matching), ratio.quantity.is_some(), ratio.path.len()));
@@ -43,9 +50,11 @@ async fn families<'a>(
     path: Vec<ForeignKey>,
 ) -> Option<Families<'a>> {
     let parent = study.subjects.get(path.last()?.table.as_str())?;
+    // A key that is mostly NULL is not worth the scan of a large table.
+    let is_sparse = child.profile.sampled && child.profile.column(&path[0].columns[0])?.null_share() > 0.5;
     let has_total = parent.measures().any(|cells| may_total(&cells.name, child));
     parent.measures().next()?;
-    if !has_total && (path.len() > 1 || child.measures().next().is_none()) {
+    if is_sparse || !has_total && (path.len() > 1 || child.measures().next().is_none()) {
         return None;
     }
     Families::gather(study, child, parent, path).await

@@ -79,7 +79,8 @@ pub fn readable(table: &TableDef) -> impl Iterator<Item = &ColumnDef> {
 }
 
 fn select(table: &TableDef) -> String {
-    format!("SELECT {} FROM {}", readable(table).map(|column| &column.sql_name).join(", "), table.sql_name)
+    let columns = readable(table).map(|column| &column.sql_name).join(", ");
+    format!("SELECT {} FROM {}", if columns.is_empty() { "1" } else { &columns }, table.sql_name)
 }
 
 async fn encode(table: &TableDef, result: Table) -> Result<Arc<Rows>, QueryError> {

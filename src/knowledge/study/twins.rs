@@ -28,9 +28,12 @@ pub fn look_alike(one: &TableDef, other: &TableDef) -> bool {
 
 /// Whether two columns of a few words each hold mostly the same ones.
 fn share_labels(one: &Cells, other: &Cells) -> bool {
+    if one.entries.len().max(other.entries.len()) > 60 {
+        return false;
+    }
     let labels = |cells: &Cells| -> HashSet<String> {
         let words = cells.real().filter(|entry| entry.number.is_none() && entry.time.is_none());
-        words.take_while(|_| cells.entries.len() <= 60).map(|entry| fold(&entry.value.as_text())).collect()
+        words.map(|entry| fold(&entry.value.as_text())).collect()
     };
     let (one, other) = (labels(one), labels(other));
     let shared = one.intersection(&other).count();

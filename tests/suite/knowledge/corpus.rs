@@ -1,10 +1,10 @@
 use chrono::NaiveDate;
 use serde_json::json;
 use tallybot::domain::{ChartChoice, Query};
-use tallybot::knowledge::{Export, Rating};
+use tallybot::knowledge::{CorpusSource, Export, Knowledge, Rating};
 
 use super::{Bench, patient, tally};
-use crate::support::servers::sqlite;
+use crate::support::servers::{on_both_stores, sqlite};
 
 const TODAY: NaiveDate = NaiveDate::from_ymd_opt(2026, 7, 10).unwrap();
 const LATER: NaiveDate = NaiveDate::from_ymd_opt(2026, 8, 10).unwrap();
@@ -52,6 +52,31 @@ async fn an_approved_follow_up_answers_only_its_stand_alone_question() {
     );
     assert!(knowledge.forget(&id).await.unwrap());
     assert_eq!(knowledge.verified("Top 5 artists in Brazil", LATER).await, None);
+}
+
+#[tokio::test]
+async fn what_is_learnt_is_kept_in_either_store() {
+    let bench = Bench::new(sqlite("CREATE TABLE t (n); INSERT INTO t VALUES (1)").await);
+    bench.write("glossary.yaml", "- {id: w, term: whale, aliases: [orca], definition: Old.}");
+    let reader = bench.reader().await;
+    on_both_stores(async |store| {
+        let corpus = CorpusSource::Folder(bench.folder.path().into());
+        let knowledge = Knowledge::new(corpus, store.clone(), "test".into(), patient(), &|_| None).unwrap();
+        let id = knowledge.teach("Whale", "New.", "U1").await.unwrap();
+        let recall = knowledge.recall(&reader, "", &[], &Default::default()).await;
+        assert!(recall.prefix.contains("Whale (orca): New.") && !recall.prefix.contains("Old."));
+        assert_eq!(store.profiles("test").await.unwrap().len(), 1);
+
+        let (turn, by, question, sql) = ("a".into(), "U1".into(), "Why?".into(), String::new());
+        let rating = Rating { turn, by, good: false, question, sql, on: TODAY };
+        knowledge.rate(&rating).await.unwrap();
+        assert_eq!(knowledge.ratings().await.unwrap(), [rating]);
+        assert!(knowledge.forget(&id).await.unwrap() && knowledge.lessons().await.unwrap().is_empty());
+
+        store.save_embeddings(&[("hash".into(), vec![0.5, -1.0])]).await.unwrap();
+        assert_eq!(store.embeddings(&["hash".into()]).await.unwrap()["hash"], [0.5, -1.0]);
+    })
+    .await;
 }
 
 #[tokio::test]

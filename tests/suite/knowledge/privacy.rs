@@ -30,7 +30,7 @@ async fn secrets_and_contact_details_reach_no_prompt_and_no_file() {
 
     let prompt = model.requests()[0].text();
     assert!(
-        prompt.contains("'gold'") && prompt.contains("plan = 'pro'") && prompt.contains("'theme'"),
+        prompt.contains("'gold'") && prompt.contains("= 'pro'") && prompt.contains("'theme'"),
         "{prompt}"
     );
     assert!(!prompt.contains("marker"), "{prompt}");

@@ -102,7 +102,8 @@ async fn embeddings_find_a_synonym_are_made_once_and_may_fail() {
     tally.json(&["context", "How many students?"]).await;
     assert_eq!(*embedded.lock().unwrap(), 303 + 1 + 2);
 
-    tally.set("TALLY_EMBEDDING_URL", "http://127.0.0.1:9/v1");
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    tally.set("TALLY_EMBEDDING_URL", format!("http://{}/v1", silent.local_addr().unwrap()));
     let (code, found) = tally.json(&["context", "How many courses?"]).await;
     assert_eq!((code, &found["tables"][0]), (0, &json!("courses")));
 }
