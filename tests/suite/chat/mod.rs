@@ -29,6 +29,7 @@ mod first_sign;
 mod limits;
 mod reports;
 mod restarts;
+mod schedule_year;
 mod schedules;
 mod set_up;
 mod specs;
