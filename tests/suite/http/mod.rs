@@ -1,1 +1,11 @@
-//! Tests of `http`.
+//! `tally serve` over HTTP, through the real binary, with a scripted model.
+
+mod asking;
+mod limits;
+mod nginx;
+mod openapi;
+mod operating;
+mod page;
+mod server;
+mod streaming;
+mod tokens;

@@ -1,7 +1,7 @@
 // Signing in, the starters and the question box.
 
 import * as api from "./api.js";
-import { button, element, find, reason } from "./dom.js";
+import { button, element, find, isTouched, reason } from "./dom.js";
 import { Turn } from "./turn.js";
 
 const signIn = find("sign-in", HTMLFormElement);
@@ -19,6 +19,12 @@ let conversation;
 /** @type {AbortController | undefined} */
 let running;
 
+/** On a phone the keyboard would cover the answer. */
+function offerToType() {
+  if (isTouched()) question.blur();
+  else question.focus({ preventScroll: true });
+}
+
 /** @param {boolean} signedIn */
 function startAfresh(signedIn) {
   running?.abort();
@@ -28,7 +34,8 @@ function startAfresh(signedIn) {
   signIn.hidden = signedIn;
   starters.hidden = composer.hidden = find("session", HTMLElement).hidden = !signedIn;
   question.placeholder = "Ask a question";
-  (signedIn ? question : token).focus();
+  if (signedIn) offerToType();
+  else token.focus();
 }
 
 function signOut(why = "") {
@@ -65,7 +72,7 @@ function showStarters({ questions, reports }) {
 /** @param {AbortController | undefined} turn */
 function setRunning(turn) {
   running = turn;
-  if (document.activeElement === stop) question.focus();
+  if (document.activeElement === stop) offerToType();
   stop.hidden = turn === undefined;
   report.hidden = find("ask", HTMLElement).hidden = !stop.hidden;
 }
@@ -89,7 +96,7 @@ async function run(request, label) {
   turn.view.style.minHeight = turns.hasChildNodes() ? "calc(100dvh - 7rem)" : "";
   turns.appendChild(turn.view).scrollIntoView();
   question.placeholder = "Ask a follow-up";
-  question.focus({ preventScroll: true });
+  offerToType();
   try {
     for await (const message of api.turn(request, conversation, control.signal)) {
       if (message.event === "turn") conversation = message.data.conversation;

@@ -2,7 +2,9 @@
 
 /* global Plotly */
 
-import { element, reason } from "./dom.js";
+import { element, isTouched, reason } from "./dom.js";
+
+const HOVER_PIXELS = 15;
 
 /** @type {Promise<unknown> | undefined} */
 let loading;
@@ -37,10 +39,11 @@ export async function draw(frame, { figure: { data, layout }, alt }) {
   fit();
   new ResizeObserver(fit).observe(frame);
   // A finger on the chart should scroll the page.
-  const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
+  const dragmode = isTouched() ? false : "zoom";
   try {
     await loadPlotly();
-    const live = { ...layout, dragmode, hoverlabel: { font: { size: 22 } } };
+    const size = (HOVER_PIXELS * layout.width) / (frame.clientWidth || layout.width);
+    const live = { ...layout, dragmode, hoverlabel: { font: { size } } };
     await Plotly.newPlot(plot, data, live, { displayModeBar: false });
   } catch (error) {
     frame.replaceWith(element("p", "trouble", `The chart could not be drawn. ${reason(error)}`));

@@ -37,6 +37,10 @@ export function find(id, kind) {
   return found;
 }
 
+export function isTouched() {
+  return matchMedia("(pointer: coarse)").matches;
+}
+
 /** @param {unknown} error */
 export function reason(error) {
   return error instanceof Error ? error.message : String(error);

@@ -45,6 +45,8 @@ export class Turn {
       case "rows":
         this.#clearProgress();
         this.#results[data.position] = new Result(data);
+        // Under the table, the comment would stream out of sight.
+        if (!isReport) this.#results[data.position].chart.before(this.#comment);
         return this.#sections.append(this.#results[data.position].view);
       case "chart":
         return void draw(this.#results[data.position].chart, data);

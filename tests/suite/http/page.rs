@@ -1,0 +1,57 @@
+//! The page in Chromium, behind nginx and under a path. `browser.js` drives it, and leaves
+//! screenshots in `target/screenshots`. `.ci/install-web` installs what this needs.
+
+use std::path::Path;
+
+use super::nginx;
+use super::server::{COMMENT, Server, TOKEN, explained_by_city};
+use crate::support::model::Script;
+use crate::support::plans;
+use crate::support::servers::find_program;
+
+const MARKUP: &str = "
+    CREATE TABLE guests (name TEXT, visits INTEGER);
+    INSERT INTO guests VALUES ('<script>window.ran = 1</script>', 9), ('<img src=x onerror=\"window.ran = 1\">', 5),
+                              ('<a href=\"/healthz\">link</a>', 2);";
+const WIDE: &str =
+    "SELECT city, amount, 'A long remark on ' || city || ' that no phone could show on one line' AS remark,
+                           amount * 2 AS doubled, amount * 3 AS tripled FROM sales";
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Chromium and nginx"]
+async fn the_page_works_by_keyboard_on_a_phone_and_in_the_dark() {
+    let mut server = Server::prepare("").await;
+    server.database.execute(MARKUP).await;
+    server.run().await;
+    let _nginx = nginx::put_in_front(&mut server, "");
+    server.model.respond(|seen| {
+        let guests =
+            "SELECT name AS \"<b>name</b>\", visits FROM guests /* <i>all</i> */ ORDER BY visits DESC";
+        let message = seen.last_message();
+        Script::new(match message.lines().last().unwrap() {
+            _ if seen.schema["properties"].get("text").is_some() => plans::prose(COMMENT),
+            "Question: Why do the cities differ?" => explained_by_city(),
+            "Question: As a pie" if message.contains("Sales by city") => {
+                plans::rechart("pie x=city y=amount")
+            }
+            "Question: Guests" => {
+                plans::query(guests, "<u>Guests</u>", "auto", "The top guest came {visits} times.")
+            }
+            "Question: Everything" => plans::query(WIDE, "Every column", "none", "Here is every column."),
+            "Question: The best" => plans::clarify("Best by what?", &["What is the total?", "By visits"]),
+            "Question: Take your time" => return Script::new(explained_by_city()).stall_after(100),
+            other => panic!("no script for {other}"),
+        })
+    });
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let output = tokio::process::Command::new("node")
+        .arg(root.join("tests/suite/http/browser.js"))
+        .args([&format!("{}/", server.url), TOKEN])
+        .args([find_program("chromium", []), root.join("target/screenshots")])
+        .kill_on_drop(true)
+        .output()
+        .await
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    server.model.wait_for_hang_ups(1).await;
+}
