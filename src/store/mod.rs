@@ -42,14 +42,13 @@ impl Store {
             .max_connections(1)
             .test_before_acquire(false)
             .after_connect(|connection, _| {
-                Box::pin(async move {
-                    connection.execute("PRAGMA busy_timeout = 30000").await?;
-                    connection.execute("PRAGMA journal_mode = WAL").await.map(drop)
-                })
+                Box::pin(async move { connection.execute("PRAGMA busy_timeout = 30000").await.map(drop) })
             })
             .connect(&format!("sqlite://{}?mode=rwc", location.path()))
             .await
             .with_context(describe)?;
+        // The file keeps this mode. In `after_connect`, a damaged file would be retried and its error lost.
+        pool.execute("PRAGMA journal_mode = WAL").await.with_context(describe)?;
         migrations::run(&pool, "BLOB").await.with_context(describe)?;
         Ok(Self { pool })
     }
