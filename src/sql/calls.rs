@@ -63,8 +63,7 @@ pub(super) fn check_effects(at: Cursor) -> Result<(), Refusal> {
 
 /// Whether the dotted chain that ends at the cursor starts from a value, and not from a table.
 fn follows_value(mut at: Cursor, names: &Names) -> bool {
-    // Unaliased, ROWS FROM takes a name that the tree does not show.
-    if Cursor::all(at.lexemes).any(|at| at.here().is("rows") && at.sees(1, "from")) {
+    if names.has_unaliased_function {
         return true;
     }
     while at.sees(-1, ".") {

@@ -28,8 +28,10 @@ const STRUCTURE: &str = "check_constraints columns constraint_column_usage key_c
 pub(super) struct Names {
     /// Where an alias with a column list starts. `t(a, b)` looks like a call, and is none.
     pub column_lists: HashSet<Location>,
-    /// The names, in lower case, under which functions stand in `FROM`.
+    /// The aliases, in lower case, of the functions in `FROM`.
     pub function_aliases: HashSet<String>,
+    /// Whether one has no alias. PostgreSQL then picks a name, such as `btrim` for `trim(…)`.
+    pub has_unaliased_function: bool,
 }
 
 pub(super) fn inspect(query: &Query, dialect: Dialect) -> Result<Names, Refusal> {
@@ -51,9 +53,9 @@ impl Guard {
         self.names.column_lists.extend(listing.map(|alias| alias.name.span.start));
     }
 
-    fn note_function(&mut self, name: Option<String>, alias: Option<&TableAlias>) {
-        let alias = alias.map(|alias| alias.name.value.to_ascii_lowercase());
-        self.names.function_aliases.extend(alias.or(name));
+    fn note_function(&mut self, alias: Option<&TableAlias>) {
+        self.names.has_unaliased_function |= alias.is_none();
+        self.names.function_aliases.extend(alias.map(|alias| alias.name.value.to_ascii_lowercase()));
     }
 
     fn is_internal(&self, parts: &[String]) -> bool {
@@ -99,20 +101,16 @@ impl Visitor for Guard {
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<Refusal> {
         let alias = match factor {
-            TableFactor::Table { name, alias, args: Some(_), .. }
-            | TableFactor::Function { name, alias, .. } => {
-                self.note_function(lowercase_parts(name).pop(), alias.as_ref());
-                alias
-            }
-            TableFactor::UNNEST { alias, .. } => {
-                self.note_function(Some("unnest".into()), alias.as_ref());
+            TableFactor::Table { alias, args: Some(_), .. }
+            | TableFactor::Function { alias, .. }
+            | TableFactor::UNNEST { alias, .. } => {
+                self.note_function(alias.as_ref());
                 alias
             }
             // PostgreSQL reads `FROM current_user u` as a call too.
             TableFactor::Table { name, alias, .. } => {
-                let bare = lowercase_parts(name).pop().filter(|name| is_bare_call(name));
-                if bare.is_some() {
-                    self.note_function(bare, alias.as_ref());
+                if lowercase_parts(name).last().is_some_and(|name| is_bare_call(name)) {
+                    self.note_function(alias.as_ref());
                 }
                 alias
             }
@@ -140,7 +138,9 @@ impl Visitor for Guard {
 }
 
 fn is_bare_call(name: &str) -> bool {
-    name.starts_with("current_") || matches!(name, "user" | "session_user" | "system_user")
+    const CALLS: &str = "current_catalog current_date current_role current_schema current_time current_timestamp \
+        current_user localtime localtimestamp session_user system_user user";
+    CALLS.split(' ').any(|call| call == name)
 }
 
 /// `TABLE t` is respelt before parsing. One that was not would escape the check on relations.

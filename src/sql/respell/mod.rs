@@ -105,6 +105,10 @@ fn shared(at: Cursor, word: &str, dialect: Dialect) -> Respelling {
         ("leading" | "trailing" | "both", _) if at.sees(1, "from") && at.sees(-2, "trim") => {
             (1, vec![Token::make_keyword(at.here().text), Token::SingleQuotedString(" ".into())])
         }
+        ("=", Postgres | Trino) if at.sees(1, "any some") && opens_set(at.step(2)?) => (2, keywords("IN")),
+        ("<>" | "!=", Postgres | Trino) if at.sees(1, "all") && opens_set(at.step(2)?) => {
+            (2, keywords("NOT IN"))
+        }
         ("search" | "cycle", Postgres | MySql) => (recursion_clauses(at)?, vec![]),
         (",", MySql | Sqlite) if lists_tables(at.opener()?) => (1, keywords("CROSS JOIN")),
         _ if at.here().kind != Kind::Word => return None,
@@ -141,6 +145,12 @@ fn follows_value(at: Cursor) -> bool {
 fn ends_frame(at: Cursor) -> bool {
     at.sees(1, "group ties") && at.sees(2, ")")
         || at.sees(1, "current no") && at.sees(2, "row others") && at.sees(3, ")")
+}
+
+/// Whether the parenthesis at the cursor opens a query that sqlparser reads only after `IN`.
+fn opens_set(opener: Cursor) -> bool {
+    let is_compound = |first: usize| opener.sees(1 + first as isize, "union intersect except");
+    opener.sees(0, "(") && (opener.sees(1, "values") || opener.parenthesised().is_some_and(is_compound))
 }
 
 /// Whether the parenthesis at the cursor opens `FROM (a, b)`.

@@ -31,7 +31,7 @@ pub(super) fn respelling(at: Cursor, word: &str) -> Respelling {
         "name" if at.sees(-1, "(") && at.sees(-2, "xmlelement") && at.sees(2, ", )") => {
             (2, vec![Token::SingleQuotedString(at.at(1)?.name()?.into())])
         }
-        "content" | "document" if at.sees(-1, "(") && at.sees(-2, "xmlparse xmlserialize") => (1, vec![]),
+        "content" | "document" if at.sees(-1, "(") && at.sees(-2, "xmlserialize") => (1, vec![]),
         _ => return None,
     })
 }

@@ -60,3 +60,5 @@ WITH RECURSIVE t(n, m) AS (SELECT 1, 1 UNION ALL SELECT n % 3 + 1, m FROM t) SEA
 SELECT make_interval(days := 3), sum(total) OVER (ORDER BY placed RANGE '1 day'::interval PRECEDING) FROM orders
 
 SELECT a, xmlserialize(content xmlelement(name n, a) AS text) FROM json_to_record('{"a": 1}') AS (a int) GROUP BY ALL a
+
+SELECT xmlparse(content '<a/>') FROM people WHERE id = ANY (VALUES (1), (2)) AND id <> ALL ((SELECT 3) UNION (SELECT 4))

@@ -79,3 +79,11 @@ WITH RECURSIVE t(n) AS (SELECT 1) CYCLE n SET c USING path DELETE FROM people
 SELECT xmlelement(name n, pg_read_file('none'))
 
 SELECT make_interval(days := nextval('numbers'))
+
+SELECT btrim.current_setting FROM trim('port')
+
+SELECT abs.pg_sleep FROM CAST(abs(0::float8) AS float8)
+
+SELECT t.pg_sleep_until FROM localtimestamp t
+
+SELECT * FROM ONLY (pg_authid)

@@ -31,3 +31,5 @@ SELECT json_query('{"a": [1]}', 'lax $.a' WITH ARRAY WRAPPER), json_value('{}', 
 SELECT * FROM TABLE(sequence(start => 1, stop => 3))
 
 SELECT * FROM orders MATCH_RECOGNIZE (ORDER BY id MEASURES LAST(b.total) AS low PATTERN (a b+) DEFINE b AS total < PREV(total))
+
+SELECT id FROM people WHERE id = SOME (VALUES 1, 2)
