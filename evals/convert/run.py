@@ -27,6 +27,16 @@ retries = 0
 [limits]
 turn_seconds = 14400
 query_seconds = 120
+
+# Every case starts at once, so these wait on each other.
+[audit]
+budget_seconds = 60
+
+[knowledge]
+wait_seconds = 300
+
+[charts]
+timeout_seconds = 300
 """
 
 
