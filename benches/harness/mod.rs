@@ -6,3 +6,4 @@ pub mod figures;
 pub mod process;
 pub mod replies;
 pub mod server;
+pub mod site;

@@ -10,6 +10,7 @@ mod parts;
 mod scatter;
 mod series;
 mod steps;
+mod tiling;
 
 use chrono::NaiveDate;
 use itertools::Itertools;

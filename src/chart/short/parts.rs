@@ -4,15 +4,18 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::cube::{FACET, Point, Rest, SERIES, X};
+use super::tiling::tile_sizes;
 use super::{Drawing, Outcome, columns_for, instead};
 use crate::chart::ChartError;
 use crate::chart::form::{Kind, Sort};
 use crate::chart::measure::{self, Sum};
-use crate::chart::page::{LEGEND_SYMBOL, Panel};
+use crate::chart::page::{LEGEND_SYMBOL, Panel, Size};
 use crate::chart::text::{Type, markup};
 use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
 
 const MOST_TILES: usize = 30;
+/// The gap between tiles, and what Plotly keeps free inside one.
+const TILE_PADDING: f64 = 14.0;
 /// A thinner slice has no room for its percentage.
 const SMALLEST_LABELLED_SLICE: f64 = 0.045;
 const PIE_LEGEND_WIDTH: f64 = 600.0;
@@ -154,18 +157,27 @@ fn tiles(drawing: &Drawing, facet: usize, style: Type) -> Json {
     let named = points.iter().filter(|(point, _)| !x.slots[point.at[X]].is_other);
     let largest = named.map(|(_, share)| *share).fold(f64::MIN_POSITIVE, f64::max);
 
-    let leaves = points.iter().map(|&(point, share)| {
+    let sizes = match is_grouped {
+        // Plotly sorts the tiles of a group itself. They come out roughly square.
+        true => {
+            let side = |share: f64| 0.9 * (share * room.width * room.height).sqrt();
+            points.iter().map(|(_, share)| Size { width: side(*share), height: side(*share) }).collect()
+        }
+        false => tile_sizes(&points.iter().map(|(_, share)| *share).collect_vec(), room),
+    };
+
+    let leaves = points.iter().zip(sizes).map(|(&(point, share), size)| {
         let (slot, group) = (&x.slots[point.at[X]], point.at[SERIES]);
         let color = match is_grouped {
             true => theme::tint(group_color(group), 0.45),
             false if slot.is_other => theme::tint(theme::OTHER, theme::UNDER_TEXT),
             false => theme::tint(PALETTE[0], theme::UNDER_TEXT * (0.3 + 0.7 * share / largest)),
         };
-        // Tiles come out roughly square.
-        let side = (share * room.width * room.height).sqrt();
+        let width = (size.width - TILE_PADDING).max(60.0);
+        let lines = ((size.height - TILE_PADDING) / style.line_height()) as usize;
         let figures = figures(drawing, point, share);
-        let figures = if style.width(&figures) < side * 0.7 { figures } else { drawing.cube.write(point) };
-        let label = markup(&style.wrap(&slot.label, (side * 0.8).max(90.0), 3));
+        let figures = if style.width(&figures) < width { figures } else { drawing.cube.write(point) };
+        let label = markup(&style.wrap(&slot.label, width, lines.saturating_sub(1).min(3)));
         let parent = if is_grouped { group.to_string() } else { String::new() };
         (format!("{group}/{}", point.at[X]), parent, label, point.value, markup(&figures), color)
     });

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::picture::{Picture, WIDTH};
 use super::tables::{self, table};
 use super::{draw, part, refusal, remarks, try_draw};
+use crate::support::tally::Tally;
 
 #[tokio::test]
 async fn years_are_ticked_whole_and_without_separators() {
@@ -17,6 +18,13 @@ async fn years_are_ticked_whole_and_without_separators() {
     let drawn = draw("line", &table("year|revenue; 2024|4812; 2025|5290")).await;
     assert_eq!(part(&drawn, "/layout/xaxis/ticktext"), json!(["2024", "2025"]));
     assert!(drawn.chart.alt.contains("from 2024 to 2025"), "{}", drawn.chart.alt);
+}
+
+#[tokio::test]
+async fn years_have_no_separator_in_the_table_or_the_headline() {
+    let sql = "SELECT 2024 AS year, 4812 AS revenue UNION ALL SELECT 2025, 5290";
+    let shown = Tally::default().run(&["sql", sql, "--chart", "line"]).await.stdout;
+    assert!(shown.contains("4,812") && shown.contains("2024") && !shown.contains("2,02"), "{shown}");
 }
 
 #[tokio::test]

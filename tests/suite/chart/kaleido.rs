@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use serde_json::json;
 use tallybot::chart::{ChartError, Charts, RendererKind, Settings};
 use tempfile::TempDir;
 
 use super::gallery::{Example, examples};
 use super::picture::Picture;
 use super::{draw_with, patient, tables, try_draw};
+use crate::support::tally::Tally;
 
 /// The share of 10-pixel squares that may differ.
 const TOLERANCE: f64 = 0.01;
@@ -71,6 +73,24 @@ async fn a_renderer_that_never_returns_is_killed_and_the_next_chart_is_drawn() {
             .is_ok_and(|stat| stat.contains(") S "))
     };
     assert!(!is_sleeping(), "its child outlived it");
+}
+
+#[tokio::test]
+async fn the_table_arrives_with_a_note_when_the_renderer_never_returns() {
+    let folder = TempDir::new().unwrap();
+    let program = stand_in(&folder);
+    let settings =
+        format!("[charts]\nrenderer = 'kaleido'\nkaleido = '{}'\ntimeout_seconds = 1", program.display());
+    let sql = "SELECT 'Hang' AS city, 3 AS sales UNION ALL SELECT 'Oslo', 4";
+    let (code, answer) = Tally::default().settings(&settings).json(&["sql", sql, "--chart", "bar"]).await;
+    let result = &answer["results"][0];
+    assert_eq!(
+        (code, &result["rows"], &result["chart"]),
+        (0, &json!([["Hang", 3], ["Oslo", 4]]), &json!(null))
+    );
+    assert!(
+        answer["text"].as_str().unwrap().contains("No chart was drawn. Drawing the chart took more than 1 s")
+    );
 }
 
 #[tokio::test]
