@@ -24,6 +24,7 @@ use support::{plans, servers};
 const RUNS: usize = 5;
 const SETTINGS: &str = "[limits]\ncached_plans = 0\n[chat]\nschedules = 20_000";
 
+const HEADLINE: &str = "Here it is. Rows: {count()}";
 const VALUE: &str = "SELECT COUNT(*) AS orders FROM orders WHERE status = 'cancelled'";
 const RANKING: &str = "SELECT c.name, SUM(o.total) AS spent FROM orders o JOIN customers c ON c.id = o.customer_id \
                        WHERE o.status = 'completed' GROUP BY c.id ORDER BY 2 DESC LIMIT 10";
@@ -37,11 +38,11 @@ fn reply(seen: &Seen) -> Script {
     }
     let (feature, size) = question(seen).split_once(' ').unwrap_or((question(seen), "0"));
     let (size, is_first): (usize, _) = (size.parse().expect("a size"), seen.messages.len() == 1);
-    let query = |sql: &str, chart| plans::query(sql, "The result", chart, "Here it is.");
+    let query = |sql: &str, chart| plans::query(sql, "The result", chart, HEADLINE);
     let reply = match feature {
         "greeting" => plans::reply("Hello there."),
         "chart" => query(RANKING, "auto"),
-        "comment" => plans::explained(RANKING, "The result", "auto", "Here it is."),
+        "comment" => plans::explained(RANKING, "The result", "auto", HEADLINE),
         "rechart" => plans::rechart("pie"),
         "repair" if is_first => query("SELECT COUNT(*) FROM orders WHERE state = 'cancelled'", "auto"),
         "audit" if is_first => query(FANNED_OUT, "auto"),

@@ -10,14 +10,27 @@ impl Process {
         Self(std::process::id())
     }
 
-    /// Of the threads that are alive, to the nanosecond.
     pub fn cpu_seconds(self) -> f64 {
-        let threads = self.family().into_iter().flat_map(|process| process.per_thread("schedstat"));
-        threads.filter_map(|line| line.split(' ').next()?.parse::<f64>().ok()).sum::<f64>() / 1e9
+        let seconds = |Self(id)| {
+            let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+            // SAFETY: each call only writes through the pointer that it is given.
+            unsafe {
+                if libc::clock_getcpuclockid(id as libc::pid_t, &mut clock) == 0 {
+                    libc::clock_gettime(clock, &mut time);
+                }
+            }
+            time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+        };
+        self.family().into_iter().map(seconds).sum()
     }
 
     pub fn resident_megabytes(self) -> f64 {
         self.megabytes("VmRSS:")
+    }
+
+    /// Without the pages of programs and files, which the system can drop and read again.
+    pub fn private_megabytes(self) -> f64 {
+        self.megabytes("RssAnon:")
     }
 
     pub fn peak_megabytes(self) -> f64 {
