@@ -32,6 +32,9 @@ impl<'a> Case<'a> {
         let name = &column.column.name;
         column.table.primary_key.contains(name)
             || column.is_named("id key uuid guid")
+            || column.column.kind == ColumnType::Integer
+                && name.ends_with("id")
+                && !column.is_named("paid unpaid valid void")
             || self.links(column.table).any(|link| link.columns.contains(name))
     }
 

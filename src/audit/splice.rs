@@ -139,10 +139,13 @@ impl Case<'_> {
     }
 
     /// Adds a condition to a block's `WHERE`.
-    pub fn narrow(&self, block: BlockId, condition: &str) -> Option<Edit> {
+    pub fn narrow(&self, block: BlockId, condition: &str) -> Edit {
         match self[block].filter {
-            Some(filter) => Some(self.replace(filter, format!("({}) AND {condition}", self.text(filter)))),
-            None => Some(Edit::after(self[block].from.as_ref()?, format!("WHERE {condition}"))),
+            Some(filter) => self.replace(filter, format!("({}) AND {condition}", self.text(filter))),
+            None => Edit::after(
+                self[block].from.as_ref().unwrap_or(&self[block].body),
+                format!("WHERE {condition}"),
+            ),
         }
     }
 

@@ -16,7 +16,7 @@ const FEW_VALUES: usize = 8;
 pub struct Absence {
     pub nearest: Option<(Likeness, Vec<String>)>,
     /// Every stored value, if there are only a few.
-    pub all: Vec<String>,
+    all: Vec<String>,
 }
 
 impl Case<'_> {

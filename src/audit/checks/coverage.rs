@@ -1,4 +1,4 @@
-//! Tables and columns that stopped being filled, or never were in full.
+//! Rows that a query misses: tables and totals that stopped being filled, and keys that lead nowhere.
 
 use itertools::Itertools;
 
@@ -9,7 +9,8 @@ use crate::audit::period::{Period, nothing_in};
 use crate::audit::reading::Stored;
 use crate::audit::wording::{self, day, plural};
 use crate::domain::FindingKind::DirtyData;
-use crate::sql::resolve::{Clause, ExprId, Field, Kind, RelationId};
+use crate::domain::profile::Link;
+use crate::sql::resolve::{Clause, ExprId, Field, Kind, Place, RelationId};
 
 /// The days that conditions anywhere in the query let through for `column`.
 async fn asked_of(case: &Case<'_>, column: Stored<'_>) -> Result<Period, Stop> {
@@ -78,9 +79,7 @@ pub async fn period(case: &Case<'_>, relation: RelationId) -> Verdict {
     );
     if asked.first > covered.last {
         require(
-            !case[relation].optional
-                && case[case[relation].block].place != crate::sql::resolve::Place::Expression
-                || stopped,
+            !case[relation].optional && case[case[relation].block].place != Place::Expression || stopped,
         )?;
         return Ok(qualifies(DirtyData, nothing_in(column, asked, covered), remedy));
     }
@@ -167,4 +166,39 @@ pub async fn sparse_link(case: &Case<'_>, reference: ExprId) -> Verdict {
             middle.sql_name
         ),
     ))
+}
+
+/// A join on a key that some rows spell with other capitals, spaces or zeros.
+pub async fn respelt_key(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let [left, right] = case.equality(expr).ok_or(Sound)?;
+    for (own, theirs) in [(left, right), (right, left)] {
+        let (child, parent) = case.stored(own).zip(case.stored(theirs)).ok_or(Sound)?;
+        let mut links =
+            case.profiles.table(&child.table.sql_name).into_iter().flat_map(|profile| &profile.links);
+        let is_respelt = |it: &Link| {
+            it.respelt > 0
+                && it.key.table == parent.table.sql_name
+                && it.key.columns == [child.column.name.as_str()]
+        };
+        if !links.any(is_respelt) {
+            continue;
+        }
+        let (name, key) = (&child.column.sql_name, &parent.column.sql_name);
+        let lost = format!(
+            "SELECT 1 FROM {} WHERE {name} NOT IN (SELECT {key} FROM {} WHERE {key} IS NOT NULL) LIMIT 1",
+            child.table.sql_name, parent.table.sql_name
+        );
+        require(case.any_row(lost).await?)?;
+        return Ok(wrong(
+            DirtyData,
+            format!(
+                "Some {} spell their {} otherwise than the {} do, and are missed.",
+                child.rows(),
+                child.name(),
+                parent.rows()
+            ),
+            format!("In {}, ignore case, spaces, marks and leading zeros on both sides.", case.text(expr)),
+        ));
+    }
+    Err(Sound)
 }

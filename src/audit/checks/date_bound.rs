@@ -7,7 +7,7 @@ use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
 use crate::audit::period::{Period, ends_month};
 use crate::audit::reading::{Stored, Test};
-use crate::audit::wording::{among, plural};
+use crate::audit::wording::{self, among, plural};
 use crate::domain::FindingKind::DateBound;
 use crate::domain::{ColumnType, Dialect};
 use crate::sql::resolve::Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
@@ -70,7 +70,7 @@ fn other_end(case: &Case, test: &Test, ways: [Comparison; 2]) -> Option<Period> 
 
 fn rows(case: &Case, subject: ExprId) -> String {
     let base = case.base_columns(subject);
-    base.first().map_or("rows".into(), |base| plural(&crate::audit::wording::noun(base.table)))
+    base.first().map_or("rows".into(), |base| plural(&wording::noun(base.table)))
 }
 
 pub async fn edge(case: &Case<'_>, expr: ExprId) -> Verdict {

@@ -54,7 +54,7 @@ fn islands(case: &Case, block: BlockId) -> Vec<Vec<RelationId>> {
 }
 
 pub async fn untied(case: &Case<'_>, block: BlockId) -> Verdict {
-    require(case[block].relations.len() > 1 && case.unresolved.is_empty())?;
+    require(case[block].relations.len() > 1 && case.unresolved.is_empty() && !is_indifferent(case, block))?;
     let islands = islands(case, block);
     let pairs =
         islands.iter().array_combinations().flat_map(|[one, other]| one.iter().cartesian_product(other));
@@ -96,29 +96,38 @@ async fn needs_tying(
         case[block].joins.iter().any(|join| join.kind == JoinKind::Cross && join.right.contains(&other));
     let reads_both = |expr: ExprId| [one, other].iter().all(|it| case.relations_read(expr).contains(it));
     let are_compared = case[block].outputs.iter().any(|output| reads_both(output.expr));
+    let entities = |relation: RelationId| {
+        let stored = move |column| match case.behind(Field { relation, column }) {
+            Some(inner) => case.stored(inner),
+            None => case.stored_field(Field { relation, column }),
+        };
+        (0..case[relation].columns.len()).filter_map(stored).filter_map(|it| entity(case, it)).collect_vec()
+    };
+    let share_a_key = || entities(one).iter().any(|table| entities(other).contains(table));
     let is_suspect = match (case[one].table(), case[other].table()) {
-        (Some(left), Some(right)) if left != right && !links_between(case, left, right).is_empty() => {
-            if !are_compared {
+        (Some(left), Some(right)) => {
+            let belong = !links_between(case, left, right).is_empty() || !is_declared && share_a_key();
+            if left != right && belong && !are_compared {
                 return Ok(true);
             }
-            !is_declared
+            !is_declared || case[block].aggregated && !are_compared
         }
-        (Some(_), Some(_)) => !is_declared || case[block].aggregated && !are_compared,
-        _ => {
-            let entities = |relation: RelationId| {
-                let stored = move |column| match case.behind(Field { relation, column }) {
-                    Some(inner) => case.stored(inner),
-                    None => case.stored_field(Field { relation, column }),
-                };
-                (0..case[relation].columns.len())
-                    .filter_map(stored)
-                    .filter_map(|it| entity(case, it))
-                    .collect_vec()
-            };
-            !is_declared && entities(one).iter().any(|table| entities(other).contains(table))
-        }
+        _ => !is_declared && share_a_key(),
     };
     Ok(is_suspect && has_several_rows(case, one).await? && has_several_rows(case, other).await?)
+}
+
+/// Distinct counts and extremes over whole tables come out the same however their rows are paired.
+fn is_indifferent(case: &Case, block: BlockId) -> bool {
+    let ignores_repeats =
+        |&it: &ExprId| case.call(it).is_some_and(|it| it.distinct) || case.call_of(it, "min max").is_some();
+    let own = &case[block];
+    own.aggregated
+        && own.group.is_empty()
+        && own.filter.is_none()
+        && case.aggregates(block).iter().all(ignores_repeats)
+        && case.aggregates(block).iter().flat_map(|&it| case.relations_read(it)).unique().count()
+            == own.relations.len()
 }
 
 async fn has_several_rows(case: &Case<'_>, relation: RelationId) -> Result<bool, Stop> {

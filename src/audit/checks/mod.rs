@@ -134,6 +134,7 @@ impl<'a> Checks<'a> {
         if is("sum total avg") {
             self.add(DirtyData, units::hundredths(case, expr, call));
             self.add(DirtyData, units::mixed(case, expr, call));
+            self.add(DirtyData, units::partly_hundredths(case, call));
         }
         if is("count sum") {
             self.add(OuterJoin, outer_join::counts_unmatched(case, expr, call));
@@ -154,6 +155,7 @@ impl<'a> Checks<'a> {
         self.add(WrongJoin, wrong_join::part_of_key(case, expr));
         self.add(UnknownValue, unknown_value::absent(case, expr));
         self.add(UnknownValue, unknown_value::some_spellings(case, expr));
+        self.add(DirtyData, coverage::respelt_key(case, expr));
         self.add(NullLogic, null_logic::compared_with_null(case, expr));
         self.add(NullLogic, null_logic::negative_filter(case, expr));
         self.add(DateBound, date_format::compared(case, expr));
@@ -177,6 +179,7 @@ impl<'a> Checks<'a> {
                 self.add(NullLogic, null_logic::negative_filter(case, expr));
                 self.add(DateBound, date_format::matched(case, expr));
             }
+            Kind::Other => self.add(UnknownValue, unknown_value::absent(case, expr)),
             Kind::Case { operand: true } => {
                 self.add(UnknownValue, unknown_value::absent(case, expr));
                 self.add(NullLogic, null_logic::compared_with_null(case, expr));

@@ -60,7 +60,7 @@ pub async fn not_in_nulls(case: &Case<'_>, expr: ExprId) -> Verdict {
         let sql = case.sql_of(listed);
         let rows = case.rows_of(arm, &[], &[format!("({sql}) IS NULL")]);
         if case.any_row(case.beside(arm, &[], format!("SELECT 1 {rows} LIMIT 1"))).await? {
-            edits.extend(case.narrow(arm, &format!("({sql}) IS NOT NULL")));
+            edits.push(case.narrow(arm, &format!("({sql}) IS NOT NULL")));
             culprit = Some(listed);
         }
     }

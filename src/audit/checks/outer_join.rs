@@ -34,7 +34,9 @@ pub fn outer_joins<'a>(case: &'a Case, block: BlockId) -> Vec<Outer<'a>> {
         };
         let equalities =
             join.conditions.iter().flat_map(|&it| case.conjuncts(it)).filter_map(|it| case.equality(it));
-        equalities.flat_map(|[left, right]| [(left, right), (right, left)]).find_map(|(witness, other)| {
+        equalities.flat_map(|[left, right]| [(left, right), (right, left)]).find_map(|(side, other)| {
+            let is_strict = case.relations_read(side).len() == 1 && rejects_unmatched(case, side);
+            let witness = *case.columns(side).first().filter(|_| is_strict)?;
             let optional = case.field(witness).map(|it| it.relation).filter(|it| optional.contains(it))?;
             let owner = case.relations_read(other).into_iter().find(|it| kept.contains(it))?;
             Some(Outer { block, join, kept, owner, optional, witness })
@@ -231,7 +233,7 @@ pub async fn filter_in_on(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
         |&it: &ExprId| case[it].clause == Clause::On && case.relations_read(it) == [outer.owner];
     let filter = conditions.filter(is_on_owner).find(|&it| case.test(it).is_some()).ok_or(Sound)?;
     require(!outer.is_lookup(case))?;
-    case.matters(&[case.narrow(outer.block, &format!("({})", case.text(filter))).ok_or(Sound)?]).await?;
+    case.matters(&[case.narrow(outer.block, &format!("({})", case.text(filter)))]).await?;
     let (owners, others) = (plural(&case.noun(outer.owner)), plural(&case.noun(outer.optional)));
     Ok(qualifies(
         OuterJoin,

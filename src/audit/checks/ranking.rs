@@ -6,6 +6,7 @@ use super::{Verdict, graded, qualifies, wrong};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
 use crate::audit::splice::Edit;
+use crate::audit::wording;
 use crate::domain::FindingKind::Ranking;
 use crate::domain::{Dialect, Finding, Value};
 use crate::sql::resolve::{BlockId, Call, ExprId, Kind, Sort};
@@ -128,7 +129,7 @@ pub async fn tie_at_limit(case: &Case<'_>, block: BlockId) -> Verdict {
     Ok(qualifies(
         Ranking,
         format!(
-            "{more}{} tie on {}, and only {kept} of them {verb} included.",
+            "{more}{} are tied on {}, and only {kept} of them {verb} included.",
             tied.len(),
             key_label(case, first)
         ),
@@ -140,7 +141,7 @@ fn key_label(case: &Case, key: ExprId) -> String {
     let key = case.unaliased(key);
     let output = case[case[key].block].outputs.iter().find(|it| it.aliased && case.same(it.expr, key));
     match output {
-        Some(output) if output.name.len() > 3 => crate::audit::wording::plain(&output.name),
+        Some(output) if output.name.len() > 3 => wording::plain(&output.name),
         _ if case.call_of(case.source(key), "count").is_some() => "the count".into(),
         _ => format!("the {}", case.label(key)),
     }

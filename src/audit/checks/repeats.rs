@@ -62,7 +62,10 @@ impl Total<'_> {
     async fn most_repeats(&self, case: &Case<'_>) -> Result<u64, Stop> {
         let (mut edits, mut intake) = (Vec::new(), Intake::of(case, self.expr, self.call));
         let shared = self.repeat.columns.iter().map(|name| case.lift_column(&self.path, name, &mut edits));
-        let shared: Vec<String> = shared.collect::<Option<_>>().ok_or(Sound)?;
+        let mut shared: Vec<String> = shared.collect::<Option<_>>().ok_or(Sound)?;
+        if self.repeat.respelt {
+            shared.iter_mut().for_each(|sql| *sql = format!("lower(trim({}))", case.dialect.as_text(sql)));
+        }
         intake.conditions.push(format!("{} IS NOT NULL", shared.first().ok_or(Sound)?));
         let count = match tables_read(case, intake.block).len() {
             1 => "COUNT(*)".to_owned(),
@@ -103,6 +106,14 @@ impl Total<'_> {
         let key = &self.repeat.columns;
         require(!case.speaks_of("history historical versions version changes changed revisions ever"))?;
         require(!self.is_grouped_by(case, order_by))?;
+        // Rows that other tables refer to, and that merely share a parent, are things of their own.
+        let is_referred_to = case
+            .catalog
+            .tables()
+            .iter()
+            .flat_map(|it| &it.foreign_keys)
+            .any(|it| it.table == self.table.sql_name);
+        require(!is_referred_to || !case.links(self.table).any(|link| link.columns == *key))?;
         require(self.call.name == "sum" || !key.iter().all(|name| self.is_grouped_by(case, name)))?;
         let changing =
             self.repeat.differing.iter().flat_map(|name| case.mentions(self.table, name)).collect_vec();

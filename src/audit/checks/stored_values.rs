@@ -8,7 +8,7 @@ use crate::audit::case::{Case, require};
 use crate::audit::intake::measured;
 use crate::audit::reading::Stored;
 use crate::audit::spelling;
-use crate::audit::wording::{among, quoted, quoted_list};
+use crate::audit::wording::{self, among, quoted, quoted_list};
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::profile::ColumnProfile;
 use crate::domain::{ColumnType, Dialect, Value};
@@ -65,7 +65,7 @@ pub async fn placeholder(case: &Case<'_>, reference: ExprId) -> Verdict {
         Value::Text(text) => quoted(text),
         number => number.as_text().into_owned(),
     };
-    let shown = crate::audit::wording::list(values.iter().map(shown).unique(), "or");
+    let shown = wording::list(values.iter().map(shown).unique(), "or");
     Ok(wrong(
         DirtyData,
         format!("A missing {} is stored as {shown}, which the query takes for a real value.", column.label()),

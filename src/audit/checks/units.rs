@@ -70,6 +70,29 @@ pub async fn hundredths(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     ))
 }
 
+/// A column that is in cents in some rows only, added up as it stands.
+pub async fn partly_hundredths(case: &Case<'_>, call: &Call) -> Verdict {
+    let column = call.arguments.first().and_then(|&it| case.stored(it)).ok_or(Sound)?;
+    let ratios = case.profiles.table(&column.table.sql_name).into_iter().flat_map(|profile| &profile.ratios);
+    let mut mixed = ratios.filter(|it| it.is_mixed && it.measure.as_ref() == Some(&column.column.name));
+    let when = mixed.find_map(|it| it.when.as_ref()).ok_or(Sound)?;
+    require(case.mentions(case.catalog.table(&when.table).ok_or(Sound)?, &when.column).is_empty())?;
+    Ok(wrong(
+        DirtyData,
+        format!(
+            "The unit of the {} differs by {}, and both are mixed.",
+            column.label(),
+            wording::plain(&when.column)
+        ),
+        format!(
+            "The unit of {} depends on {}.{}. Convert it to one unit.",
+            column.sql_name(),
+            when.table,
+            when.column
+        ),
+    ))
+}
+
 /// A sum across currencies, or across the day on which the unit changed.
 pub async fn mixed(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let argument = *call.arguments.first().ok_or(Sound)?;
@@ -81,7 +104,14 @@ pub async fn mixed(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         .ok_or(Sound)?;
     let splits = case.profiles.table(&column.table.sql_name).into_iter().flat_map(|profile| &profile.splits);
     let mut splits = splits.filter(|it| it.measure == column.column.name);
-    let split = splits.find(|it| matches!(it.kind, SplitKind::Unit | SplitKind::Since(_))).ok_or(Sound)?;
+    let split = splits
+        .find(|it| {
+            matches!(
+                it.kind,
+                SplitKind::Unit | SplitKind::Conversion | SplitKind::Scale | SplitKind::Since(_)
+            )
+        })
+        .ok_or(Sound)?;
     let (mut edits, intake) = (Vec::new(), Intake::of(case, expr, call));
     let by = case.lift_column(&path, &split.by, &mut edits).ok_or(Sound)?;
     let (label, by_name) = (column.label(), wording::plain(&split.by));
@@ -97,7 +127,7 @@ pub async fn mixed(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         intake
             .repeats(case, &edits, &[], &format!("COUNT(DISTINCT upper({}))", case.dialect.as_text(&by)), "")
             .await?;
-        format!("The {label} is in more than one {by_name}, and they are added up as if they were one.")
+        format!("The unit of the {label} differs by {by_name}, and several are mixed as if they were one.")
     };
     let remedy = format!(
         "The unit of {} depends on {}. Convert it to one unit, or report each apart.",

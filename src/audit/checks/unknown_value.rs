@@ -16,6 +16,8 @@ use crate::sql::resolve::{Clause, Comparison, ExprId, Kind};
 /// Of a longer list, the rest are not looked up.
 const MOST_LOOKED_UP: usize = 50;
 const MOST_DESCRIBED: usize = 3;
+const CALENDAR: &str = "monday tuesday wednesday thursday friday saturday sunday january february march april \
+    may june july august september october november december";
 
 /// A comparison of one stored column, or of something worked out from it, with listed values.
 struct Lookup<'a> {
@@ -27,10 +29,18 @@ struct Lookup<'a> {
     negated: bool,
 }
 
+/// PostgreSQL's `= ANY (ARRAY[…])`.
+fn is_any_of(case: &Case, expr: ExprId) -> bool {
+    case.text(expr).split_whitespace().collect::<String>().to_lowercase().contains("=any(array[")
+}
+
 fn lookup<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
     let (subject, items, negated) = match (&case[expr].kind, &case[expr].children[..]) {
         (Kind::Case { operand: true }, [subject, branches @ ..]) => {
             (*subject, branches.chunks_exact(2).map(|branch| branch[0]).collect_vec(), false)
+        }
+        (Kind::Other, &[subject, array]) if is_any_of(case, expr) => {
+            (subject, case[array].children.clone(), false)
         }
         _ => {
             let test = case.test(expr)?;
@@ -48,11 +58,13 @@ fn lookup<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
     (!is_made_up && !column.is_date()).then_some(Lookup { subject, column, sql, items, negated })
 }
 
-/// Every value that the query compares with the column, anywhere.
-fn named_values(case: &Case, column: Stored) -> Vec<String> {
-    let mentions = case.mentions(column.table, &column.column.name).into_iter();
-    let tests = mentions.filter_map(|mention| case.ancestors(mention).find_map(|it| lookup(case, it)));
-    tests.flat_map(|lookup| lookup.items).map(|(_, item)| item).collect()
+/// Every value that `expr`, and the condition or `CASE` that it is part of, compare with the column.
+fn named_values(case: &Case, expr: ExprId, column: Stored) -> Vec<String> {
+    let is_logic =
+        |&it: &ExprId| matches!(case[it].kind, Kind::And | Kind::Or | Kind::Not | Kind::Case { .. });
+    let whole = case.ancestors(expr).take_while(is_logic).last().unwrap_or(expr);
+    let lookups = case.within(whole).into_iter().filter_map(|it| lookup(case, it));
+    lookups.filter(|it| it.column.is(&column)).flat_map(|it| it.items).map(|(_, item)| item).collect()
 }
 
 fn profiled_values(column: Stored) -> Vec<String> {
@@ -72,7 +84,9 @@ pub async fn absent(case: &Case<'_>, expr: ExprId) -> Verdict {
     let known = if is_bare { profiled_values(column) } else { Vec::new() };
     let unknown = items.iter().filter(|(item, text)| match case[*item].kind {
         _ if known.contains(text) => false,
-        Kind::Text(_) => !is_blank(text) || !negated && is_bare && case[expr].clause == Clause::Where,
+        Kind::Text(_) if !column.column.kind.is_number() || !is_bare || text.parse::<f64>().is_err() => {
+            !is_blank(text) || !negated && is_bare && case[expr].clause == Clause::Where
+        }
         _ => is_coded && !negated && case[expr].clause == Clause::Where && !text.starts_with(['0', '-']),
     });
     let unknown = unknown.take(MOST_LOOKED_UP).collect_vec();
@@ -84,6 +98,9 @@ pub async fn absent(case: &Case<'_>, expr: ExprId) -> Verdict {
     let found = case.first_row(format!("SELECT {}", { looks }.join(", "))).await?.ok_or(Sound)?;
     let missing = unknown.iter().zip(found).filter(|(_, found)| found.is_null()).map(|((_, text), _)| text);
 
+    let case_of =
+        [expr].into_iter().chain(case.ancestors(expr)).find(|&it| matches!(case[it].kind, Kind::Case { .. }));
+    let is_mapping = case_of.is_some_and(|it| case[it].children.len() > 4);
     let (mut sentences, mut is_mistake) = (Vec::new(), false);
     for typed in missing.collect_vec() {
         if is_blank(typed) {
@@ -92,12 +109,18 @@ pub async fn absent(case: &Case<'_>, expr: ExprId) -> Verdict {
             }
             continue;
         }
-        let (absence, named) = (case.absence(column, &sql, typed).await?, named_values(case, column));
+        let (absence, named) = (case.absence(column, &sql, typed).await?, named_values(case, expr, column));
         match &absence.nearest {
             // Listing a spelling that might occur, beside one that does, harms nothing.
             Some((_, nearest)) if nearest.iter().any(|value| named.contains(value)) => continue,
-            Some((likeness, _)) => is_mistake |= *likeness != Likeness::Similar,
-            None => {}
+            Some((Likeness::Same | Likeness::Slip, _)) => is_mistake = true,
+            // A table of labels, or the days of a weekend, rightly lists what does not occur.
+            _ if is_mapping || among(CALENDAR, &typed.to_lowercase()) && items.len() > 1 => continue,
+            // A state that the asker never named is the model's own guess.
+            _ => {
+                let is_guess = case.question.is_some() && !case.asks(&wording::plain(typed));
+                is_mistake |= is_guess && items.len() == 1 && !negated && column.is_named("status stage");
+            }
         }
         sentences.push(absence.describe(column, typed));
         if sentences.len() == MOST_DESCRIBED {
@@ -160,7 +183,7 @@ pub async fn some_spellings(case: &Case<'_>, expr: ExprId) -> Verdict {
         }
     }
     let ignores_case = case.dialect == Dialect::MySql || case.call_of(subject, "lower upper").is_some();
-    let named = named_values(case, column);
+    let named = named_values(case, expr, column);
     let is_named = |value: &String| {
         named.iter().any(|it| it == value || ignores_case && it.to_lowercase() == value.to_lowercase())
     };

@@ -82,6 +82,11 @@ fn movement(sentence: &Sentence, at: usize) -> Option<Ordering> {
     side(sentence, at, UP, DOWN).filter(|_| !is_particle && !is_idiom)
 }
 
+/// "Rose every month" claims each step, unless the sentence makes an exception.
+fn is_unbroken(sentence: &Sentence) -> bool {
+    sentence.says("every consistently continuously") && !sentence.says("almost nearly except but apart until")
+}
+
 /// One word of a sentence, read against one sheet. A verdict of `None` means that the sheet is silent.
 struct Claim<'a> {
     sentence: &'a Sentence,
@@ -161,7 +166,9 @@ impl Claim<'_> {
                     && (times.len() < 2 || steps.iter().any(|(from, to)| to.total_cmp(from) == way)),
             );
         }
-        (!steps.is_empty()).then(|| steps.iter().any(|(from, to)| to.total_cmp(from) == way))
+        let goes = |(from, to): &(f64, f64)| to.total_cmp(from) == way;
+        let is_of_all = times.is_empty() && named.len() == 1 && labels.is_empty() && is_unbroken(sentence);
+        (!steps.is_empty()).then(|| if is_of_all { steps.iter().all(goes) } else { steps.iter().any(goes) })
     }
 
     /// Each earlier and later figure that the periods named could be comparing.
@@ -183,9 +190,16 @@ impl Claim<'_> {
                 .collect_vec();
             let Some(last) = series.len().checked_sub(1) else { continue };
             let is_in = |mention: &Mention| sentence.sees(mention.tokens.start, -1, "in during");
+            let size = |at: usize| sheet.groups[series[at].0].rows.len();
+            let is_coarser = sheet.time_axes().any(|other| other.groups.len() > axis.groups.len());
             let mut pairs = Vec::new();
             match own[..] {
                 [] if times.is_empty() && (is_noun || sentence.says("then before again sometimes times")) => {
+                    pairs.extend((0..=last).tuple_windows::<(_, _)>())
+                }
+                // A quarter that has only begun is no fall from the one before.
+                [] if times.is_empty() && size(0) != size(last) && is_coarser => {}
+                [] if times.is_empty() && is_unbroken(sentence) && !is_coarser => {
                     pairs.extend((0..=last).tuple_windows::<(_, _)>())
                 }
                 [] if times.is_empty() => {

@@ -54,8 +54,13 @@ impl Candidates {
 
 pub fn hold(sentence: &Sentence, sheets: &[Sheet], is_given: impl Fn(&Figure) -> bool) -> bool {
     let from_rows = |figure: &Figure| {
-        let mut readers =
-            sheets.iter().enumerate().map(|(index, sheet)| Reading { sentence, figure, sheet, index });
+        let mut readers = sheets.iter().enumerate().map(|(index, sheet)| Reading {
+            sentence,
+            figure,
+            sheets,
+            sheet,
+            index,
+        });
         readers.find_map(|reading| reading.candidates().found(figure))
     };
     let truths = sentence.figures.iter().map(from_rows).collect_vec();
@@ -63,10 +68,8 @@ pub fn hold(sentence: &Sentence, sheets: &[Sheet], is_given: impl Fn(&Figure) ->
     let stated = sentence.figures.iter().zip(&truths).filter(|(figure, _)| !figure.multiple);
     let stated = stated.filter_map(|(figure, truth)| Some((figure.percent, (*truth)?))).collect_vec();
     let mut derived = Candidates::default();
-    for (&(percent, one), &(_, other)) in stated
-        .iter()
-        .tuple_combinations()
-        .filter(|(one, other): &(&(bool, f64), &(bool, f64))| one.0 == other.0)
+    for [&(percent, one), &(_, other)] in
+        stated.iter().array_combinations().filter(|[one, other]| one.0 == other.0)
     {
         if percent {
             derived.percentages.extend([one - other, one + other]);
@@ -117,6 +120,7 @@ fn thresholds<'a>(figure: &'a Figure, sheet: &'a Sheet) -> impl Iterator<Item = 
 struct Reading<'a> {
     sentence: &'a Sentence,
     figure: &'a Figure,
+    sheets: &'a [Sheet],
     sheet: &'a Sheet,
     index: usize,
 }
@@ -164,7 +168,7 @@ impl Reading<'_> {
     }
 
     fn candidates(&self) -> Candidates {
-        let Self { sentence, figure, sheet, index } = *self;
+        let Self { sentence, figure, sheet, index, .. } = *self;
         let mut found = Candidates::default();
         let subjects = sentence.subjects(figure.at);
         let chosen = selections(sentence, sheet, index, &subjects);
@@ -184,13 +188,19 @@ impl Reading<'_> {
                 }
             }
             self.of_several(measure, &chosen, &mut found);
-            // A label of another sheet, such as its year, may be true of this whole one.
-            let about_all = !is_labelled || chosen.is_empty();
+            let about_all = !is_labelled || chosen.is_empty() && subjects.iter().any(|it| self.may_cover(it));
             if about_all || self.clause_says(TOTALLING) && !figure.percent || self.clause_says(AVERAGING) {
                 self.of_all(measure, subjects.is_empty(), &mut found);
             }
         }
         found
+    }
+
+    /// Whether a label of another sheet may be true of this whole one: a period, or one in its title.
+    fn may_cover(&self, mention: &Mention) -> bool {
+        let (other, title) = (&self.sheets[mention.sheet], self.sheet.title.to_lowercase());
+        let group = mention.groups[0];
+        other.axis_of(group).is_time || title.contains(&other.groups[group].label.to_lowercase())
     }
 
     fn counts(&self, chosen: &[(usize, Option<usize>)], found: &mut Candidates) {

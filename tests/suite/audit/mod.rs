@@ -1,1 +1,62 @@
-//! Tests of `audit`.
+//! The checks on queries that run but mislead, and on prose.
+
+mod answers;
+mod budget;
+mod cases;
+mod mutants;
+mod nursery;
+mod prose;
+mod public_data;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tallybot::audit::{self, Audit};
+use tallybot::database::{self, Limits, Reader};
+use tallybot::domain::profile::Profiles;
+use tallybot::domain::{Clock, Finding, Progress};
+use tallybot::knowledge::{self, CorpusSource, Knowledge};
+use tallybot::store::Store;
+use tempfile::TempDir;
+
+/// Long enough for a loaded machine.
+const PATIENCE_SECONDS: f64 = 300.0;
+
+/// A database with every table profiled.
+struct Auditor {
+    reader: Reader,
+    profiles: Arc<Profiles>,
+}
+
+impl Auditor {
+    async fn new(url: &str) -> Self {
+        let limits = Limits { time: Duration::from_secs_f64(PATIENCE_SECONDS), ..Limits::default() };
+        let reader =
+            Reader::open(database::connect(url).unwrap(), limits, Clock::default().now()).await.unwrap();
+        let folder = TempDir::new().unwrap();
+        let store = Store::open(&folder.path().join("state")).await.unwrap();
+        let settings =
+            knowledge::Settings { wait_seconds: PATIENCE_SECONDS, ..knowledge::Settings::default() };
+        let corpus = CorpusSource::Folder(folder.path().into());
+        let knowledge = Knowledge::new(corpus, store, "test".into(), settings, &|_| None).unwrap();
+        let tables: Vec<_> = reader.catalog().tables().iter().map(|table| table.sql_name.clone()).collect();
+        let (profiles, _) = knowledge.profiles(&reader, &tables, &Progress::default()).await;
+        Self { reader, profiles }
+    }
+
+    async fn check(&self, sql: &str, question: Option<&str>) -> Audit {
+        let settings = audit::Settings { budget_seconds: PATIENCE_SECONDS };
+        audit::check(&self.reader, &self.profiles, sql, question, &settings).await
+    }
+}
+
+/// As it is named in JSON.
+fn kind(finding: &Finding) -> String {
+    serde_json::to_value(finding.kind).unwrap().as_str().unwrap().to_owned()
+}
+
+fn told(audit: &Audit) -> String {
+    let findings =
+        audit.findings.iter().map(|it| format!("\n    {} {:?}: {}", kind(it), it.severity, it.message));
+    findings.chain(audit.notes.iter().map(|note| format!("\n    note: {note}"))).collect()
+}

@@ -1,0 +1,76 @@
+//! Every line of `cases.txt`, on every engine.
+
+use futures::{StreamExt, stream};
+use tallybot::domain::Dialect;
+
+use super::nursery::Nursery;
+use super::{Auditor, kind, told};
+use crate::support::servers::{self, TestDatabase};
+
+async fn assert_cases(nursery: Nursery, database: TestDatabase) {
+    let auditor = Auditor::new(&database.url()).await;
+    let engine = format!("{:?}", nursery.dialect).to_lowercase();
+    let text =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/audit/cases.txt")).unwrap();
+    let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let judge = async |line: &str| {
+        let (head, rest) = line.split_once(": ").unwrap();
+        let (expected, engines) = head.split_once(' ').unwrap_or((head, &engine));
+        if !engines.contains(&engine) {
+            return None;
+        }
+        let (sql, question) =
+            rest.split_once(" -- ").map_or((rest, None), |(sql, question)| (sql, Some(question)));
+        let sql = nursery.spell(sql);
+        let audit = auditor.check(&sql, question).await;
+        let is_right = match expected.strip_suffix('?') {
+            _ if expected == "sound" => audit.findings.is_empty(),
+            Some(wanted) => {
+                audit.findings.iter().any(|it| kind(it) == wanted) && !audit.findings[0].is_wrong()
+            }
+            None => audit.findings.iter().any(|it| kind(it) == expected && it.is_wrong()),
+        };
+        let error = auditor.reader.query(&sql).await.err();
+        (!is_right || error.is_some() || !audit.notes.is_empty())
+            .then(|| format!("{line} {error:?}{}", told(&audit)))
+    };
+    let outcomes: Vec<_> = stream::iter(lines).map(judge).buffered(2).collect().await;
+    let wrong: Vec<_> = outcomes.iter().flatten().cloned().collect();
+    assert!(outcomes.len() > 100 && wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[tokio::test]
+async fn on_sqlite() {
+    let nursery = Nursery { dialect: Dialect::Sqlite, keys: true };
+    let database = servers::sqlite(&nursery.script()).await;
+    assert_cases(nursery, database).await;
+}
+
+#[tokio::test]
+async fn on_sqlite_with_no_declared_keys() {
+    let nursery = Nursery { dialect: Dialect::Sqlite, keys: false };
+    let database = servers::sqlite(&nursery.script()).await;
+    assert_cases(nursery, database).await;
+}
+
+#[tokio::test]
+async fn on_postgres() {
+    let nursery = Nursery { dialect: Dialect::Postgres, keys: true };
+    let database = servers::postgres(&nursery.script()).await;
+    assert_cases(nursery, database).await;
+}
+
+#[tokio::test]
+async fn on_mariadb() {
+    let nursery = Nursery { dialect: Dialect::MySql, keys: true };
+    let database = servers::mariadb(&nursery.script()).await;
+    assert_cases(nursery, database).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Trino"]
+async fn on_trino() {
+    let nursery = Nursery { dialect: Dialect::Trino, keys: false };
+    let database = servers::trino(&nursery.script()).await;
+    assert_cases(nursery, database).await;
+}
