@@ -138,7 +138,19 @@ pub fn end(path: &Path) -> RelationId {
 
 /// Whether the alias of a count says that it counts rows of `table`.
 pub fn claims_to_count(case: &Case, expr: ExprId, table: &TableDef) -> bool {
-    let noun = wording::noun(table);
+    wording::singular(&telling_words(case, expr).join(" ")) == wording::noun(table)
+}
+
+/// The same, also after a qualifier: `rock_customers`, but not `sold_tracks`, which counts sales.
+pub fn speaks_of_counting(case: &Case, expr: ExprId, table: &TableDef) -> bool {
+    let words = telling_words(case, expr);
+    let alias = format!(" {}", wording::singular(&words.join(" ")));
+    alias.ends_with(&format!(" {}", wording::noun(table)))
+        && !words.iter().any(|word| among("sold purchased bought ordered rented played per", word))
+}
+
+/// The words of a count's alias that say what is counted.
+pub fn telling_words(case: &Case, expr: ExprId) -> Vec<String> {
     let alias = name_words(case.alias_of(expr).unwrap_or_default());
-    wording::singular(&alias.iter().filter(|word| !among(COUNTING, word)).join(" ")) == noun
+    alias.into_iter().filter(|word| !among(COUNTING, word)).collect()
 }

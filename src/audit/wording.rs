@@ -76,3 +76,8 @@ pub fn quoted_list(values: impl IntoIterator<Item = impl AsRef<str>>, last_joint
 pub fn day(date: NaiveDate) -> String {
     date.format("%-d %B %Y").to_string()
 }
+
+pub fn is_person(noun: &str) -> bool {
+    let people = "customer user employee person student author actor staff member patient client player";
+    noun.rsplit(' ').next().is_some_and(|last| among(people, last))
+}

@@ -40,6 +40,7 @@ fn precision(case: &Case, expr: ExprId) -> Option<Precision> {
         }
         Kind::Call(call) if among("min max coalesce replace convert_tz", &call.name) => first(),
         Kind::Call(call) if call.name == "date" => Some(Precision::Day),
+        Kind::Subquery(block) if case.step() => precision(case, case[*block].outputs.first()?.expr),
         Kind::Cast(to) if to == "date" && case.dialect != Dialect::Sqlite => Some(Precision::Day),
         Kind::Cast(to) if to.starts_with("timestamp") || to == "datetime" => Some(Precision::Moment),
         Kind::Other if case.text(source).to_lowercase().contains("at time zone") => first(),

@@ -4,7 +4,10 @@ use itertools::Itertools;
 
 use super::{Verdict, qualifies, wrong};
 use crate::audit::case::{Case, Stop, require};
-use crate::audit::intake::{Intake, SHIFTS_AVERAGE, claims_to_count, end, groups, measured, tables_read};
+use crate::audit::intake::{
+    Intake, SHIFTS_AVERAGE, claims_to_count, end, groups, measured, speaks_of_counting, tables_read,
+    telling_words,
+};
 use crate::audit::keys::Path;
 use crate::audit::wording::{self, plural};
 use crate::domain::FindingKind::FanOut;
@@ -51,24 +54,20 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
 
     if call.name == "count" {
         // Counting any column of the joined rows is a common way to count them.
-        let named = case[source].table().is_some_and(|table| claims_to_count(case, expr, table));
-        let names_other = case[by].table().is_some_and(|table| claims_to_count(case, expr, table));
+        let named = case[source].table().is_some_and(|table| speaks_of_counting(case, expr, table));
+        let names_other = case[by].table().is_some_and(|table| speaks_of_counting(case, expr, table));
         let is_join_key =
             case.conditions(case[by].block).into_iter().filter_map(|it| case.equality(it)).any(|sides| {
                 sides.iter().any(|&side| case.field(side) == case.field(case.source(column)))
                     && sides.iter().any(|&side| case.field(side).is_some_and(|field| field.relation == by))
             });
-        let is_grouped = keys
-            .iter()
-            .flat_map(|&key| case.paths(key, &|it| case.columns(it)))
-            .any(|path| end(&path) == source);
+
         let is_label = |&key: &ExprId| {
             case.stored(key).is_some_and(|it| it.field.relation == source && it.is_named("name title"))
         };
         require(
             named
-                || !names_other
-                    && !(is_looked_up && (!is_join_key || is_grouped || case.alias_of(expr).is_some())),
+                || !names_other && !(is_looked_up && (!is_join_key || !telling_words(case, expr).is_empty())),
         )?;
         require(named || !keys.iter().any(is_label))?;
         let most = intake.repeats(case, &edits, &identity, "COUNT(*)", "AND COUNT(*) > 1").await?;
@@ -124,10 +123,13 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         Ok::<_, Stop>((by, intake.repeats(case, &edits, &identity, "COUNT(*)", "").await?))
     };
     let is_named =
-        |path: &&Path| case[end(path)].table().is_some_and(|table| claims_to_count(case, expr, table));
+        |path: &&Path| case[end(path)].table().is_some_and(|table| speaks_of_counting(case, expr, table));
     if let Ok(path) = tables.iter().filter(is_named).exactly_one() {
-        // `FROM sales JOIN products` counts products sold, under either name.
-        require(multiplier(case, block, &keys, std::slice::from_ref(path)).is_some_and(|by| by > end(path)))?;
+        // `FROM sales JOIN products` counts products sold, under either name. Lines are never orders.
+        let own = case.noun(end(path));
+        let is_apart =
+            |by: RelationId| by > end(path) || case.noun(by).starts_with(&own) || wording::is_person(&own);
+        require(multiplier(case, block, &keys, std::slice::from_ref(path)).is_some_and(is_apart))?;
         let (by, most) = repeats(path).await?;
         let (noun, others) = (case.noun(end(path)), case.noun(by));
         return Ok(wrong(

@@ -16,7 +16,6 @@ use crate::sql::resolve::{BlockId, Call, Clause, ExprId, Kind};
 
 const PERSONAL: &str =
     "first last full given family firstname lastname fullname surname fname lname forename";
-const PEOPLE: &str = "customer user employee person student author actor staff member patient client player";
 
 /// The parts of `expr` that are neither aggregated nor grouped by.
 fn loose(case: &Case, expr: ExprId, keys: &[ExprId]) -> Vec<ExprId> {
@@ -88,7 +87,7 @@ fn is_own_name(column: Stored) -> bool {
     let is_noun = |word: &String| among(&noun, word) || *word == format!("{}name", noun.replace(' ', ""));
     let mostly_differs = column.profile.is_none_or(|profile| profile.distinct * 2 > profile.present);
     words.iter().all(|word| is_name(word) || is_noun(word))
-        && (is_personal || mostly_differs || noun.rsplit(' ').next().is_some_and(|last| among(PEOPLE, last)))
+        && (is_personal || mostly_differs || wording::is_person(&noun))
 }
 
 /// `customer_id`, for a `customer_name` in the same table.

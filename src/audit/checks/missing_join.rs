@@ -6,7 +6,7 @@ use super::wrong_join::{advice, entity, links_between};
 use super::{Verdict, wrong};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
-use crate::audit::wording::plural;
+use crate::audit::wording::{self, plural};
 use crate::domain::FindingKind::WrongJoin;
 use crate::sql::resolve::{BlockId, Clause, ExprId, Field, JoinKind, Kind, RelationId, Source};
 
@@ -141,4 +141,33 @@ async fn has_several_rows(case: &Case<'_>, relation: RelationId) -> Result<bool,
     let alias = own.alias.as_ref().map_or("", |alias| case.slice(alias));
     let sql = format!("SELECT 1 FROM {} {alias} WHERE 1 = 1{filter} LIMIT 2", case.slice(&own.span));
     Ok(case.probe(case.beside(own.block, &[], sql), 2).await?.rows.len() > 1)
+}
+
+/// An `EXISTS` that is not tied to the outer row, or an `IN` whose list is the outer row's own column.
+pub async fn loose_subquery(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let (inner, is_loose) = match case[expr].kind {
+        Kind::Exists(inner) => (inner, !case[inner].correlated),
+        Kind::InQuery { query, .. } => {
+            let (listed, subject) =
+                case[query].outputs.first().zip(case[expr].children.first()).ok_or(Sound)?;
+            (query, case.field(listed.expr).is_some() && case.field(listed.expr) == case.field(*subject))
+        }
+        _ => return Err(Sound),
+    };
+    require(is_loose && case[expr].clause == Clause::Where && case.unresolved.is_empty())?;
+    let tables =
+        |block: BlockId| case[block].relations.iter().filter_map(|&it| case[it].table()).collect_vec();
+    let mut pairs = tables(case[expr].block).into_iter().cartesian_product(tables(inner));
+    let is_list = matches!(case[expr].kind, Kind::InQuery { .. });
+    let (one, other) =
+        pairs.find(|&(one, other)| is_list || !links_between(case, one, other).is_empty()).ok_or(Sound)?;
+    let (noun, others) = (wording::noun(one), plural(&wording::noun(other)));
+    Ok(wrong(
+        WrongJoin,
+        format!("The test on {others} is not tied to each {noun}, so it comes out the same for all of them."),
+        format!(
+            "The subquery does not compare a column of its own with the outer row. {}",
+            advice(case, one, other)
+        ),
+    ))
 }

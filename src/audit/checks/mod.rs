@@ -12,6 +12,7 @@ mod outer_join;
 mod ranking;
 mod repeats;
 mod stored_values;
+mod text_order;
 mod units;
 mod unknown_value;
 mod wrong_join;
@@ -101,6 +102,7 @@ impl<'a> Checks<'a> {
         self.add(Grouping, grouping::bare_column(case, block));
         self.add(Grouping, grouping::shared_name(case, block));
         self.add(Ranking, ranking::unordered(case, block));
+        self.add(Ranking, text_order::formatted(case, block));
         self.add(Ranking, ranking::nulls_first(case, block));
         self.add(Ranking, ranking::tie_at_limit(case, block));
     }
@@ -109,7 +111,7 @@ impl<'a> Checks<'a> {
         let case = self.case;
         self.add(DateBound, date_format::read(case, expr));
         self.add(DateBound, date_format::epoch(case, expr));
-        self.add(Ranking, ranking::sorted_as_text(case, expr));
+        self.add(Ranking, text_order::stored(case, expr));
         self.add(DirtyData, stored_values::number_as_text(case, expr));
         self.add(DirtyData, stored_values::placeholder(case, expr));
         self.add(DirtyData, stored_values::renamed_member(case, expr));
@@ -136,6 +138,9 @@ impl<'a> Checks<'a> {
             self.add(DirtyData, units::mixed(case, expr, call));
             self.add(DirtyData, units::partly_hundredths(case, call));
         }
+        if is("concat") {
+            self.add(NullLogic, null_logic::joined_with_null(case, expr));
+        }
         if is("count sum") {
             self.add(OuterJoin, outer_join::counts_unmatched(case, expr, call));
         }
@@ -157,6 +162,7 @@ impl<'a> Checks<'a> {
         self.add(UnknownValue, unknown_value::some_spellings(case, expr));
         self.add(DirtyData, coverage::respelt_key(case, expr));
         self.add(NullLogic, null_logic::compared_with_null(case, expr));
+        self.add(NullLogic, null_logic::differing_columns(case, expr));
         self.add(NullLogic, null_logic::negative_filter(case, expr));
         self.add(DateBound, date_format::compared(case, expr));
         self.add(DateBound, date_format::formatted(case, expr));
@@ -169,7 +175,10 @@ impl<'a> Checks<'a> {
         match case[expr].kind {
             Kind::Arithmetic('/') => self.add(IntegerDivision, integer_division::truncated(case, expr)),
             Kind::Arithmetic('+' | '-') => self.add(NullLogic, null_logic::summed_with_null(case, expr)),
+            Kind::Exists(_) => self.add(WrongJoin, missing_join::loose_subquery(case, expr)),
+            Kind::Concat => self.add(NullLogic, null_logic::joined_with_null(case, expr)),
             Kind::InQuery { .. } => {
+                self.add(WrongJoin, missing_join::loose_subquery(case, expr));
                 self.add(WrongJoin, wrong_join::unrelated(case, expr));
                 self.add(NullLogic, null_logic::not_in_nulls(case, expr));
                 self.add(NullLogic, null_logic::negative_filter(case, expr));

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Verdict, graded, wrong};
+use super::{Verdict, graded, qualifies, wrong};
 use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
 use crate::audit::intake::claims_to_count;
+use crate::domain::ColumnType;
 use crate::domain::FindingKind::NullLogic;
 use crate::sql::resolve::{Call, Clause, Comparison, ExprId, Kind};
 
@@ -81,8 +82,6 @@ pub async fn negative_filter(case: &Case<'_>, expr: ExprId) -> Verdict {
     let first = *case[expr].children.first().ok_or(Sound)?;
     let (subject, negated, values) = match (case.test(expr), &case[expr].kind) {
         (Some(test), _) if test.bounds.iter().all(|&(_, it)| case[it].kind != Kind::Null) => {
-            let is_range = test.bounds.iter().any(|(how, _)| *how != Comparison::Equal);
-            require(!is_range)?;
             (test.subject, test.negated, test.bounds.iter().filter_map(|&(_, it)| case.literal(it)).collect())
         }
         (None, &Kind::Like { negated, .. } | &Kind::InQuery { negated, .. }) => (first, negated, Vec::new()),
@@ -110,7 +109,8 @@ pub async fn negative_filter(case: &Case<'_>, expr: ExprId) -> Verdict {
     require(!mentions.into_iter().any(|it| is_handled(it) && case[it].block == case[expr].block))?;
 
     let is_null = format!("{} IS NULL", case.text(subject));
-    case.matters(&[if inverted { case.bar(expr, &is_null) } else { case.admit(expr, &is_null) }]).await?;
+    let denial = case.ancestors(expr).filter(|&it| inverted && case[it].kind == Kind::Not).last();
+    case.matters(&[case.admit(denial.unwrap_or(expr), &is_null)]).await?;
     let is_listed = block.group.iter().any(|&key| case.same(key, subject));
     Ok(graded(
         !is_listed,
@@ -176,5 +176,51 @@ pub async fn miscounted(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         NullLogic,
         "The count includes the rows that fail its condition.",
         format!("{} counts 0 and false too. Use COUNT({when_true}).", case.text(expr)),
+    ))
+}
+
+/// Whether the reference is to a column of text that is known to have gaps.
+fn is_patchy_text(case: &Case, expr: ExprId) -> bool {
+    case.stored(expr).is_some_and(|it| {
+        it.column.kind == ColumnType::Text && it.may_be_null() && it.profile.is_none_or(|it| it.nulls > 0)
+    })
+}
+
+/// `billing_state <> state` misses the rows that have only one of the two.
+pub async fn differing_columns(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let (Kind::Compare(Comparison::NotEqual), &[left, right]) = (&case[expr].kind, &case[expr].children[..])
+    else {
+        return Err(Sound);
+    };
+    require(
+        case[expr].clause == Clause::Where && case.stored(left).is_some() && case.stored(right).is_some(),
+    )?;
+    let patchy = [left, right].into_iter().find(|&it| is_patchy_text(case, it)).ok_or(Sound)?;
+    let one_missing = format!("({} IS NULL) <> ({} IS NULL)", case.text(left), case.text(right));
+    case.matters(&[case.admit(expr, &one_missing)]).await?;
+    Ok(qualifies(
+        NullLogic,
+        format!("Rows with no {} do not count as differing.", case.label(patchy)),
+        format!("{} is not true for NULL. Add OR {one_missing}.", case.text(expr)),
+    ))
+}
+
+/// `city || ', ' || state` is NULL wherever the state is.
+pub async fn joined_with_null(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let is_guard = |it: ExprId| {
+        matches!(case[it].kind, Kind::Case { .. }) || case.call_of(it, "coalesce ifnull").is_some()
+    };
+    require(matches!(case[expr].clause, Clause::Select) && !case.ancestors(expr).any(is_guard))?;
+    let gap = case[expr].children.iter().copied().find(|&it| is_patchy_text(case, it)).ok_or(Sound)?;
+    let root = case.ancestors(expr).last().unwrap_or(expr);
+    require(case.is_local(root) && case.is_rowwise(root) && case.columns(root).len() > 1)?;
+    let (sql, block) = (case.text(gap), case[expr].block);
+    let rows = case.rows_of(block, &[], &[format!("{sql} IS NULL AND ({}) IS NULL", case.text(root))]);
+    require(case.any_row(case.beside(block, &[], format!("SELECT 1 {rows} LIMIT 1"))).await?)?;
+    Ok(graded(
+        case[block].aggregated,
+        NullLogic,
+        format!("Where the {} is missing, the whole label comes out empty.", case.label(gap)),
+        format!("{} is NULL when any part is. Use COALESCE({sql}, '').", case.text(root)),
     ))
 }

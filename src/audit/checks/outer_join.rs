@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Verdict, qualifies, wrong};
-use crate::audit::case::Stop::Sound;
+use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
 use crate::audit::intake::groups;
 use crate::audit::keys::Path;
@@ -166,7 +166,13 @@ fn rejects_unmatched(case: &Case, condition: ExprId) -> bool {
 pub async fn undone_by_where(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
     let conditions = outer.conditions_in_where(case);
     let is_explicit = |&it: &ExprId| matches!(case[it].kind, Kind::IsNull { .. });
-    require(!conditions.iter().any(is_explicit))?;
+    let seeks_unmatched = conditions.iter().any(|&it| {
+        case[it].kind == Kind::IsNull { negated: false }
+            && case.stored(case[it].children[0]).is_some_and(|it| {
+                !it.may_be_null() || case.is_key(it) && it.profile.is_some_and(|it| it.nulls == 0)
+            })
+    });
+    require(seeks_unmatched || !conditions.iter().any(is_explicit))?;
     let rejecting = conditions.into_iter().filter(|&it| rejects_unmatched(case, it)).collect_vec();
     let culprit = *rejecting.first().ok_or(Sound)?;
     let unmatched = format!("{} IS NULL", case.sql_of(outer.witness));
@@ -187,12 +193,26 @@ pub async fn undone_by_where(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
     let stays_inside = |&it: &ExprId| {
         case.relations_read(it).iter().all(|it| outer.join.left.contains(it) || outer.join.right.contains(it))
     };
+    let remedy = format!(
+        "{} in WHERE undoes the outer join. Move it into ON, or add OR {unmatched}; use a plain JOIN if only matches are meant.",
+        case.text(culprit)
+    );
+    // At the end of a chain of outer joins, even a lookup takes away the groups that start it.
+    let first = outer_joins(case, outer.block)
+        .into_iter()
+        .find(|it| !it.is_lookup(case) && it.optional < outer.optional);
+    if let Some(first) =
+        first.filter(|it| case[outer.owner].optional && case[outer.block].aggregated && it.lists_owners(case))
+    {
+        require(loses_groups(case, outer.block, &rejecting).await?)?;
+        return Ok(wrong(OuterJoin, Outer { optional: outer.optional, ..first }.dropped(case), remedy));
+    }
     let edits = match on.filter(|_| rejecting.iter().all(stays_inside)) {
-        _ if outer.is_lookup(case) => {
+        _ if outer.is_lookup(case) && !seeks_unmatched => {
             require(rejecting.iter().all(holds_for_nothing))?;
             admitted()
         }
-        _ if !outer.lists_owners(case) => return Err(Sound),
+        _ if !outer.lists_owners(case) && !seeks_unmatched => return Err(Sound),
         Some(on) => {
             let moved =
                 [on].iter().chain(&rejecting).map(|&it| format!("({})", case.sql_of(it))).join(" AND ");
@@ -201,14 +221,24 @@ pub async fn undone_by_where(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
         None => admitted(),
     };
     case.matters(&edits).await?;
-    Ok(wrong(
-        OuterJoin,
-        outer.dropped(case),
-        format!(
-            "{} in WHERE undoes the outer join. Move it into ON, or add OR {unmatched}; use a plain JOIN if only matches are meant.",
-            case.text(culprit)
-        ),
-    ))
+    Ok(wrong(OuterJoin, outer.dropped(case), remedy))
+}
+
+async fn loses_groups(case: &Case<'_>, block: BlockId, conditions: &[ExprId]) -> Result<bool, Stop> {
+    let keys = &case[block].group;
+    require(!keys.iter().flat_map(|&key| case.columns(key)).any(|it| case.is_optional(it)))?;
+    let keys =
+        keys.iter().enumerate().map(|(index, &key)| format!("{} AS g{index}", case.sql_of(key))).join(", ");
+    let count = |left_out: &[ExprId]| {
+        let rows = case.rows_without(block, &[], left_out, &[]);
+        case.first_row(case.beside(
+            block,
+            &[],
+            format!("SELECT COUNT(*) FROM (SELECT DISTINCT {keys} {rows}) tally_groups"),
+        ))
+    };
+    let (kept, all) = futures::try_join!(count(&[]), count(conditions))?;
+    Ok(kept != all)
 }
 
 /// `a LEFT JOIN b JOIN c ON c.b_id = b.id`.

@@ -223,39 +223,3 @@ pub async fn in_window(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         "ROW_NUMBER() cuts through ties. Use RANK() to keep every tied row.",
     ))
 }
-
-/// `'9'` sorts after `'10'`.
-pub async fn sorted_as_text(case: &Case<'_>, reference: ExprId) -> Verdict {
-    let column =
-        case.stored(reference).filter(|it| it.holds_numbers_as_text() && !case.is_key(*it)).ok_or(Sound)?;
-    let (sql, user) = (case.sql_of(reference), case[reference].parent);
-    let mended = case.replace(reference, case.as_number(column, &sql));
-    if case.is_sort_key(reference) {
-        let own = &case[case[reference].block];
-        require(own.arms.is_empty() && (!own.distinct || case.dialect == Dialect::Sqlite))?;
-        case.reorders(&[mended]).await?;
-    } else {
-        let extreme = user.filter(|&it| case.call_of(it, "min max").is_some()).ok_or(Sound)?;
-        let as_written = case.replace(extreme, case.as_number(column, case.text(extreme)));
-        let is_compared = case[extreme].parent.is_some() || case[extreme].block != case.top();
-        match is_compared {
-            // Its result must stay text for whatever it is compared with, so the column is asked alone.
-            true => {
-                let block = case[extreme].block;
-                let (own, right) = (
-                    case.splice(&case[extreme].span, &[as_written]),
-                    case.splice(&case[extreme].span, &[mended]),
-                );
-                let sql = format!("SELECT {own}, {right} {}", case.rows_of(block, &[], &[]));
-                let row = case.first_row(case.beside(block, &[], sql)).await?.ok_or(Sound)?;
-                require(row[0] != row[1])?;
-            }
-            false => require(case.differ(&[as_written], &[mended]).await?)?,
-        }
-    }
-    Ok(wrong(
-        Ranking,
-        format!("The {} is stored as text and ranked as text, which puts 9 above 10.", column.label()),
-        format!("Rank by the number: {}.", case.as_number(column, &sql)),
-    ))
-}

@@ -34,6 +34,21 @@ fn is_any_of(case: &Case, expr: ExprId) -> bool {
     case.text(expr).split_whitespace().collect::<String>().to_lowercase().contains("=any(array[")
 }
 
+/// `first_name || ' ' || last_name`, as SQL on the one table that holds its parts.
+fn full_name<'a>(case: &Case<'a>, subject: ExprId) -> Option<(Stored<'a>, String)> {
+    let whole = case.source(subject);
+    if case[whole].kind != Kind::Concat && case.call_of(whole, "concat concat_ws").is_none()
+        || !case.is_rowwise(whole)
+    {
+        return None;
+    }
+    let part = |it: ExprId| Some((it, case.stored(it).filter(|it| it.sensitivity().is_ordinary())?));
+    let parts: Vec<_> = case.columns(whole).into_iter().map(part).collect::<Option<_>>()?;
+    parts.iter().map(|(_, column)| column.field.relation).all_equal_value().ok()?;
+    let edits = parts.iter().map(|(it, column)| case.replace(*it, &column.column.sql_name)).collect_vec();
+    Some((parts[0].1, format!("({})", case.splice(&case[whole].span, &edits))))
+}
+
 fn lookup<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
     let (subject, items, negated) = match (&case[expr].kind, &case[expr].children[..]) {
         (Kind::Case { operand: true }, [subject, branches @ ..]) => {
@@ -49,7 +64,8 @@ fn lookup<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
         }
     };
     let items = items.into_iter().filter_map(|item| Some((item, case.literal(item)?))).collect_vec();
-    let (column, sql) = case.on_table(subject).filter(|_| !items.is_empty())?;
+    let (column, sql) =
+        case.on_table(subject).or_else(|| full_name(case, subject)).filter(|_| !items.is_empty())?;
     // A label that the query itself makes up is not a stored value.
     let is_made_up = case.parts(case.source(subject)).into_iter().any(|part| match &case[part].kind {
         Kind::Text(text) => items.iter().any(|(_, item)| item == text),
@@ -112,7 +128,11 @@ pub async fn absent(case: &Case<'_>, expr: ExprId) -> Verdict {
         let (absence, named) = (case.absence(column, &sql, typed).await?, named_values(case, expr, column));
         match &absence.nearest {
             // Listing a spelling that might occur, beside one that does, harms nothing.
-            Some((_, nearest)) if nearest.iter().any(|value| named.contains(value)) => continue,
+            Some((Likeness::Same | Likeness::Slip, nearest))
+                if nearest.iter().any(|value| named.contains(value)) =>
+            {
+                continue;
+            }
             Some((Likeness::Same | Likeness::Slip, _)) => is_mistake = true,
             // A table of labels, or the days of a weekend, rightly lists what does not occur.
             _ if is_mapping || among(CALENDAR, &typed.to_lowercase()) && items.len() > 1 => continue,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Verdict, wrong};
+use super::{Verdict, graded, wrong};
 use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
 use crate::audit::reading::Stored;
@@ -102,12 +102,12 @@ pub async fn unrelated(case: &Case<'_>, expr: ExprId) -> Verdict {
     let (one, other) = case.stored(sides[0]).zip(case.stored(sides[1])).ok_or(Sound)?;
     require(one.field.relation != other.field.relation && !one.is(&other))?;
     require(!is_linked(case, one, other) && !is_linked(case, other, one))?;
-    require(case.is_key(one) || case.is_key(other))?;
+    if !case.is_key(one) && !case.is_key(other) {
+        return instead_of_key(case, expr, one, other);
+    }
     let is_bare_id = |column: Stored| stem(&column.column.name).is_some_and(|stem| stem.is_empty());
     let same_name = name_words(&one.column.name).concat() == name_words(&other.column.name).concat();
-    let is_measure = |column: Stored| {
-        !case.is_key(column) && name_words(&column.column.name).iter().any(|word| among(MEASURES, word))
-    };
+    let is_measure = |column: Stored| !case.is_key(column) && has_measure_name(column);
     let are_linked = !links_between(case, one.table, other.table).is_empty();
     let is_unrelated = match (entity(case, one), entity(case, other)) {
         (Some(left), Some(right)) if left.sql_name == right.sql_name => return Err(Sound),
@@ -231,4 +231,36 @@ fn mismatched(child: Stored, parent: Stored, whole: &str) -> Finding {
         "The {rows} are matched on only part of their key, so they meet other {others} than their own."
     );
     wrong(WrongJoin, message, format!("Join on the whole key: {whole}."))
+}
+
+fn has_measure_name(column: Stored) -> bool {
+    name_words(&column.column.name).iter().any(|word| among(MEASURES, word))
+}
+
+/// Two tables that have a key between them, matched on plain columns.
+fn instead_of_key<'a>(case: &Case<'a>, expr: ExprId, one: Stored<'a>, other: Stored<'a>) -> Verdict {
+    let (block, relations) = (case[expr].block, [one.field.relation, other.field.relation]);
+    require(one.table != other.table && relations.iter().all(|&it| case[it].block == block))?;
+    require(case.equality(expr).is_some() && !links_between(case, one.table, other.table).is_empty())?;
+    // `NATURAL` matches every pair of columns that happen to share a name.
+    let is_natural = relations.iter().any(|&it| case[it].span == case[expr].span);
+    let ties =
+        case.conditions(block).into_iter().filter(|&it| case.relations_read(it).len() > 1).collect_vec();
+    let is_tied = |relation| ties.iter().any(|&it| it != expr && case.relations_read(it).contains(relation));
+    require(is_natural || ties.contains(&expr) && !relations.iter().all(is_tied))?;
+    // Customers and staff in the same city is a question that people do ask.
+    let is_accident = is_natural || has_measure_name(one) && !one.is_named("year");
+    require(is_accident || one.column.name != other.column.name && !one.is_date())?;
+    Ok(graded(
+        is_accident,
+        WrongJoin,
+        format!(
+            "The {} and {} are matched where the {} equals the {}, not by the key that links them.",
+            one.rows(),
+            other.rows(),
+            one.label(),
+            other.label()
+        ),
+        format!("{} is not a key relationship. {}", case.text(expr), advice(case, one.table, other.table)),
+    ))
 }

@@ -69,7 +69,7 @@ pub fn hold(sentence: &Sentence, sheets: &[Sheet], is_given: impl Fn(&Figure) ->
     let stated = stated.filter_map(|(figure, truth)| Some((figure.percent, (*truth)?))).collect_vec();
     let mut derived = Candidates::default();
     for [&(percent, one), &(_, other)] in
-        stated.iter().array_combinations().filter(|[one, other]| one.0 == other.0)
+        stated.iter().array_combinations::<2>().filter(|[one, other]| one.0 == other.0)
     {
         if percent {
             derived.percentages.extend([one - other, one + other]);

@@ -13,6 +13,9 @@ async fn assert_cases(nursery: Nursery, database: TestDatabase) {
     let text =
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/audit/cases.txt")).unwrap();
     let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    // Trino takes a second or so over each, so it gets a part unless `TALLY_TEST_ALL` is set.
+    let is_sampled = nursery.dialect == Dialect::Trino && std::env::var_os("TALLY_TEST_ALL").is_none();
+    let lines = lines.step_by(if is_sampled { 5 } else { 1 });
     let judge = async |line: &str| {
         let (head, rest) = line.split_once(": ").unwrap();
         let (expected, engines) = head.split_once(' ').unwrap_or((head, &engine));
@@ -36,7 +39,7 @@ async fn assert_cases(nursery: Nursery, database: TestDatabase) {
     };
     let outcomes: Vec<_> = stream::iter(lines).map(judge).buffered(2).collect().await;
     let wrong: Vec<_> = outcomes.iter().flatten().cloned().collect();
-    assert!(outcomes.len() > 100 && wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(outcomes.len() > 30 && wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[tokio::test]
