@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Verdict, graded, qualifies, wrong};
+use super::{Verdict, graded, qualifies};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
 use crate::audit::splice::Edit;

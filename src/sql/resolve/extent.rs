@@ -30,7 +30,7 @@ impl Words<'_> {
             Expr::Nested(_) | Expr::Tuple(_) => self.bracketed(&inner),
             Expr::Array(array) => self.with_previous(&self.bracketed(&inner), usize::from(array.named)),
             Expr::Cast { kind: CastKind::DoubleColon, data_type, .. } => {
-                self.with_next(&inner, length(data_type))
+                self.with_next(&inner, 1 + length(data_type))
             }
             Expr::Cast { .. } if self.is(&self.previous(&inner), "BINARY") => self.with_previous(&inner, 1),
             Expr::Cast { .. }
