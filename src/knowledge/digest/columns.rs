@@ -53,7 +53,7 @@ pub fn lines(table: &TableDef, profile: &TableProfile, catalog: &Catalog) -> Vec
             return None;
         }
         if profile.dated_by.as_ref() == Some(&column.name) {
-            parts.worth = parts.worth.max(Worth::Coverage);
+            parts.worth = parts.worth.max(Worth::Vocabulary);
         }
         let text = format!("{}: {}", def.sql_name, parts.texts.join("; "));
         (!parts.texts.is_empty()).then_some(Line { worth: parts.worth, text })

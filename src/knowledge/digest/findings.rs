@@ -73,20 +73,29 @@ fn repeat(table: &TableDef, profile: &TableProfile, repeat: &Repeat) -> (Worth, 
     let (key, differing) = (typed_list(table, &repeat.columns), typed_list(table, &repeat.differing));
     let differing = if differing.is_empty() { "nothing".to_owned() } else { differing };
     let loosely = if repeat.respelt { " (ignoring case, spaces and marks)" } else { "" };
+    // Grouping by the identifier would fold all the rows that lack one into a single row.
+    let lacks = |name: &String| {
+        profile.column(name).is_some_and(|column| column.nulls > 0 || !column.placeholders.is_empty())
+    };
+    let others = if matches!(&repeat.columns[..], [name] if lacks(name)) {
+        ", and keep every row that has none"
+    } else {
+        ""
+    };
     let extra = repeat.rows - repeat.distinct;
     let share = if profile.sampled { "some".into() } else { percent(extra, repeat.rows) + " of" };
     match &repeat.kind {
         RepeatKind::Copies => (
             Worth::Finding,
             format!(
-                "duplicates: {share} rows repeat another's {key}{loosely}, differing only in {differing}. Keep one row per {} before counting or summing",
+                "duplicates: {share} rows repeat another's {key}{loosely}, differing only in {differing}. Keep one row per {} before counting or summing{others}",
                 if repeat.columns.len() > 1 { "such set" } else { &key }
             ),
         ),
         RepeatKind::Versions { order_by } => (
             Worth::Finding,
             format!(
-                "versions: rows sharing a {key}{loosely} are its history, differing in {differing}. Take the latest {} per {key} first (up to the day asked about), then filter",
+                "versions: rows sharing a {key}{loosely} are its history, differing in {differing}. Take the latest {} per {key} first (up to the day asked about), then filter{others}",
                 typed(table, order_by)
             ),
         ),

@@ -14,8 +14,13 @@ const ECHO_SECONDS: i64 = 60;
 /// Rows that agree in all but their key and bookkeeping, far more often than chance would have it.
 pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
     let dated = subject.rows.column(subject.profile.dated_by.as_deref()?)?;
-    let is_fact =
-        |name: &str| name == dated.name || !subject.is_own_key(name) && !names::has(name, names::BOOKKEEPING);
+    let is_incidental = |name: &str| {
+        names::has(name, names::BOOKKEEPING)
+            || names::has(name, names::ARRIVAL)
+                && !names::has(name, names::MONEY)
+                && !names::has(name, names::QUANTITY)
+    };
+    let is_fact = |name: &str| name == dated.name || !subject.is_own_key(name) && !is_incidental(name);
     let facts: Vec<&Cells> = subject.rows.columns.iter().filter(|cells| is_fact(&cells.name)).collect();
     let is_keyed = subject.def.primary_key.len() > 1
         || facts.iter().any(|cells| !cells.is_time() && cells.is_code() && cells.is_unique());

@@ -18,6 +18,8 @@ pub const UNIT: &str = "unit uom";
 /// Says how a row came to be stored, not what happened.
 pub const BOOKKEEPING: &str = "batch import imported load loaded sync synced ingest ingested etl inserted \
     file run job feed upload uploaded entered";
+/// Says how a copy of a row arrived.
+pub const ARRIVAL: &str = "source src received attempt retry merged duplicate dup";
 pub const VERSION: &str = "version ver rev revision valid effective eff snapshot asof";
 pub const CHANGE: &str = "updated update modified changed amended edited recorded revised seq";
 /// Dates that do not say when the row's event happened.

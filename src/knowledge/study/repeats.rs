@@ -146,7 +146,7 @@ fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Rep
     let is_incidental = |other: &&Cells| {
         subject.is_own_key(&other.name)
             || names::has(&other.name, names::BOOKKEEPING)
-            || names::has(&other.name, "source src received attempt retry merged duplicate dup")
+            || names::has(&other.name, names::ARRIVAL)
             || other.is_unique()
                 && other.mostly(|entry| entry.time.is_none())
                 && names::identified(&other.name).is_some()

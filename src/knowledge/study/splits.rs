@@ -136,7 +136,11 @@ fn by_category(measure: &Cells, category: &Cells) -> Option<(f64, Split)> {
         () if separation > 0.9 && !names::has(&measure.name, names::QUANTITY) && is_leap(&middles) => {
             (SplitKind::Size, 1e6 / groups.len() as f64)
         }
-        () if groups.len() <= FEW_CATEGORIES && least >= 20 && apart >= 1.5 && separation >= 0.6 => {
+        () if groups.len() <= FEW_CATEGORIES
+            && least >= 20
+            && apart >= 1.5
+            && (separation >= 0.6 || least >= 100) =>
+        {
             (SplitKind::Tendency, separation)
         }
         () => return None,

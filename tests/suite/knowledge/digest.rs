@@ -4,7 +4,7 @@ use std::sync::Arc;
 use tallybot::knowledge::Settings;
 
 use super::{Bench, about, assert_names, built_by, freight, patient};
-use crate::support::servers::{postgres, sqlite};
+use crate::support::servers::{mariadb, postgres, sqlite};
 
 const FREIGHT_FACTS: [(&str, &str); 21] = [
     ("shippers", "zone: ~ 'Nord' ~ 'NORD' ~ 'nord ' ~ 'Süd' ~ 'Sud'"),
@@ -33,7 +33,7 @@ const FREIGHT_FACTS: [(&str, &str); 21] = [
 #[tokio::test]
 async fn each_kind_of_mess_is_named_on_every_engine() {
     let script = freight::script();
-    for database in [sqlite(&script).await, postgres(&script).await] {
+    for database in [sqlite(&script).await, postgres(&script).await, mariadb(&script).await] {
         let recall = Bench::new(database).recall("How much did we charge?").await;
         assert_names(&recall.prefix, &FREIGHT_FACTS);
         assert_eq!(recall.notes, [""; 0]);
@@ -97,6 +97,16 @@ async fn respelt_keys_and_retries_are_named_and_chance_likenesses_are_not() {
     for false_alarm in ["UNION ALL", "Amount changes unit", "paths to"] {
         assert!(!digest.contains(false_alarm), "{false_alarm} in {digest}");
     }
+}
+
+#[tokio::test]
+async fn rows_that_lack_the_identifier_are_not_called_copies_of_each_other() {
+    let script = "CREATE TABLE receipts (id INTEGER PRIMARY KEY, card_ref TEXT, amount INTEGER);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200)
+        INSERT INTO receipts SELECT i, CASE WHEN i % 4 THEN 'R' || i END, i * 37 % 1000 FROM n;
+        INSERT INTO receipts SELECT id + 200, card_ref, amount FROM receipts WHERE id < 30 AND card_ref NOT NULL";
+    let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
+    assert_names(&prefix, &[("receipts", "one row per card_ref ~ keep every row that has none")]);
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! An invented freight company whose records went wrong in many ways. Runs on SQLite and PostgreSQL.
+//! An invented freight company whose records went wrong in many ways. Runs on SQLite, PostgreSQL and MariaDB.
 
 use chrono::{Days, NaiveDate, NaiveTime};
 use fastrand::Rng;
@@ -6,7 +6,7 @@ use fastrand::Rng;
 const SCHEMA: &str = "
 CREATE TABLE shippers (shipper_no INTEGER PRIMARY KEY, title TEXT, zone TEXT, n_loads INTEGER, joined TEXT, meta TEXT);
 CREATE TABLE consignments (
-  cid INTEGER PRIMARY KEY, waybill TEXT, shp_no INTEGER, booked BIGINT, charge_total NUMERIC, weight TEXT,
+  cid INTEGER PRIMARY KEY, waybill TEXT, shp_no INTEGER, booked BIGINT, charge_total NUMERIC(12, 2), weight TEXT,
   stars INTEGER, delivered TEXT);
 CREATE TABLE charge_items (id INTEGER PRIMARY KEY, doc TEXT, units INTEGER, unit_price INTEGER);
 CREATE TABLE ledger (id INTEGER PRIMARY KEY, side TEXT, amount NUMERIC, posted INTEGER);

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import sys
 from collections import Counter
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 
 SCHEMA = """
@@ -49,7 +49,7 @@ def day(offset):
 
 
 def moment(offset):
-    return datetime.combine(day(offset), time(8), timezone.utc) + timedelta(seconds=between(0, 40_000))
+    return datetime.combine(day(offset), time(8), UTC) + timedelta(seconds=between(0, 40_000))
 
 
 def stamp(offset):
@@ -84,9 +84,9 @@ for number in range(1, 181):
 
 STATES = """AL Alabama,AZ Arizona,CA California,CO Colorado,FL Florida,GA Georgia,IL Illinois,MA Massachusetts,\
 MI Michigan,NC North Carolina,NJ New Jersey,NY New York,OH Ohio,OR Oregon,PA Pennsylvania,TX Texas,VA Virginia,\
-WA Washington""".split(",")
+WA Washington"""
 for number in range(1, 2401):
-    code, state = pick(STATES).split(" ", 1)
+    code, state = pick(STATES.split(",")).split(" ", 1)
     prefs = {"floor": pick(["high", "low"]), "diet" if number < 900 else "dietary": pick(["vegan", "halal", "none"])}
     add("guests", person(), f"g{number}@example.com", pick([code, code, state, code.lower(), state[:4] + "."]), 0, 0,
         "1900-01-01" if number % 9 == 0 else str(day(-between(7000, 25000))), pick([1, 0, "Y", "N", "true", None]),
