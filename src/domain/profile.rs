@@ -237,6 +237,8 @@ pub struct Dependence {
 pub enum Trait {
     Filled,
     Negative,
+    /// A total that is 0 in every newer row, as when the job that kept it up has stopped.
+    Totalled,
     /// Its dates put the day before the month.
     DayFirst,
 }

@@ -68,6 +68,7 @@ fn reference(parts: &mut Parts, column: &ColumnProfile, link: &Link, catalog: &C
             format!("-> {parent}{}", if link.checked == 0 { " (by name only)" } else { "" }),
         );
     }
+    let missing = column.nulls + column.placeholders.iter().map(|counted| counted.count).sum::<u64>();
     if link.respelt > 0 {
         let example = link
             .respelling
@@ -89,9 +90,10 @@ fn reference(parts: &mut Parts, column: &ColumnProfile, link: &Link, catalog: &C
     }
     if column.present == 0 {
         parts.add(Worth::Vocabulary, "never filled".into());
-    } else if column.null_share() >= 0.5 {
-        let share = percent(column.nulls, column.nulls + column.present);
-        parts.add(Worth::Surprise, format!("! {share} NULL, so a join on it loses most rows"));
+    } else if missing * 2 >= column.nulls + column.present {
+        let share = percent(missing, column.nulls + column.present);
+        let how = if missing == column.nulls { "NULL" } else { "missing" };
+        parts.add(Worth::Surprise, format!("! {share} {how}, so a join on it loses most rows"));
     } else if column.nulls > 0 {
         parts.add(Worth::Coverage, format!("NULL×{}", rounded(column.nulls)));
     }

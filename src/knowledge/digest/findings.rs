@@ -15,8 +15,12 @@ pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Li
     found.extend(profile.repeats.iter().map(|one| repeat(table, profile, one)));
     found.extend(measures::findings(table, profile, profiles, catalog));
     let is_told = |one: &Dependence| {
-        one.what == Trait::Negative
-            && profile.splits.iter().any(|split| split.kind == SplitKind::Sign && split.measure == one.column)
+        one.what == Trait::Totalled && profiles.stale_total(&table.sql_name, &one.column).is_some()
+            || one.what == Trait::Negative
+                && profile
+                    .splits
+                    .iter()
+                    .any(|split| split.kind == SplitKind::Sign && split.measure == one.column)
     };
     found.extend(
         profile
@@ -64,6 +68,7 @@ fn dependence(
         (Trait::Negative, _) => {
             (Worth::Finding, format!("{column} is negative {when}, and otherwise positive"))
         }
+        (Trait::Totalled, _) => (Worth::Finding, format!("{column} is 0 except {when}, so it seems stale")),
         (Trait::Filled, Test::Before(_) | Test::Since(_)) => (Worth::Vocabulary, filled),
         (Trait::Filled, Test::Among(_) | Test::NotAmong(_)) => (Worth::Coverage, filled),
     })

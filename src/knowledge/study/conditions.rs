@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::cells::{Cells, Rows};
-use super::{Subject, columns, shapes};
+use super::{Subject, columns, names, shapes};
 use crate::domain::profile::{Condition, Dependence, Shape, Test, Trait};
 
 const MOST_CATEGORIES: usize = 40;
@@ -43,9 +43,29 @@ pub fn dependences(subject: &Subject<'_>) -> Vec<Dependence> {
         );
         add(Trait::Filled, cells.entries.iter().map(|entry| Some(!entry.missing)).collect());
     }
+    found.extend(subject.measures().filter_map(|cells| abandoned_total(subject, cells)));
     found.sort_by_key(|one: &Dependence| one.what == Trait::Filled);
     found.truncate(MOST_DEPENDENCES);
     found
+}
+
+/// Shows a stale total even when no sum of other rows can be found that once gave it.
+fn abandoned_total(subject: &Subject<'_>, total: &Cells) -> Option<Dependence> {
+    let dated_by = subject.profile.dated_by.as_deref().filter(|_| names::has(&total.name, names::TOTAL))?;
+    let dated = subject.rows.column(dated_by)?;
+    let rows = (0..subject.rows.len)
+        .filter_map(|row| Some((dated.at(row).time?.date(), total.at(row).number? != 0.0)));
+    let last = rows.clone().filter(|(_, is_kept)| *is_kept).map(|(day, _)| day).max()?;
+    let (older, newer): (Vec<_>, Vec<_>) = rows.partition(|(day, _)| *day <= last);
+    let is_abandoned = newer.len() >= 2 * LEAST_ROWS
+        && (subject.profile.dates()?.last - last).num_days() > 90
+        && older.iter().filter(|(_, is_kept)| *is_kept).count() * 2 > older.len();
+    let when = Condition {
+        table: subject.def.sql_name.clone(),
+        column: dated_by.into(),
+        test: Test::Before(last.succ_opt()?),
+    };
+    is_abandoned.then(|| Dependence { column: total.name.clone(), what: Trait::Totalled, when })
 }
 
 /// The condition that holds for the rows marked true and not for the others, with few exceptions.

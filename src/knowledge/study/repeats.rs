@@ -8,10 +8,10 @@ use itertools::Itertools;
 use super::cells::{Cells, Rows};
 use super::sampling::{MOST_KEYS, Matches};
 use super::{Study, Subject, copies, names};
-use crate::domain::Value;
 use crate::domain::profile::{Repeat, RepeatKind};
 use crate::domain::sensitivity::Sensitivity;
-use crate::knowledge::text::fold;
+use crate::domain::{Value, name_words};
+use crate::knowledge::text::{fold, singular};
 
 /// With more rows to a value than this, a column groups rows and does not identify them.
 const LARGEST_MEAN_GROUP: usize = 15;
@@ -98,7 +98,9 @@ fn is_serial(cells: &Cells) -> bool {
     distinct >= 50
         && distinct as f64 >= 0.95 * span
         && cells.is_whole_numbers()
-        && !names::has(&cells.name, names::MONEY)
+        && ![names::MONEY, names::PHYSICAL, names::QUANTITY]
+            .iter()
+            .any(|words| names::has(&cells.name, words))
 }
 
 /// A sample seldom holds both of a pair, so the rest of each group is fetched.
@@ -172,11 +174,21 @@ fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Rep
             agreeing.iter().any(|other| other.name == measure.name && other.real().nth(20).is_some())
         })
         && changing.iter().any(|other| names::has(&other.name, "status state stage"));
+    // `policy_no` in `policies` names the very thing that a row is, so its rows are that thing's states.
+    let stem = names::identified(column).unwrap_or_else(|| name_words(column));
+    let own = name_words(&subject.def.name).pop().map(|word| singular(&word)).unwrap_or_default();
+    let is_own_name = !is_reference
+        && facts >= 1
+        && stem.last().is_some_and(|word| names::abbreviates(word, &own))
+        && differing.iter().filter(|other| other.is_time()).count() == 1
+        && changing
+            .iter()
+            .all(|other| subject.parent(&other.name).is_none() || other.real().nth(20).is_none());
     let order = (differing.iter().find(|other| is_named_in_order(other, names::VERSION)))
         .or(differing.iter().find(|other| may_be_states && is_named_in_order(other, names::CHANGE)))
-        .or(differing
-            .iter()
-            .find(|other| (is_restated || is_history(subject)) && other.is_time() && orders(other)));
+        .or(differing.iter().find(|other| {
+            (is_restated || is_own_name || is_history(subject)) && other.is_time() && orders(other)
+        }));
     let only_restamped = changing.iter().all(|other| other.is_time())
         && (agreeing.iter().any(|other| other.is_time()) || groups.len() * 3 < distinct)
         && facts >= 2;
@@ -185,7 +197,7 @@ fn by_identifier(subject: &Subject<'_>, rows: &Rows, column: &str) -> Option<Rep
             RepeatKind::Versions { order_by: order.name.clone() }
         }
         _ if is_reference => return None,
-        _ if facts < 2 && names::identified(column).is_none() && cells.kind.is_number() => return None,
+        _ if facts < 2 && names::identified(column).is_none() && is_serial(cells) => return None,
         _ if facts >= 1 && changing.is_empty() || only_restamped => RepeatKind::Copies,
         // With nothing else in common, a shared value is a coincidence or a category.
         _ if facts == 0 && groups.len() < 5 => return None,

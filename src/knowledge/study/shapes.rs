@@ -88,7 +88,17 @@ pub fn date(text: &str, order: impl Fn(char) -> Order) -> Option<(String, NaiveD
     };
     let years = |run: &str| "Y".repeat(run.len());
     let runs = runs(text);
-    let (mut pattern, (y, m, d), rest) = match runs[..] {
+    let (weekday, runs) = match &runs[..] {
+        [name, ",", " ", rest @ ..] if among("Mon Tue Wed Thu Fri Sat Sun", name) => ("Day, ", rest),
+        all => ("", all),
+    };
+    let (mut pattern, (y, m, d), rest) = match *runs {
+        [digits] if digits.len() == 14 && ("19".."21").contains(&digits) => {
+            return Some((
+                "YYYYMMDDhhmmss".into(),
+                NaiveDateTime::parse_from_str(digits, "%Y%m%d%H%M%S").ok()?,
+            ));
+        }
         [y, mark @ ("-" | "/" | "."), m, again, d, ref rest @ ..]
             if y.len() == 4 && is_digits(y) && again == mark =>
         {
@@ -128,7 +138,7 @@ pub fn date(text: &str, order: impl Fn(char) -> Order) -> Option<(String, NaiveD
     };
     let day = NaiveDate::from_ymd_opt(y as i32, m, d)?;
     let time = if rest.is_empty() { NaiveTime::MIN } else { time_of_day(rest, &mut pattern)? };
-    Some((pattern, day.and_time(time)))
+    Some((format!("{weekday}{pattern}"), day.and_time(time)))
 }
 
 fn time_of_day(runs: &[&str], pattern: &mut String) -> Option<NaiveTime> {
@@ -243,6 +253,8 @@ mod tests {
             ("31.01.2025", "DD.MM.YYYY", "2025-01-31 00:00:00"),
             ("1/31/25 2:05 PM", "M/D/YY hh:mm AM", "2025-01-31 14:05:00"),
             ("01/02/2025", "MM/DD/YYYY (or day first)", "2025-01-02 00:00:00"),
+            ("Mon, 01 Jan 2024 10:36:06 GMT", "Day, DD Mon YYYY hh:mm:ss GMT", "2024-01-01 10:36:06"),
+            ("20240101140557", "YYYYMMDDhhmmss", "2024-01-01 14:05:57"),
             ("05-MAR-24", "DD-Mon-YY", "2024-03-05 00:00:00"),
             ("March 5, 2024", "Month DD, YYYY", "2024-03-05 00:00:00"),
         ] {

@@ -110,6 +110,23 @@ async fn rows_that_lack_the_identifier_are_not_called_copies_of_each_other() {
 }
 
 #[tokio::test]
+async fn a_history_and_a_stale_total_are_named_with_little_help_from_names() {
+    let script = "CREATE TABLE owners (id INTEGER PRIMARY KEY, joined TEXT, visit_count INTEGER);
+        CREATE TABLE policies (id INTEGER PRIMARY KEY, policy TEXT, owner_id INTEGER, premium INTEGER, stamp TEXT);
+        CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400) SELECT i FROM n;
+        INSERT INTO owners SELECT i, date('2024-01-01', i || ' days'), (i < 200) * (1 + i % 7) FROM n;
+        INSERT INTO policies SELECT i, 'P' || (i % 150), 1 + i % 150, i * 37 % 999, date('2024-01-01', i || ' days') FROM n";
+    let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
+    assert_names(
+        &prefix,
+        &[
+            ("owners", "visit_count is 0 except where joined < 2024-07-19"),
+            ("policies", "! versions ~ stamp per policy"),
+        ],
+    );
+}
+
+#[tokio::test]
 async fn a_small_budget_goes_to_surprises() {
     let bench = Bench::new(sqlite(&freight::script()).await);
     let knowledge = bench.knowledge(Settings { digest_bytes: 2_000, ..patient() }).await;
