@@ -5,11 +5,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use secrecy::ExposeSecret;
 
+use crate::access::Policy;
 use crate::agent::{Agent, PlanCache};
 use crate::chart::Charts;
 use crate::config::{Config, Misuse, sqlite_path};
+use crate::domain::{Asker, Dialect};
 use crate::knowledge::{CorpusSource, Knowledge};
-use crate::service::{Service, Source, Sources};
+use crate::service::{HouseRules, Service, Source, Sources};
 use crate::store::Store;
 use crate::{database, model, sample};
 
@@ -48,8 +50,11 @@ pub async fn service(config: &Config) -> Result<Arc<Service>> {
             audit: settings.audit.clone(),
             plans: PlanCache::new(settings.limits.cached_plans),
         };
+        let database = database::connect(&url).map_err(misuse)?;
         sources.all.push(Source {
-            database: database::connect(&url).map_err(misuse)?,
+            policy: policy(config, &named.name, database.dialect())?,
+            awaits_check: false.into(),
+            database,
             agent,
             note: is_sample
                 .then(|| SAMPLE_NOTE.into())
@@ -58,9 +63,33 @@ pub async fn service(config: &Config) -> Result<Arc<Service>> {
             channels: named.channels,
         });
     }
-    let service = Service::new(sources, store, config.clock.clone(), limits);
+    let house = HouseRules {
+        people: settings.access.clone(),
+        budgets: settings.budgets.clone(),
+        retention: settings.retention,
+        operator: variable("USER").or(variable("USERNAME")).unwrap_or_else(|| "terminal".into()),
+    };
+    let service = Service::new(sources, store, config.clock.clone(), limits, house);
+    if let Some(role) = variable("TALLY_ROLE").filter(|role| !service.has_role(role)) {
+        return Err(Misuse(format!("TALLY_ROLE is {role:?}, which is not one of the policy's roles")).into());
+    }
     service.tidy().await?;
     Ok(Arc::new(service))
+}
+
+fn policy(config: &Config, database: &str, dialect: Dialect) -> Result<Policy, Misuse> {
+    let (place, settings) = match config.settings.databases.get(database).and_then(|own| own.policy.as_ref())
+    {
+        Some(own) => (format!("databases.{database}.policy"), own),
+        None => ("policy".into(), &config.settings.policy),
+    };
+    let (role, user) = (config.variable("TALLY_ROLE"), config.variable("TALLY_AS_USER"));
+    let terminal = (role.is_some() || user.is_some()).then(|| Asker {
+        role,
+        user: user.unwrap_or_default(),
+        ..Asker::default()
+    });
+    Policy::new(settings.clone(), dialect, terminal).map_err(|mistake| Misuse(format!("{place}: {mistake}")))
 }
 
 pub async fn store(config: &Config) -> Result<Store> {

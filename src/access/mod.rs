@@ -1,1 +1,32 @@
-//! Who may read what, and how much.
+//! Who may ask, what they may read, and how much.
+
+mod budget;
+mod compile;
+mod grant;
+mod pattern;
+mod people;
+mod policy;
+mod settings;
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+pub use budget::{BudgetSettings, Budgets};
+pub use grant::Grant;
+pub use people::People;
+pub use policy::{Policy, Rights};
+pub use settings::{ApprovalSettings, PolicySettings, Retention};
+
+use crate::sql::policy::Read;
+
+/// What it takes to be shown a stored answer.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Clearance {
+    /// The [`Grant::key`] that it was made under.
+    pub grant: String,
+    pub database_role: Option<String>,
+    /// `None` for words that the model could have drawn from anything that the grant shows.
+    pub reads: Option<HashSet<Read>>,
+}

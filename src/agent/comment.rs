@@ -52,7 +52,7 @@ impl Turn<'_> {
     }
 
     fn start_prose(&self, results: &[QueryResult], length: &str) -> Option<PendingProse> {
-        let model = self.agent.model.clone()?;
+        let model = self.agent.model.clone().filter(|_| !self.reader.withholds_values())?;
         let sound: Vec<&QueryResult> =
             results.iter().filter(|result| !result.failed && !result.is_wrong()).collect();
         if sound.iter().all(|result| result.table.is_blank()) {

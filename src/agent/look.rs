@@ -16,10 +16,14 @@ impl Turn<'_> {
     /// What was seen, as the model's next message.
     pub(super) async fn look(&self, probes: &[String], tables: &[String]) -> String {
         let _step = self.progress.start(Step::Look);
-        let runs = probes.iter().take(MOST_PROBES).map(|sql| self.reader.probe(sql, PROBE_ROWS, PROBE_TIME));
+        let runs = probes.iter().take(MOST_PROBES).map(|sql| self.reader.look(sql, PROBE_ROWS, PROBE_TIME));
         let mut seen: Vec<String> = (1..)
             .zip(join_all(runs).await)
             .map(|(number, outcome)| match outcome {
+                Ok(table) if self.reader.withholds_values() => {
+                    let found = if table.is_blank() { "nothing" } else { "rows, which you may not see" };
+                    format!("Probe {number} returned {found}.")
+                }
                 Ok(table) => format!("Probe {number} returned this data:\n{}", prompt::rows(&table)),
                 Err(error) => format!("Probe {number} failed: {error}"),
             })

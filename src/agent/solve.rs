@@ -103,7 +103,7 @@ impl Turn<'_> {
                     if last_chance_gone || insisted {
                         return (self.doubtful(&task, sql, *fetched), None);
                     }
-                    let complaint = complaint_about(&fetched);
+                    let complaint = complaint_about(&fetched, self.reader.withholds_values());
                     misleading = Some((sql.clone(), fetched));
                     (sql, complaint)
                 }
@@ -199,9 +199,13 @@ impl Turn<'_> {
     }
 }
 
-fn complaint_about(fetched: &Fetched) -> String {
+/// A finding's words can quote the data.
+fn complaint_about(fetched: &Fetched, only_kinds: bool) -> String {
     let wrong = fetched.findings.iter().filter(|finding| finding.is_wrong());
-    let mut lines = wrong.map(|finding| format!("- {} {}", finding.message, finding.remedy));
+    let mut lines = wrong.map(|finding| match only_kinds {
+        true => format!("- {}", json!(finding.kind)),
+        false => format!("- {} {}", finding.message, finding.remedy),
+    });
     format!(
         "That query ran, but checks against the data show that its result is wrong:\n{}",
         lines.join("\n")

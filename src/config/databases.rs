@@ -6,6 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Misuse};
+use crate::access::PolicySettings;
 use crate::store::is_postgres_url;
 
 /// The name of the database that `TALLY_DATABASE_URL` gives.
@@ -20,6 +21,8 @@ pub struct DatabaseSettings {
     pub url_variable: Option<String>,
     pub corpus: Option<PathBuf>,
     pub channels: Vec<String>,
+    /// Takes the place of `[policy]`.
+    pub policy: Option<PolicySettings>,
 }
 
 pub struct NamedDatabase {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{DatabaseSettings, Misuse};
 use crate::frontend::http;
 use crate::service::TurnLimits;
-use crate::{audit, chart, chat, database, knowledge, model};
+use crate::{access, audit, chart, chat, database, knowledge, model};
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,6 +22,10 @@ pub struct Settings {
     pub out: Option<PathBuf>,
     pub time_zone: Option<String>,
     pub limits: LimitSettings,
+    pub access: access::People,
+    pub policy: access::PolicySettings,
+    pub budgets: access::BudgetSettings,
+    pub retention: access::Retention,
     pub model: model::Settings,
     pub charts: chart::Settings,
     pub chat: chat::Settings,

@@ -2,12 +2,14 @@
 
 mod cancel;
 mod error;
+mod examiner;
 #[cfg(test)]
 mod fence_tests;
 mod mysql;
 mod pool;
 mod postgres;
 mod reader;
+mod restriction;
 mod rows;
 mod schema;
 #[cfg(test)]
@@ -26,7 +28,9 @@ use chrono_tz::Tz;
 
 pub use cancel::finish_cancelling;
 pub use error::{QueryError, UrlError};
+pub use examiner::Examiner;
 pub use reader::Reader;
+pub use restriction::{Hold, Restriction, Terms, Trail};
 pub use schema::Schema;
 
 use crate::domain::{Catalog, Dialect, Table};

@@ -6,17 +6,20 @@ use std::time::{Duration, Instant};
 
 use chrono::DateTime;
 use chrono_tz::Tz;
+use futures::FutureExt;
 
-use super::{Database, Limits, QueryError, Schema, Session};
+use super::restriction::Purpose;
+use super::{Database, Limits, QueryError, Restriction, Schema, Session};
 use crate::domain::{Catalog, Dialect, Table, Value};
 use crate::sql::{self, CheckedSql};
 
-/// The guard, a database and its catalog, at one reading of the clock.
+/// The guard, any policy, a database and its catalog, at one reading of the clock.
 #[derive(Clone)]
 pub struct Reader {
     database: Arc<dyn Database>,
     schema: Arc<Schema>,
     session: Session,
+    restriction: Option<Arc<Restriction>>,
 }
 
 impl Reader {
@@ -32,11 +35,29 @@ impl Reader {
     /// With a role, the catalog and every query have that role's rights.
     pub async fn open_as(database: Arc<dyn Database>, session: Session) -> Result<Self, QueryError> {
         let schema = database.schema(session.role.as_deref()).await?;
-        Ok(Self { database, schema, session })
+        Ok(Self { database, schema, session, restriction: None })
     }
 
+    pub fn under(self, restriction: Restriction) -> Self {
+        Self { restriction: Some(Arc::new(restriction)), ..self }
+    }
+
+    pub fn restriction(&self) -> Option<&Restriction> {
+        self.restriction.as_deref()
+    }
+
+    /// Whether what it reads must be kept from the model.
+    pub fn withholds_values(&self) -> bool {
+        self.restriction().is_some_and(|restriction| restriction.terms.withholds_values)
+    }
+
+    /// Without what the policy hides.
     pub fn catalog(&self) -> &Arc<Catalog> {
-        &self.schema.catalog
+        self.restriction().map_or(&self.schema.catalog, |restriction| &restriction.rules.catalog)
+    }
+
+    pub(super) fn role(&self) -> Option<&str> {
+        self.session.role.as_deref()
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -53,8 +74,39 @@ impl Reader {
 
     /// If a cap cuts the result, its rows are counted in what is left of the time limit.
     pub async fn query(&self, sql: &str) -> Result<Table, QueryError> {
-        let (sql, limits, started) = (self.check(sql)?, self.limits(), Instant::now());
-        let mut table = self.run(&sql, limits).await?;
+        self.read(sql, self.limits(), Purpose::Answer).await
+    }
+
+    /// A query with a row cap and a time limit of its own. A cut result is not counted.
+    pub async fn probe(&self, sql: &str, rows: usize, time: Duration) -> Result<Table, QueryError> {
+        self.read(sql, Limits { rows, time, ..self.limits() }, Purpose::Probe).await
+    }
+
+    /// A probe that the model wrote, and that the audit log therefore lists.
+    pub async fn look(&self, sql: &str, rows: usize, time: Duration) -> Result<Table, QueryError> {
+        self.read(sql, Limits { rows, time, ..self.limits() }, Purpose::Look).await
+    }
+
+    async fn read(&self, sql: &str, limits: Limits, purpose: Purpose) -> Result<Table, QueryError> {
+        match &self.restriction {
+            Some(restriction) => {
+                let open = Self { restriction: None, ..self.clone() };
+                restriction.run(&open, sql, limits, purpose).boxed().await
+            }
+            None if purpose == Purpose::Answer => self.run_and_count(&self.check(sql)?, limits).await,
+            None => self.run(&self.check(sql)?, limits).await,
+        }
+    }
+
+    /// What the engine finds wrong with a query before it reads any row.
+    pub(super) async fn mistake_in(&self, sql: &CheckedSql) -> Option<QueryError> {
+        let tried = self.run(&sql.without_reading(), self.limits()).await;
+        tried.err().filter(|error| matches!(error, QueryError::Invalid(_)))
+    }
+
+    pub(super) async fn run_and_count(&self, sql: &CheckedSql, limits: Limits) -> Result<Table, QueryError> {
+        let started = Instant::now();
+        let mut table = self.run(sql, limits).await?;
         if let Some(time) = limits.time.checked_sub(started.elapsed()).filter(|_| table.truncated) {
             let limits = Limits { time, cost: limits.cost, ..Limits::default() };
             let counted = self.run(&sql.counting(table.columns.len()), limits).await;
@@ -67,21 +119,16 @@ impl Reader {
         Ok(table)
     }
 
-    /// A query with a row cap and a time limit of its own. A cut result is not counted.
-    pub async fn probe(&self, sql: &str, rows: usize, time: Duration) -> Result<Table, QueryError> {
-        self.run(&self.check(sql)?, Limits { rows, time, ..self.limits() }).await
-    }
-
     /// For each table that the engine can tell, by `sql_name`, text that changes when its rows do.
     pub async fn write_marks(&self) -> HashMap<String, String> {
         self.database.write_marks(self.catalog()).await
     }
 
-    fn check(&self, sql: &str) -> Result<CheckedSql, QueryError> {
+    pub(super) fn check(&self, sql: &str) -> Result<CheckedSql, QueryError> {
         Ok(sql::check_with(sql, self.dialect(), &self.schema.functions)?.pinned(self.now())?)
     }
 
-    async fn run(&self, sql: &CheckedSql, limits: Limits) -> Result<Table, QueryError> {
+    pub(super) async fn run(&self, sql: &CheckedSql, limits: Limits) -> Result<Table, QueryError> {
         // To the servers a limit of zero means none, and one past 24 days is an error.
         let time = limits.time.clamp(Duration::from_millis(1), Duration::from_secs(24 * 3600));
         let session = Session { limits: Limits { time, ..limits }, ..self.session.clone() };

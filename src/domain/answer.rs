@@ -44,6 +44,8 @@ pub struct Answer {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Approval {
+    /// A report's.
+    pub title: Option<String>,
     /// Exactly what will run.
     pub queries: Vec<Query>,
     /// The people and groups who may decide, by id.

@@ -119,6 +119,13 @@ impl Question {
     }
 }
 
+impl Asker {
+    /// Whether `ids` has the person's own, or that of one of their groups.
+    pub fn is_among(&self, ids: &[String]) -> bool {
+        ids.iter().any(|id| *id == self.user || self.groups.contains(id))
+    }
+}
+
 impl Ask {
     /// What the asker typed, or the words on the button.
     pub fn text(&self) -> String {

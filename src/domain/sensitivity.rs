@@ -41,6 +41,8 @@ const ABOUT: &str = "is has have had no num n count total avg max min allow allo
     show hide needs requires require accepts wants notify verified valid per";
 const NOT_PERSONAL: &str = "ip ipv4 ipv6 mac web url site memory contract wallet server host remote \
     network base wall";
+const IDS: &str =
+    "id ids uuid guid uid ref reference sha commit checksum etag revision url slug path file tx txn";
 const STREET_WORDS: &str = "street st avenue ave road rd boulevard blvd lane ln drive dr way parkway \
     pkwy court ct place terrace highway hwy";
 const KEY_PREFIXES: [&str; 12] = [
@@ -140,6 +142,17 @@ impl Sensitivity {
         }
     }
 
+    /// The same, knowing that a column which names or joins rows may well hold hashes as ids.
+    pub fn of_column_values<'a>(
+        column: &str,
+        is_key: bool,
+        values: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let is_id = is_key || name_words(column).iter().any(|word| among(IDS, word));
+        let is_hash = |text: &str| is_hash(text) && !is_issued_key(text);
+        Self::of_values(values.into_iter().map(|text| if is_id && is_hash(text) { "id" } else { text }))
+    }
+
     /// The worst that one text is or, as a note may, mentions.
     pub fn of_text(text: &str) -> Self {
         if text.len() < 6 {
@@ -173,9 +186,24 @@ fn is_credential(text: &str) -> bool {
     if text.contains(' ') {
         return false;
     }
-    let has = |test: fn(&u8) -> bool| text.as_bytes().iter().any(test);
     let is_crypt = ["$", "pbkdf2", "scrypt", "SCRAM-"].iter().any(|start| text.starts_with(start))
         && text.matches(['$', ':']).count() >= 3;
+    let has_login = text.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.split_once('@'));
+    is_crypt
+        || is_hash(text)
+        || has_login.is_some_and(|(login, _)| login.contains(':'))
+        || is_issued_key(text)
+}
+
+fn is_issued_key(text: &str) -> bool {
+    let has_prefix = KEY_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
+    text.starts_with("eyJ") && text.contains('.')
+        || has_prefix && text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// A digest, or a long run of random characters.
+fn is_hash(text: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| text.as_bytes().iter().any(test);
     let is_digest = matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128)
         && text.bytes().all(|byte| byte.is_ascii_hexdigit())
         && has(u8::is_ascii_alphabetic);
@@ -188,13 +216,7 @@ fn is_credential(text: &str) -> bool {
             let changes = text.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1]));
             changes.count() * 5 > text.len() * 2
         };
-    let has_login = text.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.split_once('@'));
-    is_crypt
-        || is_digest
-        || is_random
-        || text.starts_with("eyJ") && text.contains('.')
-        || has_login.is_some_and(|(login, _)| login.contains(':'))
-        || KEY_PREFIXES.iter().any(|prefix| text.starts_with(prefix)) && has(u8::is_ascii_digit)
+    is_digest || is_random
 }
 
 fn is_card_number(text: &str) -> bool {

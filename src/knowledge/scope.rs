@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::corpus::Corpus;
 use super::text::identifiers;
-use crate::database::Reader;
 use crate::domain::profile::{Condition, Profiles, RepeatKind, TableProfile};
+use crate::database::{Reader, Restriction};
 use crate::domain::{Catalog, ForeignKey};
 
 /// Profiles are made once, for everyone, and then cut down to what an asker may read.
@@ -17,21 +17,36 @@ pub struct Scope<'a> {
     pub visible: &'a Arc<Catalog>,
     /// Tables of which the asker may read only some rows. Nothing is told of their data.
     pub filtered: &'a [String],
+    /// Tables and columns whose values are masked, whatever their profiles make of them.
+    pub masked: &'a [(String, String)],
 }
 
 impl<'a> From<&'a Reader> for Scope<'a> {
     fn from(reader: &'a Reader) -> Self {
-        Self { whole: reader, visible: reader.catalog(), filtered: &[] }
+        let visible = reader.catalog();
+        match reader.restriction() {
+            Some(Restriction { whole, rules, .. }) => {
+                Self { whole, visible, filtered: &rules.unprofiled, masked: &rules.masked }
+            }
+            None => Self { whole: reader, visible, filtered: &[], masked: &[] },
+        }
     }
 }
 
 impl Scope<'_> {
     fn is_whole(&self) -> bool {
-        self.filtered.is_empty() && self.visible.fingerprint() == self.whole.catalog().fingerprint()
+        self.filtered.is_empty()
+            && self.masked.is_empty()
+            && self.visible.fingerprint() == self.whole.catalog().fingerprint()
     }
 
     pub(super) fn key(&self) -> (u64, u64, Vec<String>) {
-        (self.whole.catalog().fingerprint(), self.visible.fingerprint(), self.filtered.to_vec())
+        let masked = self.masked.iter().map(|(table, column)| format!("{table} {column}"));
+        (
+            self.whole.catalog().fingerprint(),
+            self.visible.fingerprint(),
+            self.filtered.iter().cloned().chain(masked).collect(),
+        )
     }
 
     fn shows_table(&self, table: &str) -> bool {
@@ -41,6 +56,7 @@ impl Scope<'_> {
 
     pub(super) fn shows(&self, table: &str, column: &str) -> bool {
         self.shows_table(table)
+            && !self.masked.iter().any(|(owner, name)| owner == table && name == column)
             && self.visible.table(table).is_some_and(|table| table.column(column).is_some())
     }
 

@@ -1,11 +1,112 @@
 //! Turns that wait for a person's approval.
 
-use super::{Service, Unavailable};
-use crate::domain::Asker;
+use itertools::Itertools;
+
+use super::{Service, Source, Unavailable};
+use crate::database::Trail;
+use crate::domain::{Action, Answer, Approval, Ask, Asker, Outcome, Query, Question};
+use crate::store::{RowsWanted, StoredTurn};
+
+const DECIDED: &str = "That has already been decided.";
+
+/// A decision that stands.
+pub(super) struct Verdict {
+    /// The waiting queries, as a question from whoever first asked for them.
+    pub question: Question,
+    pub approved: bool,
+    /// Whether the outcome must be kept from the place where it was decided.
+    pub is_private: bool,
+}
 
 impl Service {
     /// Whether `asker` may approve or reject what the answer with this id is waiting on.
-    pub async fn may_decide(&self, _answer: &str, _asker: &Asker) -> Result<(), Unavailable> {
-        Err(Unavailable("That answer is not waiting for approval.".into()))
+    pub async fn may_decide(&self, answer: &str, asker: &Asker) -> Result<(), Unavailable> {
+        let check = async {
+            let waiting = self.waiting(answer, asker).await?;
+            let is_decided = waiting.is_ok() && self.store.decision_on(answer).await?.is_some();
+            anyhow::Ok(if is_decided { Err(DECIDED) } else { waiting.map(drop) })
+        };
+        let outcome =
+            check.await.inspect_err(|error| tracing::error!("turn {answer} cannot be read: {error:#}"));
+        outcome.unwrap_or(Err(super::NO_RECORDS)).map_err(|why| Unavailable(why.into()))
+    }
+
+    async fn waiting(
+        &self,
+        id: &str,
+        asker: &Asker,
+    ) -> anyhow::Result<Result<(StoredTurn, Approval), &'static str>> {
+        let stored = self.store.turn(id, RowsWanted::First, self.now()).await?;
+        let found = stored.and_then(|turn| {
+            let source = self.sources.named(turn.answer.database.as_ref()?)?;
+            Some((turn.answer.approval.clone()?, turn, &source.policy.settings.approval))
+        });
+        let Some((approval, turn, rule)) = found else {
+            return Ok(Err("That answer is not waiting for approval."));
+        };
+        Ok(self.people.admit(asker).and_then(|()| match () {
+            () if !asker.is_among(&rule.approvers) => Err("Only a named approver can decide on that."),
+            () if rule.second_person && asker.user == turn.question.asker.user => {
+                Err("You asked for this, so another approver must decide.")
+            }
+            () if self.now() >= approval.expires_at => Err("That request has expired. Please ask again."),
+            () => Ok((turn, approval)),
+        }))
+    }
+
+    /// Only one turn can ever decide, though after a crash that turn may be asked again.
+    pub(super) async fn decide(
+        &self,
+        deciding: &Question,
+        id: &str,
+        approved: bool,
+    ) -> anyhow::Result<Result<Verdict, &'static str>> {
+        let (StoredTurn { question: first, answer, .. }, approval) =
+            match self.waiting(id, &deciding.asker).await? {
+                Ok(waiting) => waiting,
+                Err(why) => return Ok(Err(why)),
+            };
+        if !self.store.claim_decision(id, &deciding.id).await? {
+            return Ok(Err(DECIDED));
+        }
+        let (asker, decider) = (&first.asker, &deciding.asker);
+        let is_elsewhere =
+            asker.channel != decider.channel || asker.channel.is_none() && asker.user != decider.user;
+        let ask = Ask::Replay { database: answer.database, title: approval.title, queries: approval.queries };
+        let question = Question { id: deciding.id.clone(), ask, context: Vec::new(), ..first };
+        Ok(Ok(Verdict { question, approved, is_private: is_elsewhere || answer.private_to.is_some() }))
+    }
+
+    /// What to say in place of `planned`, some of whose queries were held and so have no rows.
+    pub(super) fn pause(
+        &self,
+        source: &Source,
+        question: &Question,
+        planned: Answer,
+        trail: &Trail,
+    ) -> Answer {
+        let rule = &source.policy.settings.approval;
+        let results = planned.results.into_iter().filter(|result| !result.failed);
+        let mut queries = results.map(|result| result.query).collect_vec();
+        if queries.is_empty() {
+            let held = trail.attempts().into_iter().rfind(|attempt| attempt.outcome == Outcome::Held);
+            queries.extend(held.map(|held| Query {
+                sql: held.sql,
+                title: question.ask.text(),
+                ..Query::default()
+            }));
+        }
+        let (subject, who) = (
+            if queries.len() > 1 { "These queries need" } else { "This query needs" },
+            if rule.second_person { " from a second person" } else { "" },
+        );
+        let approval = Approval {
+            title: planned.title,
+            queries,
+            approvers: rule.approvers.clone(),
+            expires_at: self.now() + (rule.expires_hours * 3600.0) as i64,
+        };
+        let text = format!("{subject} approval{who}. The request expires in {} hours.", rule.expires_hours);
+        Answer { action: Action::Query, approval: Some(approval), ..Answer::refused(text) }
     }
 }

@@ -1,34 +1,44 @@
 //! One turn: admit the question, load its history, run the agent, record the answer.
 
 mod approval;
+mod audience;
+mod entry;
 mod people;
+mod run;
 mod safety;
 mod sources;
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::num::NonZeroU32;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
-use async_trait::async_trait;
 use futures::FutureExt;
-use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
 pub use safety::{Protected, Safety};
 pub use sources::{Source, Sources};
 
-use crate::agent::{Archive, Meter, Turn, gate};
-use crate::database::{Limits, QueryError, Reader};
-use crate::domain::{Answer, Ask, Asker, Clock, Event, Progress, QueryResult, Question, ResultRef, Subject};
+use self::approval::Verdict;
+use self::audience::is_open_to;
+use self::entry::Entry;
+use self::run::Run;
+use crate::access::{BudgetSettings, Budgets, Clearance, People, Retention};
+use crate::agent::gate;
+use crate::database::{Limits, QueryError, Reader, Terms};
+use crate::domain::{
+    Answer, Ask, Asker, Clock, Decision, Origin, Progress, QueryResult, Question, ResultRef, Status, Subject,
+};
 use crate::knowledge::{Knowledge, SavedReport};
 use crate::model::Model;
 use crate::store::{RowsWanted, Store, StoredTurn};
 
 /// Each turn's title restates the question whole, so older turns add little.
 const HISTORY_TURNS: u32 = 6;
-/// After the model's deadline, time to draw and show rows that were already fetched.
-const GRACE: Duration = Duration::from_secs(5);
 
 const NOT_FOUND: &str = "I can't find that answer. Please ask again.";
+const NOT_YOURS: &str =
+    "That answer holds data that you, or this channel, may not see. Ask the question yourself.";
+const NO_RECORDS: &str = "I couldn't read my own records, so I can't answer just now.";
 
 type Observer = Box<dyn Fn(&Question, &Answer) + Send + Sync>;
 
@@ -37,6 +47,10 @@ pub struct Service {
     store: Store,
     clock: Clock,
     limits: TurnLimits,
+    people: People,
+    budgets: Budgets,
+    retention: Retention,
+    operator: String,
     observers: RwLock<Vec<Observer>>,
 }
 
@@ -48,14 +62,35 @@ pub struct TurnLimits {
     pub rows_kept: Duration,
 }
 
+/// What holds for every database.
+pub struct HouseRules {
+    pub people: People,
+    pub budgets: BudgetSettings,
+    pub retention: Retention,
+    /// The name under which the terminal's turns are logged.
+    pub operator: String,
+}
+
 /// Why something stored cannot be shown, as a sentence for the asker.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Unavailable(String);
 
 impl Service {
-    pub fn new(sources: Sources, store: Store, clock: Clock, limits: TurnLimits) -> Self {
-        Self { sources, store, clock, limits, observers: RwLock::default() }
+    pub fn new(sources: Sources, store: Store, clock: Clock, limits: TurnLimits, house: HouseRules) -> Self {
+        let HouseRules { people, budgets, retention, operator } = house;
+        let budgets = Budgets::new(budgets, store.clone());
+        Self {
+            sources,
+            store,
+            clock,
+            limits,
+            people,
+            budgets,
+            retention,
+            operator,
+            observers: RwLock::default(),
+        }
     }
 
     /// Tells `observer` of every turn that ends from now on.
@@ -69,7 +104,7 @@ impl Service {
         let outcome = self.answer_once(&question, progress).instrument(span).boxed().await;
         let answer = outcome.unwrap_or_else(|error| {
             tracing::error!("turn {} failed: {error:#}", question.id);
-            let failed = Answer::failed("I couldn't read my own records, so I can't answer just now.");
+            let failed = Answer::failed(NO_RECORDS);
             Answer { id: question.id.clone(), ..failed }
         });
         for observer in self.observers.read().unwrap_or_else(PoisonError::into_inner).iter() {
@@ -78,36 +113,120 @@ impl Service {
         answer
     }
 
-    async fn answer_once(&self, question: &Question, progress: &Progress) -> anyhow::Result<Answer> {
-        let now = self.now();
-        if let Some(stored) = self.store.turn(&question.id, RowsWanted::AllAndCharts, now).await?
-            && !stored.rows_expired
-        {
-            return Ok(stored.answer);
+    async fn answer_once(&self, asked: &Question, progress: &Progress) -> anyhow::Result<Answer> {
+        let mut entry = Entry::new(self, asked);
+        if let Err(why) = self.people.admit(&asked.asker) {
+            return entry.turn_away(Decision::NotAdmitted, why).await;
+        }
+        let verdict = match &asked.ask {
+            Ask::Decide { answer, approve } => match self.decide(asked, answer, *approve).await? {
+                Ok(verdict) => Some(verdict),
+                Err(why) => return entry.turn_away(Decision::Refused, why).await,
+            },
+            _ => None,
+        };
+        let question = verdict.as_ref().map_or(asked, |verdict| &verdict.question);
+        let (asker, now) = (&question.asker, self.now());
+        match self.store.turn(&question.id, RowsWanted::AllAndCharts, now).await? {
+            Some(stored) if stored.question.asker.user != asker.user || !is_open_to(&stored, asker) => {
+                return entry.turn_away(Decision::Refused, NOT_YOURS).await;
+            }
+            Some(stored) if !stored.rows_expired => {
+                entry.discard();
+                return Ok(stored.answer);
+            }
+            _ => {}
         }
         if let Ask::Question(text) | Ask::Report(text) = &question.ask
             && let Some(refusal) = gate::refusal(text, self.limits.question_characters)
         {
-            // Not recorded, so that it never reaches the model as history.
-            return Ok(Answer { id: question.id.clone(), ..Answer::refused(refusal) });
+            return entry.turn_away(Decision::Refused, refusal).await;
         }
-        let mut history = self.store.recent_turns(&question.conversation, HISTORY_TURNS, now).await?;
-        let answer = match self.choose_source(question, &history).await? {
-            Ok((source, ask)) => {
-                history.retain(|turn| turn.answer.database.as_ref() == Some(&source.name));
-                self.run_agent(source, &Question { ask, ..question.clone() }, &history, progress).await
+        // A schedule has limits of its own, and what was approved has been counted once.
+        if asker.origin != Origin::Terminal && !matches!(question.ask, Ask::Replay { .. }) {
+            if let Err(why) = self.budgets.take(asker, self.clock.now()).await? {
+                return entry.turn_away(Decision::OverBudget, why).await;
             }
-            Err(instead) => Answer { id: question.id.clone(), ..*instead },
-        };
-
-        let expires = now + self.limits.rows_kept.as_secs() as i64;
-        if let Err(error) = self.store.save_turn(question, &answer, now, expires).await {
-            tracing::error!("the turn was not recorded: {error:#}");
-            let mut answer = answer;
-            answer.notes.push("This answer could not be saved, so a follow-up will not know of it.".into());
-            return Ok(answer);
+            entry.record.charged = true;
         }
-        tracing::info!(status = ?answer.status, model_calls = answer.usage.model_calls, "answered");
+        let (answer, clearance) = self.work_out(question, verdict.as_ref(), &mut entry, progress).await?;
+        self.keep(question, answer, &clearance, verdict.as_ref(), entry).await
+    }
+
+    async fn work_out(
+        &self,
+        question: &Question,
+        verdict: Option<&Verdict>,
+        entry: &mut Entry<'_>,
+        progress: &Progress,
+    ) -> anyhow::Result<(Answer, Clearance)> {
+        let mut history = self.store.recent_turns(&question.conversation, HISTORY_TURNS, self.now()).await?;
+        history.retain(|turn| is_open_to(turn, &question.asker));
+        let is_private = verdict.is_some_and(|verdict| verdict.is_private);
+        let (mut answer, clearance) = match self.choose_source(question, &history).await? {
+            _ if verdict.is_some_and(|verdict| !verdict.approved) => {
+                (Answer::refused("That was rejected, so I didn't run it."), Clearance::default())
+            }
+            Ok((source, ask)) => {
+                entry.record.database = Some(source.name.clone());
+                entry.record.roles =
+                    source.policy.grant_of(&question.asker).map(|grant| grant.names).unwrap_or_default();
+                let (question, is_approved) = (&Question { ask, ..question.clone() }, verdict.is_some());
+                Run { service: self, source, question, entry, is_approved, is_private }
+                    .answer(history, progress)
+                    .await
+            }
+            Err(instead) => (*instead, Clearance::default()),
+        };
+        answer.id = question.id.clone();
+        answer.private_to = answer.private_to.or(is_private.then(|| question.asker.user.clone()));
+        Ok((answer, clearance))
+    }
+
+    /// Stores the answer and its audit entry together. Only the terminal is shown one without them.
+    async fn keep(
+        &self,
+        question: &Question,
+        mut answer: Answer,
+        clearance: &Clearance,
+        verdict: Option<&Verdict>,
+        mut entry: Entry<'_>,
+    ) -> anyhow::Result<Answer> {
+        let rows = answer
+            .results
+            .iter()
+            .map(|result| result.table.total_rows.unwrap_or(result.table.rows.len() as u64));
+        (entry.record.rows, entry.record.private) = (rows.sum(), answer.private_to.is_some());
+        let mut record = entry.close(match (verdict, answer.status) {
+            (Some(Verdict { approved: true, .. }), _) => Decision::Approved,
+            (Some(_), _) => Decision::Rejected,
+            _ if answer.approval.is_some() => Decision::Held,
+            (_, Status::Answered) => Decision::Answered,
+            (_, Status::Clarify) => Decision::Clarify,
+            (_, Status::Refused) => Decision::Refused,
+            (_, Status::Failed) => Decision::Failed,
+        });
+        if verdict.is_some() {
+            record.question =
+                format!("{}: {} (asked by {})", record.question, question.ask.text(), question.asker.user);
+        }
+        let expires = record.at + self.limits.rows_kept.as_secs() as i64;
+        match self
+            .store
+            .save_turn(question, &answer, &serde_json::to_string(clearance)?, &record, expires)
+            .await
+        {
+            Ok(()) => {
+                tracing::info!(status = ?answer.status, model_calls = answer.usage.model_calls, "answered")
+            }
+            Err(error) if question.asker.origin == Origin::Terminal => {
+                tracing::error!("the turn was not recorded: {error:#}");
+                answer
+                    .notes
+                    .push("This answer could not be saved, so a follow-up will not know of it.".into());
+            }
+            Err(error) => return Err(error),
+        }
         Ok(answer)
     }
 
@@ -138,60 +257,14 @@ impl Service {
             .ok_or_else(|| Box::new(Answer::failed(NOT_FOUND))))
     }
 
-    async fn run_agent(
-        &self,
-        source: &Source,
-        question: &Question,
-        history: &[StoredTurn],
-        listener: &Progress,
-    ) -> Answer {
-        let (meter, steps) = (Meter::default(), Arc::new(Mutex::new(Vec::new())));
-        let sign = {
-            let (id, name, source_note) = (question.id.clone(), source.name.clone(), source.note.clone());
-            move |mut answer: Answer| {
-                answer.id = id.clone();
-                answer.database = Some(name.clone());
-                answer.notes.extend(source_note.clone().filter(|_| !answer.results.is_empty()));
-                answer
-            }
-        };
-        let progress = Progress::new({
-            let (listener, steps, sign) = (listener.clone(), steps.clone(), sign.clone());
-            move |event| match event {
-                Event::Draft(draft) => {
-                    listener.send(Event::Draft(Arc::new(sign(Arc::unwrap_or_clone(draft)))))
-                }
-                Event::Finished(time) => {
-                    steps.lock().unwrap_or_else(PoisonError::into_inner).push(time);
-                    listener.send(event);
-                }
-                _ => listener.send(event),
-            }
-        });
-        let deadline = Instant::now() + self.limits.time;
-        let working = async {
-            let reader = self.reader_of(source, &question.asker).await?;
-            let archive = &Records { service: self, asker: &question.asker };
-            let (agent, reader, progress, meter) = (&source.agent, &reader, &progress, &meter);
-            Ok::<_, QueryError>(
-                Turn { agent, question, reader, history, archive, progress, meter, deadline }.answer().await,
-            )
-        };
-        let answer = match timeout_at(deadline + GRACE, working.boxed()).await {
-            Ok(Ok(answer)) => answer,
-            Ok(Err(error)) => Answer::failed(error.to_string()),
-            Err(_) => Answer::failed(format!(
-                "That took longer than the {} seconds allowed for one question, so I stopped.",
-                self.limits.time.as_secs_f64()
-            )),
-        };
-        let steps = steps.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        Answer { usage: meter.total(), steps, ..sign(answer) }
-    }
-
-    /// One result of an earlier answer, with all its rows.
+    /// One result of an earlier answer, with all its rows, if both the asker and their channel may see it.
     pub async fn stored_result(&self, of: &ResultRef, asker: &Asker) -> Result<QueryResult, Unavailable> {
-        let stored = Records { service: self, asker }.turn(&of.answer).await.map_err(Unavailable)?;
+        let stored = self.stored_turn(&of.answer).await.map_err(Unavailable)?;
+        let source = stored.answer.database.as_ref().and_then(|name| self.sources.named(name));
+        let source = source.ok_or_else(|| Unavailable(NOT_FOUND.into()))?;
+        if !self.may_see(source, asker, &stored).await.map_err(|error| Unavailable(error.to_string()))? {
+            return Err(Unavailable(NOT_YOURS.into()));
+        }
         if stored.rows_expired {
             return Err(Unavailable(
                 "Those rows have expired. Run the question again to get fresh ones.".into(),
@@ -207,6 +280,10 @@ impl Service {
 
     /// Deletes what has been kept long enough.
     pub async fn tidy(&self) -> anyhow::Result<()> {
+        // A clock that is set ahead for an evaluation must not erase the real record.
+        let now = self.now().min(chrono::Utc::now().timestamp());
+        let before = |days: NonZeroU32| now - i64::from(days.get()) * 24 * 3600;
+        self.store.drop_older(before(self.retention.history_days), before(self.retention.audit_days)).await?;
         self.store.drop_expired_rows(self.now()).await
     }
 
@@ -215,8 +292,14 @@ impl Service {
         self.reader_of(&self.sources.all[0], asker).await
     }
 
-    pub async fn reader_of(&self, source: &Source, _asker: &Asker) -> Result<Reader, QueryError> {
-        Reader::open(source.database.clone(), self.limits.query, self.clock.now()).await
+    /// Its catalog and its queries obey the asker's policy.
+    pub async fn reader_of(&self, source: &Source, asker: &Asker) -> Result<Reader, QueryError> {
+        Ok(self.audience(source, asker).await?.reader(source, self.terms(source, asker), Arc::default()))
+    }
+
+    fn terms(&self, source: &Source, asker: &Asker) -> Terms {
+        let queues = if asker.origin == Origin::Terminal { Vec::new() } else { self.budgets.queues(asker) };
+        Terms { withholds_values: !source.policy.settings.send_values, queues, ..Terms::default() }
     }
 
     pub fn sources(&self) -> &Sources {
@@ -242,21 +325,5 @@ impl Service {
 
     fn now(&self) -> i64 {
         self.clock.now().timestamp()
-    }
-}
-
-/// The stored turns that one asker may read.
-struct Records<'a> {
-    service: &'a Service,
-    asker: &'a Asker,
-}
-
-#[async_trait]
-impl Archive for Records<'_> {
-    async fn turn(&self, id: &str) -> Result<StoredTurn, String> {
-        let stored = self.service.store.turn(id, RowsWanted::AllAndCharts, self.service.now()).await;
-        let stored = stored.inspect_err(|error| tracing::error!("turn {id} cannot be read: {error:#}"));
-        let in_view = |stored: &StoredTurn| stored.question.asker.origin == self.asker.origin;
-        stored.ok().flatten().filter(in_view).ok_or_else(|| NOT_FOUND.into())
     }
 }

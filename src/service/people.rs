@@ -1,30 +1,37 @@
 //! What front ends ask about a person.
 
+use itertools::Itertools;
+
 use super::{Service, Unavailable};
-use crate::domain::{Asker, Origin};
+use crate::domain::Asker;
 
 impl Service {
     /// Whether `asker` gets any data where they are asking.
-    pub fn admits(&self, _asker: &Asker) -> Result<(), Unavailable> {
-        Ok(())
+    pub fn admits(&self, asker: &Asker) -> Result<(), Unavailable> {
+        self.people.admit(asker).map_err(|why| Unavailable(why.into()))
     }
 
     /// May manage what other people own.
     pub fn is_admin(&self, asker: &Asker) -> bool {
-        asker.origin == Origin::Terminal || asker.is_manager
+        self.people.is_admin(asker)
     }
 
     /// May teach definitions and approve examples.
     pub fn is_curator(&self, asker: &Asker) -> bool {
-        self.is_admin(asker)
+        self.people.is_curator(asker)
     }
 
-    pub fn has_role(&self, _name: &str) -> bool {
-        false
+    pub fn has_role(&self, name: &str) -> bool {
+        self.sources.all.iter().any(|source| source.policy.settings.roles.contains_key(name))
     }
 
-    /// Every id that the policy lists as a group, so that a front end looks up no others.
+    /// Every id in the settings that may be a group's, so that a front end looks up no others.
     pub fn named_groups(&self) -> Vec<String> {
-        Vec::new()
+        let in_policies = self.sources.all.iter().flat_map(|source| source.policy.named_ids());
+        let all = in_policies.chain(&self.people.admins).chain(&self.people.curators);
+        // A Slack user group's id starts with S, and a Discord role's is a number.
+        let may_be_group = |id: &&String| id.starts_with('S') || id.parse::<u64>().is_ok();
+        let groups = self.sources.all.iter().flat_map(|source| source.policy.settings.roles.values());
+        all.filter(may_be_group).chain(groups.flat_map(|role| &role.groups)).unique().cloned().collect()
     }
 }

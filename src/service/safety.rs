@@ -1,14 +1,28 @@
 //! What must hold before Tally serves other people.
 
+use std::collections::HashMap;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use itertools::Itertools;
+
 use super::{Service, Source};
-use crate::database::{Privileges, QueryError};
+use crate::access::Rights;
+use crate::database::{Privileges, QueryError, Reader};
+use crate::domain::TableDef;
+use crate::sql::policy::{Content, Level};
+
+/// A table that is not sampled in this time is sampled before it is first read.
+const SAMPLING_TIME: Duration = Duration::from_secs(3);
+const TABLES_AT_ONCE: usize = 2;
 
 /// The state of one database's fences.
 #[derive(Clone, Debug, Default)]
 pub struct Safety {
     pub privileges: Privileges,
     pub protected: Vec<Protected>,
-    /// What the policy names that the database does not have, as sentences.
+    /// Where the policy does not fit the database, as sentences.
     pub mistakes: Vec<String>,
 }
 
@@ -22,21 +36,95 @@ pub struct Protected {
 
 impl Service {
     pub async fn safety(&self, source: &Source) -> Result<Safety, QueryError> {
-        Ok(Safety { privileges: source.database.privileges().await?, ..Safety::default() })
+        let privileges = source.database.privileges().await?;
+        let mut mistakes = self.faults_in_policy(source).await?;
+        let (reader, _) = self.open(source, &source.policy.unconfined()).await?;
+        mistakes.extend(source.policy.idle_names(reader.catalog()));
+        Ok(Safety { privileges, protected: protected(source, &reader).await, mistakes })
     }
 
     /// Logs what is protected. The error says why Tally must not serve, and how to mend that.
     pub async fn check_before_serving(&self) -> Result<(), String> {
         for source in &self.sources.all {
-            let Ok(Safety { privileges, .. }) = self.safety(source).await else { continue };
-            if !privileges.excess.is_empty() {
-                let (user, excess) = (privileges.user, privileges.excess.join(", "));
-                return Err(format!(
-                    "{user} {excess}. Make a role that only reads:\n\n{}",
-                    privileges.role_sql
-                ));
+            source.awaits_check.store(true, Ordering::Release);
+            match self.check_once(source).await {
+                Ok(verdict) => verdict?,
+                Err(error) => {
+                    tracing::warn!("{} will be checked before its first question. {error}", source.name)
+                }
             }
         }
         Ok(())
     }
+
+    /// Does nothing unless Tally is serving, and the database has yet to pass.
+    pub(super) async fn check_once(&self, source: &Source) -> Result<Result<(), String>, QueryError> {
+        if !source.awaits_check.load(Ordering::Acquire) {
+            return Ok(Ok(()));
+        }
+        let (name, Privileges { user, excess, role_sql }) =
+            (&source.name, source.database.privileges().await?);
+        if !excess.is_empty() {
+            return Ok(Err(format!(
+                "the database user {user} {}, so Tally will not serve with it. \
+                 Make a role that can only read, and put that in the URL:\n\n{role_sql}",
+                excess.join(", ")
+            )));
+        }
+        if let Some(fault) = self.faults_in_policy(source).await?.into_iter().next() {
+            return Ok(Err(fault));
+        }
+        let (reader, _) = self.open(source, &source.policy.unconfined()).await?;
+        if source.awaits_check.swap(false, Ordering::AcqRel) {
+            source.policy.idle_names(reader.catalog()).iter().for_each(|idle| tracing::warn!("{idle}"));
+            let protected = protected(source, &reader).await;
+            for (denied, what) in [(true, "denied"), (false, "masked")] {
+                let mut columns = protected.iter().filter(|own| own.denied == denied).map(|own| &own.column);
+                let list = Some(columns.join(", ")).filter(|list| !list.is_empty());
+                tracing::info!(database = name, "columns {what}: {}", list.as_deref().unwrap_or("none"));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// What would stop someone's every query.
+    async fn faults_in_policy(&self, source: &Source) -> Result<Vec<String>, QueryError> {
+        let mut faults = Vec::new();
+        for grant in [source.policy.unconfined()].into_iter().chain(source.policy.each_role()) {
+            let (own, whole) = self.open(source, &grant).await?;
+            faults.extend(source.policy.rights(grant, own.catalog(), whole.catalog()).await.err());
+        }
+        Ok(faults.iter().map(ToString::to_string).unique().collect())
+    }
+}
+
+/// What is protected from everyone whose role does not say otherwise.
+async fn protected(source: &Source, reader: &Reader) -> Vec<Protected> {
+    let (policy, catalog) = (&source.policy, reader.catalog());
+    let Ok(Rights { rules, .. }) = policy.rights(policy.unconfined(), catalog, catalog).await else {
+        return Vec::new();
+    };
+    let stored = rules.catalog.tables().iter().filter(|table| !table.is_view());
+    let sample = async |table: &TableDef| {
+        (table.sql_name.clone(), policy.examiner.contents(reader, &table.sql_name).await)
+    };
+    let sampling = stream::iter(stored.map(sample).collect_vec()).buffer_unordered(TABLES_AT_ONCE);
+    let sampled: HashMap<_, _> = sampling.take_until(tokio::time::sleep(SAMPLING_TIME)).collect().await;
+    let mut found = Vec::new();
+    for table in rules.catalog.tables() {
+        let (rule, contents) = (&rules.tables[&table.sql_name], sampled.get(&table.sql_name));
+        let by_content = table.columns.iter().zip(&rule.columns).filter_map(|(column, rule)| {
+            let content = contents.and_then(|contents| contents.as_ref().ok()?.get(&column.name));
+            match (rule.level, content) {
+                (Level::Allowed, _) | (Level::Ordinary, None) => None,
+                (Level::Ordinary | Level::Contact, Some(Content::Flags)) => None,
+                (_, content) => Some((&column.name, content == Some(&Content::Secret))),
+            }
+        });
+        let all = rule.denied.iter().map(|name| (name, true)).chain(by_content);
+        found.extend(
+            all.map(|(name, denied)| Protected { column: format!("{}.{name}", table.sql_name), denied }),
+        );
+    }
+    found
 }

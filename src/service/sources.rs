@@ -1,7 +1,9 @@
 //! The databases of one bot, and which of them a question is about.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
+use crate::access::Policy;
 use crate::agent::Agent;
 use crate::database::Database;
 use crate::domain::{Action, Answer, Ask, Question, Status};
@@ -15,6 +17,9 @@ pub struct Source {
     pub name: String,
     pub database: Arc<dyn Database>,
     pub agent: Agent,
+    pub policy: Policy,
+    /// Set while Tally serves and has yet to see that this database is safe to serve.
+    pub awaits_check: AtomicBool,
     /// Channels whose questions go here unless they name another database.
     pub channels: Vec<String>,
     /// Said under every answer that has rows.

@@ -68,6 +68,13 @@ impl CheckedSql {
             .fold(column.to_owned(), |name, (pinned, original)| name.replace(pinned, original))
     }
 
+    /// A query that has this one's mistakes, and reads no row.
+    pub fn without_reading(&self) -> Self {
+        let text =
+            format!("SELECT 1 FROM (SELECT 1 AS one) AS tally_one WHERE 1 = 0 AND EXISTS ({})", self.text);
+        Self { text, dialect: self.dialect, rewritten: Vec::new() }
+    }
+
     /// A query for the number of rows in this one, which has `columns` columns.
     pub fn counting(&self, columns: usize) -> Self {
         let query = &self.text;

@@ -7,6 +7,7 @@ mod functions;
 mod guard;
 mod lexer;
 mod misreadings;
+pub mod policy;
 mod refusal;
 pub mod resolve;
 mod respell;

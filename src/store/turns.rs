@@ -7,7 +7,8 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::Store;
-use crate::domain::{Answer, Question};
+use super::access::insert_record;
+use crate::domain::{Answer, Question, Record};
 
 /// Enough for a follow-up such as "and the third one?".
 const ROWS_IN_HISTORY: usize = 10;
@@ -18,6 +19,8 @@ pub struct StoredTurn {
     pub answer: Answer,
     /// The results have their columns and counts, but no rows or pictures.
     pub rows_expired: bool,
+    /// What it takes to be shown this turn, in the policy's own form.
+    pub clearance: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +35,8 @@ impl Store {
         &self,
         question: &Question,
         answer: &Answer,
-        now: i64,
+        clearance: &str,
+        record: &Record,
         rows_expire: i64,
     ) -> Result<()> {
         let mut outline = answer.clone();
@@ -43,20 +47,23 @@ impl Store {
             }
         }
         let mut transaction = self.pool.begin().await?;
+        insert_record(&mut transaction, record).await?;
         let inserted = sqlx::query(
-            "INSERT INTO turns (id, conversation, position, asked_at, question, answer)
-             VALUES ($1, $2, (SELECT coalesce(max(position), 0) + 1 FROM turns WHERE conversation = $2), $3, $4, $5)
+            "INSERT INTO turns (id, conversation, position, asked_at, question, answer, asker, clearance)
+             VALUES ($1, $2, (SELECT coalesce(max(position), 0) + 1 FROM turns WHERE conversation = $2), $3, $4, $5, $6, $7)
              ON CONFLICT (id) DO NOTHING",
         )
         .bind(&question.id)
         .bind(&question.conversation)
-        .bind(now)
+        .bind(record.at)
         .bind(serde_json::to_string(question)?)
         .bind(serde_json::to_string(&outline)?)
+        .bind(if question.asker.user.is_empty() { &record.user } else { &question.asker.user })
+        .bind(clearance)
         .execute(&mut *transaction)
         .await?;
         if inserted.rows_affected() == 0 {
-            return Ok(());
+            return Ok(transaction.commit().await?);
         }
         for (position, result) in (0_i64..).zip(&answer.results) {
             let chart = result.chart.clone().unwrap_or_default();
@@ -78,7 +85,7 @@ impl Store {
     }
 
     pub async fn turn(&self, id: &str, wanted: RowsWanted, now: i64) -> Result<Option<StoredTurn>> {
-        let query = sqlx::query("SELECT question, answer FROM turns WHERE id = $1").bind(id);
+        let query = sqlx::query("SELECT question, answer, clearance FROM turns WHERE id = $1").bind(id);
         match query.fetch_optional(&self.pool).await? {
             Some(row) => Ok(Some(self.with_rows(&row, wanted, now).await?)),
             None => Ok(None),
@@ -88,7 +95,7 @@ impl Store {
     /// The last `most` turns of a conversation, oldest first, each with its first rows.
     pub async fn recent_turns(&self, conversation: &str, most: u32, now: i64) -> Result<Vec<StoredTurn>> {
         let rows = sqlx::query(
-            "SELECT question, answer FROM turns WHERE conversation = $1 ORDER BY position DESC LIMIT $2",
+            "SELECT question, answer, clearance FROM turns WHERE conversation = $1 ORDER BY position DESC LIMIT $2",
         )
         .bind(conversation)
         .bind(i64::from(most))
@@ -126,6 +133,6 @@ impl Store {
                 chart.png = row.try_get::<Vec<u8>, _>("png")?.into();
             }
         }
-        Ok(StoredTurn { question, answer, rows_expired })
+        Ok(StoredTurn { question, answer, rows_expired, clearance: turn.try_get("clearance")? })
     }
 }

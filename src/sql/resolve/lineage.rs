@@ -26,19 +26,24 @@ impl<'c> Resolved<'c> {
 
     /// Every column whose values go into `expr`. A view's column is listed with those behind it.
     pub fn base_columns(&self, expr: ExprId) -> Vec<BaseColumn<'c>> {
+        self.base_columns_short_of(expr, &|_| false)
+    }
+
+    /// The same, without looking inside the expressions at which it `stops`.
+    pub fn base_columns_short_of(&self, expr: ExprId, stops: &dyn Fn(&Kind) -> bool) -> Vec<BaseColumn<'c>> {
         let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![expr]);
         while let Some(next) = pending.pop() {
-            if !seen.insert(next) {
+            if !seen.insert(next) || stops(&self[next].kind) {
                 continue;
             }
             pending.extend(&self[next].children);
             match &self[next].kind {
                 Kind::Column(fields) => {
                     for &Field { relation, column } in fields {
-                        self.follow(relation, Some(column), &mut pending, &mut found);
+                        self.follow(relation, Some(column), stops, &mut pending, &mut found);
                     }
                 }
-                Kind::Row(relation) => self.follow(*relation, None, &mut pending, &mut found),
+                Kind::Row(relation) => self.follow(*relation, None, stops, &mut pending, &mut found),
                 Kind::Output(output) => pending.push(*output),
                 Kind::Either(sources) => pending.extend(sources),
                 Kind::Subquery(query) | Kind::InQuery { query, .. } => {
@@ -61,6 +66,7 @@ impl<'c> Resolved<'c> {
         &self,
         relation: RelationId,
         column: Option<usize>,
+        stops: &dyn Fn(&Kind) -> bool,
         pending: &mut Vec<ExprId>,
         found: &mut Vec<BaseColumn<'c>>,
     ) {
@@ -77,7 +83,9 @@ impl<'c> Resolved<'c> {
                     // A catalog that hides some of a view's columns has moved the rest.
                     let aligned = view[view.top()].outputs.len() == table.columns.len();
                     let outputs = view.outputs(view.top(), column.filter(|_| aligned));
-                    found.extend(outputs.into_iter().flat_map(|output| view.base_columns(output)));
+                    found.extend(
+                        outputs.into_iter().flat_map(|output| view.base_columns_short_of(output, stops)),
+                    );
                 }
             }
             Source::Cte(block) | Source::Subquery(block) => pending.extend(self.outputs(*block, column)),

@@ -4,9 +4,12 @@ CREATE TABLE turns (
     position BIGINT NOT NULL,
     asked_at BIGINT NOT NULL,
     question TEXT NOT NULL,
-    answer TEXT NOT NULL
+    answer TEXT NOT NULL,
+    asker TEXT NOT NULL,
+    clearance TEXT NOT NULL
 );
 CREATE INDEX turns_by_conversation ON turns (conversation, position);
+CREATE INDEX turns_by_age ON turns (asked_at);
 
 -- Apart from the turn, so that rows expire and history loads without them.
 CREATE TABLE turn_rows (

@@ -53,7 +53,7 @@ async fn what_an_asker_cannot_read_is_absent_from_recall() {
         .iter_mut()
         .for_each(|table| table.columns.retain(|column| !["zone", "charge_total"].contains(&&*column.name)));
     let visible = Arc::new(Catalog::new(whole.dialect(), tables));
-    let scope = Scope { whole: &whole, visible: &visible, filtered: &["scans".into()] };
+    let scope = Scope { whole: &whole, visible: &visible, filtered: &["scans".into()], masked: &[] };
 
     let (question, progress) = ("Claims in nord and Kiel", Progress::default());
     let open = knowledge.recall(&whole, question, &[], &progress).await;

@@ -1,0 +1,58 @@
+//! The `[access]` table of `tally.toml`: who is served at all, and who runs the bot.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{Asker, Origin, Standing};
+
+/// Each list holds ids. In the first three, `*` stands for any.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct People {
+    pub guests: Vec<String>,
+    pub outsiders: Vec<String>,
+    pub shared_channels: Vec<String>,
+    pub admins: Vec<String>,
+    pub curators: Vec<String>,
+}
+
+impl People {
+    /// The error says why not, to the asker.
+    pub fn admit(&self, asker: &Asker) -> Result<(), &'static str> {
+        const UNKNOWN: &str =
+            "I couldn't check who may see this, so I can't answer just now. Please try again.";
+        if matches!(asker.origin, Origin::Terminal | Origin::Http) {
+            return Ok(());
+        }
+        let lists = |list: &[String], id: &str| list.iter().any(|listed| listed == "*" || listed == id);
+        match asker.standing {
+            Standing::Unknown => return Err(UNKNOWN),
+            Standing::Guest if !lists(&self.guests, &asker.user) => {
+                return Err(
+                    "I don't share data with guests. Whoever runs Tally can allow that in access.guests.",
+                );
+            }
+            Standing::External if !lists(&self.outsiders, &asker.user) => {
+                return Err("I don't share data with people from other organisations. \
+                            Whoever runs Tally can allow that in access.outsiders.");
+            }
+            _ => {}
+        }
+        match (&asker.channel, asker.channel_standing) {
+            (None, _) | (_, Standing::Member) => Ok(()),
+            (_, Standing::Unknown) => Err(UNKNOWN),
+            (Some(channel), _) if lists(&self.shared_channels, channel) => Ok(()),
+            _ => Err("This channel is shared outside the organisation, so I don't post data here. \
+                      Ask me in a direct message, or have it allowed in access.shared_channels."),
+        }
+    }
+
+    pub fn is_admin(&self, asker: &Asker) -> bool {
+        asker.origin == Origin::Terminal
+            || asker.is_among(&self.admins)
+            || self.admins.is_empty() && asker.is_manager
+    }
+
+    pub fn is_curator(&self, asker: &Asker) -> bool {
+        asker.origin == Origin::Terminal || asker.is_among(&self.curators)
+    }
+}

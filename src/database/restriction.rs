@@ -1,0 +1,224 @@
+//! A policy, as it applies to the queries of one turn.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures::future::try_join_all;
+use tokio::sync::Semaphore;
+
+use super::{Examiner, Limits, QueryError, Reader};
+use crate::domain::{Attempt, Column, ColumnType, Outcome, Table};
+use crate::sql::policy::{Admitted, Denial, Read, Reading, Rules};
+use crate::sql::{CheckedSql, Refusal};
+
+/// Failures on a row that can be named without quoting it.
+const HARMLESS_FAILURES: [&str; 5] = [
+    "division by zero",
+    "more than one row",
+    "more than 1 row",
+    "integer overflow",
+    "a single row is larger than the limit",
+];
+
+pub struct Restriction {
+    pub rules: Arc<Rules>,
+    pub examiner: Arc<Examiner>,
+    /// Reads everything, and only to make profiles.
+    pub whole: Reader,
+    pub terms: Terms,
+    pub trail: Arc<Trail>,
+}
+
+#[derive(Clone, Default)]
+pub struct Terms {
+    /// What people typed, in lower case. `None` if they wrote or chose the SQL itself.
+    pub typed: Option<String>,
+    /// `None` if nothing has to wait for approval.
+    pub hold: Option<Hold>,
+    /// Whether the model must never see a cell's value.
+    pub withholds_values: bool,
+    /// A query takes a place in each of these, in order.
+    pub queues: Vec<Arc<Semaphore>>,
+}
+
+/// Beyond the tables that the rules mark, the queries that need approval.
+#[derive(Clone, Copy, Debug)]
+pub struct Hold {
+    pub always: bool,
+    pub above_cost: Option<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Answer,
+    /// The model's own probe.
+    Look,
+    /// One of Tally's checks.
+    Probe,
+}
+
+/// What a turn's queries did.
+#[derive(Default)]
+pub struct Trail(Mutex<Steps>);
+
+#[derive(Default)]
+struct Steps {
+    attempts: Vec<Attempt>,
+    reads: HashSet<Read>,
+    notes: HashMap<String, Vec<String>>,
+}
+
+impl Trail {
+    fn steps(&self) -> MutexGuard<'_, Steps> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Without Tally's own checks.
+    pub fn attempts(&self) -> Vec<Attempt> {
+        self.steps().attempts.clone()
+    }
+
+    pub fn has(&self, outcome: Outcome) -> bool {
+        self.steps().attempts.iter().any(|attempt| attempt.outcome == outcome)
+    }
+
+    pub fn reads(&self) -> HashSet<Read> {
+        self.steps().reads.clone()
+    }
+
+    /// What the policy hid from the result of `sql`, for the asker.
+    pub fn notes_on(&self, sql: &str) -> Vec<String> {
+        self.steps().notes.get(sql.trim()).cloned().unwrap_or_default()
+    }
+
+    /// A query counts as stopped until it is known to have ended.
+    fn begin(&self, sql: &str) -> usize {
+        let attempts = &mut self.steps().attempts;
+        attempts.push(Attempt { sql: sql.trim().to_owned(), outcome: Outcome::Stopped, rows: None });
+        attempts.len() - 1
+    }
+}
+
+impl Restriction {
+    /// `open` has the asker's session, and no policy. A query that waits for approval has no rows,
+    /// so that its plan can still be read to the end.
+    pub(super) async fn run(
+        &self,
+        open: &Reader,
+        sql: &str,
+        limits: Limits,
+        purpose: Purpose,
+    ) -> Result<Table, QueryError> {
+        let place = (purpose != Purpose::Probe).then(|| self.trail.begin(sql));
+        let ran = self.admit_and_run(open, sql, limits, purpose).await;
+        if let Some(place) = place {
+            let attempt = &mut self.trail.steps().attempts[place];
+            (attempt.outcome, attempt.rows) = match &ran {
+                Ok((table, Outcome::Ran)) => {
+                    (Outcome::Ran, Some(table.total_rows.unwrap_or(table.rows.len() as u64)))
+                }
+                Ok((_, outcome)) => (*outcome, None),
+                Err(QueryError::Refused(_)) => (Outcome::Refused, None),
+                Err(_) => (Outcome::Failed, None),
+            };
+        }
+        ran.map(|(table, _)| table)
+    }
+
+    async fn admit_and_run(
+        &self,
+        open: &Reader,
+        sql: &str,
+        limits: Limits,
+        purpose: Purpose,
+    ) -> Result<(Table, Outcome), QueryError> {
+        let written = open.check(sql)?;
+        let admitted = match self.admit(open, sql).await? {
+            Ok(admitted) => admitted,
+            Err(Denial { refusal, may_be_mistake: true }) => {
+                return Err(open.mistake_in(&written).await.unwrap_or(refusal.into()));
+            }
+            Err(denial) => return Err(denial.refusal.into()),
+        };
+        let checked = admitted.rewritten.as_deref().map_or(Ok(written), |rewritten| open.check(rewritten))?;
+        self.trail.steps().reads.extend(admitted.reads.iter().cloned());
+
+        let is_marked =
+            |read: &Read| self.rules.tables.get(&read.table).is_some_and(|rule| rule.needs_approval);
+        if self.terms.hold.is_some_and(|hold| hold.always || admitted.reads.iter().any(is_marked)) {
+            return held(open, &checked, &admitted, purpose).await;
+        }
+        let approval_cost =
+            self.terms.hold.and_then(|hold| hold.above_cost).filter(|&cost| cost < limits.cost);
+        let limits = Limits { cost: approval_cost.unwrap_or(limits.cost), ..limits };
+        let ran = match purpose {
+            Purpose::Answer => {
+                let mut places = Vec::new();
+                for queue in &self.terms.queues {
+                    places.push(queue.acquire().await);
+                }
+                open.run_and_count(&checked, limits).await
+            }
+            Purpose::Look | Purpose::Probe => open.run(&checked, limits).await,
+        };
+        let table = match ran {
+            // Past the guard, only its cost refuses a query.
+            Err(QueryError::Refused(_)) if approval_cost.is_some() => {
+                return held(open, &checked, &admitted, purpose).await;
+            }
+            Err(QueryError::Invalid(message))
+                if admitted.handles_hidden_values || self.terms.withholds_values =>
+            {
+                return Err(open.mistake_in(&checked).await.unwrap_or_else(|| failed_on_a_row(&message)));
+            }
+            ran => ran?,
+        };
+        let table = admitted.finish(table).ok_or_else(|| {
+            Refusal::forbidden("Tally cannot tell which columns of this result are protected. Name each one.")
+        })?;
+        if purpose == Purpose::Answer && !admitted.notes.is_empty() {
+            self.trail.steps().notes.insert(sql.trim().to_owned(), admitted.notes);
+        }
+        Ok((table, Outcome::Ran))
+    }
+
+    async fn admit(&self, open: &Reader, sql: &str) -> Result<Result<Admitted, Denial>, QueryError> {
+        let reading = match Reading::new(sql, &self.rules) {
+            Ok(reading) => reading,
+            Err(denial) => return Ok(Err(denial)),
+        };
+        let tables = reading.to_examine();
+        let examining: Vec<_> = tables.iter().map(|table| self.examiner.contents(open, table)).collect();
+        let contents = tables.iter().map(|table| table.to_string()).zip(try_join_all(examining).await?);
+        Ok(reading.admit(&contents.collect(), self.terms.typed.as_deref()))
+    }
+}
+
+async fn held(
+    open: &Reader,
+    sql: &CheckedSql,
+    admitted: &Admitted,
+    purpose: Purpose,
+) -> Result<(Table, Outcome), QueryError> {
+    if purpose != Purpose::Answer {
+        let why = "That data is read only with approval, so it cannot be probed. Write the final query.";
+        return Err(Refusal::forbidden(why).into());
+    }
+    // Nobody should be asked to approve a query that cannot run.
+    if let Some(mistake) = open.mistake_in(sql).await {
+        return Err(mistake);
+    }
+    let columns = admitted.outputs.iter().map(|name| Column { name: name.clone(), kind: ColumnType::Text });
+    Ok((Table { columns: columns.collect(), total_rows: Some(0), ..Table::default() }, Outcome::Held))
+}
+
+fn failed_on_a_row(message: &str) -> QueryError {
+    let message = message.to_lowercase();
+    let cause = HARMLESS_FAILURES.into_iter().find(|cause| message.contains(cause));
+    QueryError::Invalid(match cause {
+        Some(cause) => format!("it failed on the data: {cause}."),
+        None => "it failed on one of the values, most likely in a cast, a date or JSON. \
+                 The database's own message is withheld, as it could quote protected data."
+            .into(),
+    })
+}

@@ -1,0 +1,163 @@
+//! Who may be shown an answer: its asker, the channel, and those who come to it later.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+
+use super::{NOT_FOUND, NOT_YOURS, Service, Source};
+use crate::access::{Clearance, Grant, Rights};
+use crate::agent::Archive;
+use crate::database::{QueryError, Reader, Restriction, Session, Terms, Trail};
+use crate::domain::{Answer, Asker};
+use crate::sql::Refusal;
+use crate::store::{RowsWanted, StoredTurn};
+
+const NO_ROLE: &str = "You have no role that may read this database. Whoever runs Tally can give you one.";
+
+/// The asker's rights on one database, and the channel's.
+pub(super) struct Audience<'a> {
+    pub asker: &'a Asker,
+    pub rights: Rights,
+    /// `None` if the channel may see nothing of what the asker may, or there is none.
+    channel: Option<Rights>,
+    /// Under no policy: as the asker's database role, and as the connection's own.
+    own: Reader,
+    whole: Reader,
+}
+
+impl Service {
+    pub(super) async fn audience<'a>(
+        &self,
+        source: &Source,
+        asker: &'a Asker,
+    ) -> Result<Audience<'a>, QueryError> {
+        self.people.admit(asker).map_err(Refusal::forbidden)?;
+        let grant = source.policy.grant_of(asker).ok_or_else(|| Refusal::forbidden(NO_ROLE))?;
+        let (own, whole) = self.open(source, &grant).await?;
+        let rights = source.policy.rights(grant, own.catalog(), whole.catalog()).await?;
+        let of_channel = asker.channel.as_ref().and_then(|channel| source.policy.grant_of_channel(channel));
+        let channel = match of_channel.filter(|grant| grant.database_role == rights.grant.database_role) {
+            Some(grant) => Some(source.policy.rights(grant, own.catalog(), whole.catalog()).await?),
+            None => None,
+        };
+        Ok(Audience { asker, rights, channel, own, whole })
+    }
+
+    /// Readers under no policy: as the grant's database role, and as the connection's own.
+    pub(super) async fn open(&self, source: &Source, grant: &Grant) -> Result<(Reader, Reader), QueryError> {
+        let session = Session { limits: self.limits.query, now: self.clock.now(), role: None };
+        let whole = Reader::open_as(source.database.clone(), session.clone()).await?;
+        let own = match grant.database_role.clone() {
+            None => whole.clone(),
+            role => Reader::open_as(source.database.clone(), Session { role, ..session }).await?,
+        };
+        Ok((own, whole))
+    }
+
+    /// Whether both the asker and their channel may see `turn`.
+    pub(super) async fn may_see(
+        &self,
+        source: &Source,
+        asker: &Asker,
+        turn: &StoredTurn,
+    ) -> Result<bool, QueryError> {
+        self.people.admit(asker).map_err(Refusal::forbidden)?;
+        let grants = [source.policy.grant_of(asker)].into_iter();
+        let mut grants =
+            grants.chain(asker.channel.iter().map(|channel| source.policy.grant_of_channel(channel)));
+        let made_under = clearance_of(turn).grant;
+        // The usual case needs no catalog, and so works while the database is down.
+        if grants.all(|grant| grant.is_some_and(|grant| grant.key == made_under)) {
+            return Ok(is_open_to(turn, asker));
+        }
+        let audience = self.audience(source, asker).await?;
+        Ok(audience.asker_may_see(turn) && audience.channel_may_see(turn))
+    }
+
+    /// The error is a sentence for the asker.
+    pub(super) async fn stored_turn(&self, id: &str) -> Result<StoredTurn, String> {
+        let stored = self.store.turn(id, RowsWanted::AllAndCharts, self.now()).await;
+        let stored = stored.inspect_err(|error| tracing::error!("turn {id} cannot be read: {error:#}"));
+        stored.ok().flatten().ok_or_else(|| NOT_FOUND.into())
+    }
+}
+
+impl Audience<'_> {
+    pub fn reader(&self, source: &Source, terms: Terms, trail: Arc<Trail>) -> Reader {
+        let (rules, examiner) = (self.rights.rules.clone(), source.policy.examiner.clone());
+        self.own.clone().under(Restriction { rules, examiner, whole: self.whole.clone(), terms, trail })
+    }
+
+    /// Whether everyone who will see the answer may see all that the asker may.
+    pub fn is_even(&self) -> bool {
+        self.asker.channel.is_none()
+            || self.channel.as_ref().is_some_and(|channel| channel.cover(&self.rights))
+    }
+
+    pub fn channel_clears(&self, clearance: &Clearance) -> bool {
+        self.asker.channel.is_none() || self.channel.as_ref().is_some_and(|channel| channel.clear(clearance))
+    }
+
+    pub fn asker_may_see(&self, turn: &StoredTurn) -> bool {
+        is_open_to(turn, self.asker) && (self.heard_here(turn) || self.rights.clear(&clearance_of(turn)))
+    }
+
+    pub fn channel_may_see(&self, turn: &StoredTurn) -> bool {
+        self.heard_here(turn) || self.channel_clears(&clearance_of(turn))
+    }
+
+    /// Mere words that this channel was already told.
+    fn heard_here(&self, StoredTurn { question, answer, .. }: &StoredTurn) -> bool {
+        let is_here = question.asker.channel.is_some() && question.asker.channel == self.asker.channel;
+        is_here && answer.private_to.is_none() && answer.results.is_empty()
+    }
+
+    pub fn clearance_for(&self, answer: &Answer, trail: &Trail, built_on: &[Clearance]) -> Clearance {
+        let has_own_words = answer.results.iter().any(|result| result.failed)
+            || answer.results.is_empty() && answer.approval.is_none();
+        let earlier = built_on.iter().map(|clearance| clearance.reads.clone());
+        let parts: Option<Vec<_>> = earlier.chain([(!has_own_words).then(|| trail.reads())]).collect();
+        let grant = &self.rights.grant;
+        Clearance {
+            grant: grant.key.clone(),
+            database_role: grant.database_role.clone(),
+            reads: parts.map(|parts| parts.into_iter().flatten().collect()),
+        }
+    }
+}
+
+/// What was asked in private, or answered privately, stays its owner's.
+pub(super) fn is_open_to(StoredTurn { question, answer, .. }: &StoredTurn, asker: &Asker) -> bool {
+    let is_shared = question.asker.channel.is_some() && answer.private_to.is_none();
+    question.asker.origin == asker.origin && (is_shared || question.asker.user == asker.user)
+}
+
+/// One that cannot be read clears nobody.
+pub(super) fn clearance_of(turn: &StoredTurn) -> Clearance {
+    serde_json::from_str(&turn.clearance).unwrap_or_default()
+}
+
+/// The stored turns that one asker may build on.
+pub(super) struct Records<'a> {
+    pub service: &'a Service,
+    pub audience: &'a Audience<'a>,
+    /// The clearance of each that was handed out.
+    pub lent: Mutex<Vec<Clearance>>,
+    /// Whether only their queries are wanted, to run under the asker's own rights.
+    pub for_rerun: bool,
+}
+
+#[async_trait]
+impl Archive for Records<'_> {
+    async fn turn(&self, id: &str) -> Result<StoredTurn, String> {
+        let stored = self.service.stored_turn(id).await?;
+        if self.for_rerun && stored.answer.private_to.is_none() && is_open_to(&stored, self.audience.asker) {
+            return Ok(stored);
+        }
+        if !self.audience.asker_may_see(&stored) {
+            return Err(NOT_YOURS.into());
+        }
+        self.lent.lock().unwrap_or_else(PoisonError::into_inner).push(clearance_of(&stored));
+        Ok(stored)
+    }
+}

@@ -1,0 +1,79 @@
+//! Holds a query to what one asker may read.
+//!
+//! Hidden rows and denied columns are kept out by the engine itself: a subquery without them takes
+//! the table's place. Masked columns stay real, so that counts and joins are right. They may be used
+//! only in ways that do not show them, and are blanked in the result.
+
+mod contents;
+mod reading;
+mod rewrite;
+mod rules;
+mod shapes;
+mod taint;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+pub use contents::{Content, Contents};
+pub use reading::{Denial, Reading};
+pub use rewrite::{checked_filter, filtered_definition};
+pub use rules::{ColumnRule, Level, Read, Rules, TableRule};
+
+use crate::domain::{ColumnType, Table, Value};
+
+/// A query that may run, and what must be done to its result.
+#[derive(Clone, Debug, Default)]
+pub struct Admitted {
+    /// What to run, if that is not the text as written.
+    pub rewritten: Option<String>,
+    /// What the asker should know about the result.
+    pub notes: Vec<String>,
+    pub reads: Vec<Read>,
+    /// Whether the engine works on values that the asker may not see, and so could quote one.
+    pub handles_hidden_values: bool,
+    /// The result's columns, as far as the text tells.
+    pub outputs: Vec<String>,
+    masks: Vec<Mask>,
+    /// The columns that an engine would name after text that was rewritten.
+    renamed: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Mask {
+    column: usize,
+    /// Whether to show which cells are equal. Not where the asker could supply one of them.
+    numbered: bool,
+}
+
+impl Admitted {
+    /// `None` if the result is not laid out as expected, so that the masks could miss.
+    pub fn finish(&self, mut table: Table) -> Option<Table> {
+        if table.columns.len() != self.outputs.len() {
+            return self.masks.is_empty().then_some(table);
+        }
+        for &column in &self.renamed {
+            table.columns[column].name = self.outputs[column].clone();
+        }
+        self.masks.iter().for_each(|mask| mask.apply(&mut table));
+        Some(table)
+    }
+}
+
+impl Mask {
+    fn apply(self, table: &mut Table) {
+        let texts = table.values(self.column).map(Value::as_text).filter(|text| !text.is_empty());
+        let numbers: HashMap<String, usize> = texts.map(String::from).unique().zip(1..).collect();
+        table.columns[self.column].kind = ColumnType::Text;
+        for row in &mut table.rows {
+            let cell = &mut row[self.column];
+            match numbers.get(&*cell.as_text()) {
+                Some(number) if self.numbered && numbers.len() > 1 => {
+                    *cell = Value::Text(format!("[hidden {number}]"));
+                }
+                Some(_) => *cell = "[hidden]".into(),
+                None => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Puts subqueries in the place of tables, by splicing the query's own text.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::TableRule;
+use crate::domain::{Catalog, Dialect, TableDef};
+use crate::sql::Refusal;
+use crate::sql::lexer::{Lexeme, lex};
+use crate::sql::refusal::excerpt;
+use crate::sql::resolve::{Clause, ExprId, Field, Kind, RelationId, Resolved, Span, Unknown, resolve};
+
+type Edit = (Span, String);
+
+/// What a query is given in place of one table.
+pub(super) struct StandIn<'a> {
+    pub relation: RelationId,
+    pub table: &'a TableDef,
+    pub rule: &'a TableRule,
+    /// As SQL.
+    pub columns: Vec<String>,
+}
+
+pub(super) fn within<'w, 'a>(words: &'w [Lexeme<'a>], span: &Span) -> &'w [Lexeme<'a>] {
+    let place = |offset| words.partition_point(|word| word.offset < offset);
+    words.get(place(span.start)..place(span.end)).unwrap_or_default()
+}
+
+/// The new text, and where the old was edited. With `fenced`, filters run before anything else can.
+pub(super) fn with_stand_ins(
+    query: &Resolved,
+    words: &[Lexeme],
+    stand_ins: &[StandIn],
+    fenced: bool,
+) -> (String, Vec<usize>) {
+    let edits = stand_ins.iter().flat_map(|stand_in| stand_in.edits(query, words, fenced)).collect_vec();
+    (spliced(&query.sql, &edits), edits.iter().map(|(span, _)| span.start).collect())
+}
+
+fn spliced(sql: &str, edits: &[Edit]) -> String {
+    let (mut text, mut done) = (String::new(), 0);
+    for (span, new) in edits.iter().unique().sorted_by_key(|(span, _)| (span.start, span.end)) {
+        text.extend([&sql[done.min(span.start)..span.start], new]);
+        done = span.end;
+    }
+    text + &sql[done..]
+}
+
+impl StandIn<'_> {
+    fn edits(&self, query: &Resolved, words: &[Lexeme], fenced: bool) -> Vec<Edit> {
+        let (relation, dialect) = (&query[self.relation], query.catalog.dialect);
+        let mut edits = Vec::new();
+        let mut text = format!(" ({}) ", self.select(dialect, fenced));
+        if relation.alias.is_none() {
+            text += &format!("AS {} ", dialect.quote(&self.table.name));
+            edits.extend(self.schemas_before_columns(query, words));
+        }
+        if let Some(keyword) = within(words, &(0..relation.span.start)).last().filter(|word| word.is("table"))
+        {
+            edits.push((keyword.range(), "SELECT * FROM".into()));
+        }
+        edits.push((relation.span.clone(), text));
+        edits.extend(self.dependent_keys(query).filter(|_| dialect == Dialect::Postgres));
+        edits
+    }
+
+    fn select(&self, dialect: Dialect, fenced: bool) -> String {
+        let source = match &self.rule.definition {
+            Some(definition) => format!("({definition}) AS {}", dialect.quote(&self.table.name)),
+            None => qualified(self.table, dialect),
+        };
+        let filter = self.rule.filter.iter().map(|filter| format!(" WHERE {filter}")).join("");
+        // No engine moves a condition past a limit.
+        let fence = match dialect {
+            _ if !fenced || filter.is_empty() => "",
+            Dialect::Postgres => " OFFSET 0",
+            Dialect::Sqlite => " LIMIT -1 OFFSET 0",
+            Dialect::MySql | Dialect::Trino => " LIMIT 9223372036854775807",
+        };
+        let columns = if self.columns.is_empty() { "1 AS tally_row".into() } else { self.columns.join(", ") };
+        format!("SELECT {columns} FROM {source}{filter}{fence}")
+    }
+
+    /// A subquery is in no schema, so `schema.table.column` must lose its first part.
+    fn schemas_before_columns(&self, query: &Resolved, words: &[Lexeme]) -> Vec<Edit> {
+        let own = query.exprs().filter(|&expr| self.field_of(query, expr).is_some());
+        let edit = |expr: ExprId| {
+            let mut parts = within(words, &query[expr].span).iter().filter(|word| !word.is_any("( ) ."));
+            let (first, _, table) = (parts.next()?, parts.next_back()?, parts.next_back()?);
+            Some((first.offset..table.offset, String::new()))
+        };
+        own.filter_map(edit).collect()
+    }
+
+    /// PostgreSQL lets a query that groups by a table's key use its other columns. A subquery has no key.
+    fn dependent_keys(&self, query: &Resolved) -> Option<Edit> {
+        let block = &query[query[self.relation].block];
+        let grouped = block.group.iter().filter_map(|&key| match query[key].kind {
+            Kind::Output(output) => self.field_of(query, output),
+            _ => self.field_of(query, key),
+        });
+        let grouped = grouped.collect_vec();
+        let is_grouped = |name: &String| {
+            grouped
+                .iter()
+                .any(|field| self.table.columns.get(field.column).is_some_and(|own| own.name == *name))
+        };
+        if self.table.primary_key.is_empty() || !self.table.primary_key.iter().all(is_grouped) {
+            return None;
+        }
+        let is_aggregate = |expr: ExprId| matches!(&query[expr].kind, Kind::Call(call) if call.aggregate && call.window.is_none());
+        let outside_aggregates = query.exprs().filter(|&expr| {
+            let is_before_grouping = matches!(query[expr].clause, Clause::From | Clause::On | Clause::Where)
+                || std::iter::successors(Some(expr), |&inner| query[inner].parent).any(is_aggregate);
+            query[expr].block != query[self.relation].block || !is_before_grouping
+        });
+        let fields = outside_aggregates.filter_map(|expr| self.field_of(query, expr)).unique();
+        let relation = &query[self.relation];
+        let key = |field: Field| {
+            let [name, column] =
+                [&relation.name, &relation.columns[field.column]].map(|name| Dialect::Postgres.quote(name));
+            format!(", {name}.{column}")
+        };
+        let end = query[*block.group.last()?].span.end;
+        Some((end..end, fields.filter(|field| !grouped.contains(field)).map(key).join("")))
+    }
+
+    fn field_of(&self, query: &Resolved, expr: ExprId) -> Option<Field> {
+        let Kind::Column(fields) = &query[expr].kind else { return None };
+        fields.iter().copied().find(|field| field.relation == self.relation)
+    }
+}
+
+/// With its schema, so that no CTE of the asker's can take its place.
+fn qualified(table: &TableDef, dialect: Dialect) -> String {
+    let schema = table.schema.as_deref().unwrap_or("main");
+    let parts = schema.splitn(if dialect == Dialect::Trino { 2 } else { 1 }, '.');
+    parts.chain([table.name.as_str()]).map(|part| dialect.quote(part)).join(".")
+}
+
+fn qualifying<'q>(
+    query: &'q Resolved,
+    except: impl Fn(&TableDef) -> bool + 'q,
+) -> impl Iterator<Item = Edit> + 'q {
+    query.relations().filter_map(move |id| {
+        let table = query[id].table().filter(|table| !except(table))?;
+        Some((query[id].span.clone(), qualified(table, query.catalog.dialect)))
+    })
+}
+
+/// An operator's condition on the rows of `table`, in a form that is safe inside any query.
+pub fn checked_filter(table: &TableDef, condition: &str, catalog: &Catalog) -> Result<String, Refusal> {
+    let start = format!("SELECT 1 FROM {} WHERE ", qualified(table, catalog.dialect));
+    // Alone it shows that the parentheses balance, and inside a pair that it is one expression.
+    resolve(&format!("{start}{condition}"), catalog)?;
+    let query = resolve(&format!("{start}({condition}\n)"), catalog)?;
+    let mut unknown = query.unresolved.iter().filter(|unknown| unknown.what != Unknown::ViewDefinition);
+    if let Some(unknown) = unknown.next() {
+        return Err(Refusal::forbidden(format!("There is no `{}`.", excerpt(query.slice(&unknown.span)))));
+    }
+    let edits = qualifying(&query, |_| false).collect_vec();
+    Ok(spliced(&query.sql, &edits)[start.len()..].to_owned())
+}
+
+/// A query for the rows of `view` that `rules` leave. `definition` is the view's own, resolved.
+pub fn filtered_definition(
+    view: &TableDef,
+    definition: &Resolved,
+    rules: &HashMap<String, TableRule>,
+) -> Result<String, Refusal> {
+    let (dialect, rule_of) = (definition.catalog.dialect, |table: &TableDef| {
+        rules.get(&table.sql_name).filter(|rule| rule.is_filtered())
+    });
+    let words = lex(&definition.sql, dialect)?;
+    let stand_ins = definition.relations().filter_map(|relation| {
+        let table = definition[relation].table()?;
+        Some(StandIn { relation, table, rule: rule_of(table)?, columns: vec!["*".into()] })
+    });
+    let edits = stand_ins.flat_map(|stand_in| stand_in.edits(definition, &words, true));
+    let edits = edits.chain(qualifying(definition, |table| rule_of(table).is_some())).collect_vec();
+    let end = words.last().map_or(0, |last| last.range().end);
+    let names = view.columns.iter().map(|column| &column.sql_name).join(", ");
+    Ok(format!(
+        "WITH tally_view ({names}) AS ({}) SELECT * FROM tally_view",
+        spliced(&definition.sql[..end], &edits)
+    ))
+}
