@@ -6,6 +6,7 @@ mod grant;
 mod pattern;
 mod people;
 mod policy;
+mod retention;
 mod settings;
 
 use std::collections::HashSet;
@@ -16,7 +17,8 @@ pub use budget::{BudgetSettings, Budgets};
 pub use grant::Grant;
 pub use people::People;
 pub use policy::{Policy, Rights};
-pub use settings::{ApprovalSettings, PolicySettings, Retention};
+pub use retention::Retention;
+pub use settings::PolicySettings;
 
 use crate::sql::policy::Read;
 

@@ -1,7 +1,6 @@
-//! The `[policy]` and `[retention]` tables of `tally.toml`.
+//! The `[policy]` table of `tally.toml`.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
@@ -76,19 +75,5 @@ impl Default for ApprovalSettings {
 impl ApprovalSettings {
     pub fn has_rule(&self) -> bool {
         self.always || !self.tables.is_empty() || self.above_cost.is_some()
-    }
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Retention {
-    pub history_days: NonZeroU32,
-    pub audit_days: NonZeroU32,
-}
-
-impl Default for Retention {
-    fn default() -> Self {
-        let days = |days: u32| days.try_into().expect("it is not zero");
-        Self { history_days: days(30), audit_days: days(365) }
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::corpus::Corpus;
 use super::text::identifiers;
-use crate::domain::profile::{Condition, Profiles, RepeatKind, TableProfile};
 use crate::database::{Reader, Restriction};
+use crate::domain::profile::{Condition, Profiles, RepeatKind, TableProfile};
 use crate::domain::{Catalog, ForeignKey};
 
 /// Profiles are made once, for everyone, and then cut down to what an asker may read.

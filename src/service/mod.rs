@@ -8,7 +8,6 @@ mod run;
 mod safety;
 mod sources;
 
-use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
@@ -280,10 +279,7 @@ impl Service {
 
     /// Deletes what has been kept long enough.
     pub async fn tidy(&self) -> anyhow::Result<()> {
-        // A clock that is set ahead for an evaluation must not erase the real record.
-        let now = self.now().min(chrono::Utc::now().timestamp());
-        let before = |days: NonZeroU32| now - i64::from(days.get()) * 24 * 3600;
-        self.store.drop_older(before(self.retention.history_days), before(self.retention.audit_days)).await?;
+        self.retention.enforce(&self.store, self.now()).await?;
         self.store.drop_expired_rows(self.now()).await
     }
 

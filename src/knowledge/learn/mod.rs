@@ -67,13 +67,14 @@ impl Knowledge {
             (learning.progress)("Profiling", before + more, catalog.tables().len());
         };
         advance(0);
-        let profiles = self.profiler.study_all(reader, &corpus, &advance).await.profiles.clone();
-        learnt.tables = profiles.tables.len();
+        let scope = super::Scope::from(reader);
+        let studied = self.profiler.study_all(scope.whole, &corpus, &advance).await.profiles.clone();
+        let profiles = scope.profiles(&studied);
+        learnt.tables = studied.tables.len();
         for (name, note) in &mut tables {
             let Some(profile) = profiles.table(name) else {
-                learnt
-                    .warnings
-                    .extend(self.settings.profile.then(|| format!("{name} could not be read in time.")));
+                let is_late = self.settings.profile && studied.table(name).is_none();
+                learnt.warnings.extend(is_late.then(|| format!("{name} could not be read in time.")));
                 continue;
             };
             for link in
