@@ -52,7 +52,7 @@ pub async fn service(config: &Config) -> Result<Arc<Service>> {
         };
         let database = database::connect(&url).map_err(misuse)?;
         sources.all.push(Source {
-            policy: policy(config, &named.name, database.dialect())?,
+            policy: policy(config, &named.name, database.dialect())?.into(),
             awaits_check: false.into(),
             database,
             agent,

@@ -16,7 +16,7 @@ pub struct Retention {
 impl Default for Retention {
     fn default() -> Self {
         let days = |days: u32| days.try_into().expect("it is not zero");
-        Self { history_days: days(30), audit_days: days(365) }
+        Self { history_days: days(90), audit_days: days(365) }
     }
 }
 

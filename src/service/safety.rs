@@ -1,16 +1,16 @@
 //! What must hold before Tally serves other people.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 use itertools::Itertools;
 
 use super::{Service, Source};
-use crate::access::Rights;
+use crate::access::{Policy, Rights};
 use crate::database::{Privileges, QueryError, Reader};
-use crate::domain::TableDef;
 use crate::sql::policy::{Content, Level};
 
 /// A table that is not sampled in this time is sampled before it is first read.
@@ -40,7 +40,7 @@ impl Service {
         let mut mistakes = self.faults_in_policy(source).await?;
         let (reader, _) = self.open(source, &source.policy.unconfined()).await?;
         mistakes.extend(source.policy.idle_names(reader.catalog()));
-        Ok(Safety { privileges, protected: protected(source, &reader).await, mistakes })
+        Ok(Safety { privileges, protected: protected(&source.policy, &reader).await, mistakes })
     }
 
     /// Logs what is protected. The error says why Tally must not serve, and how to mend that.
@@ -76,13 +76,7 @@ impl Service {
         }
         let (reader, _) = self.open(source, &source.policy.unconfined()).await?;
         if source.awaits_check.swap(false, Ordering::AcqRel) {
-            source.policy.idle_names(reader.catalog()).iter().for_each(|idle| tracing::warn!("{idle}"));
-            let protected = protected(source, &reader).await;
-            for (denied, what) in [(true, "denied"), (false, "masked")] {
-                let mut columns = protected.iter().filter(|own| own.denied == denied).map(|own| &own.column);
-                let list = Some(columns.join(", ")).filter(|list| !list.is_empty());
-                tracing::info!(database = name, "columns {what}: {}", list.as_deref().unwrap_or("none"));
-            }
+            tokio::spawn(log_protection(name.clone(), source.policy.clone(), reader));
         }
         Ok(Ok(()))
     }
@@ -98,17 +92,27 @@ impl Service {
     }
 }
 
+async fn log_protection(database: String, policy: Arc<Policy>, reader: Reader) {
+    policy.idle_names(reader.catalog()).iter().for_each(|idle| tracing::warn!("{idle}"));
+    let protected = protected(&policy, &reader).await;
+    for (denied, what) in [(true, "denied"), (false, "masked")] {
+        let list = protected.iter().filter(|own| own.denied == denied).map(|own| &own.column).join(", ");
+        tracing::info!(database, "columns {what}: {}", if list.is_empty() { "none" } else { &list });
+    }
+}
+
 /// What is protected from everyone whose role does not say otherwise.
-async fn protected(source: &Source, reader: &Reader) -> Vec<Protected> {
-    let (policy, catalog) = (&source.policy, reader.catalog());
+async fn protected(policy: &Policy, reader: &Reader) -> Vec<Protected> {
+    let catalog = reader.catalog();
     let Ok(Rights { rules, .. }) = policy.rights(policy.unconfined(), catalog, catalog).await else {
         return Vec::new();
     };
-    let stored = rules.catalog.tables().iter().filter(|table| !table.is_view());
-    let sample = async |table: &TableDef| {
-        (table.sql_name.clone(), policy.examiner.contents(reader, &table.sql_name).await)
-    };
-    let sampling = stream::iter(stored.map(sample).collect_vec()).buffer_unordered(TABLES_AT_ONCE);
+    let mut samples = Vec::new();
+    for table in rules.catalog.tables().iter().filter(|table| !table.is_view()) {
+        let name = table.sql_name.clone();
+        samples.push(async move { (name.clone(), policy.examiner.contents(reader, &name).await) }.boxed());
+    }
+    let sampling = stream::iter(samples).buffer_unordered(TABLES_AT_ONCE).boxed();
     let sampled: HashMap<_, _> = sampling.take_until(tokio::time::sleep(SAMPLING_TIME)).collect().await;
     let mut found = Vec::new();
     for table in rules.catalog.tables() {

@@ -17,7 +17,7 @@ pub struct Source {
     pub name: String,
     pub database: Arc<dyn Database>,
     pub agent: Agent,
-    pub policy: Policy,
+    pub policy: Arc<Policy>,
     /// Set while Tally serves and has yet to see that this database is safe to serve.
     pub awaits_check: AtomicBool,
     /// Channels whose questions go here unless they name another database.

@@ -11,6 +11,8 @@ use tallybot::service::Service;
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use super::markers::assert_none_in;
+
 /// Nothing listens on the discard port, so a URL left at its default reaches no service.
 const NOWHERE: &str = "http://127.0.0.1:9";
 
@@ -85,6 +87,7 @@ impl Tally {
 
     pub async fn run(&self, arguments: &[&str]) -> Output {
         let output = self.command(arguments).output().await.unwrap();
+        assert_none_in("the terminal", [&output.stdout[..], &output.stderr].concat());
         Output {
             code: output.status.code().expect("tally was killed by a signal"),
             stdout: String::from_utf8(output.stdout).unwrap(),
@@ -98,6 +101,21 @@ impl Tally {
         let printed =
             serde_json::from_str(&output.stdout).unwrap_or_else(|error| panic!("{error}: {output:?}"));
         (output.code, printed)
+    }
+}
+
+/// Logs, CSV files and the state.
+impl Drop for Tally {
+    fn drop(&mut self) {
+        let folders = ["", "state", "tally-out"].into_iter().filter(|_| !std::thread::panicking());
+        let files =
+            folders.flat_map(|folder| std::fs::read_dir(self.home().join(folder))).flatten().flatten();
+        for path in files.map(|file| file.path()) {
+            let name = path.file_name().unwrap().to_string_lossy();
+            if name.ends_with("log") || name.ends_with(".csv") || name.starts_with("state.") {
+                assert_none_in(&name, std::fs::read(&path).unwrap_or_default());
+            }
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod settings;
 
 use serde_json::Value;
 
+use crate::support::markers::PLANTED_TABLE;
 use crate::support::model::FakeModel;
 use crate::support::servers;
 use crate::support::tally::Tally;
@@ -36,7 +37,8 @@ struct Shop {
 }
 
 async fn shop() -> Shop {
-    let (model, database) = (FakeModel::start().await, servers::sqlite(SHOP).await);
+    let (model, database) =
+        (FakeModel::start().await, servers::sqlite(&[SHOP, PLANTED_TABLE].concat()).await);
     let mut tally =
         Tally::default().env("TALLY_DATABASE_URL", database.url()).env("TALLY_NOW", "2025-06-15T09:00:00Z");
     for (name, value) in model.variables() {

@@ -61,6 +61,7 @@ impl Bot {
         let url = format!("sqlite:{}", tally.write("sales.sqlite", "").display());
         let database = sqlx::SqlitePool::connect(&url).await.unwrap();
         sqlx::raw_sql(DATABASE).execute(&database).await.unwrap();
+        sqlx::raw_sql(crate::support::markers::PLANTED_TABLE).execute(&database).await.unwrap();
         database.close().await;
         tally.write("corpus/examples.yaml", EXAMPLES);
         tally.write("corpus/reports.yaml", REPORTS);

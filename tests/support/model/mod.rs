@@ -166,6 +166,9 @@ impl Drop for FakeModel {
             eprintln!("{faults}");
         } else {
             assert!(faults.is_empty(), "the fake model was misused:\n{faults}");
+            for seen in self.shared.requests.borrow().iter() {
+                super::markers::assert_none_in("the model", seen.text());
+            }
         }
     }
 }
@@ -230,6 +233,7 @@ async fn embed(State(shared): State<Arc<Shared>>, Json(body): Json<Value>) -> Re
     };
     match rules::embedding_inputs(&body) {
         Ok(inputs) => {
+            super::markers::assert_none_in("the embedding model", inputs.concat());
             // Only the index says which text a vector belongs to.
             let item = |(index, text): (usize, &&str)| json!({"index": index, "embedding": embed(text)});
             Json(json!({"data": inputs.iter().enumerate().rev().map(item).collect::<Value>()}))

@@ -205,6 +205,10 @@ impl Drop for FakeChat {
         if !std::thread::panicking() {
             let world = self.world();
             assert!(world.violations.is_empty(), "the platform's rules were broken: {:#?}", world.violations);
+            for message in world.messages.iter().filter(|message| message.is_tallys()) {
+                super::markers::assert_none_in("a chat message", format!("{:?}", message.versions));
+                message.files.iter().for_each(|file| super::markers::assert_none_in(&file.name, &file.bytes));
+            }
             let unexpected = |message: &Message| !message.seen || message.files.iter().any(|file| !file.seen);
             assert!(
                 !world.messages.iter().any(unexpected),
