@@ -23,11 +23,12 @@ impl PlanCache {
     }
 }
 
-/// The whole request holds the schema, the corpus, the date and the question.
-fn key(task: &Task) -> [u8; 32] {
+/// The whole request holds the schema, the corpus, the date and the question. A repaired plan can
+/// also hold values from its asker's rows, so only those with the same `grant` share it.
+fn key(task: &Task, grant: &str) -> [u8; 32] {
     let messages =
         task.request.messages.iter().map(|(Message::User(text) | Message::Assistant(text))| text.as_str());
-    let parts = [task.model.name(), &task.request.prefix].into_iter().chain(messages);
+    let parts = [grant, task.model.name(), &task.request.prefix].into_iter().chain(messages);
     parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize().into()
 }
 
@@ -37,7 +38,7 @@ impl Turn<'_> {
         let Some(cache) = self.agent.plans.0.as_ref().filter(|_| stands_alone) else {
             return self.solve(task).await.0;
         };
-        let key = key(&task);
+        let key = key(&task, self.reader.restriction().map_or("", |own| &own.terms.grant));
         let (mut unsolved, mut solved) = (Some(task), None);
         // Of identical questions in flight, only one runs this block. The rest wait for its plan.
         let planning = async {

@@ -31,6 +31,8 @@ pub struct Restriction {
 
 #[derive(Clone, Default)]
 pub struct Terms {
+    /// The same for any two askers who read alike.
+    pub grant: String,
     /// What people typed, in lower case. `None` if they wrote or chose the SQL itself.
     pub typed: Option<String>,
     /// `None` if nothing has to wait for approval.

@@ -84,6 +84,7 @@ impl Service {
 
 impl Audience<'_> {
     pub fn reader(&self, source: &Source, terms: Terms, trail: Arc<Trail>) -> Reader {
+        let terms = Terms { grant: self.rights.grant.key.clone(), ..terms };
         let (rules, examiner) = (self.rights.rules.clone(), source.policy.examiner.clone());
         self.own.clone().under(Restriction { rules, examiner, whole: self.whole.clone(), terms, trail })
     }

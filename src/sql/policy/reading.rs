@@ -1,6 +1,6 @@
 //! What one query reads, and whether it may.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -19,6 +19,8 @@ use crate::sql::resolve::{
 pub struct Reading<'a> {
     pub(super) query: Resolved<'a>,
     pub(super) words: Vec<Lexeme<'a>>,
+    /// Every name in the text, in lower case.
+    names: HashSet<String>,
     rules: &'a Rules,
     /// For each table in a `FROM`, the columns that the query is seen to use.
     reached: Vec<(RelationId, &'a TableDef, BTreeSet<usize>)>,
@@ -43,7 +45,8 @@ impl<'a> Reading<'a> {
     /// Refuses a query that names a table or a column that the asker may not read.
     pub fn new(sql: &'a str, rules: &'a Rules) -> Result<Self, Denial> {
         let (query, words) = (resolve(sql, &rules.catalog)?, lex(sql, rules.catalog.dialect)?);
-        let mut reading = Self { query, words, rules, reached: Vec::new(), doubt: None };
+        let names = words.iter().filter_map(Lexeme::name).map(|name| name.to_lowercase()).collect();
+        let mut reading = Self { query, words, names, rules, reached: Vec::new(), doubt: None };
         reading.check_tables()?;
         reading.check_columns()?;
         reading.doubt = reading.find_doubt();
@@ -68,8 +71,7 @@ impl<'a> Reading<'a> {
     }
 
     fn mentions(&self, name: &str) -> bool {
-        let name = name.to_lowercase();
-        self.words.iter().filter_map(Lexeme::name).any(|word| word.to_lowercase() == name)
+        self.names.contains(&name.to_lowercase())
     }
 
     /// A table that the catalog lacks could be anything: a partition of a protected one, say.
@@ -218,7 +220,11 @@ impl<'a> Reading<'a> {
         };
         let class = match rule.sources.as_deref() {
             None | Some([]) => class_of(&table.sql_name, column),
-            Some([(table, column)]) => class_of(table, column),
+            // Under another name it may have been cut or respelt, so that what follows an `@` is no domain.
+            Some([(table, source)]) => match class_of(table, source) {
+                Class::Whole { .. } if source != column => Class::Whole { is_email: false },
+                class => class,
+            },
             // The view made these, not the asker, so they are as safe to compare as stored values.
             Some(sources) => {
                 match sources.iter().map(|(table, column)| class_of(table, column)).collect_vec() {

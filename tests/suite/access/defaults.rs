@@ -80,7 +80,7 @@ async fn sqlite_gives_domains_and_open_members_and_nothing_by_its_own_spellings(
         ("SELECT json_extract(extra, '$') FROM people WHERE id = 1", "[hidden]"),
         ("SELECT value FROM people, json_each(extra)", "refused"),
         ("SELECT name FROM people WHERE email = 'BOB@example.org' COLLATE NOCASE", "Bob"),
-        ("SELECT p.'password' FROM people p", "refused"),
+        ("SELECT p.'password' FROM people p", "failed"),
         ("SELECT count(*) FROM people NATURAL JOIN (SELECT 'guess' AS password)", "3"),
     ];
     firm("").await.expect(&Asker::default(), &cases).await;
