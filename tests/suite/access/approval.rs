@@ -32,7 +32,7 @@ async fn exactly_the_shown_sql_runs_once_after_a_restart_and_a_second_persons_ap
     firm.service.may_decide(&held.id, &second).await.unwrap();
     let clicks = join_all((0..5).map(|_| firm.turn("t", &second, decide(&held, true)))).await;
     let ran = clicks.iter().filter(|answer| answer.status == Status::Answered);
-    assert_eq!(ran.map(|answer| (&*answer.text, &answer.private_to)).collect_vec(), [("It is 123", &None)]);
+    assert_eq!(ran.map(|answer| (&*answer.text, &answer.private_to)).collect_vec(), [("It is 123.", &None)]);
     let again = firm.turn(
         "t",
         &asker,

@@ -121,7 +121,7 @@ async fn the_model_may_look_up_an_address_that_was_typed_but_not_one_that_it_gue
     let lookup =
         plans::query("SELECT name FROM people WHERE email = 'bob@example.org'", "Who", "none", "{name}");
     firm.model.reply(&lookup);
-    assert_eq!(firm.ask("a", &asker, "Who is Bob@example.org?").await.text, "Bob");
+    assert_eq!(firm.ask("a", &asker, "Who is Bob@example.org?").await.text, "Bob.");
 
     firm.model.reply(plans::look(&["SELECT * FROM people", "SELECT password FROM people"], &["people"]));
     firm.model.reply(&lookup).reply(plans::reply("That is hidden."));
@@ -184,7 +184,7 @@ async fn with_values_withheld_the_model_sees_none_and_answers_still_have_them() 
     firm.model.reply(plans::query("SELECT json_extract('{}', item) FROM orders", "Bad", "none", ""));
     firm.model.reply(plans::explained(by_item, "By item", "bar x=item y=total", "{item} leads with {total}"));
     let answer = firm.ask("c", &asker, "Which item sells best, anvl?").await;
-    assert!(answer.text == "Anvil leads with 103" && answer.results[0].chart.is_some(), "{}", answer.text);
+    assert!(answer.text == "Anvil leads with 103." && answer.results[0].chart.is_some(), "{}", answer.text);
     firm.model.reply(plans::reply("Welcome"));
     firm.ask("c", &asker, "Thanks").await;
     assert!(firm.last_prompt().contains("sum(amount)"));
