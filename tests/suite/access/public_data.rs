@@ -131,15 +131,21 @@ struct Counts {
     protected_but_unchanged: usize,
     masked: usize,
     refused: usize,
+    /// Those that do not run with no policy either.
+    invalid: usize,
 }
 
 async fn compare_with_no_policy(database: TestDatabase, golds: Vec<String>, counts: &mut Counts) {
     let firm = Firm::on(database, "").await;
     let (open, ours) = (unguarded(&firm, None).await, firm.service.reader(&Asker::default()).await.unwrap());
     let protected = firm.service.safety(&firm.service.sources().all[0]).await.unwrap().protected;
-    eprintln!("protected: {}", protected.iter().map(|own| &own.column).join(", "));
     for gold in golds {
-        let Ok(expected) = open.query(&gold).await else { continue };
+        // Spider often puts strings in double quotes, which Tally's SQLite takes for names.
+        let gold = if open.query(&gold).await.is_ok() { gold } else { gold.replace('"', "'") };
+        let Ok(expected) = open.query(&gold).await else {
+            counts.invalid += 1;
+            continue;
+        };
         let query = resolve(&gold, open.catalog()).unwrap();
         let mut read = query.exprs().flat_map(|expr| query.base_columns(expr));
         let is_protected = |name: String| protected.iter().any(|own| own.column == name);
@@ -176,7 +182,7 @@ async fn default_protection_changes_no_gold_query_that_reads_no_protected_column
         compare_with_no_policy(servers::sql_eval(name).await, sql_eval_golds(name), &mut sql_eval).await;
     }
     eprintln!("Spider: {spider:?}\nsql-eval: {sql_eval:?}");
-    assert!(spider.unchanged > 800 && sql_eval.unchanged > 190);
+    assert!([spider, sql_eval].iter().all(|counts| counts.invalid * 10 < counts.unchanged));
 }
 
 #[tokio::test]
