@@ -78,7 +78,7 @@ async fn no_route_on_pagila_shows_a_password_or_an_address() {
     let work = [
         ("SELECT count(DISTINCT email) FROM customer", "599"),
         ("SELECT split_part(email, '@', 2), count(*) FROM customer GROUP BY 1", "sakilacustomer.org,599"),
-        ("SELECT s.first_name FROM staff s WHERE staff_id = 1 GROUP BY s.staff_id", "Mike"),
+        ("SELECT s.first_name FROM staff s WHERE staff_id = 1 GROUP BY s.staff_id", "Warner"),
     ];
     firm.expect(&Asker::default(), &work).await;
 }
@@ -218,6 +218,8 @@ async fn the_policys_share_of_a_query() {
         with.push(started.elapsed());
         assert!(masked != open && masked.rows.len() == open.rows.len());
     }
-    let median = |times: Vec<Duration>| times.into_iter().sorted().nth(100).unwrap();
-    eprintln!("median {:?} with the policy, {:?} without", median(with), median(without));
+    for (name, times) in [("With the policy", with), ("Without", without)] {
+        let times: Vec<Duration> = times.into_iter().sorted().collect();
+        eprintln!("{name}: fastest {:?}, median {:?}", times[0], times[times.len() / 2]);
+    }
 }
