@@ -63,8 +63,8 @@ impl Job<'_> {
         let name = self.platform.name_of(self.user()).await;
         card.paragraphs = vec![format!("{name} asks for your approval to run this.")];
         card.paragraphs.extend(approval.queries.iter().map(|query| query.title.clone()));
-        let groups = self.chat.service.named_groups();
-        let people = approval.approvers.iter().filter(|id| !groups.contains(id) && *id != self.user());
+        // The ids do not say which are groups, and a message to one of those simply fails.
+        let people = approval.approvers.iter().filter(|id| *id != self.user());
         for approver in people.take(MOST_APPROVERS_TOLD) {
             // The log says why one was not reached, and the others still are.
             let _ = send_aside(delivery, approver, vec![card.clone()]).await?;

@@ -73,6 +73,8 @@ impl Chat {
                 from.facts = Facts { channel_standing: Standing::Unknown, ..from.facts };
                 (entry.conversation, Request { from, clicked_at, task })
             }
+            // An option means nothing apart from the question that it answers.
+            Some(_) if matches!(press.act, Act::Choose(_)) => (entry.conversation, Request::new(from, task)),
             Some(_) => (new_conversation(&from.place, &id), Request::new(from, task)),
         };
         self.submit(id, conversation, request, acknowledge).await;

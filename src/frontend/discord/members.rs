@@ -62,7 +62,7 @@ impl Discord {
             return Facts { standing: Standing::External, ..facts };
         }
         let needs_rank = wanted.rank == Rank::Matters && facts.is_manager.is_none();
-        let needs_roles = wanted.groups.iter().any(|id| id.parse::<u64>().is_ok());
+        let needs_roles = wanted.groups.iter().any(|id| id.parse::<u64>().is_ok() && *id != person.user);
         let is_needed = facts.standing == Standing::Unknown || facts.groups.is_none() && needs_roles;
         if is_needed || facts.groups.is_none() && needs_rank {
             match self.memberships(&guilds, user).await {

@@ -15,6 +15,7 @@ use crate::chat::retry::{TRIES, patiently};
 use crate::chat::{Facts, Failure, Person, Rank, Wanted};
 use crate::domain::Standing;
 
+const CHANNEL_INFO: &str = "conversations.info";
 const REMEMBERED: u64 = 10_000;
 /// How long a change to a person, a channel or a group can go unnoticed.
 const FACTS_LAST: Duration = Duration::from_secs(60);
@@ -73,6 +74,7 @@ impl Slack {
             match said.channel_standing {
                 _ if person.place.private => Ok(Standing::Member),
                 Standing::Unknown => self.channel(&person.place.channel).await,
+                Standing::Member if self.api.pace.is_held(CHANNEL_INFO) => Ok(Standing::Member),
                 // An event does not tell of an invitation that another organisation has yet to accept.
                 Standing::Member => {
                     let confirmed = timeout(CONFIRMING_TIME, self.channel(&person.place.channel)).await;
@@ -124,7 +126,7 @@ impl Slack {
 
     async fn channel(&self, channel: &str) -> Result<Standing, Arc<Failure>> {
         let ask = async {
-            let channel = self.ask_for("conversations.info", "channel", channel, "channel").await?;
+            let channel = self.ask_for(CHANNEL_INFO, "channel", channel, "channel").await?;
             let is_shared = channel["is_ext_shared"] == true || channel["is_pending_ext_shared"] == true;
             Ok(if is_shared { Standing::External } else { Standing::Member })
         };

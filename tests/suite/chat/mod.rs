@@ -19,6 +19,7 @@ macro_rules! on_both_platforms {
     )*};
 }
 
+mod access;
 mod bot;
 mod buttons;
 mod conversation;

@@ -33,7 +33,7 @@ async fn a_saved_report_opens_a_thread_with_its_summary_sections_and_page(platfo
     bot.model.reply(oslo());
     bot.say(ANN, At::Thread(&thread), "section 3 for Oslo");
     bot.answer("Oslo sold 12,000.").await;
-    assert!(bot.model.requests()[0].messages.concat().contains("Weekly review"));
+    assert!(bot.model.requests()[0].messages.concat().contains("Section 3"));
 }
 
 async fn a_planned_report_shows_each_section_as_it_works(platform: Platform) {

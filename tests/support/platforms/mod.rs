@@ -166,16 +166,22 @@ impl FakeChat {
 
     /// A file with this extension, in a thread. It may be on an answer or in a message of its own.
     pub async fn file(&self, thread: &str, extension: &str) -> Upload {
+        self.take_file(extension, |message| message.thread.as_deref() == Some(thread)).await
+    }
+
+    pub async fn direct_file(&self, user: u32, extension: &str) -> Upload {
+        self.take_file(extension, |message| message.channel == direct_channel(&user.to_string())).await
+    }
+
+    async fn take_file(&self, extension: &str, is_there: impl Fn(&Message) -> bool) -> Upload {
         self.until(extension, |world| {
-            world.messages.iter_mut().filter(|message| message.thread.as_deref() == Some(thread)).find_map(
-                |message| {
-                    let file =
-                        message.files.iter_mut().find(|file| !file.seen && file.name.ends_with(extension))?;
-                    file.seen = true;
-                    message.seen |= message.versions.is_empty();
-                    Some(file.clone())
-                },
-            )
+            world.messages.iter_mut().filter(|message| is_there(message)).find_map(|message| {
+                let file =
+                    message.files.iter_mut().find(|file| !file.seen && file.name.ends_with(extension))?;
+                file.seen = true;
+                message.seen |= message.versions.is_empty();
+                Some(file.clone())
+            })
         })
         .await
     }
