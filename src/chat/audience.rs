@@ -1,9 +1,11 @@
 //! Sends an answer to those who may see it: the room, one person, or those who must approve it.
 
-use super::delivery::{Delivery, REPLY};
+use super::delivery::{Delivery, REPLY, first_page};
 use super::job::Job;
+use super::retry::{briefly, until_stored};
 use super::{Card, Failure, Style};
 use crate::domain::{Answer, Approval};
+use crate::store::RowsWanted;
 
 const MOST_APPROVERS_TOLD: usize = 20;
 const WHY_PRIVATE: &str =
@@ -29,10 +31,29 @@ impl Job<'_> {
         {
             self.ask_approvers(delivery, approval, first).await?;
         }
-        if self.request.clicked_at.is_some() {
-            self.tell(Card::text("Done. The outcome went to where the question was asked.")).await;
-        }
         Ok(())
+    }
+
+    /// Replaces the buttons of the request that was decided on with who decided, and how.
+    pub async fn close_request(&self, request: &str, approved: bool) {
+        let store = self.chat.store();
+        if until_stored(|| store.decision_on(request)).await.as_ref() != Some(&self.entry.id) {
+            return;
+        }
+        let place = self.request.clicked_at.as_ref().unwrap_or(&self.request.from.place);
+        let turn = until_stored(|| store.turn(request, RowsWanted::First, self.chat.now())).await;
+        let Some((turn, message)) = turn.zip(place.message.as_ref()) else { return };
+        let (verdict, name) =
+            (if approved { "Approved" } else { "Rejected" }, self.platform.name_of(self.user()).await);
+        let mut card = Card::text(format!("{verdict} by {name}."));
+        card.sql = Card::answer(&turn.answer, request).sql;
+        if self.request.clicked_at.is_some() {
+            card.paragraphs.push("The outcome went to where the question was asked.".into());
+        }
+        let page = first_page(self.platform, &card);
+        if let Err(failure) = briefly(|| self.platform.edit(place, message, &page)).await {
+            tracing::debug!("a decided request keeps its buttons: {failure}");
+        }
     }
 
     async fn send_privately(

@@ -19,6 +19,7 @@ const HEADING: &str = "heading";
 const LONGEST_OUTAGE: Duration = Duration::from_secs(6 * 3600);
 /// A shared file takes a moment to appear in its thread.
 const SHARING_TIME: Duration = Duration::from_secs(3);
+const GIVING_WAY: Duration = Duration::from_millis(250);
 
 pub(super) struct Delivery<'a> {
     chat: &'a Chat,
@@ -241,7 +242,7 @@ impl<'a> Delivery<'a> {
 
     async fn edit(&self, message: &str, page: &Page) -> Result<(), Failure> {
         self.fence().await?;
-        self.platform.edit(&self.place(), message, page).await
+        self.giving_way(self.platform.edit(&self.place(), message, page).await)
     }
 
     async fn post(&self, key: &str, page: &Page) -> Result<String, Failure> {
@@ -256,7 +257,7 @@ impl<'a> Delivery<'a> {
             return Ok(message);
         }
         self.fence().await?;
-        self.doubting(key, self.platform.post(&place, key, page).await)
+        self.giving_way(self.doubting(key, self.platform.post(&place, key, page).await))
     }
 
     /// The file's id is recorded before it is shared, so a repeat shares the same file, never a copy.
@@ -290,6 +291,16 @@ impl<'a> Delivery<'a> {
             is_there().await?.then_some(()).ok_or(failure)?;
         }
         self.record(&shared, id).await
+    }
+
+    /// Someone with a pile of questions comes back last from a rate limit that others share.
+    fn giving_way<T>(&self, outcome: Result<T, Failure>) -> Result<T, Failure> {
+        match outcome {
+            Err(Failure::Throttled(wait)) if self.chat.is_out_of_slots(&self.entry.asker) => {
+                Err(Failure::Throttled(wait + GIVING_WAY))
+            }
+            outcome => outcome,
+        }
     }
 
     fn is_in_doubt(&self, key: &str) -> bool {

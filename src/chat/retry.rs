@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
+use anyhow::Context;
 use backon::{BackoffBuilder, ExponentialBuilder, Retryable};
+use futures::FutureExt;
+use tokio::time::timeout;
 
 use super::Failure;
 
 /// With [`delays`], these span about ten seconds.
 pub const TRIES: usize = 6;
+/// A server that vanishes without closing its connections would hold a call for ever.
+const STORE_TIME: Duration = Duration::from_secs(45);
 
 /// Doubles from a fifth of a second, without end.
 pub fn delays() -> ExponentialBuilder {
@@ -37,7 +42,7 @@ pub async fn briefly<T, F>(call: impl FnMut() -> F) -> Result<T, Failure>
 where
     F: Future<Output = Result<T, Failure>>,
 {
-    let outcome = tokio::time::timeout(Duration::from_secs(3), patiently(3, call)).await;
+    let outcome = timeout(Duration::from_secs(3), patiently(3, call)).await;
     outcome.unwrap_or_else(|_| Err(Failure::Unsure("no reply in time".into())))
 }
 
@@ -48,8 +53,10 @@ where
 {
     let warn =
         |error: &anyhow::Error, _| tracing::warn!("cannot use Tally's state, will try again: {error:#}");
+    let mut bounded =
+        || timeout(STORE_TIME, call()).map(|outcome| outcome.context("it did not reply in time")?);
     loop {
-        if let Ok(value) = (&mut call).retry(delays()).notify(warn).await {
+        if let Ok(value) = (&mut bounded).retry(delays()).notify(warn).await {
             return value;
         }
     }

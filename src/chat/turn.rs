@@ -63,7 +63,11 @@ impl Job<'_> {
         match tokio::try_join!(biased; show, work)? {
             ((), Some(mut answer)) => {
                 self.keep_schedule(&mut answer).await;
-                self.deliver(delivery, &answer).await
+                self.deliver(delivery, &answer).await?;
+                if let Ask::Decide { answer: request, approve } = ask {
+                    self.close_request(request, *approve).await;
+                }
+                Ok(())
             }
             ((), None) => {
                 let stopped = live.borrow().stopped(id);

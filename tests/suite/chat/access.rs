@@ -93,6 +93,13 @@ async fn a_button_has_the_rights_of_whoever_clicks(platform: Platform) {
 const APPROVAL: &str = "[policy.approval]\nalways = true\napprovers = ['11', '13']\nsecond_person = true";
 const APPROVER: u32 = 13;
 
+async fn closed(bot: &Bot, request: &Message, verdict: &str) {
+    let is_it = |message: &Message| {
+        message.id == request.id && message.shown().contains(verdict) && message.buttons().is_empty()
+    };
+    bot.until(verdict, |world| world.messages.iter().any(is_it).then_some(())).await;
+}
+
 async fn a_paused_query_runs_once_when_a_second_person_approves(platform: Platform) {
     let mut bot = serving(platform, APPROVAL).await;
     bot.model.reply(oslo());
@@ -106,6 +113,7 @@ async fn a_paused_query_runs_once_when_a_second_person_approves(platform: Platfo
     }
     bot.click(APPROVER, &request, "Approve");
     assert_eq!(bot.answer("Oslo sold 12,000.").await.thread, Some(asked));
+    closed(&bot, &request, "Approved by user13.").await;
     bot.click(APPROVER, &request, "Approve");
     assert!(bot.answer("already been decided").await.is_ephemeral);
     assert_eq!(bot.model.requests().len(), 1);
@@ -124,7 +132,7 @@ async fn a_request_made_in_private_is_decided_in_the_approvers_messages(platform
     assert!(is_direct_to(&request, APPROVER) && request.shown().contains("sum(amount)"));
     bot.click(APPROVER, &request, "Approve");
     assert!(is_direct_to(&bot.answer("48,213").await, ANN));
-    assert!(is_direct_to(&bot.answer("Done").await, APPROVER));
+    closed(&bot, &request, "Approved by user13.").await;
 }
 
 #[tokio::test]
