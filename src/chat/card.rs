@@ -66,6 +66,9 @@ impl Card {
         };
         let failed =
             answer.results.iter().zip(1..).filter(|(result, _)| result.failed && answer.has_sections());
+        // A summary that the model wrote may pass over a failure.
+        let failed =
+            failed.filter(|(result, _)| !answer.text.contains(&format!("{}: failed", result.query.title)));
         card.paragraphs.extend(
             failed.map(|(result, number)| format!("⚠ Section {number} failed: {}", result.query.title)),
         );
@@ -112,7 +115,8 @@ impl Card {
 
     fn result(result: &QueryResult, headline: &str, id: &str, position: usize) -> Self {
         if result.failed {
-            return Self::text(format!("⚠ Failed. {headline}"));
+            let verdict = if headline.contains("failed") { "" } else { "This section failed. " };
+            return Self::text(format!("⚠ {verdict}{headline}"));
         }
         let subject = result.query.title.clone();
         let chart = result.chart.iter().filter(|chart| !chart.png.is_empty());

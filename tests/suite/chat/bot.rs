@@ -66,7 +66,7 @@ impl Bot {
         tally.write("corpus/examples.yaml", EXAMPLES);
         tally.write("corpus/reports.yaml", REPORTS);
         tally.set("TALLY_DATABASE_URL", url);
-        tally.set("TALLY_CORPUS", "corpus");
+        tally.set("TALLY_CORPUS", tally.home().join("corpus").display().to_string());
         for (name, value) in chat.variables().into_iter().chain(model.variables()) {
             tally.set(name, value);
         }
