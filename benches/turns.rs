@@ -165,6 +165,7 @@ async fn at_rest(tally: &Tally) -> Result<()> {
     print(json!({
         "scenario": "at_rest", "seconds": seconds, "model_calls": 1,
         "megabytes": fresh, "megabytes_after_a_chart": server.process.resident_megabytes(),
+        "of_which_private": server.process.private_megabytes(),
     }));
     Ok(())
 }

@@ -16,6 +16,7 @@ pub mod domain;
 pub mod eval;
 pub mod frontend;
 pub mod knowledge;
+mod memory;
 pub mod model;
 pub mod render;
 pub mod sample;

@@ -39,7 +39,7 @@ impl Server {
         let client = reqwest::Client::builder().no_proxy().build()?;
         let mut command = tally.command(&["serve"]);
         command.env("TALLY_LISTEN", address).env("TALLY_API_TOKEN", TOKEN);
-        command.stderr(std::fs::File::create(&log)?);
+        command.stdout(std::process::Stdio::null()).stderr(std::fs::File::create(&log)?);
 
         let started = Instant::now();
         let mut child = command.spawn()?;
@@ -70,13 +70,16 @@ impl Server {
     pub async fn try_ask(&self, question: &str, conversation: Option<&str>) -> Result<Delivered> {
         let started = Instant::now();
         let request = self.client.post(format!("{}/v1/ask", self.origin));
-        let body = self.send(request.json(&json!({"question": question, "conversation": conversation})));
-        let mut delivered =
-            Delivered { answer: serde_json::from_slice(&body.await?)?, charts: 0, seconds: 0.0 };
+        let body =
+            self.send(request.json(&json!({"question": question, "conversation": conversation}))).await?;
+        let waited = started.elapsed();
+        // Reading 100,000 rows of JSON is the client's time, not Tally's.
+        let mut delivered = Delivered { answer: serde_json::from_slice(&body)?, charts: 0, seconds: 0.0 };
+        let fetching = Instant::now();
         let paths = delivered.results().filter_map(|result| result["chart"].as_str());
         let pictures = try_join_all(paths.map(|path| self.get(path))).await?;
         ensure!(pictures.iter().all(|picture| picture.starts_with(b"\x89PNG")), "a chart is not a PNG");
-        (delivered.charts, delivered.seconds) = (pictures.len(), started.elapsed().as_secs_f64());
+        (delivered.charts, delivered.seconds) = (pictures.len(), (waited + fetching.elapsed()).as_secs_f64());
         Ok(delivered)
     }
 

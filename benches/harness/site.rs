@@ -94,11 +94,13 @@ impl Site {
             }
             FrontEnd::Http => {
                 let delivered = self.server.ask(question, Some(&name())).await?;
+                let fetching = Instant::now();
                 let long = delivered.results().filter(|result| result["total_rows"].as_u64() > Some(100));
                 for result in long {
                     self.server.get(result["csv"].as_str().context("there is no CSV")?).await?;
                 }
-                (delivered.answer["text"].to_string(), Instant::now())
+                let ended = started + Duration::from_secs_f64(delivered.seconds) + fetching.elapsed();
+                (delivered.answer["text"].to_string(), ended)
             }
             FrontEnd::Chat(platform) => {
                 let (chat, earlier) = (self.chat(platform), self.chat(platform).world().messages.len());

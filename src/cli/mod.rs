@@ -75,6 +75,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    crate::memory::share_heaps();
     match start(Cli::parse()) {
         Ok(code) => code,
         // The reader of our output, such as `head`, has seen enough.

@@ -15,6 +15,7 @@ use crate::frontend::http::Http;
 use crate::frontend::slack::Slack;
 use crate::service::Service;
 
+const SHRINK_EVERY: Duration = Duration::from_secs(30);
 const TIDY_EVERY: Duration = Duration::from_secs(3600);
 
 #[derive(clap::Args)]
@@ -70,7 +71,15 @@ pub async fn run(_: Args, config: Config) -> anyhow::Result<ExitCode> {
     tokio::select! {
         (outcome, ()) = futures::future::join(chatting, answering) => outcome.map(|()| ExitCode::SUCCESS),
         never = tending => match never {},
+        never = keep_small() => match never {},
         never = keep_tidy(&service) => match never {},
+    }
+}
+
+async fn keep_small() -> Infallible {
+    loop {
+        tokio::time::sleep(SHRINK_EVERY).await;
+        tokio::task::spawn_blocking(crate::memory::give_back_unused);
     }
 }
 

@@ -1,15 +1,17 @@
 //! One cell of a result.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use bigdecimal::BigDecimal;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// Beyond this, a JavaScript reader of our JSON would round an integer.
 const LARGEST_EXACT_JSON_INTEGER: u64 = 1 << 53;
 
-/// The derived serde form is the stored one. Users get [`Value::to_json`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The serde form is the stored one. Users get [`Value::to_json`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Value {
     /// An exact number, in the database's own digits.
     #[serde(rename = "d")]
@@ -86,6 +88,54 @@ impl Value {
             Self::Int(number) if number.unsigned_abs() <= LARGEST_EXACT_JSON_INTEGER => (*number).into(),
             Self::Float(number) => (*number).into(),
             Self::Int(_) | Self::Decimal(_) | Self::Text(_) => self.as_text().into(),
+        }
+    }
+}
+
+/// A derived reader would word an error for each variant that a cell is not, which is slow.
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(StoredForm)
+    }
+}
+
+struct StoredForm;
+
+impl<'de> Visitor<'de> for StoredForm {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a cell")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, truth: bool) -> Result<Value, E> {
+        Ok(Value::Bool(truth))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+        Ok(Value::Int(number))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+        Ok(number.try_into().map_or_else(|_| Value::Decimal(number.to_string()), Value::Int))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
+        Ok(Value::float(number))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Value, M::Error> {
+        match map.next_entry::<char, String>()? {
+            Some(('d', digits)) => Ok(Value::Decimal(digits)),
+            _ => Err(de::Error::missing_field("d")),
         }
     }
 }

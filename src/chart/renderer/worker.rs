@@ -9,6 +9,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::engine::{self, Engine};
 use super::raster;
 use crate::chart::{ChartError, Settings, seconds};
+use crate::memory;
 
 /// Dropping it interrupts the chart in hand and ends the thread.
 pub struct Worker {
@@ -58,7 +59,7 @@ impl Thread {
     fn run(self) {
         while let Ok(job) = self.queue.recv() {
             self.work_until_idle(job);
-            return_freed_memory();
+            memory::give_back_unused();
         }
     }
 
@@ -74,14 +75,5 @@ impl Thread {
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => return,
             };
         }
-    }
-}
-
-/// glibc keeps an engine's many small blocks for reuse unless it is asked to give them back.
-fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `malloc_trim` has no preconditions, and takes the allocator's own locks.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }
