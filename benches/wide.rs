@@ -177,6 +177,7 @@ async fn stored_turns(size: usize) -> Result<()> {
     site.ask(&mut Thread::new(FrontEnd::Chat(Platform::Slack)), "value", PLAIN.proof).await?;
     site.server.stop().await?;
     site.multiply("turns", &["id", "conversation"], size).await?;
+    site.multiply("audit", &["at"], size).await?;
     site.multiply("inbox", &["id", "conversation", "thread", "reply"], size).await?;
     site.restart().await?;
     Case { id: "stored_turns", size, ..PLAIN }.measure(&site).await
@@ -188,7 +189,7 @@ async fn schedules(size: usize) -> Result<()> {
         (site(Tally::default()).await?, Thread::new(FrontEnd::Chat(Platform::Slack)));
     site.ask(&mut thread, "value", PLAIN.proof).await?;
     site.ask(&mut thread, "Send this every Monday at 09:00 UTC", "Schedule 1").await?;
-    site.multiply("schedules", &["id", "number", "owner"], size - 1).await?;
+    site.multiply("schedules", &["id", "number"], size - 1).await?;
     Case { id: "schedules", size, ..PLAIN }.measure(&site).await?;
 
     const DUE: &str = "2027-01-04T09:00:00Z";

@@ -14,7 +14,13 @@ use crate::support::tally::Tally;
 const TOKEN: &str = "bench-0123456789abcdef0123456789abcdef";
 
 /// One asker does the asking of a whole company here, so the limits on one asker are lifted.
-pub const UNRATIONED: &str = "[http]\nrequests_per_minute = 1_000_000";
+pub const UNRATIONED: &str = "
+    [http]
+    requests_per_minute = 1_000_000
+    [budgets]
+    person_questions = 1_000_000
+    person_tokens = 1_000_000_000
+    tokens = 1_000_000_000";
 
 pub struct Server {
     pub process: Process,

@@ -148,7 +148,7 @@ impl Site {
         let values = columns.iter().map(|(name, kind)| match kind.as_str() {
             _ if !distinct.contains(&name.as_str()) => format!("original.{name}"),
             "TEXT" => format!("printf('copy%09d', n) || original.{name}"),
-            _ => format!("original.{name} + n"),
+            _ => format!("original.{name} - n"),
         });
         let insert = format!(
             "WITH RECURSIVE copy(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copy WHERE n < {copies})
