@@ -131,15 +131,16 @@ impl Chat {
                     self.start(running, None);
                 }
             }
+            let mut is_behind = false;
             for platform in &self.platforms {
-                self.queue_due_runs(platform.origin()).await;
+                is_behind |= self.queue_due_runs(platform.origin()).await;
             }
             if tidy_at <= Instant::now() {
                 tidy_at += TIDY_EVERY;
                 let before = self.lease().now - (self.settings.remember_seconds * 1000.0) as i64;
                 until_stored(|| self.store().forget_entries(before)).await;
             }
-            sleep(POLL).await;
+            sleep(if is_behind { POLL / 20 } else { POLL }).await;
         }
     }
 

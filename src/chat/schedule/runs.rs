@@ -20,10 +20,13 @@ const LATE: TimeDelta = TimeDelta::minutes(10);
 
 impl Chat {
     /// Runs take at most half of the slots, so that Monday morning holds up nobody's question.
-    pub async fn queue_due_runs(self: &Arc<Self>, origin: Origin) {
+    /// Says whether more may be waiting for a slot.
+    pub async fn queue_due_runs(self: &Arc<Self>, origin: Origin) -> bool {
         let (store, now) = (self.store(), self.service.clock().now().to_utc());
         let room = self.settings.turns_at_once.div_ceil(2).saturating_sub(self.running_with(RUN_PREFIX));
-        for stored in until_stored(|| store.due_schedules(origin.name(), now.timestamp(), room)).await {
+        let batch = until_stored(|| store.due_schedules(origin.name(), now.timestamp(), room)).await;
+        let is_full = batch.len() == room;
+        for stored in batch {
             let definition = Definition::of(&stored);
             if let (Some(definition), Some(due)) = (&definition, stored.next_at) {
                 let id = format!("{RUN_PREFIX}{}", digest(&[&stored.id, &due.to_string()]));
@@ -44,6 +47,7 @@ impl Chat {
             let next = definition.and_then(|definition| definition.cadence.next_after(now));
             until_stored(|| store.advance_schedule(&stored, next.map(|next| next.timestamp()))).await;
         }
+        is_full
     }
 }
 

@@ -1,12 +1,15 @@
 // Writes a drawn chart as SVG. plotly.js's own export decodes entities in labels, and is slower.
 
-import { SVG } from "./nodes.js";
+import { boundsOf } from "./geometry.js";
+import { SVG, document } from "./nodes.js";
 
 /** @import { Element } from "./nodes.js" */
 
 /** Attributes that only plotly.js reads. */
 const PRIVATE = new Set(["class", "data-unformatted", "data-math", "data-notex"]);
 const SPECIAL = /[&<"]/;
+/** Measuring more markup than this costs more than clipping it. */
+const LONGEST_MEASURED = 30_000;
 
 /** @param {string} text */
 function escape(text) {
@@ -24,6 +27,18 @@ function contentOf({ text, children }) {
   return content;
 }
 
+/**
+ * resvg draws a clipped group on a layer of its own, which is half of its work on a plain chart.
+ * @param {Element} element
+ * @param {string} reference Such as `url(#clip)`.
+ */
+function fitsInClip(element, reference) {
+  const shape = document.getElementById(reference.slice("url(#".length, -1))?.firstChild;
+  if (shape?.localName !== "rect" || shape.parentNode?.values.transform || shape.values.transform) return false;
+  const [clip, { left, top, right, bottom }] = [boundsOf(shape, "own"), boundsOf(element, "own")];
+  return Math.max(clip.left - left, clip.top - top, right - clip.right, bottom - clip.bottom) < 1;
+}
+
 /** @param {Element} element */
 function markupOf(element) {
   const { localName, values, ownStyle } = element;
@@ -33,6 +48,7 @@ function markupOf(element) {
   if (!content && (localName === "g" || localName === "text")) return "";
   let attributes = ownStyle ? ` style="${escape(ownStyle.cssText)}"` : "";
   for (const name in values) {
+    if (name === "clip-path" && content.length < LONGEST_MEASURED && fitsInClip(element, values[name])) continue;
     if (!PRIVATE.has(name)) attributes += ` ${name}="${escape(values[name])}"`;
   }
   if (localName === "text") attributes += ' xml:space="preserve"';
