@@ -12,11 +12,13 @@ use crate::database::{QueryError, Reader};
 use crate::domain::sensitivity::Sensitivity;
 use crate::domain::{ColumnDef, ColumnType, Dialect, Table, TableDef, Value};
 
-/// Views and Trino's tables can be costly to read on, so only their first rows are.
+/// Views and Trino's larger tables can be costly to read on, so only their first rows are.
 const FIRST_ROWS: usize = 10_000;
 const QUICK: Duration = Duration::from_secs(4);
 const FOR_A_VIEW: Duration = Duration::from_millis(500);
 const FOR_A_SCAN: Duration = Duration::from_secs(30);
+/// Each of its queries is planned and shared out over a cluster.
+const TRINO_SLOWNESS: u32 = 8;
 const BLOCKS: i128 = 80;
 /// Further blocks, in the newest fiftieth of the keys.
 const NEW_BLOCKS: i128 = 30;
@@ -54,6 +56,8 @@ pub struct Size {
 pub struct Sample {
     pub rows: Arc<Rows>,
     pub is_whole: bool,
+    /// Only the first rows, which may all be from one day or one partition.
+    pub is_head: bool,
     pub total: u64,
 }
 
@@ -92,7 +96,8 @@ async fn encode(table: &TableDef, result: Table) -> Result<Arc<Rows>, QueryError
 impl Sampler<'_> {
     async fn quick(&self, sql: &str, rows: usize, time: Duration) -> Result<Table, QueryError> {
         let _turn = self.lanes.quick.acquire().await;
-        self.reader.probe(sql, rows, time).await
+        let slowness = if self.reader.dialect() == Dialect::Trino { TRINO_SLOWNESS } else { 1 };
+        self.reader.probe(sql, rows, time * slowness).await
     }
 
     fn may_scan(&self, table: &TableDef) -> bool {
@@ -100,7 +105,8 @@ impl Sampler<'_> {
     }
 
     pub async fn size(&self, table: &TableDef) -> Result<Size, QueryError> {
-        if !self.may_scan(table) {
+        let is_said_small = table.estimated_rows.is_some_and(|rows| rows <= self.whole_rows as u64);
+        if table.is_view() || !self.may_scan(table) && !is_said_small {
             return Ok(Size::default());
         }
         let name = &table.sql_name;
@@ -111,6 +117,10 @@ impl Sampler<'_> {
         let number =
             |result: &Table, column: usize| result.rows.first()?[column].as_text().parse::<i64>().ok();
         let rows = number(&self.quick(&count, 1, QUICK).await?, 0).map(|rows| rows as usize);
+        if !self.may_scan(table) {
+            // Statistics can be stale.
+            return Ok(Size { rows: rows.filter(|&rows| rows <= self.whole_rows), key: None });
+        }
         let declared = table.primary_key.first().and_then(|name| table.column(name));
         let key = match declared.filter(|column| column.kind == ColumnType::Integer) {
             _ if rows == Some(0) => return Ok(Size { rows, key: None }),
@@ -141,7 +151,7 @@ impl Sampler<'_> {
             Some(_) => self.scattered(table, size, wanted).await?,
             None => {
                 let rows = wanted.min(FIRST_ROWS);
-                let time = if self.reader.dialect() == Dialect::Trino { FOR_A_SCAN } else { FOR_A_VIEW };
+                let time = if self.reader.dialect() == Dialect::Trino { QUICK } else { FOR_A_VIEW };
                 let result = self.quick(&first(rows), rows, time).await?;
                 let estimate = result.truncated.then(|| table.estimated_rows.unwrap_or(0));
                 (result, estimate)
@@ -152,7 +162,8 @@ impl Sampler<'_> {
             Some(rows) if rows <= self.whole_rows && estimate.is_some() => rows as u64,
             rows => estimate.map_or(read, |estimate| estimate.max(read).max(rows.unwrap_or(0) as u64)),
         };
-        Ok(Sample { rows: encode(table, result).await?, is_whole: estimate.is_none(), total })
+        let is_head = size.rows.is_none() && estimate.is_some();
+        Ok(Sample { rows: encode(table, result).await?, is_whole: estimate.is_none(), is_head, total })
     }
 
     /// The rows, and an estimate of how many there are in all.

@@ -104,7 +104,14 @@ fn profile_columns(table: &TableDef, sample: &Sample) -> Vec<ColumnProfile> {
             if class.is_ordinary() && may_disguise && !column.kind.is_number() && !cells.is_time() {
                 return ColumnProfile { name: column.name.clone(), ..ColumnProfile::default() };
             }
-            columns::profile(cells, class, sample.is_whole)
+            let mut profile = columns::profile(cells, class, sample.is_whole);
+            if sample.is_head {
+                // These would pass for where the data starts and ends.
+                (profile.dates, profile.range) = (None, None);
+                profile.forms.iter_mut().for_each(|form| form.dates = None);
+                profile.values.retain(|_| !cells.is_time());
+            }
+            profile
         }
         None => ColumnProfile {
             name: column.name.clone(),

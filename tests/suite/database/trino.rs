@@ -12,6 +12,7 @@ use tallybot::sql::check;
 
 use super::{limits, now, open, query, row, table_names};
 use crate::support::servers::{TRINO_PASSWORD, TRINO_TOKEN, TrinoServer, execute, trino};
+use crate::support::tally::Tally;
 
 #[tokio::test]
 #[ignore = "needs Trino"]
@@ -43,6 +44,23 @@ async fn a_result_of_many_pages_arrives_whole_and_in_order() {
         query(&reader, "SELECT orderkey, comment, shipinstruct FROM lineitem ORDER BY orderkey").await;
     assert_eq!((table.rows.len(), table.truncated), (60175, false));
     assert!(table.values(0).map(Value::as_f64).is_sorted());
+}
+
+#[tokio::test]
+#[ignore = "needs Trino"]
+async fn profiling_reads_small_tables_whole_and_only_the_start_of_large_ones() {
+    let server = TrinoServer::shared().await;
+    let learn = async |schema: &str| {
+        let (tally, url) = (Tally::default(), server.url(&format!("tpch/{schema}")));
+        let output = tally.run(&["learn", "--corpus", "corpus", "--db", &url]).await;
+        assert_eq!(output.code, 0, "{output:?}");
+        std::fs::read_to_string(tally.home().join("corpus/notes.md")).unwrap()
+    };
+    let small = learn("tiny").await;
+    assert!(small.contains("orderkey -> orders.orderkey") && small.contains("ends on 1998-08-02"), "{small}");
+    // Six billion lines, of which the first tell nothing about when the data ends.
+    let large = learn("sf1000").await;
+    assert!(large.contains("nationkey -> nation.nationkey") && !large.contains("1998"), "{large}");
 }
 
 #[tokio::test]
