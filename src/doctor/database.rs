@@ -21,32 +21,34 @@ pub fn label(config: &Config, check: &str, database: &str) -> String {
 
 pub async fn examine(config: &Config, service: &Service, source: &Source, has_corpus: bool) -> Vec<Check> {
     let name = |check| label(config, check, &source.name);
-    let opening = async {
-        let safety = service.safety(source).await?;
-        Ok::<_, QueryError>((safety, service.reader_of(source, &Asker::default()).await?))
+    let unreachable = |error: QueryError| {
+        let remedy = "Check that it is running, and the host, port, user, password and name in its URL \
+                      (TALLY_DATABASE_URL). A SQLite file must exist.";
+        Check::failed(&name("database"), error, remedy)
     };
-    let (Safety { privileges, protected, mistakes, .. }, reader) = match opening.await {
-        Ok(opened) => opened,
-        Err(error) => {
-            let remedy = "Check that it is running, and the host, port, user, password and name in its URL \
-                          (TALLY_DATABASE_URL). A SQLite file must exist.";
-            return vec![Check::failed(&name("database"), error, remedy)];
-        }
+    let Safety { privileges, protected, mistakes, .. } = match service.safety(source).await {
+        Ok(safety) => safety,
+        Err(error) => return vec![unreachable(error)],
     };
     let reached = match config.database_url.is_none() && config.settings.databases.is_empty() {
         true => "This is the built-in sample. Set TALLY_DATABASE_URL to use your own.".into(),
-        false => format!("{} answers.", reader.dialect().name()),
+        false => format!("{} answers.", source.database.dialect().name()),
     };
-    let mut checks = vec![
-        Check::ok(&name("database"), reached),
-        role(&name("role"), &privileges),
-        tables(&name("tables"), &reader),
-        protection(&name("protected"), &protected),
-    ];
-    let remedy = "Correct the name under [access] in tally.toml. Until then, that rule protects nothing.";
+    let mut checks = vec![Check::ok(&name("database"), reached), role(&name("role"), &privileges)];
+    checks.push(protection(&name("protected"), &protected));
+    let remedy = "Correct that rule under [policy] in tally.toml.";
     checks.extend(mistakes.iter().map(|mistake| Check::failed(&name("protected"), mistake, remedy)));
-    if has_corpus {
-        checks.extend(corpus::examine(&name("corpus"), source, &reader).await);
+    match service.reader_of(source, &Asker::default()).await {
+        Ok(reader) => {
+            checks.push(tables(&name("tables"), &reader));
+            if has_corpus {
+                checks.extend(corpus::examine(&name("corpus"), source, &reader).await);
+            }
+        }
+        Err(error) if mistakes.is_empty() => checks.push(unreachable(error)),
+        Err(_) => {
+            checks.push(Check::skipped(&name("tables"), "They cannot be read until the policy is mended."))
+        }
     }
     checks
 }

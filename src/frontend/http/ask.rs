@@ -5,19 +5,20 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::{FromRequest, Request, State};
+use axum::extract::{FromRequest, Path, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 
 use super::admission::Ticket;
 use super::tokens::Caller;
-use super::wire::{AskRequest, Reply, ReportRequest, SavedReport, Starters};
-use super::{Problem, Server, stream};
+use super::wire::{AskRequest, DecisionRequest, Reply, ReportRequest, SavedReport, Starters};
+use super::{Problem, Server, downloads, stream};
 use crate::domain::{Answer, Ask, Progress, Question};
 
 pub const ASK: &str = "/v1/ask";
 pub const REPORT: &str = "/v1/report";
+pub const DECISION: &str = "/v1/answers/{id}/decision";
 pub const STARTERS: &str = "/v1/starters";
 
 pub const LARGEST_BODY: usize = 64 * 1024;
@@ -44,6 +45,18 @@ pub async fn report(
     Body(ReportRequest { topic, conversation }): Body<ReportRequest>,
 ) -> Result<Response, Problem> {
     respond(server, &caller, &headers, Ask::Report(topic), conversation).await
+}
+
+/// Only on the token's own answer, as the outcome could not be delivered to anyone else.
+pub async fn decide(
+    State(server): State<Arc<Server>>,
+    caller: Caller,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+    Body(DecisionRequest { approve }): Body<DecisionRequest>,
+) -> Result<Response, Problem> {
+    let (_, conversation) = downloads::own_outline(&server, &caller, &id).await?;
+    respond(server, &caller, &headers, Ask::Decide { answer: id, approve }, Some(conversation)).await
 }
 
 pub async fn starters(State(server): State<Arc<Server>>, _: Caller) -> Json<Starters> {

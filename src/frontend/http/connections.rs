@@ -25,6 +25,8 @@ pub async fn bind(address: &str) -> Result<TcpListener> {
         let mistake = format!("TALLY_LISTEN is {address:?}, not an address and port such as 127.0.0.1:8080");
         return Err(Misuse(mistake).into());
     };
+    #[cfg(unix)]
+    allow_more_open_files();
     listen(resolved).map_err(|error| {
         let cause = match error.kind() {
             ErrorKind::AddrInUse => "another program has that port".into(),
@@ -32,6 +34,21 @@ pub async fn bind(address: &str) -> Result<TcpListener> {
         };
         anyhow!("cannot listen on {address}: {cause}. Set TALLY_LISTEN to another address")
     })
+}
+
+/// A turn holds two sockets, and a shell's usual limit is 256 or 1,024 files.
+#[cfg(unix)]
+fn allow_more_open_files() {
+    /// The most that macOS grants.
+    const WANTED: libc::rlim_t = 10_240;
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: each call is given a pointer to a live `rlimit`, and keeps none.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) == 0 && limit.rlim_cur < WANTED {
+            limit.rlim_cur = WANTED.min(limit.rlim_max);
+            libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limit);
+        }
+    }
 }
 
 fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {

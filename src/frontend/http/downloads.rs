@@ -71,7 +71,7 @@ async fn own_answer(server: &Server, caller: &Caller, id: &str) -> Result<(Answe
 }
 
 /// Without all its rows. Another token's answer looks like one that does not exist.
-async fn own_outline(server: &Server, caller: &Caller, id: &str) -> Result<(Answer, String), Problem> {
+pub async fn own_outline(server: &Server, caller: &Caller, id: &str) -> Result<(Answer, String), Problem> {
     let unknown = || missing("This token has no answer with that id.");
     if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Err(unknown());

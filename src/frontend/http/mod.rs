@@ -122,6 +122,7 @@ fn routes(server: Server) -> Router {
     Router::new()
         .route(ask::ASK, post(ask::ask))
         .route(ask::REPORT, post(ask::report))
+        .route(ask::DECISION, post(ask::decide))
         .route(ask::STARTERS, get(ask::starters))
         .route(downloads::ANSWER, get(downloads::answer))
         .route(downloads::HTML, get(downloads::html))

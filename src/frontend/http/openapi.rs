@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::stream::{self, Message};
-use super::wire::{AskRequest, Reply, ReportRequest, Starters};
+use super::wire::{AskRequest, DecisionRequest, Reply, ReportRequest, Starters};
 use super::{Problem, ask, downloads, status};
 
 const STREAM: &str = "With `Accept: text/event-stream`, the turn streams, and the answer is its last event. \
@@ -68,6 +68,11 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
     let starters = as_json(written.subschema_for::<Starters>());
     let mut ready = open("ready", "Whether questions can be answered", readiness.clone());
     ready["get"]["responses"]["503"] = json!({"description": "Not ready", "content": readiness});
+    let mut decision =
+        turn("decide", "Approve or reject held queries", read.subschema_for::<DecisionRequest>());
+    decision["parameters"] = parameters(ask::DECISION).into();
+    decision["post"]["responses"]["404"] =
+        json!({"description": "Not this token's answer", "content": problem});
     let mut paths = Map::from_iter(
         [
             (ask::ASK, turn("ask", "Ask a question", read.subschema_for::<AskRequest>())),
@@ -77,6 +82,7 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
                 json!({"get": guarded("starters", "Verified questions and saved reports", starters, &[])}),
             ),
             (status::HEALTH, open("health", "Whether the process is up", as_file("text/plain"))),
+            (ask::DECISION, decision),
             (status::READY, ready),
             (status::METRICS, open("metrics", "Prometheus metrics", as_file(status::METRICS_TYPE))),
         ]

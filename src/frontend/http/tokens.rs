@@ -77,7 +77,7 @@ impl Tokens {
         for Token { caller: Caller { name, role, .. }, .. } in &self.0 {
             if let Some(role) = role.as_ref().filter(|role| !service.has_role(role)) {
                 return Err(Misuse(format!(
-                    "the token {name} has the role {role:?}, which [access] does not define"
+                    "the token {name} has the role {role:?}, which is not one of the policy's roles"
                 )));
             }
         }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::downloads;
+use super::{ask, downloads};
 use crate::domain::{Action, Answer};
 use crate::render::json::{AnswerJson, Files};
 
@@ -26,6 +26,12 @@ pub struct ReportRequest {
     pub conversation: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with approve")]
+pub struct DecisionRequest {
+    pub approve: bool,
+}
+
 /// What `tally ask --json` prints, with paths on this server in place of files.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Answer")]
@@ -42,6 +48,16 @@ pub struct Reply<'a> {
     suggestions: &'a [String],
     /// Small print about the whole answer.
     notes: &'a [String],
+    /// Present when the policy holds the answer's queries for approval.
+    approval: Option<Held<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Held<'a> {
+    /// Exactly what would run.
+    sql: Vec<&'a str>,
+    /// The path that takes the decision.
+    decision: String,
 }
 
 impl<'a> Reply<'a> {
@@ -58,6 +74,10 @@ impl<'a> Reply<'a> {
             lead: &answer.text,
             suggestions: &answer.suggestions,
             notes: &answer.notes,
+            approval: answer.approval.as_ref().map(|approval| Held {
+                sql: approval.queries.iter().map(|query| query.sql.as_str()).collect(),
+                decision: downloads::path(ask::DECISION, answer, 0),
+            }),
         }
     }
 }

@@ -73,3 +73,22 @@ async fn each_named_database_is_checked_by_itself() {
     let report = doctor(&Tally::default().settings(&settings)).await;
     report.fails_only("database lost", &[]).says("tables sales", "ok", &["sales"]);
 }
+
+#[tokio::test]
+async fn protected_columns_are_listed_and_a_rule_that_does_not_fit_fails() {
+    let database = servers::sqlite(
+        "CREATE TABLE people (name TEXT, email TEXT, password_hash TEXT);
+         INSERT INTO people VALUES ('Ann', 'ann@example.com', 's3cr3t');",
+    )
+    .await;
+    let checked_with = async |settings: &str| doctor(&reading(database.url()).settings(settings)).await;
+    checked_with("").await.says(
+        "protected",
+        "ok",
+        &["Denied: people.password_hash.", "Masked: people.email."],
+    );
+    checked_with("[policy]\ndeny = ['people.salery']").await.fails_only("protected", &["salery"]);
+    checked_with("[policy.roles.east.rows]\npeople = 'regoin = 1'")
+        .await
+        .fails_only("protected", &["regoin"]);
+}

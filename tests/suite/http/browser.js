@@ -96,6 +96,11 @@ async function byKeyboard(page) {
   await tabTo(page, "What is the total?");
   assert.match(await (await turn(page, () => page.keyboard.press("Enter"))).innerText(), /48,213/);
 
+  assert.equal(await (await ask(page, "Payroll")).locator("pre").innerText(), "SELECT cost FROM payroll");
+  await photograph(page, "approval");
+  await tabTo(page, "Approve");
+  assert.match(await (await turn(page, () => page.keyboard.press("Enter"))).innerText(), /7,100/);
+
   const stopped = await turn(page, async () => {
     await enter(page, "Take your time");
     await page.locator("[aria-busy=true] pre").waitFor();

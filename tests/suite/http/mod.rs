@@ -6,6 +6,7 @@ mod nginx;
 mod openapi;
 mod operating;
 mod page;
+mod policy;
 mod server;
 mod streaming;
 mod tokens;

@@ -20,7 +20,9 @@ const WIDE: &str =
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Chromium and nginx"]
 async fn the_page_works_by_keyboard_on_a_phone_and_in_the_dark() {
-    let mut server = Server::prepare("").await;
+    let mut server =
+        Server::prepare("[policy.approval]\ntables = ['payroll']\napprovers = ['default']").await;
+    server.database.execute("CREATE TABLE payroll (cost INTEGER); INSERT INTO payroll VALUES (7100)").await;
     server.database.execute(MARKUP).await;
     server.run().await;
     let _nginx = nginx::put_in_front(&mut server, "");
@@ -38,6 +40,9 @@ async fn the_page_works_by_keyboard_on_a_phone_and_in_the_dark() {
                 plans::query(guests, "<u>Guests</u>", "auto", "The top guest came {visits} times.")
             }
             "Question: Everything" => plans::query(WIDE, "Every column", "none", "Here is every column."),
+            "Question: Payroll" => {
+                plans::query("SELECT cost FROM payroll", "Payroll", "none", "It is {cost}.")
+            }
             "Question: The best" => plans::clarify("Best by what?", &["What is the total?", "By visits"]),
             "Question: Take your time" => return Script::new(explained_by_city()).stall_after(100),
             other => panic!("no script for {other}"),

@@ -40,15 +40,13 @@ export async function starters() {
 
 /**
  * Ends with the answer, or throws.
- * @param {{question: string} | {topic: string}} request
- * @param {string | undefined} conversation
+ * @param {TurnRequest} request
  * @param {AbortSignal} signal
  * @returns {AsyncGenerator<TurnEvent>}
  */
-export async function* turn(request, conversation, signal) {
-  const body = JSON.stringify({ ...request, conversation });
+export async function* turn([path, body], signal) {
   const headers = { accept: "text/event-stream", "content-type": "application/json" };
-  const response = await call("topic" in request ? "/v1/report" : "/v1/ask", { method: "POST", headers, body, signal });
+  const response = await call(path, { method: "POST", headers, body: JSON.stringify(body), signal });
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let [unfinished, event] = ["", ""];
   for (;;) {

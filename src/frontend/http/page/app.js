@@ -61,7 +61,7 @@ function showStarters({ questions, reports }) {
   const group = (heading, buttons) =>
     buttons.length === 0 ? [] : [element("h2", "", heading), element("div", "row", ...buttons)];
   const asking = questions.map((text) => button(text, () => ask(text)));
-  const reporting = reports.map(({ id, title }) => button(title, () => run({ topic: id }, title)));
+  const reporting = reports.map(({ id, title }) => button(title, () => askForReport(id, title)));
   starters.replaceChildren(
     element("p", "", "Ask about your data in plain words. Follow up to refine an answer, or ask for a report."),
     ...group("Questions to try", asking),
@@ -79,16 +79,32 @@ function setRunning(turn) {
 
 /** @param {string} text */
 function ask(text) {
-  return run({ question: text }, text);
+  return run(["/v1/ask", { question: text, conversation }], text);
 }
 
 /**
- * @param {{question: string} | {topic: string}} request
+ * @param {string} topic
+ * @param {string} label
+ */
+function askForReport(topic, label) {
+  return run(["/v1/report", { topic, conversation }], label);
+}
+
+/**
+ * @param {string} path
+ * @param {boolean} approve
+ */
+function decide(path, approve) {
+  return run([path, { approve }], approve ? "Approve" : "Reject");
+}
+
+/**
+ * @param {TurnRequest} request
  * @param {string} label
  */
 async function run(request, label) {
   if (running) return;
-  const [turn, control] = [new Turn(label, ask), new AbortController()];
+  const [turn, control] = [new Turn(label, { ask, decide }), new AbortController()];
   setRunning(control);
   starters.hidden = true;
   // Room for the answer, so that the question can move to the top at once and stay there.
@@ -98,7 +114,7 @@ async function run(request, label) {
   question.placeholder = "Ask a follow-up";
   offerToType();
   try {
-    for await (const message of api.turn(request, conversation, control.signal)) {
+    for await (const message of api.turn(request, control.signal)) {
       if (message.event === "turn") conversation = message.data.conversation;
       if (message.event === "answer") announcement.textContent = message.data.text;
       turn.show(message);
@@ -124,7 +140,7 @@ composer.addEventListener("submit", (event) => {
   const [text, isReport] = [question.value.trim(), event.submitter === report];
   if (running || (text === "" && !isReport)) return;
   question.value = "";
-  void (isReport ? run({ topic: text }, text ? `Report: ${text}` : "Saved reports") : ask(text));
+  void (isReport ? askForReport(text, text ? `Report: ${text}` : "Saved reports") : ask(text));
 });
 
 question.addEventListener("keydown", (event) => {

@@ -19,14 +19,14 @@ export class Turn {
   #stepsByName = new Map();
   /** @type {Map<number, HTMLElement>} */
   #outlineByPosition = new Map();
-  #ask;
+  #follow;
 
   /**
    * @param {string} question
-   * @param {(question: string) => unknown} ask Asks a follow-up.
+   * @param {{ask(question: string): unknown, decide(path: string, approve: boolean): unknown}} follow
    */
-  constructor(question, ask) {
-    this.#ask = ask;
+  constructor(question, follow) {
+    this.#follow = follow;
     this.view.ariaBusy = "true";
     this.view.append(element("h2", "", question), this.#steps, this.#outline, this.#running);
     this.view.append(this.#title, this.#lead, this.#sections, this.#comment);
@@ -100,7 +100,14 @@ export class Turn {
       offer(this.#results[position].files, "Download CSV", csv);
       offer(this.#results[position].files, "Download chart", chart);
     });
-    const choices = [...answer.options, ...answer.suggestions].map((text) => button(text, () => this.#ask(text)));
+    const { ask, decide } = this.#follow;
+    const choices = [...answer.options, ...answer.suggestions].map((text) => button(text, () => ask(text)));
+    if (answer.approval) {
+      const { sql, decision } = answer.approval;
+      this.view.append(...sql.map(highlighted));
+      choices.push(button("Approve", () => decide(decision, true)));
+      choices.push(button("Reject", () => decide(decision, false)));
+    }
     const files = element("div", "row files");
     offer(files, "Download report", answer.html);
     const notes = answer.notes.map((note) => element("p", "note", note));

@@ -1,5 +1,8 @@
 // The parts of /openapi.json that the page reads.
 
+/** A path, and the body to post to it. */
+type TurnRequest = [path: string, body: object];
+
 interface Starters {
   questions: string[];
   reports: { id: string; title: string }[];
@@ -15,6 +18,7 @@ interface Answer {
   suggestions: string[];
   notes: string[];
   html: string | null;
+  approval: { sql: string[]; decision: string } | null;
   results: { headline: string; chart: string | null; csv: string | null }[];
 }
 
