@@ -26,8 +26,8 @@ pub async fn examine(config: &Config, service: &Service, source: &Source, has_co
                       (TALLY_DATABASE_URL). A SQLite file must exist.";
         Check::failed(&name("database"), error, remedy)
     };
-    let Safety { privileges, protected, mistakes, .. } = match service.safety(source).await {
-        Ok(safety) => safety,
+    let privileges = match source.database.privileges().await {
+        Ok(privileges) => privileges,
         Err(error) => return vec![unreachable(error)],
     };
     let reached = match config.database_url.is_none() && config.settings.databases.is_empty() {
@@ -35,8 +35,16 @@ pub async fn examine(config: &Config, service: &Service, source: &Source, has_co
         false => format!("{} answers.", source.database.dialect().name()),
     };
     let mut checks = vec![Check::ok(&name("database"), reached), role(&name("role"), &privileges)];
-    checks.push(protection(&name("protected"), &protected));
     let remedy = "Correct that rule under [policy] in tally.toml.";
+    let Safety { protected, mistakes, .. } = match service.safety(source).await {
+        Ok(safety) => safety,
+        // The database has just answered, so this is a rule that stops every query.
+        Err(error) => {
+            checks.push(Check::failed(&name("protected"), error, remedy));
+            return checks;
+        }
+    };
+    checks.push(protection(&name("protected"), &protected));
     checks.extend(mistakes.iter().map(|mistake| Check::failed(&name("protected"), mistake, remedy)));
     match service.reader_of(source, &Asker::default()).await {
         Ok(reader) => {
