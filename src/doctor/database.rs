@@ -26,8 +26,8 @@ pub async fn examine(config: &Config, service: &Service, source: &Source, has_co
                       (TALLY_DATABASE_URL). A SQLite file must exist.";
         Check::failed(&name("database"), error, remedy)
     };
-    let privileges = match source.database.privileges().await {
-        Ok(privileges) => privileges,
+    let privileges = match tokio::try_join!(source.database.schema(None), source.database.privileges()) {
+        Ok((_, privileges)) => privileges,
         Err(error) => return vec![unreachable(error)],
     };
     let reached = match config.database_url.is_none() && config.settings.databases.is_empty() {
