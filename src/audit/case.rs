@@ -20,6 +20,8 @@ use crate::sql::resolve::Resolved;
 /// Half of a database's connections, so that the query itself never waits for one.
 const PROBES_AT_ONCE: usize = 4;
 const MOST_PROBES: usize = 100;
+/// Trino plans and distributes even the smallest probe, so its budget is this many times longer.
+const TRINO_SLOWNESS: f64 = 5.0;
 /// Results longer than this are compared by their first rows.
 const ROWS_COMPARED: usize = 5_000;
 /// CTEs that each read the last one twice would otherwise take exponential time to follow.
@@ -63,7 +65,9 @@ impl<'a> Deref for Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(query: Resolved<'a>, reader: &'a Reader, profiles: &'a Profiles, settings: &Settings) -> Self {
-        let budget = Duration::try_from_secs_f64(settings.budget_seconds.max(0.0)).unwrap_or(Duration::MAX);
+        let slowness = if reader.dialect() == Dialect::Trino { TRINO_SLOWNESS } else { 1.0 };
+        let seconds = settings.budget_seconds.max(0.0) * slowness;
+        let budget = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
         Self {
             query,
             dialect: reader.dialect(),

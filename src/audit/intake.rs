@@ -9,6 +9,7 @@ use super::wording::{self, among};
 use crate::domain::{TableDef, name_words};
 use crate::sql::resolve::{BlockId, Call, ExprId, Kind, RelationId, Window};
 
+const EARLY_ROWS: usize = 50_000;
 const COUNTING: &str = "n num number count cnt total of no nb distinct unique";
 
 /// The columns whose values an aggregate takes, as opposed to those that only pick rows.
@@ -87,6 +88,18 @@ impl Intake {
             (1..=self.groups.len()).map(|place| place.to_string()).chain(identity.iter().cloned()).join(", ");
         let by = if by.is_empty() { by } else { format!("GROUP BY {by}") };
         format!("SELECT {keys}{count} {} {by}", case.rows_of(self.block, edits, &self.conditions))
+    }
+
+    /// Whether the first rows alone show a repeat, which on a large table is far quicker to learn.
+    pub async fn repeats_early(&self, case: &Case<'_>, edits: &[Edit], identity: &[String]) -> bool {
+        let keys = self.groups.iter().chain(identity).collect_vec();
+        let listed = keys.iter().enumerate().map(|(index, key)| format!("{key} AS g{index}")).join(", ");
+        let by = (0..keys.len()).map(|index| format!("g{index}")).join(", ");
+        let rows = case.rows_of(self.block, edits, &self.conditions);
+        let sql = format!(
+            "SELECT 1 FROM (SELECT {listed} {rows} LIMIT {EARLY_ROWS}) tally_rows GROUP BY {by} HAVING COUNT(*) > 1 LIMIT 1"
+        );
+        case.any_row(case.beside(self.block, edits, sql)).await == Ok(true)
     }
 
     /// The most times that one `identity` is counted in a group for which `also` holds.

@@ -245,6 +245,11 @@ impl<'a> Case<'a> {
         written.filter(|&expr| self.stored(expr).is_some_and(is_it)).collect()
     }
 
+    /// Whether the table has too many rows to have been profiled whole.
+    pub fn is_large(&self, table: &TableDef) -> bool {
+        self.profiles.table(&table.sql_name).is_some_and(|profile| profile.sampled)
+    }
+
     pub fn reads(&self, table: &str) -> bool {
         self.relations().any(|relation| self[relation].table().is_some_and(|own| own.sql_name == table))
     }

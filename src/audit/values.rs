@@ -40,7 +40,15 @@ impl Case<'_> {
         if !column.sensitivity().is_ordinary() {
             return Ok(Absence { nearest: None, all: Vec::new() });
         }
-        let (mut values, complete) = self.values(column, subject, "", MOST_VALUES).await?;
+        // Listing the values of a large table again could take all the time that there is.
+        let is_listed = self.is_large(column.table) && subject == column.column.sql_name;
+        let profile = column.profile.filter(|it| it.all_values && is_listed);
+        let (mut values, complete) = match profile {
+            Some(profile) => {
+                (profile.values.iter().map(|it| it.value.as_text().into_owned()).collect(), true)
+            }
+            None => self.values(column, subject, "", MOST_VALUES).await?,
+        };
         if !complete {
             let start: String = typed.chars().take_while(|letter| letter.is_alphanumeric()).take(3).collect();
             let pattern = self.dialect.literal(&format!("{}%", start.to_lowercase()));
@@ -49,7 +57,10 @@ impl Case<'_> {
         }
         let values = values.into_iter().sorted().dedup().collect_vec();
         let nearest = spelling::nearest(typed, &values, &column.column.name);
-        Ok(Absence { nearest, all: if values.len() <= FEW_VALUES { values } else { Vec::new() } })
+        Ok(Absence {
+            nearest,
+            all: if values.len() <= FEW_VALUES && profile.is_none() { values } else { Vec::new() },
+        })
     }
 }
 

@@ -8,8 +8,8 @@ use crate::audit::case::{Case, require};
 use crate::audit::period::{Period, ends_month};
 use crate::audit::reading::{Stored, Test};
 use crate::audit::wording::{self, among, plural};
+use crate::domain::ColumnType;
 use crate::domain::FindingKind::DateBound;
-use crate::domain::{ColumnType, Dialect};
 use crate::sql::resolve::Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
 use crate::sql::resolve::{Comparison, ExprId, Kind};
 
@@ -41,7 +41,7 @@ fn precision(case: &Case, expr: ExprId) -> Option<Precision> {
         Kind::Call(call) if among("min max coalesce replace convert_tz", &call.name) => first(),
         Kind::Call(call) if call.name == "date" => Some(Precision::Day),
         Kind::Subquery(block) if case.step() => precision(case, case[*block].outputs.first()?.expr),
-        Kind::Cast(to) if to == "date" && case.dialect != Dialect::Sqlite => Some(Precision::Day),
+        Kind::Cast(to) if to == "date" => Some(Precision::Day),
         Kind::Cast(to) if to.starts_with("timestamp") || to == "datetime" => Some(Precision::Moment),
         Kind::Other if case.text(source).to_lowercase().contains("at time zone") => first(),
         _ => case.origins(source).into_iter().filter_map(of_column).max(),

@@ -171,16 +171,6 @@ pub async fn read(case: &Case<'_>, reference: ExprId) -> Verdict {
 pub async fn formatted(case: &Case<'_>, expr: ExprId) -> Verdict {
     let test = case.test(expr).ok_or(Sound)?;
     let source = case.source(test.subject);
-    if case.dialect == Dialect::Sqlite && case[source].kind == Kind::Cast("date".into()) {
-        let inner = case.text(*case[source].children.first().ok_or(Sound)?);
-        case.matters(&[case.replace(source, format!("date({inner})"))]).await?;
-        let message = format!("The {} is cut down to its year before it is compared.", case.label(source));
-        return Ok(wrong(
-            DateBound,
-            message,
-            format!("In SQLite, CAST AS DATE gives a number. Use date({inner})."),
-        ));
-    }
     let call = case.call_of(source, "strftime date_format to_char date substr").ok_or(Sound)?;
     let arguments = call.arguments.iter().filter_map(|&it| case.literal(it)).collect_vec();
     let is_iso = |it: Stored| it.is_date() && it.odd_date_patterns().is_empty();

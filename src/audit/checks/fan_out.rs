@@ -84,14 +84,16 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     }
 
     let is_average = call.name == "avg";
-    let most = intake
-        .repeats(case, &edits, &identity, "COUNT(*)", if is_average { SHIFTS_AVERAGE } else { "" })
-        .await?;
+    let is_large = [source, by].iter().any(|&it| case[it].table().is_some_and(|table| case.is_large(table)));
+    let how_often = if is_large && !is_average && intake.repeats_early(case, &edits, &identity).await {
+        String::new()
+    } else {
+        let also = if is_average { SHIFTS_AVERAGE } else { "" };
+        format!(", up to {} times", intake.repeats(case, &edits, &identity, "COUNT(*)", also).await?)
+    };
     let effect = if is_average { "so the average is skewed" } else { "so the total is inflated" };
-    let repeated = format!(
-        "Each {} is counted once for every {others} joined to it, up to {most} times",
-        case.label(column)
-    );
+    let repeated =
+        format!("Each {} is counted once for every {others} joined to it{how_often}", case.label(column));
     let remedy = format!(
         "{sql} repeats each {noun} row for every {others} row. Aggregate the {} in a subquery before joining, filter with EXISTS instead of joining, or use a measure of the {} themselves. DISTINCT inside the aggregate is no fix.",
         plural(&others),

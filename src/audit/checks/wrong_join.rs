@@ -167,13 +167,13 @@ fn is_stray<'a>(case: &Case<'a>, column: Stored<'a>, target: &TableDef) -> bool 
 
 fn are_twins(case: &Case, one: &TableDef, other: &TableDef) -> bool {
     let shared = one.columns.iter().filter(|column| other.column(&column.name).is_some()).count();
+    let same_key = one.columns.first().map(|it| &it.name) == other.columns.first().map(|it| &it.name);
     let is_listed = |it: &TableDef, twin: &TableDef| {
         let mut twins = case.profiles.table(&it.sql_name).into_iter().flat_map(|profile| &profile.twins);
         twins.any(|listed| listed.table == twin.sql_name && listed.also_there > 0)
     };
     shared >= 4 && shared == one.columns.len().min(other.columns.len())
-        || is_listed(one, other)
-        || is_listed(other, one)
+        || same_key && (is_listed(one, other) || is_listed(other, one))
 }
 
 /// `users` and `user_profiles` can be two halves of one row.

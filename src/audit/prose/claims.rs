@@ -56,13 +56,40 @@ pub fn hold(sentence: &Sentence, sheets: &[Sheet]) -> bool {
             let ranked = || {
                 side(sentence, at, HIGHEST, LOWEST).and_then(|way| on_a_sheet(at, &|claim| claim.ranked(way)))
             };
-            compared.or_else(ranked).unwrap_or(true)
+            // Where a label is translated, nothing ties it to a row, so a figure has to vouch for the rank.
+            let translated = || {
+                let way = foreign_superlative(sentence, at)?;
+                Some(on_a_sheet(at, &|claim| claim.ranked(way)).unwrap_or(!sentence.figures.is_empty()))
+            };
+            compared.or_else(ranked).or_else(translated).unwrap_or(true)
         })
 }
 
 fn side(sentence: &Sentence, at: usize, greater: &str, less: &str) -> Option<Ordering> {
     let token = &sentence.tokens[at];
     token.is(greater).then_some(Ordering::Greater).or(token.is(less).then_some(Ordering::Less))
+}
+
+/// "Highest" and "lowest" in Spanish, Portuguese, French, German and Chinese.
+fn foreign_superlative(sentence: &Sentence, at: usize) -> Option<Ordering> {
+    let (greater, less) = match () {
+        () if sentence.says("que segundo segunda tercer terceiro deuxieme troisieme entre parmi 第") => {
+            return None;
+        }
+        () if sentence.sees(at, -1, "最") => ("高 多 大", "低 少 小"),
+        () if sentence.sees(at, -1, "mas mais plus") => (
+            "alto alta altos altas eleve elevee eleves haut grand grands",
+            "bajo baja bajos bajas baixo baixa bas faible faibles",
+        ),
+        () if sentence.sees(at, -1, "el la los las o os a as") => {
+            ("mayor mayores maior maiores", "menor menores")
+        }
+        () => (
+            "lidera hochste hochsten grosste grossten meisten",
+            "niedrigste niedrigsten geringsten wenigsten",
+        ),
+    };
+    side(sentence, at, greater, less)
 }
 
 fn movement(sentence: &Sentence, at: usize) -> Option<Ordering> {

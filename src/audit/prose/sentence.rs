@@ -316,8 +316,17 @@ impl Sentence {
             "triple" | "tripled" | "tripling" => Some((3.0, true)),
             "quadrupled" => Some((4.0, true)),
             "halved" => Some((0.5, true)),
-            _ if self.sees(at, 1, "times") && self.sees(at, 2, "as the more higher larger that") => {
+            // "Fell three times in a row" is a count.
+            _ if self.sees(at, 1, "times")
+                && self.tokens.get(at + 2).is_some_and(|it| {
+                    it.class == Class::Word && !it.is("in during over this since and between before a")
+                }) =>
+            {
                 Some((self.count_at(at)? as f64, true))
+            }
+            word if word.ends_with("fold") => {
+                let count = SMALL_NUMBERS.split(' ').position(|it| word.strip_suffix("fold") == Some(it))?;
+                Some((count as f64, true))
             }
             _ if is_period => None,
             "half" => Some((50.0, false)),

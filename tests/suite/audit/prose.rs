@@ -77,6 +77,10 @@ fn rankings_must_be_those_of_the_rows() {
          + Brazil has more orders than France.
          - Canada has the highest revenue.
          - France has the lowest revenue.
+         + Brasil tiene los menores ingresos.
+         - Canada tiene los mayores ingresos.
+         - 加拿大的收入最高。
+         - Sales in the USA are nearly ten times those of Canada.
          - Brazil leads.
          - Brazil earns more revenue than Canada.",
     );
