@@ -119,9 +119,15 @@ impl<'a> Reading<'a> {
         // SQLite takes `t.'name'` for a column.
         let quoted =
             self.words.windows(2).filter(|pair| pair[0].is(".") && pair[1].kind == lexer::Kind::Text);
+        // These clauses add columns, made of the others, that the tree does not show.
+        let added = self.words.windows(4).filter(|words| {
+            let is_search = words[1].is("search") && words[3].is("first");
+            words[0].is(")") && (is_search || words[1].is("cycle") && words[3].is_any(", set restrict"))
+        });
         let aliases = query.exprs().filter(|&expr| self.may_not_be_alias(expr));
         (unresolved.map(|unknown| unknown.span.clone()))
             .chain(quoted.map(|pair| pair[1].range()))
+            .chain(added.filter(|_| self.names.contains("recursive")).map(|words| words[1].range()))
             .chain(aliases.map(|expr| query[expr].span.clone()))
             .next()
     }

@@ -147,6 +147,9 @@ impl<'a> Flow<'a> {
         if let Some(member) = self.member(expr) {
             return Ok(member);
         }
+        if operands.is_protected() && self.may_bind_otherwise(expr) {
+            return Err(operands);
+        }
         match (&own.kind, &own.children[..]) {
             (Kind::Null, _) => Ok(Taint::default()),
             (Kind::Text(text), _) if text.is_empty() => Ok(Taint::default()),
@@ -187,6 +190,27 @@ impl<'a> Flow<'a> {
             (Kind::Other, &[_]) if self.reading.collated(expr).is_some() => Ok(operands),
             _ => clean_if(false),
         }
+    }
+
+    /// The parser reads `1 DIV phone = '0'` as a test of `phone`, and the engine as a division by it.
+    fn may_bind_otherwise(&self, test: ExprId) -> bool {
+        let (query, own) = (&self.reading.query, &self.reading.query[test]);
+        let is_test = matches!(
+            own.kind,
+            Kind::Compare(_)
+                | Kind::IsNull { .. }
+                | Kind::InList { .. }
+                | Kind::InQuery { .. }
+                | Kind::Like { .. }
+        );
+        let is_bare = own.children.first().is_some_and(|&first| query[first].span.start <= own.span.start);
+        let stands_apart = own.parent.is_none_or(|parent| {
+            matches!(
+                query[parent].kind,
+                Kind::And | Kind::Or | Kind::Not | Kind::Case { .. } | Kind::Call(_) | Kind::Cast(_)
+            )
+        });
+        is_test && is_bare && !stands_apart
     }
 
     /// `None` if the call misuses a protected value.
@@ -270,6 +294,8 @@ impl<'a> Flow<'a> {
     fn is_known_to_asker(&self, expr: ExprId) -> bool {
         let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
         match &self.reading.query[expr].kind {
+            // MySQL compares a number with only the first digits of a text.
+            Kind::Number(number) if number.len() < 7 && self.reading.dialect() == Dialect::MySql => false,
             Kind::Text(text) | Kind::Number(text) => {
                 let text = text.trim().to_lowercase();
                 let is_phone = !text.contains(char::is_alphabetic) && digits(&text).len() >= 6;

@@ -78,12 +78,24 @@ async fn sqlite_gives_domains_and_open_members_and_nothing_by_its_own_spellings(
         ("SELECT substr(email, instr(email, '@ ') + 1) FROM people", "refused"),
         ("SELECT extra ->> 'plan', json_extract(extra, '$.phone') FROM people WHERE id = 1", "pro,[hidden]"),
         ("SELECT json_extract(extra, '$') FROM people WHERE id = 1", "[hidden]"),
+        ("SELECT count(*) FROM people WHERE name GLOB email = ''", "refused"),
+        ("SELECT sum((email IS NULL) + (handle IS NULL)) FROM people", "1"),
         ("SELECT value FROM people, json_each(extra)", "refused"),
         ("SELECT name FROM people WHERE email = 'BOB@example.org' COLLATE NOCASE", "Bob"),
         ("SELECT p.'password' FROM people p", "failed"),
         ("SELECT count(*) FROM people NATURAL JOIN (SELECT 'guess' AS password)", "3"),
     ];
     firm("").await.expect(&Asker::default(), &cases).await;
+}
+
+#[tokio::test]
+async fn mariadb_gives_no_digits_away_by_reading_text_as_a_number() {
+    let cases = [
+        ("SELECT count(*) FROM people WHERE email = 47", "refused"),
+        ("SELECT count(*) FROM people WHERE 100 DIV email = '2'", "refused"),
+        ("SELECT 1 AS email FROM people p GROUP BY p.email HAVING email LIKE 'p%'", "refused"),
+    ];
+    Firm::on(servers::mariadb(FIRM).await, "").await.expect(&Asker::default(), &cases).await;
 }
 
 #[tokio::test]

@@ -57,3 +57,4 @@ SELECT to_date({c}, 'YYYY') FROM {t}
 SELECT 1 FROM {t} x WHERE x::text::int = 1
 SELECT 1 AS x FROM {t} x GROUP BY x::text::int
 SELECT 1 LIMIT (SELECT min({c}) FROM {t})::int
+WITH RECURSIVE r AS (SELECT {c} AS v FROM {t} UNION ALL SELECT v FROM r WHERE false) CYCLE v SET seen USING path SELECT z FROM r q (x, y, z)
