@@ -68,7 +68,7 @@ enum Command {
     Audit(audit::Args),
     /// Show a turn's steps, times and tokens
     Trace(trace::Args),
-    /// Move Tally's own state
+    /// Back up Tally's own state, or move it to PostgreSQL
     State(state::Args),
     /// Print a shell's completion script
     Completions(completions::Args),

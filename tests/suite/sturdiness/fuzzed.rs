@@ -14,4 +14,4 @@ macro_rules! replay {
     )*};
 }
 
-replay!(chart headline messages plan sql);
+replay!(chart headline messages plan policy sql);

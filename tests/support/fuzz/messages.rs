@@ -17,12 +17,12 @@ static DISCORD: LazyLock<Discord> =
 
 pub fn messages(input: &str) {
     let (line, table) = line_and_table(input);
-    // Repeated, a short input reaches the limits too.
+    // Repeated, a short input reaches the limits too. That is slow, so most inputs are not.
     let long = input.repeat(1 + 4500 / (input.len() + 1));
-    let mut card = Card::text(if input.len().is_multiple_of(2) { &long } else { input });
+    let mut card = Card::text(if input.len().is_multiple_of(8) { &long } else { input });
     card.heading = Some(line.into());
     card.table = Some(Arc::new(table));
-    card.sql = Some(if input.len().is_multiple_of(3) { long } else { line.into() });
+    card.sql = Some(if input.len().is_multiple_of(9) { long } else { line.into() });
     card.footer = vec![input.into()];
     for style in [Style::Rich, Style::Plain] {
         SLACK.lay_out(&card, style).pages.iter().try_for_each(rules::slack).unwrap();

@@ -4,6 +4,7 @@ mod chart;
 mod headline;
 mod messages;
 mod plan;
+mod policy;
 mod sql;
 
 use chrono::{DateTime, TimeZone};
@@ -14,6 +15,7 @@ pub use chart::chart;
 pub use headline::headline;
 pub use messages::messages;
 pub use plan::plan;
+pub use policy::policy;
 pub use sql::sql;
 
 fn now() -> DateTime<Tz> {
