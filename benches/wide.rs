@@ -48,9 +48,7 @@ fn reply(seen: &Seen) -> Script {
         "audit" if is_first => query(FANNED_OUT, "auto"),
         "look" if is_first => plans::look(&["SELECT DISTINCT status FROM orders"], &[]),
         "empty" => query("SELECT SUM(total) FROM orders WHERE ordered_on >= '2031-01-01'", "auto"),
-        "rows" => {
-            query(&format!("SELECT o.*, c.name FROM orders o, categories c, countries LIMIT {size}"), "none")
-        }
+        "rows" => query("SELECT * FROM parcels", "none"),
         "columns" => {
             let columns = (0..size).map(|index| format!("total + {index} AS total_{index}")).join(", ");
             query(&format!("SELECT {columns} FROM orders WHERE id <= 500"), "none")
@@ -130,6 +128,19 @@ async fn large_answer(id: &str, size: usize) -> Result<()> {
     let proof = if id == "report" { "speak for themselves" } else { PLAIN.proof };
     let case = Case { id, size, question: &format!("{id} {size}"), proof, ..PLAIN };
     case.measure(&site(Tally::default()).await?).await
+}
+
+async fn rows(size: usize) -> Result<()> {
+    let database = servers::sqlite(&format!(
+        "CREATE TABLE parcels (id INTEGER PRIMARY KEY, sent_on DATE, depot TEXT, contents TEXT, status TEXT,
+                               items INTEGER, weight REAL, fee REAL);
+         WITH RECURSIVE parcel(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM parcel WHERE n < {size})
+         INSERT INTO parcels SELECT n, date('2025-01-01', (n % 700) || ' days'), 'Depot ' || (n % 40),
+             'Coffee, tea and crate ' || n, 'delivered', n % 7, n % 977 / 10.0, n % 89 / 4.0 FROM parcel"
+    ))
+    .await;
+    let site = site(Tally::default().env("TALLY_DATABASE_URL", database.url())).await?;
+    Case { id: "rows", size, question: "rows", ..PLAIN }.measure(&site).await
 }
 
 async fn thread(size: usize) -> Result<()> {
@@ -229,6 +240,7 @@ async fn main() -> Result<()> {
     for (id, usual) in usual_sizes.into_iter().filter(|(id, _)| is_wanted(id)) {
         for size in [usual, 10 * usual] {
             match id {
+                "rows" => rows(size).await?,
                 "thread" => thread(size).await?,
                 "tables" => tables(size).await?,
                 "corpus" => corpus(size).await?,
