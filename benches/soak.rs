@@ -28,7 +28,9 @@ const BETWEEN_QUESTIONS: Duration = Duration::from_millis(500);
 /// The run is cut into this many spells. In each, the database restarts and the sockets drop.
 const SPELLS: usize = 10;
 /// What each gauge may gain from the run's second to fourth spell to its last three.
-const GAUGES: [(&str, f64); 4] = [("resident_mb", 8.0), ("handles", 6.0), ("sockets", 6.0), ("threads", 4.0)];
+/// Memory swings by one chart engine, as those come and go.
+const GAUGES: [(&str, f64); 4] =
+    [("resident_mb", 16.0), ("handles", 6.0), ("sockets", 6.0), ("threads", 4.0)];
 
 const SALES: &str = "
     CREATE TABLE sales AS
