@@ -8,8 +8,9 @@ use super::{columns, names};
 use crate::database::QueryError;
 use crate::domain::profile::{ColumnProfile, Shape, TableProfile};
 use crate::domain::sensitivity::Sensitivity;
-use crate::domain::{ColumnDef, ColumnType, TableDef, name_words};
+use crate::domain::{Catalog, ColumnDef, ColumnType, TableDef, name_words};
 use crate::knowledge::text::{among, identifiers};
+use crate::sql::resolve::resolve;
 
 pub struct Subject<'a> {
     pub def: &'a TableDef,
@@ -20,8 +21,9 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub async fn new(def: &'a TableDef, sample: Sample, sampler: Sampler<'_>) -> Result<Self, QueryError> {
         let (rows, table, today) = (sample.rows.clone(), def.clone(), sampler.reader.now().date_naive());
+        let derived = made_of_protected(def, sampler.reader.catalog());
         let profiling = tokio::task::spawn_blocking(move || {
-            let columns = profile_columns(&table, &sample);
+            let columns = profile_columns(&table, &sample, &derived);
             TableProfile {
                 rows: sample.total,
                 rows_read: sample.rows.len as u64,
@@ -83,7 +85,20 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn profile_columns(table: &TableDef, sample: &Sample) -> Vec<ColumnProfile> {
+/// A view's columns that come from protected ones, through however many other views.
+fn made_of_protected(table: &TableDef, catalog: &Catalog) -> Vec<String> {
+    let query = table.is_view().then(|| resolve(&format!("SELECT * FROM {}", table.sql_name), catalog));
+    let Some(Ok(query)) = query else { return Vec::new() };
+    let outputs = query[query.top()].outputs.iter().filter(|output| {
+        let bases = query.base_columns(output.expr);
+        bases.iter().any(|base| {
+            !Sensitivity::of_name(&base.table.name, &base.column.name, base.column.kind).is_ordinary()
+        })
+    });
+    outputs.map(|output| output.name.clone()).collect()
+}
+
+fn profile_columns(table: &TableDef, sample: &Sample, derived: &[String]) -> Vec<ColumnProfile> {
     // In a table of settings, the names in one column say that another holds secrets.
     let names_a_secret = sample.rows.columns.iter().any(|cells| {
         names::has(&cells.name, "key name setting option param parameter property attribute")
@@ -101,6 +116,7 @@ fn profile_columns(table: &TableDef, sample: &Sample) -> Vec<ColumnProfile> {
                 true => Sensitivity::Secret,
                 false => columns::sensitivity(&table.name, cells),
             };
+            let may_disguise = may_disguise || derived.contains(&column.name);
             if class.is_ordinary() && may_disguise && !column.kind.is_number() && !cells.is_time() {
                 return ColumnProfile { name: column.name.clone(), ..ColumnProfile::default() };
             }
