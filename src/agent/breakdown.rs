@@ -8,7 +8,10 @@ use serde_json::json;
 use super::attempt::Setback;
 use super::plan::{Breakdown, Dimension};
 use super::{Turn, headline};
-use crate::domain::{Action, Answer, ChartChoice, Dialect, Progress, Query, QueryResult, Step, name_words};
+use crate::database::QueryError;
+use crate::domain::{
+    Action, Answer, ChartChoice, Dialect, Progress, Query, QueryResult, Step, Sum, name_words,
+};
 use crate::knowledge::Recall;
 use crate::model::ModelError;
 use crate::render::number::{self, ColumnFormat, Digits};
@@ -30,10 +33,12 @@ impl Turn<'_> {
         }
         let contributors = results.iter().map(|result| result.headline.clone()).unique();
         let comment = self.comment_on(results.clone());
+        let is_open = headline::names_open_period(&plan.to, self.today());
+        let caveat = is_open.then(|| format!("{} is not over yet.", plan.to));
         let answer = Answer {
             action: Action::Look,
             title: Some(format!("{}: {} against {}", plan.measure, plan.to, plan.from)),
-            text: overall(plan, &results).into_iter().chain(contributors).join("\n"),
+            text: overall(plan, &results).into_iter().chain(caveat).chain(contributors).join("\n"),
             results,
             ..Answer::default()
         };
@@ -52,6 +57,14 @@ impl Turn<'_> {
             Err(error) => return Err(Setback::Query { sql, error, rest: None }),
             Ok(fetched) if fetched.is_wrong() => {
                 return Err(Setback::Misleading { sql, fetched: Box::new(fetched) });
+            }
+            Ok(fetched)
+                if fetched.table.columns.iter().any(|it| it.derivation.sum == Some(Sum::Meaningless)) =>
+            {
+                let error = QueryError::Invalid(
+                    "only a sum or a count has a breakdown. Compare these with sql.".into(),
+                );
+                return Err(Setback::Query { sql, error, rest: None });
             }
             Ok(fetched) => fetched,
         };
@@ -82,6 +95,10 @@ fn ranked_by_change(plan: &Breakdown, dimension: &Dimension, dialect: Dialect) -
 
 /// The change in the total, which is stated only if every dimension adds up to the same.
 fn overall(plan: &Breakdown, results: &[QueryResult]) -> Option<String> {
+    // One customer can be in several groups, and would then be counted in each.
+    if results.iter().any(|result| result.table.columns[LATER].derivation.sum == Some(Sum::Doubtful)) {
+        return None;
+    }
     let totals = |result: &QueryResult| {
         let sum =
             |column| result.table.values(column).filter_map(|value| value.as_decimal()).sum::<BigDecimal>();

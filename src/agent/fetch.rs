@@ -40,7 +40,8 @@ impl Turn<'_> {
         let _step = self.progress.start(Step::Run);
         let (reader, settings) = (self.reader, &self.agent.audit);
         let rows = async {
-            let table = reader.query(sql).await?;
+            let mut table = reader.query(sql).await?;
+            audit::mark_derivations(&mut table, sql, reader.catalog());
             let (whole, why_blank) = tokio::join!(
                 audit::beyond_limit(reader, sql, &table, settings),
                 audit::explain_blank(reader, sql, &table, settings),

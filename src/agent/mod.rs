@@ -5,6 +5,7 @@ mod breakdown;
 mod call;
 mod comment;
 mod fetch;
+mod figures;
 pub mod gate;
 pub mod headline;
 mod look;

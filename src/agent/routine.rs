@@ -8,7 +8,8 @@ use super::plan::AlertPlan;
 use super::{Turn, present};
 use crate::database::QueryError;
 use crate::domain::{
-    Action, Answer, ChartChoice, Origin, Query, Repeat, Routine, Status, Subject, Threshold, name_words,
+    Action, Answer, ChartChoice, Origin, Query, QueryResult, Repeat, Routine, Status, Subject, Table,
+    Threshold, name_words,
 };
 use crate::knowledge::{Recall, hard_codes_period, reads_clock};
 use crate::model::ModelError;
@@ -16,7 +17,7 @@ use crate::model::ModelError;
 const MONTHS: &str = "january february march april may june july august september october november \
     december jan feb mar apr jun jul aug sep sept oct nov dec q1 q2 q3 q4";
 const TIMELESS: &str = "It will run on a schedule. Write its period from CURRENT_DATE, \
-    and name no date, month or year in the title or say.";
+    and name no date, month or year in the title, say or a column name.";
 
 impl Turn<'_> {
     /// Boxed, as a topic is answered like any question.
@@ -58,8 +59,7 @@ impl Turn<'_> {
         }
         // A report's own wording, such as "this quarter", need not bind each of its sections.
         let asked = if answer.has_sections() { "" } else { &asked };
-        let queries =
-            try_join_all(answer.results.into_iter().map(|result| self.timeless(asked, result.query)));
+        let queries = try_join_all(answer.results.into_iter().map(|result| self.timeless(asked, result)));
         let queries = queries.await?;
         let moves = queries.iter().any(|query| reads_clock(&query.sql));
         let title =
@@ -69,27 +69,21 @@ impl Turn<'_> {
     }
 
     /// Planned again if it would go stale.
-    async fn timeless(&self, asked: &str, query: Query) -> Result<Query, Box<Answer>> {
-        if !self.goes_stale(asked, &query) {
-            return Ok(query);
+    async fn timeless(&self, asked: &str, result: QueryResult) -> Result<Query, Box<Answer>> {
+        if !goes_stale(asked, &result.query, &result.table) {
+            return Ok(result.query);
         }
-        let (title, sql) = (&query.title, &query.sql);
+        let (title, sql) = (&result.query.title, &result.query.sql);
         let task = format!(
             "Rewrite this query, with sql. {TIMELESS}\nAsked: {asked}\nSQL: {sql}\nQuestion: {title}"
         );
         let again = self.ask_model(title, &task).await.results.into_iter().next();
-        let again = again.filter(|result| !result.is_wrong() && !self.goes_stale(asked, &result.query));
+        let again =
+            again.filter(|result| !result.is_wrong() && !goes_stale(asked, &result.query, &result.table));
         again.map(|result| result.query).ok_or_else(|| {
             let why = "has its dates typed in, so it would not move on with the calendar";
             Answer::failed(format!("I didn't schedule that: “{title}” {why}.")).into()
         })
-    }
-
-    /// Either the SQL stands still while the words move, or the other way round.
-    fn goes_stale(&self, asked: &str, query: &Query) -> bool {
-        hard_codes_period(&format!("{asked} {}", query.title), &query.sql)
-            || reads_clock(&query.sql)
-                && names_a_date(&format!("{} {} {}", query.title, query.template, query.assumption), asked)
     }
 
     /// Runs the alert's query once, so that a faulty one is repaired now.
@@ -106,7 +100,7 @@ impl Turn<'_> {
         let query =
             Query { sql: plan.alert, title: plan.title, chart: ChartChoice::None, ..Query::default() };
         let sql = query.sql.clone();
-        if self.goes_stale(asked, &query) {
+        if goes_stale(asked, &query, &Table::default()) {
             return Err(Setback::Query { sql, error: QueryError::Invalid(TIMELESS.into()), rest: None });
         }
         let fetched = self.fetch_sound(&sql, recall, asked).await?;
@@ -125,6 +119,14 @@ impl Turn<'_> {
             .into()),
         }
     }
+}
+
+/// Either the SQL stands still while the words move, or the other way round.
+fn goes_stale(asked: &str, query: &Query, table: &Table) -> bool {
+    let headings = table.columns.iter().map(|column| &column.name);
+    let mut words = [&query.title, &query.template, &query.assumption].into_iter().chain(headings);
+    hard_codes_period(&format!("{asked} {}", query.title), &query.sql)
+        || reads_clock(&query.sql) && words.any(|words| names_a_date(words, asked))
 }
 
 /// Whether `text` holds a month, quarter or year that `asked` does not.

@@ -8,7 +8,7 @@ use super::attempt::{self, Arriving, Ran, Setback};
 use super::call::Call;
 use super::fetch::Fetched;
 use super::plan::{Plan, QueryPlan};
-use super::{Turn, present, prompt};
+use super::{Turn, figures, present, prompt};
 use crate::database::QueryError;
 use crate::domain::{Action, Answer, Query, Status, Step, Subject, Usage};
 use crate::knowledge::Recall;
@@ -156,6 +156,15 @@ impl Turn<'_> {
             }
             Plan::Look { .. } => {
                 Answer::failed("I looked at the data, but could not work out a query for that.")
+            }
+            Plan::Reply { reply } if figures::invents_an_amount(&reply, &prompt::whole(&task.request)) => {
+                if !may_look {
+                    return Err(ModelError::Malformed("it states a figure that no query gave".into()).into());
+                }
+                let outcome =
+                    "That reply states a figure that no query gave. Answer with sql, or leave it out.";
+                prompt::add_exchange(&mut task.request, json!({"reply": "…"}), outcome.into());
+                return Ok(Next::Looked);
             }
             Plan::Reply { reply } => Answer::message(Status::Answered, reply),
             Plan::Refuse { refuse } => Answer::refused(refuse),

@@ -6,6 +6,7 @@
 mod blank;
 mod case;
 mod checks;
+mod derivation;
 mod intake;
 mod keys;
 mod period;
@@ -30,6 +31,7 @@ use crate::domain::{Finding, FindingKind};
 use crate::sql::resolve::resolve;
 pub use blank::explain_blank;
 use case::{Case, Stop};
+pub use derivation::mark_derivations;
 pub use whole::{Whole, beyond_limit};
 
 /// Checks recurse over blocks and expressions, on a runtime's small stack.

@@ -4,29 +4,11 @@ use bigdecimal::BigDecimal;
 
 use super::axis::Notation;
 use super::{ChartError, invalid, text};
-use crate::domain::{ColumnRole, Table, Value, name_words};
+use crate::domain::{ColumnRole, Sum, Table, Value};
 use crate::render::number::{ColumnFormat, Digits};
 
 /// On one axis with a measure this many times larger, a measure would lie flat.
 const UNLIKE_SCALE: f64 = 6.0;
-
-const PERCENT_WORDS: &str = "pct percent percentage";
-const RATE_WORDS: &str = "avg average mean median rate ratio per min max minimum maximum lowest highest \
-    share margin growth score rating rank index aov arpu ltv ctr conversion stddev variance percentile \
-    p50 p90 p95 p99 running cumulative rolling moving ytd";
-/// Counts of things that may fall in several groups, and levels such as a price.
-const DOUBTFUL_WORDS: &str = "distinct unique customers customer users user buyers visitors people active \
-    price age balance duration length";
-const AMOUNT_WORDS: &str = "sum total count n num revenue sales amount quantity qty units sold spend spent \
-    cost costs profit income refunds refunded orders invoices rentals payments tracks films items tickets";
-
-/// Whether the sum of a measure's values means something. Only the column's name can tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sum {
-    Meaningless,
-    Doubtful,
-    Meaningful,
-}
 
 pub struct Measure {
     pub column: usize,
@@ -44,18 +26,7 @@ impl Measure {
         if numbers.is_empty() {
             return invalid(format!("The column \"{}\" holds no numbers to draw.", text::clean(name)));
         }
-        let words = name_words(name);
-        let has = |list: &str| list.split(' ').any(|known| words.iter().any(|word| word == known));
-        let is_percent = has(PERCENT_WORDS) || name.contains('%');
-        let total: f64 = numbers.iter().sum();
-        let is_shares = (has("share") || is_percent && has("of total"))
-            && ((total - 100.0).abs() < 0.5 || (total - 1.0).abs() < 0.005);
-        let sum = match () {
-            () if is_shares => Sum::Meaningful,
-            () if is_percent || has(RATE_WORDS) || name.contains('/') => Sum::Meaningless,
-            () if has(AMOUNT_WORDS) && !has(DOUBTFUL_WORDS) => Sum::Meaningful,
-            () => Sum::Doubtful,
-        };
+        let (is_percent, sum) = (table.is_named_percent(column), table.sum_of(column));
         let largest = numbers.iter().fold(0.0, |largest, number| number.abs().max(largest));
         let notation = Notation {
             whole: numbers.iter().all(|number| number.fract() == 0.0),

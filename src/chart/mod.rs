@@ -23,6 +23,8 @@ use std::time::Duration;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
+
+pub use period::Grain;
 use serde_json::Value as Json;
 
 use crate::domain::{Chart, Table};

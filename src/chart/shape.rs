@@ -6,9 +6,9 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::form::{self, Form, Kind, Short};
-use super::measure::{Measure, Sum};
+use super::measure::Measure;
 use super::period::Grain;
-use crate::domain::{ColumnRole, Table};
+use crate::domain::{ColumnRole, Sum, Table};
 
 /// A result with more columns than this is a list of records, not a summary.
 const MOST_COLUMNS: usize = 6;

@@ -210,7 +210,7 @@ async fn held(
     if let Some(mistake) = open.mistake_in(sql).await {
         return Err(mistake);
     }
-    let columns = admitted.outputs.iter().map(|name| Column { name: name.clone(), kind: ColumnType::Text });
+    let columns = admitted.outputs.iter().map(|name| Column::new(name, ColumnType::Text));
     Ok((Table { columns: columns.collect(), total_rows: Some(0), ..Table::default() }, Outcome::Held))
 }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Value;
+use super::{Derivation, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
@@ -18,11 +18,19 @@ pub struct Table {
     pub truncated: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Column {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: ColumnType,
+    #[serde(default)]
+    pub derivation: Derivation,
+}
+
+impl Column {
+    pub fn new(name: impl Into<String>, kind: ColumnType) -> Self {
+        Self { name: name.into(), kind, derivation: Derivation::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -65,9 +73,8 @@ pub enum ColumnRole {
 impl Table {
     /// A whole result, typed by its values.
     pub fn from_rows(names: &[&str], rows: Vec<Vec<Value>>) -> Self {
-        let column = |(index, name): (usize, &&str)| Column {
-            name: (*name).to_owned(),
-            kind: widest_type(rows.iter().map(|row| &row[index])),
+        let column = |(index, name): (usize, &&str)| {
+            Column::new(*name, widest_type(rows.iter().map(|row| &row[index])))
         };
         Self {
             columns: names.iter().enumerate().map(column).collect(),
@@ -110,7 +117,7 @@ impl Table {
 
     /// Reads the whole column, so call it once a column, not once a cell.
     pub fn role(&self, column: usize) -> ColumnRole {
-        let Column { name, kind } = &self.columns[column];
+        let Column { name, kind, .. } = &self.columns[column];
         let mut present = self.values(column).filter(|value| !value.is_null()).peekable();
         match kind {
             ColumnType::Date | ColumnType::Timestamp => ColumnRole::Time,

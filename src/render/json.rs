@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::prose;
 use crate::domain::{
-    Action, Answer, Column, FindingKind, QueryResult, Severity, Status, StepTime, Usage, Value,
+    Action, Answer, ColumnType, FindingKind, QueryResult, Severity, Status, StepTime, Usage, Value,
 };
 
 #[derive(Serialize, JsonSchema)]
@@ -32,7 +32,7 @@ pub struct AnswerJson<'a> {
 pub struct ResultJson<'a> {
     pub title: &'a str,
     pub sql: &'a str,
-    pub columns: &'a [Column],
+    pub columns: Vec<ColumnJson<'a>>,
     /// Decimals, and integers beyond 2^53, are strings.
     #[serde(serialize_with = "exact_rows")]
     #[schemars(with = "Vec<Vec<serde_json::Value>>")]
@@ -48,6 +48,14 @@ pub struct ResultJson<'a> {
     pub verified: bool,
     /// A report section that could not be answered. Its headline says why.
     pub failed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Column")]
+pub struct ColumnJson<'a> {
+    pub name: &'a str,
+    #[serde(rename = "type")]
+    pub kind: ColumnType,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -96,7 +104,12 @@ impl<'a> ResultJson<'a> {
         Self {
             title: &result.query.title,
             sql: &result.query.sql,
-            columns: &result.table.columns,
+            columns: result
+                .table
+                .columns
+                .iter()
+                .map(|column| ColumnJson { name: &column.name, kind: column.kind })
+                .collect(),
             rows: &result.table.rows,
             total_rows: result.table.total_rows,
             truncated: result.table.truncated,

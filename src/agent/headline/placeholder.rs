@@ -3,26 +3,24 @@
 use std::cmp::Ordering;
 
 use bigdecimal::{BigDecimal, Signed, Zero};
-use chrono::{Datelike, Days, NaiveDate};
 use itertools::Itertools;
 
 use super::format::Format;
-use super::{Facts, list};
-use crate::domain::{ColumnRole, Table, Value, name_words};
+use super::{Facts, list, series};
+use crate::domain::{ColumnRole, Table, Value};
 use crate::render::number::{self, ColumnFormat, Digits};
 use crate::render::text_table::{one_line, shorten};
 
 const LISTED: usize = 5;
 const MOVERS: usize = 3;
 const LONGEST_LABEL: usize = 200;
-const RATIO_WORDS: [&str; 7] = ["avg", "average", "mean", "median", "rate", "ratio", "per"];
-const PERCENT_WORDS: [&str; 3] = ["pct", "percent", "percentage"];
 
 pub struct Placeholder<'a> {
     /// Empty for a bare column.
     function: &'a str,
     arguments: Vec<&'a str>,
     format: Option<Format>,
+    before_percent_sign: bool,
 }
 
 /// What the filled placeholders commit the sentence to.
@@ -30,12 +28,20 @@ pub struct Placeholder<'a> {
 pub struct Claims {
     /// Columns read from the first row.
     pub first_row: Vec<usize>,
+    /// Labels read with `first`, which rank nothing unless the words do.
+    pub first_labels: Vec<usize>,
+    /// The row and column of each label that is said to have a figure.
+    pub labels: Vec<(usize, usize)>,
+    pub counts_rows: bool,
+    pub reads_ends: bool,
+    pub reads_change: bool,
+    pub skips_periods: bool,
     pub of_rows_shown: bool,
     pub open_period: bool,
 }
 
 impl<'a> Placeholder<'a> {
-    pub fn parse(inside: &'a str) -> Option<Self> {
+    pub fn parse(inside: &'a str, after: &str) -> Option<Self> {
         let (call, format) = match inside.rsplit_once(':') {
             Some((call, format)) => (call.trim(), Some(Format::parse(format.trim())?)),
             None => (inside.trim(), None),
@@ -44,25 +50,40 @@ impl<'a> Placeholder<'a> {
             call.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or(("", call));
         let arguments =
             arguments.split(',').map(|name| name.trim().trim_matches('"')).filter(|name| !name.is_empty());
-        Some(Self { function: function.trim(), arguments: arguments.collect(), format })
+        Some(Self {
+            function: function.trim(),
+            arguments: arguments.collect(),
+            format,
+            before_percent_sign: after.trim_start().starts_with('%'),
+        })
     }
 
     pub fn fill(&self, facts: &Facts, claims: &mut Claims) -> Option<String> {
         let table = facts.table;
         if self.function == "count" && self.arguments.is_empty() {
+            claims.counts_rows = true;
             return Some(row_count(facts));
         }
         let columns: Vec<usize> =
             self.arguments.iter().map(|name| table.column_index(name)).collect::<Option<_>>()?;
+        let is_label = |column: usize| table.role(column) != ColumnRole::Measure;
+        let ends_in_open_period = || series::ends_in_open_period(table, facts.today);
         match (self.function, &columns[..]) {
             ("", &[column]) => {
                 claims.first_row.push(column);
+                claims.labels.extend(is_label(column).then_some((0, column)));
                 self.cell(facts, 0, column)
             }
-            ("first", &[column]) => self.cell(facts, 0, column),
+            ("first", &[column]) => {
+                claims.reads_ends = true;
+                let is_name = is_label(column) && series::time_column(table) != Some(column);
+                claims.first_labels.extend(is_name.then_some(column));
+                self.cell(facts, 0, column)
+            }
             ("last", &[column]) => {
                 claims.of_rows_shown |= facts.is_cut();
-                claims.open_period |= table.role(column) == ColumnRole::Measure && ends_in_open_period(facts);
+                claims.reads_ends = true;
+                claims.open_period |= !is_label(column) && ends_in_open_period();
                 self.cell(facts, table.rows.len() - 1, column)
             }
             ("list", &[column]) => {
@@ -75,18 +96,20 @@ impl<'a> Placeholder<'a> {
             }
             ("top" | "bottom", &[label, column]) => {
                 let row = self.extremes(facts, column, claims).into_iter().exactly_one().ok()?;
+                claims.labels.push((row, label));
                 self.cell(facts, row, label)
             }
             ("sum", &[column]) => {
                 // After a LIMIT the model means the rows that it asked for; after the cap, all of them.
                 let whole = whole_sum(facts, column).filter(|_| table.truncated);
                 claims.of_rows_shown |= facts.is_cut() && whole.is_none();
-                self.figure(facts, column, &whole.or(sum(table, column)).filter(|_| adds_up(table, column))?)
+                self.figure(facts, column, &whole.or(sum(table, column)).filter(|_| table.adds_up(column))?)
             }
             ("avg", &[column]) => {
                 claims.of_rows_shown |= facts.is_cut();
+                claims.skips_periods |= series::has_gaps(table);
                 let present = table.values(column).filter(|value| !value.is_null()).count() as u64;
-                let mean = sum(table, column).filter(|_| adds_up(table, column))? / BigDecimal::from(present);
+                let mean = sum(table, column).filter(|_| table.adds_up(column))? / BigDecimal::from(present);
                 Some(
                     self.format
                         .as_ref()
@@ -98,7 +121,7 @@ impl<'a> Placeholder<'a> {
                 let whole = whole_sum(facts, column);
                 claims.of_rows_shown |= facts.is_cut() && whole.is_none();
                 let total = whole.or(sum(table, column)).filter(|total| total.is_positive())?;
-                let parts_of_a_whole = adds_up(table, column)
+                let parts_of_a_whole = table.adds_up(column)
                     && (table.rows.len() > 1 || facts.is_cut())
                     && table.values(column).filter_map(Value::as_f64).all(|part| part >= 0.0);
                 let share = table.rows[0][column].as_decimal().filter(|_| parts_of_a_whole)? / total;
@@ -112,12 +135,14 @@ impl<'a> Placeholder<'a> {
             }
             ("change", &[column]) => {
                 claims.of_rows_shown |= facts.is_cut();
-                claims.open_period |= ends_in_open_period(facts);
-                let (earliest, latest) = ends_of_series(table)?;
+                claims.open_period |= ends_in_open_period();
+                claims.reads_change = true;
+                let (earliest, latest) = series::ends(table)?;
                 self.change(&table.rows[earliest][column], &table.rows[latest][column])
             }
             ("change", &[from, to]) => {
                 claims.first_row.extend([from, to]);
+                claims.open_period |= series::names_open_period(&table.columns[to].name, facts.today);
                 self.change(&table.rows[0][from], &table.rows[0][to])
             }
             ("movers", &[label, change]) => Some(movers(table, label, change)),
@@ -137,11 +162,18 @@ impl<'a> Placeholder<'a> {
     }
 
     fn figure(&self, facts: &Facts, column: usize, figure: &BigDecimal) -> Option<String> {
-        let format = self.format.clone().unwrap_or_default();
-        // A percentage that the SQL has already scaled would come out a hundred times too large.
-        let scaled = named_with(facts.table, column, &PERCENT_WORDS) && facts.known.contains("100");
-        let places = ColumnFormat::new(facts.table, column, Digits::Readable).places();
-        (!(format.percent && scaled)).then(|| format.write(figure, places))
+        let (table, format) = (facts.table, self.format.clone().unwrap_or_default());
+        let times_100 = table.columns[column].derivation.times_100;
+        let within_one = || table.values(column).filter_map(Value::as_f64).all(|value| value.abs() <= 1.0);
+        // A percentage must not come out a hundred times too large or too small.
+        if format.percent && times_100 == Some(true) {
+            return Some(format.write(&(figure / 100), 1));
+        } else if format.percent && table.is_named_percent(column) && (times_100.is_none() || !within_one())
+            || self.before_percent_sign && (format.percent || times_100 == Some(false) && within_one())
+        {
+            return None;
+        }
+        Some(format.write(figure, ColumnFormat::new(table, column, Digits::Readable).places()))
     }
 
     fn extremes(&self, facts: &Facts, column: usize, claims: &mut Claims) -> Vec<usize> {
@@ -151,7 +183,7 @@ impl<'a> Placeholder<'a> {
         let sorted =
             facts.table.values(column).tuple_windows().all(|(one, next)| compare(one, next) != wrong_way);
         claims.of_rows_shown |= facts.is_cut() && !sorted;
-        claims.open_period |= !highest && ends_in_open_period(facts);
+        claims.open_period |= !highest && series::ends_in_open_period(facts.table, facts.today);
         extreme_rows(facts.table, column, highest)
     }
 
@@ -218,49 +250,6 @@ fn sum(table: &Table, column: usize) -> Option<BigDecimal> {
 
 fn whole_sum(facts: &Facts, column: usize) -> Option<BigDecimal> {
     facts.whole?.sums.get(column)?.clone()
-}
-
-/// A sum or mean of averages looks like a figure and is not one.
-fn adds_up(table: &Table, column: usize) -> bool {
-    table.role(column) == ColumnRole::Measure && !named_with(table, column, &RATIO_WORDS)
-}
-
-fn named_with(table: &Table, column: usize, words: &[&str]) -> bool {
-    name_words(&table.columns[column].name).iter().any(|word| words.contains(&word.as_str()))
-}
-
-fn time_column(table: &Table) -> Option<usize> {
-    (0..table.columns.len()).find(|&column| matches!(table.role(column), ColumnRole::Time | ColumnRole::Year))
-}
-
-/// The earliest and latest rows, unless several series are interleaved.
-fn ends_of_series(table: &Table) -> Option<(usize, usize)> {
-    let Some(time) = time_column(table) else {
-        return (table.rows.len() > 1).then(|| (0, table.rows.len() - 1));
-    };
-    let only = |highest| extreme_rows(table, time, highest).into_iter().exactly_one().ok();
-    only(false).zip(only(true)).filter(|(earliest, latest)| earliest != latest)
-}
-
-/// Whether the latest row's period includes today.
-fn ends_in_open_period(facts: &Facts) -> bool {
-    let Some(time) = time_column(facts.table) else { return false };
-    let periods = facts.table.values(time).filter(|value| !value.is_null()).map(|value| value.as_text());
-    let latest: Vec<_> = periods.k_largest(2).collect();
-    let day = |text: &str| text.get(..10)?.parse::<NaiveDate>().ok();
-    match (latest.first().and_then(|text| day(text)), latest.get(1).and_then(|text| day(text))) {
-        (Some(last), Some(before)) => {
-            let length = Days::new((last - before).num_days().unsigned_abs());
-            let same_month = (last.year(), last.month()) == (facts.today.year(), facts.today.month());
-            let monthly = last.day() == 1 && before.day() == 1 && (last - before).num_days() <= 31;
-            if monthly {
-                same_month
-            } else {
-                last <= facts.today && last.checked_add_days(length) > Some(facts.today)
-            }
-        }
-        _ => latest.first().is_some_and(|period| facts.today.to_string().starts_with(&**period)),
-    }
 }
 
 /// The largest changes of a result that is sorted by their size.

@@ -13,8 +13,6 @@ use crate::audit::spelling;
 use crate::audit::wording::{among, singular};
 use crate::domain::{ColumnRole, QueryResult, Table, name_words};
 
-const NOT_ADDITIVE: &str = "avg average mean median rate ratio pct percent percentage share per price rank \
-    min max cumulative running growth score";
 const LONGEST_LABEL: usize = 120;
 
 pub struct Sheet {
@@ -98,7 +96,7 @@ impl Sheet {
             match table.role(column) {
                 ColumnRole::Measure => sheet.measures.push(Measure {
                     name: definition.name.clone(),
-                    additive: !words.iter().any(|word| among(NOT_ADDITIVE, word)),
+                    additive: table.adds_up(column),
                     values: table.values(column).map(|value| value.as_f64()).collect(),
                     words,
                 }),

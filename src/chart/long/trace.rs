@@ -7,12 +7,12 @@ use serde_json::{Value as Json, json};
 
 use super::vet::{self, DATA, Fields, STYLE_OR_DATA, is_among};
 use crate::chart::axis::extent;
-use crate::chart::measure::{Measure, Sum, number};
+use crate::chart::measure::{Measure, number};
 use crate::chart::page::Page;
 use crate::chart::period::Grain;
 use crate::chart::text::{self, markup};
 use crate::chart::{ChartError, form, invalid, theme, thin};
-use crate::domain::{ColumnRole, Table, Value};
+use crate::domain::{ColumnRole, Sum, Table, Value};
 use crate::render::number::{ColumnFormat, Digits};
 
 /// For traces that draw a shape and a label for each row.

@@ -10,10 +10,11 @@ use super::{Drawing, Outcome, columns_for, instead};
 use crate::chart::ChartError;
 use crate::chart::axis::Axis;
 use crate::chart::form::{Kind, Sort, Stack};
-use crate::chart::measure::{self, Sum};
+use crate::chart::measure;
 use crate::chart::page::{Panel, Size};
 use crate::chart::text::Type;
 use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
+use crate::domain::Sum;
 
 /// More categories than this are cut down to [`CATEGORIES_WHEN_CUT`].
 const MOST_CATEGORIES: usize = 25;

@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::dimension::{Dimension, Scale, Slot};
 use crate::chart::form::Sort;
-use crate::chart::measure::{self, Measure, Sum};
+use crate::chart::measure::{self, Measure};
 use crate::chart::page::Page;
 use crate::chart::{ChartError, invalid, text};
-use crate::domain::{ColumnRole, Table, Value, name_words};
+use crate::domain::{ColumnRole, Sum, Table, Value, name_words};
 use crate::render::number;
 
 /// Indexes of [`Cube::dimensions`] and [`Point::at`].

@@ -7,9 +7,9 @@ use super::cube::{Cube, Point, Rest, SERIES, X};
 use super::series::{self, Plot, Series};
 use super::{Drawing, Outcome, instead};
 use crate::chart::form::{Kind, Stack};
-use crate::chart::measure::Sum;
 use crate::chart::page::Panel;
 use crate::chart::{ChartError, theme, thin};
+use crate::domain::Sum;
 
 /// With more points than this in a panel, markers would clutter the lines.
 const MOST_MARKED_POINTS: usize = 40;

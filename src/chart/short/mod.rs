@@ -18,10 +18,9 @@ use serde_json::Value as Json;
 
 use super::axis::Axis;
 use super::form::{self, Kind, Short, Stack};
-use super::measure::Sum;
 use super::page::{Page, Panel};
 use super::{ChartError, Figure, invalid, text};
-use crate::domain::{Table, name_words};
+use crate::domain::{Sum, Table, name_words};
 use cube::{Cube, FACET, Rest};
 use dimension::Scale;
 

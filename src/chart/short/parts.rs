@@ -8,10 +8,11 @@ use super::tiling::tile_sizes;
 use super::{Drawing, Outcome, columns_for, instead};
 use crate::chart::ChartError;
 use crate::chart::form::{Kind, Sort};
-use crate::chart::measure::{self, Sum};
+use crate::chart::measure;
 use crate::chart::page::{LEGEND_SYMBOL, Panel, Size};
 use crate::chart::text::{Type, markup};
 use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
+use crate::domain::Sum;
 
 const MOST_TILES: usize = 30;
 /// The gap between tiles, and what Plotly keeps free inside one.

@@ -8,10 +8,11 @@ use super::{Drawing, Outcome, columns_for, instead, series};
 use crate::chart::ChartError;
 use crate::chart::axis::{Axis, extent};
 use crate::chart::form::Kind;
-use crate::chart::measure::{self, Sum};
+use crate::chart::measure;
 use crate::chart::page::Panel;
 use crate::chart::text::{Type, markup};
 use crate::chart::theme::{self, LABEL, SMALL};
+use crate::domain::Sum;
 
 const MOST_STAGES: usize = 12;
 const MOST_CHANGES: usize = 24;

@@ -33,13 +33,14 @@ pub fn read(answer: &Answer, threshold: &Threshold) -> Result<Reading, String> {
         Some((figure.as_decimal().filter(|_| figure.is_number())?, labels))
     });
     let figures: Vec<_> = figures.collect();
-    if figures.is_empty() && (!table.rows.is_empty() || table.columns.len() == 1) {
-        return Err("The query gave no figure to compare.".into());
-    }
     let meeting: Vec<_> = figures.iter().filter(|(figure, _)| threshold.is_met_by(figure)).collect();
     let met = !meeting.is_empty();
-    if !met && table.truncated {
-        return Err("The query gave too many rows to check them all.".into());
+    // A group with nothing in it has no row, though its figure of zero may meet the threshold.
+    let hides_a_zero = table.rows.is_empty() && (table.columns.len() == 1 || threshold.is_met_by(&0.into()));
+    if !met && (hides_a_zero || figures.len() < table.rows.len()) {
+        return Err("The query left a figure missing.".into());
+    } else if !met && (table.truncated || result.limited.is_some() && figures.len() > 1) {
+        return Err("The query left rows out, so they could not all be checked.".into());
     }
     let sentence = match &figures[..] {
         [(figure, [])] => {

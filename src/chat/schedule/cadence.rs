@@ -11,6 +11,9 @@ pub struct Cadence {
     pub(super) zone: Tz,
     /// Such as "every Monday at 09:00".
     pub(super) words: String,
+    /// Adds a run in the last minute of each day, as a day's total is gone at midnight.
+    #[serde(default)]
+    pub(super) closes_day: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,13 +31,24 @@ impl Cadence {
         match &self.rule {
             Rule::Minutes(minutes) => {
                 let step = i64::from(*minutes) * 60;
-                DateTime::from_timestamp((time.timestamp().div_euclid(step) + 1) * step, 0)
+                let next = DateTime::from_timestamp((time.timestamp().div_euclid(step) + 1) * step, 0);
+                let closing = self.next_on_the_wall("59 23 * * *", time).filter(|_| self.closes_day);
+                next.into_iter().chain(closing).min()
             }
-            Rule::Cron(pattern) => {
-                let cron: Cron = pattern.parse().ok()?;
-                let mut later = cron.iter_after(time.with_timezone(&self.zone)).map(|next| next.to_utc());
-                later.find(|next| *next > time)
-            }
+            Rule::Cron(pattern) => self.next_on_the_wall(pattern, time),
+        }
+    }
+
+    fn next_on_the_wall(&self, pattern: &str, time: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        let cron: Cron = pattern.parse().ok()?;
+        cron.iter_after(time.with_timezone(&self.zone)).map(|next| next.to_utc()).find(|next| *next > time)
+    }
+
+    /// For an alert, whose "today" is that of the business.
+    pub fn watching(self, business: Tz) -> Self {
+        match self.rule {
+            Rule::Minutes(_) => Self { zone: business, closes_day: true, ..self },
+            Rule::Cron(_) => self,
         }
     }
 

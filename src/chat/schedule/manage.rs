@@ -38,6 +38,7 @@ impl Job<'_> {
         }
         let reading = repeat.routine.threshold.as_ref().map(|threshold| alert::read(answer, threshold));
         let reading = reading.transpose()?;
+        let cadence = if reading.is_some() { cadence.watching(now.timezone()) } else { cadence };
         let place = &self.request.from.place;
         let thread = place.thread.clone().filter(|_| !place.starts_thread());
         let definition = Definition {

@@ -82,6 +82,7 @@ pub fn read(phrase: &str, zone: Tz) -> Option<Cadence> {
         rule: Rule::Cron(format!("{} {} {days}", time.minute(), time.hour())),
         zone: parts.zone.unwrap_or(zone),
         words: format!("{words} at {}", time.format("%H:%M")),
+        closes_day: false,
     })
 }
 
@@ -93,7 +94,7 @@ fn interval(minutes: u32, zone: Tz) -> Option<Cadence> {
         (hours, 0) => format!("every {hours} hours"),
         _ => format!("every {minutes} minutes"),
     };
-    Some(Cadence { rule: Rule::Minutes(minutes), zone, words })
+    Some(Cadence { rule: Rule::Minutes(minutes), zone, words, closes_day: false })
 }
 
 fn clock_time(found: &regex::Captures, usual_hour: Option<u32>) -> Option<NaiveTime> {
@@ -286,6 +287,14 @@ mod tests {
         let repeated = runs("daily at 01:30 America/Chicago", "2025-11-01T00:00:00Z", 3);
         assert_eq!(repeated, ["11-01 06:30", "11-02 06:30", "11-03 07:30"]);
         assert_eq!(runs("daily at 01:30 America/Chicago", "2025-11-02T07:10:00Z", 1), ["11-03 07:30"]);
+    }
+
+    #[test]
+    fn an_alert_is_also_checked_before_the_business_day_ends() {
+        let cadence = read("hourly", Tz::UTC).unwrap().watching(Tz::America__Chicago);
+        let next = |time: &str| cadence.next_after(time.parse().unwrap()).unwrap().to_string();
+        assert_eq!(next("2025-01-10T05:00:00Z"), "2025-01-10 05:59:00 UTC");
+        assert_eq!(next("2025-01-10T05:59:00Z"), "2025-01-10 06:00:00 UTC");
     }
 
     #[test]

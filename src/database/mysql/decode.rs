@@ -29,7 +29,7 @@ pub(super) fn columns(columns: &[MySqlColumn]) -> Vec<Column> {
         // sqlx names text with a binary collation VARBINARY or BLOB.
         let is_text = <str as Type<sqlx::MySql>>::compatible(column.type_info());
         let kind = if is_text { ColumnType::Text } else { kind(column.type_info().name()) };
-        Column { name: column.name().to_owned(), kind }
+        Column::new(column.name(), kind)
     };
     columns.iter().map(column).collect()
 }

@@ -32,10 +32,7 @@ fn type_id(row: &PgRow, index: usize) -> u32 {
 }
 
 pub(super) fn columns(row: &PgRow) -> Vec<Column> {
-    let column = |index: usize| Column {
-        name: row.columns()[index].name().to_owned(),
-        kind: kind(type_id(row, index)),
-    };
+    let column = |index: usize| Column::new(row.columns()[index].name(), kind(type_id(row, index)));
     (0..row.len()).map(column).collect()
 }
 

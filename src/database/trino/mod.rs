@@ -85,7 +85,7 @@ impl Trino {
                 if let Some(described) = page.columns {
                     columns = described
                         .into_iter()
-                        .map(|one| Column { kind: decode::kind(&one.kind), name: one.name })
+                        .map(|one| Column::new(one.name, decode::kind(&one.kind)))
                         .collect();
                 }
                 for row in page.data.into_iter().flatten() {

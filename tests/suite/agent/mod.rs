@@ -2,6 +2,7 @@
 
 mod conversation;
 mod databases;
+mod headlines;
 mod newcomer;
 mod planning;
 mod reports;

@@ -9,6 +9,7 @@ on_both_platforms!(
     the_button_and_the_command_schedule_and_only_the_owner_manages,
     an_alert_posts_each_change_and_each_outage_once,
     a_moving_period_moves,
+    a_schedule_stops_when_its_rights_lapse,
 );
 
 const FRIDAY: &str = "2025-10-24T12:00:00Z";
@@ -143,4 +144,18 @@ async fn a_moving_period_moves(platform: Platform) {
     bot.jump_to("2025-10-27T09:00:00Z").await;
     bot.answer("7,002 sold").await;
     assert_eq!(bot.model.requests().len(), 3);
+}
+
+async fn a_schedule_stops_when_its_rights_lapse(platform: Platform) {
+    let mut bot = start(platform, "").await;
+    let asked = bot.say(ANN, At::Channel, TOTAL);
+    bot.answer("48,213").await;
+    bot.say(ANN, At::Thread(&asked), "send this daily");
+    bot.answer("Schedule 1").await;
+    bot.tally.write("tally.toml", "[policy]\ndeny = ['sales.amount']");
+    bot.jump_to("2025-10-25T09:00:00Z").await;
+    let note = bot.answer("is paused").await;
+    assert!(!note.shown().contains("48,213") && note.thread == Some(asked.clone()));
+    bot.say(ANN, At::Thread(&asked), "list schedules");
+    bot.answer("It is paused.").await;
 }

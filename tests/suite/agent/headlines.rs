@@ -1,0 +1,102 @@
+//! Templates that would mislead on these rows, and their sound twins.
+
+use serde_json::json;
+
+use super::*;
+use crate::support::plans;
+
+const BY_MONTH: &str = "SELECT substr(day, 1, 7) AS month, sum(total) AS revenue FROM invoices GROUP BY 1";
+const BY_BOTH: &str = "SELECT country, substr(day, 1, 7) AS month, sum(total) AS revenue FROM invoices GROUP BY 1, 2 ORDER BY 3 DESC";
+const BY_GENRE: &str =
+    "SELECT genre_id AS genre_id, count(DISTINCT invoice_id) AS invoices FROM lines GROUP BY 1";
+const BY_AVERAGE: &str =
+    "SELECT country, avg(total) AS ticket, count(*) AS sales FROM invoices GROUP BY 1 ORDER BY 2";
+const YEARS: &str = "SELECT '2025' AS year, 90 AS revenue UNION ALL SELECT '2024', 120";
+const PERCENT: &str = "SELECT 100.0 * sum(country = 'Peru') / count(*) AS peru_share FROM invoices";
+const FRACTION: &str = "SELECT avg(country = 'Peru') AS peru_pct FROM invoices";
+
+/// `None` where the template must give way to a plain sentence.
+#[tokio::test]
+async fn a_headline_is_true_of_the_rows_or_is_not_used() {
+    let newest_first = format!("{BY_MONTH} ORDER BY 1 DESC");
+    let second = format!("{BY_COUNTRY} LIMIT 1 OFFSET 1");
+    let cases = [
+        (YEARS, "Revenue {change(revenue)}", Some("Revenue fell 25.0% (the last period is not over yet).")),
+        (BY_COUNTRY, "Revenue {change(revenue)}", None),
+        (&newest_first, "It {change(revenue)}, from {first(revenue)} to {last(revenue)}", None),
+        (BY_MONTH, "It {change(revenue)}, to {last(revenue)}", Some("It fell 79.5%, to 8,213.")),
+        (BY_MONTH, "Revenue increased to {last(revenue)}", None),
+        (TOTAL, "Yes, it is {revenue}", None),
+        (BY_GENRE, "{sum(invoices)} invoices", None),
+        (
+            "SELECT country, count(DISTINCT id) AS n FROM invoices GROUP BY 1",
+            "{sum(n)} invoices",
+            Some("5 invoices."),
+        ),
+        (BY_AVERAGE, "In all {sum(ticket)}", None),
+        ("SELECT day, sum(total) OVER (ORDER BY day) AS so_far FROM invoices", "{sum(so_far)}", None),
+        (
+            "SELECT country, sum(total) / 100 AS price FROM invoices GROUP BY 1",
+            "{sum(price):.2f}",
+            Some("482.13."),
+        ),
+        (&format!("{BY_AVERAGE} DESC"), "{country} has the most sales, {sales}, at {ticket} each", None),
+        (BY_AVERAGE, "{first(country)} is best", None),
+        (BY_COUNTRY, "{country} is the weakest, with {revenue}", None),
+        (&second, "{country} leads", None),
+        (&second, "{country} is the second largest", Some("Chile is the second largest.")),
+        (BY_BOTH, "{country} leads with {revenue}", None),
+        (BY_BOTH, "{count()} countries", None),
+        (BY_BOTH, "{country} leads in {month}", Some("Brazil leads in 2024-02.")),
+        (
+            "SELECT 100 AS last_month, 70 AS this_month",
+            "It {change(last_month,this_month)}",
+            Some("It fell 30.0% (the last period is not over yet)."),
+        ),
+        (PERCENT, "{peru_share:.1%}", Some("20.0%.")),
+        (PERCENT, "{peru_share:.1f}%", Some("20.0%.")),
+        (FRACTION, "{peru_pct:.1%}", Some("20.0%.")),
+        (FRACTION, "{peru_pct:.1f}%", None),
+        (
+            "SELECT day, sum(total) AS revenue FROM invoices GROUP BY 1",
+            "{avg(revenue):.0f} a day",
+            Some("9,643 a day (periods with no rows are left out of the average)."),
+        ),
+    ];
+    let shop = shop().await;
+    let service = shop.tally.service().await;
+    let mut wrong = Vec::new();
+    for (index, (sql, template, expected)) in cases.into_iter().enumerate() {
+        shop.model.reply(plans::query(sql, "Plain", "none", template));
+        let asked = crate::support::tally::question(
+            &index.to_string(),
+            &format!("Has it increased {}?", "x".repeat(index)),
+        );
+        let text = service.turn(asked, &Default::default()).await.text;
+        if expected.map_or(!text.starts_with("Plain:"), |expected| text != expected) {
+            wrong.push(format!("{template} over {sql}: {text}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[tokio::test]
+async fn a_figure_that_the_model_types_is_never_shown() {
+    let shop = shop().await;
+    shop.model.reply(plans::reply("Revenue is $9,999,999."));
+    let note = "All countries; up 43% on the year";
+    let plan = json!({"sql": TOTAL, "why": false, "title": "Revenue", "chart": "none", "say": "{revenue}", "note": note});
+    shop.model.reply(json!({ "do": plan }).to_string());
+    assert_eq!(text(&shop.ask("Revenue?").await.1), "48,213.\nAll countries");
+}
+
+#[tokio::test]
+async fn averages_get_no_breakdown() {
+    let shop = shop().await;
+    let sql = "SELECT country, avg(iif(day < '2024-03', total, NULL)), avg(iif(day > '2024-03', total, NULL)) \
+               FROM invoices GROUP BY 1";
+    let plan = json!({"breakdown": "Average", "from": "February", "to": "March", "by": [{"name": "country", "sql": sql}]});
+    shop.model.reply(json!({ "do": plan }).to_string()).reply(plans::reply("I cannot."));
+    assert_eq!(text(&shop.ask("Why did the average fall?").await.1), "I cannot.");
+    assert!(shop.model.requests()[1].last_message().contains("only a sum or a count"));
+}
