@@ -45,7 +45,8 @@ pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
         * (rows.len as f64).powi(2)
         / 2.0;
     let copies = rows.len - distinct;
-    if copies < 5 || copies * 1_000 < rows.len || (copies as f64) < 20.0 * by_chance {
+    let is_likely = (copies as f64) < 20.0 * by_chance || (copies as f64) < 2.0 * alike_parts(&compared);
+    if copies < 5 || copies * 1_000 < rows.len || is_likely {
         return echoes(&compared, rows.column(&dated.name)?);
     }
     let names: HashSet<&str> = compared.iter().map(|cells| cells.name.as_str()).collect();
@@ -61,6 +62,25 @@ pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
         rows: rows.len as u64,
         differing: differing.map(|cells| cells.name.clone()).collect(),
     })
+}
+
+/// How many rows would match by chance if they are parts of wholes, as one item can be rung up
+/// twice on a receipt. Parts of neighbouring wholes show how often two parts are alike.
+fn alike_parts(facts: &[&Cells]) -> f64 {
+    const MOST_PARTS: usize = 8;
+    let Some(whole) = facts.iter().max_by_key(|cells| cells.entries.len()) else { return 0.0 };
+    let (_, mut wholes) = groups(whole.codes.iter().map(|&code| u64::from(code)).enumerate());
+    wholes.sort_unstable();
+    let own = facts.iter().filter(|cells| varies(cells, &wholes) * 4 > wholes.len()).collect_vec();
+    let (mut pairs, mut alike) = (0.0, 0.0);
+    for (one, next) in wholes.iter().tuple_windows().filter(|_| !own.is_empty()) {
+        for (&a, &b) in one.iter().take(MOST_PARTS).cartesian_product(next.iter().take(MOST_PARTS)) {
+            pairs += 1.0;
+            alike += f64::from(u8::from(own.iter().all(|cells| cells.codes[a] == cells.codes[b])));
+        }
+    }
+    let within: usize = wholes.iter().map(|parts| parts.len() * (parts.len() - 1) / 2).sum();
+    within as f64 * alike / f64::max(pairs, 1.0)
 }
 
 /// Rows that repeat another within a minute, though hardly ever within the rest of a day: retries.

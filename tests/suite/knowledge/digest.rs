@@ -201,3 +201,24 @@ async fn odd_tables_are_profiled_without_a_fault() {
     assert_eq!(recall.notes, [""; 0]);
     assert!(recall.prefix.contains("'line # Notes'"), "{}", recall.prefix);
 }
+
+#[tokio::test]
+async fn an_item_rung_up_twice_is_no_duplicate_but_a_receipt_imported_twice_is() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let lines = (0..3000).map(|line| {
+        let (receipt, item, units) = (line / 3, random.u8(..6), random.u8(1..4));
+        let day = format!("date('2025-01-01', '+{} days')", receipt / 5);
+        format!("('R{receipt:05}', {day}, {}, 'item {item}', {units})", 1000 + receipt * 7 % 900)
+    });
+    let columns = "receipt_no, sold_on, receipt_total, item, units";
+    let script = format!(
+        "CREATE TABLE till (id INTEGER PRIMARY KEY, receipt_no TEXT, sold_on TEXT, receipt_total INT, item TEXT, units INT);
+         INSERT INTO till ({columns}) VALUES {};",
+        lines.collect::<Vec<_>>().join(", ")
+    );
+    let doubled = format!("{script} INSERT INTO till ({columns}) SELECT {columns} FROM till WHERE id <= 900");
+    for (script, has_duplicates) in [(script, false), (doubled, true)] {
+        let prefix = Bench::new(sqlite(&script).await).recall("Takings?").await.prefix;
+        assert_eq!(prefix.contains("! duplicates"), has_duplicates, "{prefix}");
+    }
+}
