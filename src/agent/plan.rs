@@ -56,7 +56,10 @@ pub enum Plan {
 /// All but the SQL is optional, as work starts before the rest has arrived.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct QueryPlan {
+    #[serde(alias = "value")]
     pub sql: String,
+    /// Stands for `say` and `chart` when the answer is one figure.
+    pub unit: Option<String>,
     pub why: Option<bool>,
     pub title: Option<String>,
     pub chart: Option<Json>,
@@ -108,11 +111,24 @@ impl QueryPlan {
             sql: self.sql.trim().to_owned(),
             title: text(&self.title),
             chart: chart.as_ref().map_or(ChartChoice::None, Clone::clone),
-            template: text(&self.say),
+            template: self
+                .unit
+                .as_ref()
+                .map_or_else(|| text(&self.say), |unit| labelled(&text(&self.title), unit.trim())),
             assumption: text(&self.note),
             verified: false,
         };
         (query, chart.err())
+    }
+}
+
+/// A template for one figure.
+fn labelled(title: &str, unit: &str) -> String {
+    match unit {
+        "" => format!("{title}: {{}}"),
+        "%" => format!("{title}: {{:.1f}}%"),
+        _ if unit.contains(['$', '€', '£', '¥', '₹', '₩']) => format!("{title}: {{:{unit}}}"),
+        _ => format!("{title}: {{}} {unit}"),
     }
 }
 
@@ -128,6 +144,7 @@ pub static PLAN_SCHEMA: LazyLock<Arc<Json>> = LazyLock::new(|| {
     let dimensions = json!({"type": "array", "items": object(json!({"name": text, "sql": text}))});
     let actions = [
         json!({"sql": text, "why": {"type": "boolean"}, "title": text, "chart": text, "say": text, "note": text}),
+        json!({"value": text, "title": text, "unit": text, "note": text}),
         json!({"fix": text}),
         json!({"rechart": text, "section": {"type": "integer"}}),
         json!({"report": text, "sections": texts}),

@@ -65,7 +65,11 @@ impl<'a> Placeholder<'a> {
             return Some(row_count(facts));
         }
         let columns: Vec<usize> =
-            self.arguments.iter().map(|name| table.column_index(name)).collect::<Option<_>>()?;
+            match (self.function, &self.arguments[..], table.rows.len(), table.columns.len()) {
+                // `{}` is the only cell.
+                ("", [], 1, 1) => vec![0],
+                _ => self.arguments.iter().map(|name| table.column_index(name)).collect::<Option<_>>()?,
+            };
         let is_label = |column: usize| table.role(column) != ColumnRole::Measure;
         let ends_in_open_period = || series::ends_in_open_period(table, facts.today);
         match (self.function, &columns[..]) {

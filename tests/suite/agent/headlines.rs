@@ -81,6 +81,21 @@ async fn a_headline_is_true_of_the_rows_or_is_not_used() {
 }
 
 #[tokio::test]
+async fn one_figure_is_shown_under_its_title_with_its_unit() {
+    let shop = shop().await;
+    for (sql, unit, expected) in [
+        (TOTAL, "€", "It: €48,213."),
+        (PERCENT, "%", "It: 20.0%."),
+        ("SELECT count(*) AS n FROM invoices", "", "It: 5."),
+        ("SELECT 2.5 AS wait", "days", "It: 2.5 days."),
+        (BY_COUNTRY, "$", "It: 3 rows. Highest revenue: Brazil, at 31,000."),
+    ] {
+        shop.model.reply(json!({"do": {"value": sql, "title": "It", "unit": unit, "note": ""}}).to_string());
+        assert_eq!(text(&shop.ask(&format!("It, in {unit}?")).await.1), expected);
+    }
+}
+
+#[tokio::test]
 async fn a_figure_that_the_model_types_is_never_shown() {
     let shop = shop().await;
     shop.model.reply(plans::reply("Revenue is $9,999,999."));
