@@ -72,6 +72,13 @@ pub(super) fn is_follow_up(text: &str, has_asked: bool) -> bool {
     asks || !is_remark && (requests || has_asked && !thanked)
 }
 
+/// After Tally has asked back, even "all" or "that one" is an answer. Thanks are not.
+pub(super) fn could_be_a_choice(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let first = text.split(|letter: char| !letter.is_alphanumeric()).find(|word| !word.is_empty());
+    first.is_some_and(|word| !THANKS.split_whitespace().any(|thanks| thanks == word))
+}
+
 /// `teach: revenue = …`, with `=`, `:` or `means` between the term and its definition.
 static LESSON: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)^(?i-u:teach)[: ] *([^=:?\n]+?) *(?:=|:| means )(.+)$").expect("a valid pattern")

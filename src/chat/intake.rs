@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
-use super::etiquette::{is_follow_up, task_of};
+use super::etiquette::{could_be_a_choice, is_follow_up, task_of};
 use super::request::{Request, Target, Task, place_of, to_json};
 use super::retry::until_stored;
 use super::{Addressee, Chat, Person, Place, schedule};
-use crate::domain::{Ask, Origin};
+use crate::domain::{Ask, Origin, Status};
+use crate::store::RowsWanted;
 use crate::store::inbox::InboxEntry;
 
 /// Refusals are queued too. Beyond this many times a queue's length, a request gets none.
@@ -47,7 +48,9 @@ impl Chat {
         let wanted = match (addressee, &earlier) {
             (Addressee::Tally, _) => true,
             (_, Some(earlier)) => {
-                is_command || is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == *user)
+                is_command
+                    || is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == *user)
+                    || earlier.asker == *user && could_be_a_choice(&text) && self.asked_back(earlier).await
             }
             (_, None) => false,
         };
@@ -91,6 +94,11 @@ impl Chat {
     pub async fn places_in_use(&self, origin: Origin, most: u32) -> Vec<Place> {
         let entries = until_stored(|| self.store().recent_entries(origin.name(), most)).await;
         entries.iter().filter_map(place_of).collect()
+    }
+
+    async fn asked_back(&self, entry: &InboxEntry) -> bool {
+        let turn = until_stored(|| self.store().turn(&entry.id, RowsWanted::First, self.now())).await;
+        turn.is_some_and(|turn| turn.answer.status == Status::Clarify)
     }
 
     /// The entry that was answered in the thread, or by the message, with this id.

@@ -13,6 +13,7 @@ on_both_platforms!(
     a_draft_is_shown_at_once_and_its_comment_streams,
     direct_messages_are_one_conversation_and_a_bare_mention_gets_help,
     a_human_thread_is_read_as_context,
+    any_reply_but_thanks_answers_a_clarifying_question,
     turns_of_a_conversation_run_in_order,
     one_persons_pile_of_questions_delays_nobody_else,
     stored_text_stays_text,
@@ -123,6 +124,19 @@ async fn a_human_thread_is_read_as_context(platform: Platform) {
     assert_eq!(bot.answer("12,000").await.thread, Some(root));
     let prompt = bot.model.requests()[0].text();
     assert!(prompt.contains("Norway had a strong week") && prompt.contains("Mostly the capital"), "{prompt}");
+}
+
+async fn any_reply_but_thanks_answers_a_clarifying_question(platform: Platform) {
+    let bot = Bot::start(platform).await;
+    bot.model.reply(plans::clarify("Which sales?", &["Paid", "All"])).reply(oslo());
+    let asked = bot.say(ANN, At::Channel, "@Tally sales in Oslo?");
+    bot.answer("Which sales?").await;
+    bot.say(ANN, At::Thread(&asked), "thanks");
+    bot.say(ANN, At::Thread(&asked), "all");
+    bot.answer("12,000").await;
+    bot.say(ANN, At::Thread(&asked), "ok");
+    bot.settle().await;
+    assert_eq!(bot.model.requests().len(), 2);
 }
 
 async fn turns_of_a_conversation_run_in_order(platform: Platform) {
