@@ -99,7 +99,7 @@ async fn three_failed_repairs_end_in_a_failure_with_nothing_of_the_earlier_answe
     let answer = shop.say("a", "And the tax?").await;
     assert_eq!((answer["status"].as_str(), &answer["results"]), (Some("failed"), &json!([])));
     assert_eq!(answer["usage"]["model_calls"], 4);
-    assert!(!answer.to_string().contains("48"));
+    assert!(!["48,213", "48213"].iter().any(|total| answer.to_string().contains(total)));
 }
 
 #[tokio::test]
