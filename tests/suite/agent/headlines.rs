@@ -108,7 +108,7 @@ async fn a_figure_that_the_model_types_is_never_shown() {
 #[tokio::test]
 async fn averages_get_no_breakdown() {
     let shop = shop().await;
-    let sql = "SELECT country, avg(iif(day < '2024-03', total, NULL)), avg(iif(day > '2024-03', total, NULL)) \
+    let sql = "SELECT country, avg(iif(day < '2024-03', total, NULL)), avg(iif(day >= '2024-03', total, NULL)) \
                FROM invoices GROUP BY 1";
     let plan = json!({"breakdown": "Average", "from": "February", "to": "March", "by": [{"name": "country", "sql": sql}]});
     shop.model.reply(json!({ "do": plan }).to_string()).reply(plans::reply("I cannot."));
