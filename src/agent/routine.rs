@@ -1,5 +1,6 @@
 //! Makes an answer fit to repeat. Keeping the schedule is the chat layer's job.
 
+use chrono::Month;
 use futures::FutureExt;
 use futures::future::{BoxFuture, try_join_all};
 
@@ -14,8 +15,6 @@ use crate::domain::{
 use crate::knowledge::{Recall, hard_codes_period, reads_clock};
 use crate::model::ModelError;
 
-const MONTHS: &str = "january february march april may june july august september october november \
-    december jan feb mar apr jun jul aug sep sept oct nov dec q1 q2 q3 q4";
 const TIMELESS: &str = "It will run on a schedule. Write its period from CURRENT_DATE, \
     and name no date, month or year in the title, say or a column name.";
 
@@ -135,7 +134,7 @@ fn names_a_date(text: &str, asked: &str) -> bool {
     let is_year =
         |word: &str| word.len() == 4 && word.parse().is_ok_and(|year: u32| (1990..2100).contains(&year));
     let words = text.split(|letter: char| !letter.is_alphanumeric()).map(str::to_lowercase);
-    words
-        .filter(|word| !asked.contains(word))
-        .any(|word| is_year(&word) || MONTHS.split(' ').any(|month| month == word))
+    words.filter(|word| !asked.contains(word)).any(|word| {
+        is_year(&word) || word.parse::<Month>().is_ok() || matches!(word.as_bytes(), [b'q', b'1'..=b'4'])
+    })
 }

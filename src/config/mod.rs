@@ -1,6 +1,7 @@
 //! Settings, read once: flags first, then the environment and `.env`, then `tally.toml`.
 
 mod databases;
+pub mod http;
 mod settings;
 
 use std::collections::HashMap;

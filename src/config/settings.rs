@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DatabaseSettings, Misuse};
-use crate::frontend::http;
+use super::{DatabaseSettings, Misuse, http};
 use crate::service::TurnLimits;
 use crate::{access, audit, chart, chat, database, knowledge, model};
 

@@ -1,26 +1,11 @@
 //! A result's periods: which comes first, which is not over, and which are missing.
 
-use chrono::{Datelike, NaiveDate};
+use chrono::{Datelike, Month, NaiveDate};
 use itertools::Itertools;
 
 use super::placeholder::extreme_rows;
 use crate::chart::Grain;
 use crate::domain::{ColumnRole, Table, name_words};
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 
 /// A column that sorts by time: dates, periods such as `2025-W03`, or numbered ones in order.
 pub fn time_column(table: &Table) -> Option<usize> {
@@ -69,7 +54,8 @@ pub fn names_open_period(name: &str, today: NaiveDate) -> bool {
     let number = |digits: usize| {
         words.iter().filter(|word| word.len() == digits).find_map(|word| word.parse::<u32>().ok())
     };
-    let month = (1..).zip(MONTHS).find(|(_, month)| has(month) || has(&month[..3])).map(|(month, _)| month);
+    let month =
+        words.iter().find_map(|word| word.parse::<Month>().ok()).map(|month| month.number_from_month());
     let quarter = (1..=4).find(|quarter| has(&format!("q{quarter}")));
     let year = number(4);
     let parts = [

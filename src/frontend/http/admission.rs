@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{Problem, Settings};
+use super::Problem;
+use crate::config::http::Settings;
 
 pub struct Admission {
     /// One for each turn that runs or waits.

@@ -8,7 +8,6 @@ mod metrics;
 mod openapi;
 mod page;
 mod problem;
-mod settings;
 mod status;
 mod stream;
 mod tokens;
@@ -24,12 +23,12 @@ use axum::routing::{get, post};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use crate::config::http::Settings;
 use crate::config::{Config, Misuse};
 use crate::service::Service;
 use admission::Admission;
 use metrics::Metrics;
 use problem::Problem;
-pub use settings::{Settings, TokenSettings};
 pub use tokens::Tokens;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";

@@ -9,7 +9,8 @@ use axum::http::{StatusCode, header};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::{Problem, Server, TokenSettings};
+use super::{Problem, Server};
+use crate::config::http::TokenSettings;
 use crate::config::{Config, Misuse};
 use crate::domain::{Asker, Origin, Question};
 use crate::service::Service;

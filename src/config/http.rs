@@ -47,7 +47,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), String> {
         const LARGEST: f64 = 1e8;
         let values = [
             ("requests_per_minute", f64::from(self.requests_per_minute), 1.0),
