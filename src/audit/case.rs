@@ -41,6 +41,8 @@ pub fn require(suspicious: bool) -> Result<(), Stop> {
 }
 
 type Probed = Result<Arc<Table>, Stop>;
+/// By SQL and row cap.
+type Probes = HashMap<(String, usize), Arc<OnceCell<Probed>>>;
 
 pub struct Case<'a> {
     query: Resolved<'a>,
@@ -51,7 +53,7 @@ pub struct Case<'a> {
     pub question: Option<Vec<String>>,
     deadline: Instant,
     slots: Semaphore,
-    probes: Mutex<HashMap<(String, usize), Arc<OnceCell<Probed>>>>,
+    probes: Mutex<Probes>,
     steps: AtomicUsize,
 }
 

@@ -82,7 +82,7 @@ pub async fn edge(case: &Case<'_>, expr: ExprId) -> Verdict {
         other_end(case, &test, [Greater, GreaterOrEqual]).is_some_and(|it| it.first.day() == 1);
     for &(how, bound) in test.bounds.iter().take(5) {
         let is_literal = case.literal(bound).is_some();
-        if how == GreaterOrEqual || !is_literal && !(has_time && matches!(how, Equal | LessOrEqual)) {
+        if how == GreaterOrEqual || !(is_literal || has_time && matches!(how, Equal | LessOrEqual)) {
             continue;
         }
         let value = case.value_of(bound).await?;

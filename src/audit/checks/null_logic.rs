@@ -99,7 +99,7 @@ pub async fn negative_filter(case: &Case<'_>, expr: ExprId) -> Verdict {
     // Whoever excludes blanks and zeros means to exclude what is missing too.
     let is_nothing = |value: &String| {
         value.trim().is_empty()
-            || value == "0" && !column.profile.is_some_and(|profile| profile.distinct <= 2)
+            || value == "0" && column.profile.is_none_or(|profile| profile.distinct > 2)
             || column.placeholders().iter().any(|it| it.as_text() == *value)
     };
     require(!values.iter().any(is_nothing))?;

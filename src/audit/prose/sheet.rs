@@ -136,7 +136,8 @@ impl Sheet {
         if role != ColumnRole::Time {
             return;
         }
-        let coarser: [(&str, fn(NaiveDate) -> String); 3] = [
+        type Label = fn(NaiveDate) -> String;
+        let coarser: [(&str, Label); 3] = [
             ("month", |date| date.format("%Y-%m").to_string()),
             ("quarter", |date| format!("{} Q{}", date.year(), date.quarter())),
             ("year", |date| date.year().to_string()),

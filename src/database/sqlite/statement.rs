@@ -108,10 +108,10 @@ impl Drop for Statement {
 /// # Safety
 /// `pointer` is NULL or a terminated string.
 unsafe fn text(pointer: *const c_char) -> String {
-    // SAFETY: as the caller promises.
     if pointer.is_null() {
         String::new()
     } else {
+        // SAFETY: as the caller promises.
         unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
     }
 }

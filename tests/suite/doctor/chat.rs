@@ -64,7 +64,7 @@ async fn sound_apps_pass_and_each_wrong_variable_is_named() {
     for name in ["slack", "slack scopes", "discord", "discord intent", "discord guilds"] {
         report.says(name, "ok", &[]);
     }
-    let gone = format!("http://127.0.0.1:{}", servers::Daemon::new().port);
+    let gone = format!("http://127.0.0.1:{}", servers::Daemon::in_new_folder().port);
     for (variable, value, check, cause) in [
         ("SLACK_BOT_TOKEN", SECRET, "slack", "invalid_auth"),
         ("SLACK_APP_TOKEN", BOT, "slack", "xapp-"),

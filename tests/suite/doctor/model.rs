@@ -26,7 +26,7 @@ async fn each_way_in_which_a_model_can_be_unfit_has_its_remedy() {
     doctor(&tally()).await.fails_only("model", &["claude-sonet", "TALLY_MODEL"]);
     let misnamed = doctor(&tally().env("TALLY_MODEL", SECRET)).await;
     misnamed.fails_only("model", &["anthropic:NAME"]).says("tables", "ok", &[]);
-    let gone = format!("http://127.0.0.1:{}", servers::Daemon::new().port);
+    let gone = format!("http://127.0.0.1:{}", servers::Daemon::in_new_folder().port);
     doctor(&tally().env("TALLY_MODEL_URL", gone)).await.fails_only("model", &["reached", "TALLY_MODEL_URL"]);
 
     model.reply("Ready!").reply(plans::reply("ready"));

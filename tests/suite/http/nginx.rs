@@ -7,7 +7,7 @@ use crate::support::servers::{Daemon, find_program};
 
 /// Puts nginx in front of `server`, under a path. `directives` go in its `location` block.
 pub fn put_in_front(server: &mut Server, directives: &str) -> Daemon {
-    let mut nginx = Daemon::new();
+    let mut nginx = Daemon::in_new_folder();
     let (port, tally) = (nginx.port, &server.url);
     let folders =
         ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {kind};"));

@@ -37,7 +37,7 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    pub fn new() -> Self {
+    pub fn in_new_folder() -> Self {
         let folder = tempfile::Builder::new().prefix("tally-server-").tempdir().unwrap().keep();
         let user = (folder.metadata().unwrap().uid() == 0).then_some(NOBODY);
         chown(&folder, user, user).unwrap();

@@ -7,7 +7,7 @@ use super::daemon::{Daemon, find_program};
 use super::{TestDatabase, execute, unique_name};
 
 static MARIADB: LazyLock<Daemon> = LazyLock::new(|| {
-    let mut daemon = Daemon::new();
+    let mut daemon = Daemon::in_new_folder();
     let folder = daemon.folder.display().to_string();
     let (data, temporary) = (format!("--datadir={folder}/data"), format!("--tmpdir={folder}"));
     let (socket, port) = (format!("--socket={folder}/socket"), format!("--port={}", daemon.port));
@@ -37,7 +37,7 @@ static MYSQL: LazyLock<Daemon> = LazyLock::new(|| {
     let prefix = PathBuf::from(std::env::var_os("MYSQL_PREFIX").unwrap_or("/var/tmp/mysql".into()));
     let program = prefix.join("bin/mysqld");
     assert!(program.is_file(), "MySQL is missing: run .ci/install-mysql");
-    let mut daemon = Daemon::new();
+    let mut daemon = Daemon::in_new_folder();
     let folder = daemon.folder.display().to_string();
     let (data, port) = (format!("--datadir={folder}/data"), format!("--port={}", daemon.port));
     let common = ["--no-defaults", &data, "--innodb-flush-log-at-trx-commit=0", "--skip-log-bin"];

@@ -32,7 +32,7 @@ impl PostgresServer {
     }
 
     fn create() -> Self {
-        let mut server = Self(Daemon::new());
+        let mut server = Self(Daemon::in_new_folder());
         let options =
             ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"];
         server.0.prepare(&program("initdb"), &options);
@@ -70,7 +70,7 @@ pub struct PgBouncer(Daemon);
 
 impl PgBouncer {
     pub fn start(database: &TestDatabase, server_connections: usize) -> Self {
-        let (mut daemon, url) = (Daemon::new(), url::Url::parse(&database.url).unwrap());
+        let (mut daemon, url) = (Daemon::in_new_folder(), url::Url::parse(&database.url).unwrap());
         let settings = format!(
             "[databases]\npooled = host=127.0.0.1 port={} dbname={} user=postgres\n\
              [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {}\nunix_socket_dir =\nauth_type = any\n\

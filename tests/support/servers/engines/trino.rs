@@ -50,7 +50,7 @@ impl TrinoServer {
         let prefix = PathBuf::from(std::env::var_os("TRINO_PREFIX").unwrap_or("/var/tmp/trino".into()));
         let home = prefix.join("opt/trino-server");
         assert!(home.is_dir(), "Trino is missing: run .ci/install-trino");
-        let mut server = Self { daemon: Daemon::new(), tls_port: free_port() };
+        let mut server = Self { daemon: Daemon::in_new_folder(), tls_port: free_port() };
         server.configure();
         let daemon = &mut server.daemon;
         // Loading the other plugins would take most of the start-up.
