@@ -257,12 +257,19 @@ impl<'a> Compiler<'a> {
 /// The columns whose values reach one output of a view, or any. A count or a test passes none on.
 fn passed_on<'c>(definition: &Resolved<'c>, output: Option<usize>) -> Vec<BaseColumn<'c>> {
     let stops = |kind: &Kind| match kind {
-        Kind::Call(call) => matches!(&*call.name, "count" | "row_number" | "rank" | "dense_rank"),
+        Kind::Call(call) => {
+            matches!(&*call.name, "count" | "length" | "char_length" | "row_number" | "rank" | "dense_rank")
+        }
         _ => {
             matches!(kind, Kind::IsNull { .. } | Kind::Compare(_) | Kind::Like { .. } | Kind::InQuery { .. })
         }
     };
     let outputs = definition[definition.top()].outputs.iter().enumerate();
     let chosen = outputs.filter(|(index, _)| output.is_none_or(|output| output == *index));
-    chosen.flat_map(|(_, output)| definition.base_columns_short_of(output.expr, &stops)).collect()
+    // A window's keys only choose its rows.
+    let values = chosen.flat_map(|(_, output)| match &definition[output.expr].kind {
+        kind @ Kind::Call(call) if call.window.is_some() && !stops(kind) => call.arguments.clone(),
+        _ => vec![output.expr],
+    });
+    values.flat_map(|value| definition.base_columns_short_of(value, &stops)).collect()
 }

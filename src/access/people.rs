@@ -16,16 +16,17 @@ pub struct People {
 }
 
 impl People {
+    pub const UNKNOWN: &str =
+        "I couldn't check who may see this, so I can't answer just now. Please try again.";
+
     /// The error says why not, to the asker.
     pub fn admit(&self, asker: &Asker) -> Result<(), &'static str> {
-        const UNKNOWN: &str =
-            "I couldn't check who may see this, so I can't answer just now. Please try again.";
         if matches!(asker.origin, Origin::Terminal | Origin::Http) {
             return Ok(());
         }
         let lists = |list: &[String], id: &str| list.iter().any(|listed| listed == "*" || listed == id);
         match asker.standing {
-            Standing::Unknown => return Err(UNKNOWN),
+            Standing::Unknown => return Err(Self::UNKNOWN),
             Standing::Guest if !lists(&self.guests, &asker.user) => {
                 return Err(
                     "I don't share data with guests. Whoever runs Tally can allow that in access.guests.",
@@ -39,7 +40,7 @@ impl People {
         }
         match (&asker.channel, asker.channel_standing) {
             (None, _) | (_, Standing::Member) => Ok(()),
-            (_, Standing::Unknown) => Err(UNKNOWN),
+            (_, Standing::Unknown) => Err(Self::UNKNOWN),
             (Some(channel), _) if lists(&self.shared_channels, channel) => Ok(()),
             _ => Err("This channel is shared outside the organisation, so I don't post data here. \
                       Ask me in a direct message, or have it allowed in access.shared_channels."),

@@ -135,7 +135,7 @@ impl Restriction {
         purpose: Purpose,
     ) -> Result<(Table, Outcome), QueryError> {
         let written = open.check(sql)?;
-        let admitted = match self.admit(open, sql).await? {
+        let mut admitted = match self.admit(open, sql).await? {
             Ok(admitted) => admitted,
             Err(Denial { refusal, may_be_mistake: true }) => {
                 return Err(open.mistake_in(&written).await.unwrap_or(refusal.into()));

@@ -41,8 +41,14 @@ const ABOUT: &str = "is has have had no num n count total avg max min allow allo
     show hide needs requires require accepts wants notify verified valid per";
 const NOT_PERSONAL: &str = "ip ipv4 ipv6 mac web url site memory contract wallet server host remote \
     network base wall";
-const IDS: &str =
-    "id ids uuid guid uid ref reference sha commit checksum etag revision url slug path file tx txn";
+const IDS: &str = "id ids uuid guid uid ref reference sha commit checksum etag revision url slug path file tx txn sk hk pk fk hashkey hashdiff";
+/// Before `key`, words that make it a credential and not a warehouse's surrogate key.
+const KEY_OWNERS: &str = "api app auth access activation client consumer hmac master private read reset \
+    secret session shared stream webhook write";
+/// Tables in which a token is a coin or a word.
+const MARKETS: &str = "trade swap transfer price pool holding balance position market vocabulary word";
+/// They make `1 TB Hard Drive` no street.
+const HARDWARE: &str = "tb gb mb hard flash disk usb thumb wheel speed";
 const STREET_WORDS: &str = "street st avenue ave road rd boulevard blvd lane ln drive dr way parkway \
     pkwy court ct place terrace highway hwy";
 const KEY_PREFIXES: [&str; 12] = [
@@ -78,7 +84,14 @@ impl Sensitivity {
         }
         let mut words = name_words(&deunicode::deunicode(column));
         let is_flag = words.iter().any(|word| among("by via per", word));
-        if is_flag || words.len() > 1 && among(ABOUT, &words[0]) {
+        if words.len() > 1 && kind == ColumnType::Text && among("verified valid notify", &words[0]) {
+            // `verified_phone` may be the number itself.
+            let rest = Self::of_name(table, &words[1..].join("_"), kind);
+            return if rest == Self::Contact { rest } else { Self::Ordinary };
+        }
+        let is_coin = words == ["token"]
+            && name_words(table).iter().any(|word| among(MARKETS, word.trim_end_matches('s')));
+        if is_flag || is_coin || words.len() > 1 && among(ABOUT, &words[0]) {
             return Self::Ordinary;
         }
         let of_secrets = || {
@@ -148,7 +161,10 @@ impl Sensitivity {
         is_key: bool,
         values: impl IntoIterator<Item = &'a str>,
     ) -> Self {
-        let is_id = is_key || name_words(column).iter().any(|word| among(IDS, word));
+        let words = name_words(column);
+        let is_surrogate =
+            matches!(&words[..], [.., owner, last] if last == "key" && !among(KEY_OWNERS, owner));
+        let is_id = is_key || is_surrogate || words.iter().any(|word| among(IDS, word));
         let is_hash = |text: &str| is_hash(text) && !is_issued_key(text);
         Self::of_values(values.into_iter().map(|text| if is_id && is_hash(text) { "id" } else { text }))
     }
@@ -163,6 +179,15 @@ impl Sensitivity {
         let parts = words.chain(numbers).map(|part| part.trim_matches([' ', '.', ':']));
         let parts = parts.filter(|part| part.len() >= 6 && part.len() < text.len());
         parts.chain([text.trim()]).map(Self::of_whole).max().unwrap_or_default()
+    }
+
+    /// Whether one value, with no others to go by, can only be a secret or an e-mail address.
+    pub fn is_unmistakable(text: &str) -> bool {
+        let is_address = is_email(text) && !text.contains(['/', ':']) && !text.contains("@2x.");
+        is_address
+            || is_national_id(text)
+            || is_iban(text)
+            || is_credential(text) && (is_issued_key(text) || !is_hash(text))
     }
 
     fn of_whole(text: &str) -> Self {
@@ -283,6 +308,7 @@ fn is_street(text: &str) -> bool {
     }
     let mut words = text.split([' ', ',', '.']).filter(|word| !word.is_empty());
     words.next().is_some_and(|number| number.len() <= 6)
+        && !words.clone().any(|word| among(HARDWARE, &word.to_lowercase()))
         && words.skip(1).take(4).any(|word| among(STREET_WORDS, &word.to_lowercase()))
 }
 

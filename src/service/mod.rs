@@ -115,7 +115,10 @@ impl Service {
     async fn answer_once(&self, asked: &Question, progress: &Progress) -> anyhow::Result<Answer> {
         let mut entry = Entry::new(self, asked);
         if let Err(why) = self.people.admit(&asked.asker) {
-            return entry.turn_away(Decision::NotAdmitted, why).await;
+            let answer = entry.turn_away(Decision::NotAdmitted, why).await?;
+            // A refusal pauses a schedule, and a failed look-up should not.
+            let is_passing = matches!(asked.ask, Ask::Replay { .. }) && why == People::UNKNOWN;
+            return Ok(if is_passing { Answer { status: Status::Failed, ..answer } } else { answer });
         }
         let verdict = match &asked.ask {
             Ask::Decide { answer, approve } => match self.decide(asked, answer, *approve).await? {

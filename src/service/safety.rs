@@ -15,6 +15,8 @@ use crate::sql::policy::{Content, Level};
 
 /// A table that is not sampled in this time is sampled before it is first read.
 const SAMPLING_TIME: Duration = Duration::from_secs(3);
+/// A database that takes longer is checked before its first question.
+const START_UP_PATIENCE: Duration = Duration::from_secs(5);
 const TABLES_AT_ONCE: usize = 2;
 
 /// The state of one database's fences.
@@ -47,7 +49,8 @@ impl Service {
     pub async fn check_before_serving(&self) -> Result<(), String> {
         for source in &self.sources.all {
             source.awaits_check.store(true, Ordering::Release);
-            match self.check_once(source).await {
+            let checked = tokio::time::timeout(START_UP_PATIENCE, self.check_once(source)).await;
+            match checked.unwrap_or(Err(QueryError::TimedOut(START_UP_PATIENCE))) {
                 Ok(verdict) => verdict?,
                 Err(error) => {
                     tracing::warn!("{} will be checked before its first question. {error}", source.name)

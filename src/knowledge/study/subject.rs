@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::cells::{Cells, Rows};
 use super::sampling::{Sample, Sampler};
 use super::{columns, names};
-use crate::database::QueryError;
+use crate::database::{Examiner, QueryError};
 use crate::domain::profile::{ColumnProfile, Shape, TableProfile};
 use crate::domain::sensitivity::Sensitivity;
 use crate::domain::{Catalog, ColumnDef, ColumnType, TableDef, name_words};
 use crate::knowledge::text::{among, identifiers};
+use crate::sql::policy::Content;
 use crate::sql::resolve::resolve;
 
 pub struct Subject<'a> {
@@ -21,7 +22,15 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub async fn new(def: &'a TableDef, sample: Sample, sampler: Sampler<'_>) -> Result<Self, QueryError> {
         let (rows, table, today) = (sample.rows.clone(), def.clone(), sampler.reader.now().date_naive());
-        let derived = made_of_protected(def, sampler.reader.catalog());
+        let mut derived = made_of_protected(def, sampler.reader.catalog());
+        if !def.is_view() {
+            // What the policy finds by content must stay out of the digest too.
+            let contents = Examiner::default().contents(sampler.reader, &def.sql_name).await?;
+            let hidden = contents
+                .iter()
+                .filter(|(_, own)| matches!(own, Content::Secret | Content::Contact | Content::Emails));
+            derived.extend(hidden.map(|(name, _)| name.clone()));
+        }
         let profiling = tokio::task::spawn_blocking(move || {
             let columns = profile_columns(&table, &sample, &derived);
             TableProfile {

@@ -47,6 +47,8 @@ impl Content {
         for &text in values.iter().unique() {
             match text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text)) {
                 Some(Ok(json)) => holds_protected |= members.note(&json),
+                // A document that was too long to read whole could hold anything.
+                Some(Err(_)) if text.contains("\":") => holds_protected = true,
                 // An array, as PostgreSQL writes one.
                 Some(Err(_)) => plain.extend(text.split(['{', '}', '[', ']', ',', '"'])),
                 None => plain.push(text),
@@ -64,12 +66,25 @@ impl Content {
     }
 }
 
+/// Whether a cell needs protection, whatever the rest of its column holds.
+pub(super) fn is_stray(text: &str) -> bool {
+    match text.starts_with(['{', '[']).then(|| serde_json::from_str::<Json>(text)) {
+        Some(Ok(json)) => Members::default().note(&json),
+        _ => Sensitivity::is_unmistakable(text.trim()),
+    }
+}
+
 impl Members {
     /// Returns whether anything in `json` needs protection.
     fn note(&mut self, json: &Json) -> bool {
         let mut found = false;
         match json {
-            Json::String(text) => found = !Sensitivity::of_column_values("", true, [&**text]).is_ordinary(),
+            Json::String(text) => {
+                found = match text.starts_with(['{', '[']).then(|| serde_json::from_str::<Json>(text)) {
+                    Some(Ok(inner)) => self.note(&inner),
+                    _ => !Sensitivity::of_column_values("", true, [&**text]).is_ordinary(),
+                }
+            }
             Json::Array(items) => items.iter().for_each(|item| found |= self.note(item)),
             Json::Object(object) => {
                 for (key, inner) in object {
@@ -78,7 +93,14 @@ impl Members {
                         Json::Number(_) => ColumnType::Integer,
                         _ => ColumnType::Text,
                     };
-                    let by_name = !Sensitivity::of_name("", key, kind).is_ordinary();
+                    let by_name = match Sensitivity::of_name("", key, kind) {
+                        // `{"email": 12}` is a count.
+                        Sensitivity::Contact => {
+                            !inner.is_null() && inner.as_f64().is_none_or(|number| number >= 1e6)
+                        }
+                        class => !class.is_ordinary(),
+                    };
+                    found |= Sensitivity::is_unmistakable(key);
                     if by_name || self.note(inner) {
                         let is_leaf = by_name || inner.is_string();
                         if is_leaf { &mut self.protected } else { &mut self.holders }

@@ -35,6 +35,8 @@ pub struct Admitted {
     /// The result's columns, as far as the text tells.
     pub outputs: Vec<String>,
     masks: Vec<Mask>,
+    /// The columns in which a protected value that the sample missed could turn up.
+    screened: Vec<usize>,
     /// The columns that an engine would name after text that was rewritten.
     renamed: Vec<usize>,
 }
@@ -48,23 +50,39 @@ struct Mask {
 
 impl Admitted {
     /// `None` if the result is not laid out as expected, so that the masks could miss.
-    pub fn finish(&self, mut table: Table) -> Option<Table> {
-        if table.columns.len() != self.outputs.len() {
-            return self.masks.is_empty().then_some(table);
+    pub fn finish(&mut self, mut table: Table) -> Option<Table> {
+        if table.columns.len() == self.outputs.len() {
+            for &column in &self.renamed {
+                table.columns[column].name = self.outputs[column].clone();
+            }
+        } else if !self.masks.is_empty() {
+            return None;
+        } else if !self.screened.is_empty() {
+            self.screened = (0..table.columns.len()).collect();
         }
-        for &column in &self.renamed {
-            table.columns[column].name = self.outputs[column].clone();
+        for mask in &self.masks {
+            mask.apply(&mut table, |cell| !cell.as_text().is_empty());
+            table.columns[mask.column].kind = ColumnType::Text;
         }
-        self.masks.iter().for_each(|mask| mask.apply(&mut table));
+        for &column in &self.screened {
+            let is_stray = |cell: &Value| matches!(cell, Value::Text(text) if contents::is_stray(text));
+            if (Mask { column, numbered: true }).apply(&mut table, is_stray) {
+                self.notes
+                    .push(format!("Some values of {} are hidden for privacy.", table.columns[column].name));
+            }
+        }
         Some(table)
     }
 }
 
 impl Mask {
-    fn apply(self, table: &mut Table) {
-        let texts = table.values(self.column).map(Value::as_text).filter(|text| !text.is_empty());
+    /// Returns whether it hid anything.
+    fn apply(self, table: &mut Table, hides: impl Fn(&Value) -> bool) -> bool {
+        let texts = table.values(self.column).filter(|cell| hides(cell)).map(Value::as_text);
         let numbers: HashMap<String, usize> = texts.map(String::from).unique().zip(1..).collect();
-        table.columns[self.column].kind = ColumnType::Text;
+        if numbers.is_empty() {
+            return false;
+        }
         for row in &mut table.rows {
             let cell = &mut row[self.column];
             match numbers.get(&*cell.as_text()) {
@@ -75,5 +93,6 @@ impl Mask {
                 None => {}
             }
         }
+        true
     }
 }

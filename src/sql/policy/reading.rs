@@ -8,12 +8,12 @@ use itertools::Itertools;
 use super::rewrite::{self, StandIn};
 use super::taint::{Class, Flow, Taint};
 use super::{Admitted, Content, Contents, Level, Mask, Read, Rules};
-use crate::domain::{ColumnDef, Dialect, TableDef};
+use crate::domain::{ColumnDef, Dialect, TableDef, name_words};
 use crate::sql::Refusal;
 use crate::sql::lexer::{self, Lexeme, lex};
 use crate::sql::refusal::excerpt;
 use crate::sql::resolve::{
-    Clause, ExprId, Field, Kind, RelationId, Resolved, Source, Span, Unknown, resolve,
+    BaseColumn, BlockId, Clause, ExprId, Field, Kind, RelationId, Resolved, Source, Span, Unknown, resolve,
 };
 
 pub struct Reading<'a> {
@@ -49,6 +49,7 @@ impl<'a> Reading<'a> {
         let mut reading = Self { query, words, names, rules, reached: Vec::new(), doubt: None };
         reading.check_tables()?;
         reading.check_columns()?;
+        reading.check_whole_rows()?;
         reading.doubt = reading.find_doubt();
         reading.reached = reading.find_reached();
         Ok(reading)
@@ -219,7 +220,7 @@ impl<'a> Reading<'a> {
                 (_, Some(Content::Secret)) => Class::Sealed,
                 (_, Some(Content::Emails)) => Class::Whole { is_email: true },
                 (_, Some(Content::Contact)) => Class::Whole { is_email: false },
-                (Level::Contact, _) => Class::Whole { is_email: column.to_lowercase().contains("mail") },
+                (Level::Contact, _) => Class::Whole { is_email: is_named_email(column) },
                 (_, Some(Content::Documents(members))) => Class::Documents(members),
                 (_, Some(Content::Flags) | None) => Class::Clean,
             }
@@ -260,8 +261,8 @@ impl<'a> Reading<'a> {
             notes.extend(self.notes_on(*relation, table));
         }
         let outputs = &query[query.top()].outputs;
-        let taints = match &self.doubt {
-            _ if stored.is_empty() => Vec::new(),
+        let (taints, domains) = match &self.doubt {
+            _ if stored.is_empty() => (Vec::new(), Vec::new()),
             Some(span) => {
                 return Err(self.perhaps_a_mistake(format!(
                     "Tally cannot tell what `{}` refers to, and the query reads a protected column.",
@@ -274,8 +275,9 @@ impl<'a> Reading<'a> {
         let names = masked.clone().map(|(_, taint)| taint.column).unique().join(", ");
         notes.extend((!names.is_empty()).then(|| format!("Hidden for privacy: {names}.")));
 
+        let guards = domains.iter().flat_map(|&expr| self.domain_guard(expr)).collect();
         let (rewritten, edited) =
-            rewrite::with_stand_ins(query, &self.words, &stand_ins, self.may_fail_on_a_row());
+            rewrite::with_stand_ins(query, &self.words, &stand_ins, self.may_fail_on_a_row(), guards);
         let is_named_after_edit = |expr: ExprId| {
             matches!(self.dialect(), Dialect::Sqlite | Dialect::MySql)
                 && edited.iter().any(|start| query[expr].span.contains(start))
@@ -284,15 +286,81 @@ impl<'a> Reading<'a> {
             outputs.iter().positions(|output| output.name.is_empty() && is_named_after_edit(output.expr));
         let name = |name: &str, expr| if name.is_empty() { query.text(expr) } else { name }.to_owned();
         Ok(Admitted {
-            rewritten: (!stand_ins.is_empty()).then_some(rewritten),
+            rewritten: (!edited.is_empty()).then_some(rewritten),
             notes: notes.into_iter().unique().collect(),
             reads: self.reads(),
             handles_hidden_values: !stored.is_empty()
                 || self.tables().any(|(_, table)| self.rules.of(table).is_filtered()),
             outputs: outputs.iter().map(|output| name(&output.name, output.expr)).collect(),
             masks: masked.map(|(column, taint)| Mask { column, numbered: taint.is_whole() }).collect(),
+            screened: outputs.iter().positions(|output| self.may_hold_strays(output.expr)).collect(),
             renamed: unnamed.collect(),
         })
+    }
+
+    /// Whether `output` is made of stored text, none of which the policy allows outright.
+    fn may_hold_strays(&self, output: ExprId) -> bool {
+        let bases = self.query.base_columns(output);
+        let is_allowed = |base: &BaseColumn| {
+            let mut columns = base.table.columns.iter().zip(&self.rules.of(base.table).columns);
+            columns.any(|(column, rule)| column.name == base.column.name && rule.level == Level::Allowed)
+        };
+        bases.iter().any(|base| Content::may_be_in(base.column.kind)) && !bases.iter().any(is_allowed)
+    }
+
+    /// Rows that differ only in a denied column would be taken for the same, and figures be wrong.
+    fn check_whole_rows(&self) -> Result<(), Refusal> {
+        let query = &self.query;
+        let cut = self.tables().filter(|(_, table)| !self.rules.of(table).denied.is_empty()).collect_vec();
+        let Some((_, first)) = cut.first() else { return Ok(()) };
+        let is_shared = |&(own, table): &(RelationId, &TableDef)| {
+            query.relations().filter(|&other| other != own).any(|other| {
+                let denied = query[other].table().into_iter().flat_map(|table| &self.rules.of(table).denied);
+                let mut names = query[other].columns.iter().chain(denied);
+                names.any(|name| self.rules.of(table).denied.iter().any(|own| own.eq_ignore_ascii_case(name)))
+            })
+        };
+        // A key keeps one table's rows apart, but not those of two.
+        let keyless = cut.iter().filter(|(_, table)| table.primary_key.is_empty()).map(|(id, _)| *id);
+        let (short, alike) = (
+            self.blocks_starring(cut.iter().map(|(id, _)| *id).collect()),
+            self.blocks_starring(keyless.collect()),
+        );
+        let merges = self.mentions("natural") && cut.iter().any(is_shared)
+            || short.iter().any(|&block| query[block].arms.len() > 1 && !query[block].union_all)
+            || alike.iter().any(|&block| query[block].distinct);
+        if !merges {
+            return Ok(());
+        }
+        Err(Refusal::forbidden(format!(
+            "Some columns of {} are protected, so its whole rows cannot be compared by DISTINCT, UNION, \
+             INTERSECT, EXCEPT or NATURAL JOIN. Name the columns, or use UNION ALL.",
+            first.name
+        )))
+    }
+
+    /// The blocks to whose outputs `*` carries the columns of those relations.
+    fn blocks_starring(&self, relations: HashSet<RelationId>) -> HashSet<BlockId> {
+        let (query, mut found) = (&self.query, HashSet::new());
+        loop {
+            let known = found.len();
+            for block in query.blocks() {
+                let carries = |field: &Field| {
+                    relations.contains(&field.relation)
+                        || query[field.relation].query().is_some_and(|inner| found.contains(&inner))
+                };
+                let stars = query[block].outputs.iter().map(|output| &query[output.expr]).any(|expr| {
+                    expr.implied.is_some()
+                        && matches!(&expr.kind, Kind::Column(fields) if fields.iter().any(carries))
+                });
+                if stars || query[block].arms.iter().any(|arm| found.contains(arm)) {
+                    found.insert(block);
+                }
+            }
+            if found.len() == known {
+                return found;
+            }
+        }
     }
 
     /// `None` where the table itself can stay, as nothing in the text could reach what it must not.
@@ -404,6 +472,10 @@ fn describes_structure(name: &[Lexeme], dialect: Dialect) -> bool {
         ([.., table], Dialect::Sqlite) => matches!(&**table, "sqlite_master" | "sqlite_schema"),
         _ => false,
     }
+}
+
+fn is_named_email(column: &str) -> bool {
+    name_words(column).iter().any(|word| word == "mail" || word.starts_with("email"))
 }
 
 fn is_denied(column: &str) -> Refusal {

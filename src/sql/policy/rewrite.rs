@@ -33,8 +33,9 @@ pub(super) fn with_stand_ins(
     words: &[Lexeme],
     stand_ins: &[StandIn],
     fenced: bool,
+    mut edits: Vec<Edit>,
 ) -> (String, Vec<usize>) {
-    let edits = stand_ins.iter().flat_map(|stand_in| stand_in.edits(query, words, fenced)).collect_vec();
+    edits.extend(stand_ins.iter().flat_map(|stand_in| stand_in.edits(query, words, fenced)));
     (spliced(&query.sql, &edits), edits.iter().map(|(span, _)| span.start).collect())
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::reading::Reading;
 use crate::sql::lexer::Lexeme;
-use crate::sql::resolve::{Call, ExprId, Kind};
+use crate::sql::resolve::{Call, ExprId, Kind, Span};
 
 /// With `$` for the address, `substr` for `substring` and a comma for `FROM`.
 const DOMAIN_SPLITS: [&str; 3] = ["split_part($,'@',2)", "split_part($,'@',-1)", "substring_index($,'@',-1)"];
@@ -16,6 +16,10 @@ impl Reading<'_> {
     pub(super) fn takes_domain(&self, expr: ExprId, call: &Call) -> bool {
         let Some(&address) = call.arguments.first() else { return false };
         let (mut rest, address) = (self.words_of(expr), self.words_of(address));
+        // The address is written twice, and a second reading of a table would not be rewritten.
+        if address.iter().any(|word| word.is_any("select table")) {
+            return false;
+        }
         let mut shape = String::new();
         while let Some(first) = rest.first() {
             let texts = |words: &[Lexeme]| words.iter().map(|word| word.text).join(" ");
@@ -34,6 +38,17 @@ impl Reading<'_> {
         DOMAIN_SPLITS.contains(&&*shape)
             || start
                 .is_some_and(|start| PLACES_OF_THE_AT.contains(&start.strip_suffix("+1").unwrap_or(start)))
+    }
+
+    /// Makes a domain NULL where there is no `@`, as the whole value would be taken for it.
+    pub(super) fn domain_guard(&self, expr: ExprId) -> Vec<(Span, String)> {
+        let own = &self.query[expr];
+        let Kind::Call(call) = &own.kind else { return Vec::new() };
+        let (start, end, address) = (own.span.start, own.span.end, self.query.text(call.arguments[0]));
+        vec![
+            (start..start, format!(" CASE WHEN {address} NOT LIKE '%@%' THEN NULL ELSE ")),
+            (end..end, " END ".into()),
+        ]
     }
 
     /// The operand of `COLLATE`.
@@ -81,5 +96,5 @@ fn keys_of(path: &str) -> Option<Vec<&str>> {
 /// Whether a `LIKE` pattern can only tell the domain of an address: `%@example.%`, `%.org`.
 pub(super) fn matches_only_domain(pattern: &str) -> bool {
     let Some(rest) = pattern.strip_prefix('%') else { return false };
-    rest.starts_with('@') || rest.contains('.') && !rest.contains(['%', '_', '@', '\\'])
+    rest.starts_with('@') || rest.starts_with('.') && rest.len() <= 7 && !rest.contains(['%', '_', '@', '\\'])
 }

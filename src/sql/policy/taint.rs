@@ -26,7 +26,7 @@ pub(super) struct Taint<'a> {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Class<'a> {
-    /// NULL or empty text.
+    /// NULL, empty text, or one of a few placeholders.
     #[default]
     Blank,
     Clean,
@@ -80,12 +80,13 @@ pub(super) struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    /// The taint of each column of the result, or the one that the query misuses.
+    /// The taint of each column of the result, and the expressions that take a domain. An error
+    /// holds the value that the query misuses.
     pub fn follow(
         reading: &'a Reading<'a>,
         stored: &'a HashMap<Field, Taint<'a>>,
         typed: Option<&'a str>,
-    ) -> Result<Vec<Taint<'a>>, Taint<'a>> {
+    ) -> Result<(Vec<Taint<'a>>, Vec<ExprId>), Taint<'a>> {
         let mut flow = Self { reading, stored, typed, taints: HashMap::new() };
         let query = &reading.query;
         if !(0..MOST_PASSES).any(|_| flow.settle()) {
@@ -99,7 +100,8 @@ impl<'a> Flow<'a> {
             }
         }
         flow.check_blocks()?;
-        Ok(query[query.top()].outputs.iter().map(|output| flow.of(output.expr)).collect())
+        let outputs = query[query.top()].outputs.iter().map(|output| flow.of(output.expr));
+        Ok((outputs.collect(), query.exprs().filter(|&expr| flow.is_domain(expr)).collect()))
     }
 
     /// Whether another pass changed nothing.
@@ -152,7 +154,9 @@ impl<'a> Flow<'a> {
         }
         match (&own.kind, &own.children[..]) {
             (Kind::Null, _) => Ok(Taint::default()),
-            (Kind::Text(text), _) if text.is_empty() => Ok(Taint::default()),
+            (Kind::Text(text), _) if text.is_empty() || PLACEHOLDERS.contains(&&*text.to_lowercase()) => {
+                Ok(Taint::default())
+            }
             (Kind::Column(fields), []) => {
                 let taint = fields.iter().fold(Taint::default(), |all, &field| all.or(self.field(field)));
                 let is_star = own.implied.is_some() && own.parent.is_none();
@@ -330,8 +334,7 @@ impl<'a> Flow<'a> {
                 .any(|pair| pair[0].is("by") && pair[1].is("all"));
             let compared = keys.clone().copied().chain(outputs().filter(|_| is_set || groups_by_all));
             for taint in compared.map(|expr| self.of(expr)) {
-                // The engine is given NULL in place of a sealed value.
-                if !taint.is_comparable() && taint.class != Class::Sealed {
+                if !taint.is_comparable() {
                     return Err(taint);
                 }
             }

@@ -83,7 +83,7 @@ async fn sqlite_gives_domains_and_open_members_and_nothing_by_its_own_spellings(
         ("SELECT value FROM people, json_each(extra)", "refused"),
         ("SELECT name FROM people WHERE email = 'BOB@example.org' COLLATE NOCASE", "Bob"),
         ("SELECT p.'password' FROM people p", "failed"),
-        ("SELECT count(*) FROM people NATURAL JOIN (SELECT 'guess' AS password)", "3"),
+        ("SELECT count(*) FROM people NATURAL JOIN (SELECT 'guess' AS password)", "refused"),
     ];
     firm("").await.expect(&Asker::default(), &cases).await;
 }

@@ -2,6 +2,7 @@
 
 mod approval;
 mod audience;
+mod contents;
 mod defaults;
 mod public_data;
 mod records;

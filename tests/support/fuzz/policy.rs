@@ -62,7 +62,9 @@ pub fn policy(input: &str) {
     {
         let admitted =
             Reading::new(input, rules).ok().and_then(|reading| reading.admit(&HashMap::new(), None).ok());
-        let Some(admitted) = admitted.filter(|_| rules.catalog.dialect == sqlite.dialect()) else { continue };
+        let Some(mut admitted) = admitted.filter(|_| rules.catalog.dialect == sqlite.dialect()) else {
+            continue;
+        };
         let Ok(sql) = check(admitted.rewritten.as_deref().unwrap_or(input), sqlite.dialect()) else {
             continue;
         };
