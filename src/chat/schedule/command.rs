@@ -31,6 +31,10 @@ static SEND_THIS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// So that the topic keeps the "last month" of "Sales last month, monthly".
+static OPENS_A_TIME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^ +(?:every|each|on|at|once|\w+ly|\w+days)\b"));
+
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
 }
@@ -72,7 +76,7 @@ pub fn task_of_command(text: &str) -> Task {
     let mut splits = text.match_indices(' ').map(|(at, _)| text.split_at(at));
     let has_topic =
         !["every ", "each ", "on ", "at "].iter().any(|word| text.to_lowercase().starts_with(word));
-    match splits.find(|(_, when)| has_topic && is_time(when)) {
+    match splits.find(|(_, when)| has_topic && OPENS_A_TIME.is_match(when) && is_time(when)) {
         Some((topic, when)) => {
             let topic = topic.trim_end_matches([',', ':', ' ']).to_owned();
             Task::turn(Ask::Schedule { subject: Subject::Topic(topic), when: when.trim().into() })

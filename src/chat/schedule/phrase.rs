@@ -72,6 +72,14 @@ pub fn read(phrase: &str, zone: Tz) -> Option<Cadence> {
     }
     let phrase =
         phrase.replace("noon", "12:00").replace("after12:00", "afternoon").replace("midnight", "00:00");
+    // The 2 of "every 2 weeks" is no hour.
+    let after_time = TIME.find(&phrase).map_or("", |found| phrase[found.end()..].trim_start());
+    if ["day", "week ", "weeks", "month ", "months", "quarters"]
+        .iter()
+        .any(|unit| format!("{after_time} ").starts_with(unit))
+    {
+        return None;
+    }
     let parts = parts(&TIME.replace(&phrase, " "))?;
     let time = match TIME.captures(&phrase) {
         Some(found) => clock_time(&found, parts.usual_hour)?,

@@ -9,7 +9,8 @@ const OSLO_ONLY: &str = "[policy.roles.oslo.rows]\nsales = \"city = 'Oslo'\"\n";
 
 #[tokio::test]
 async fn a_token_has_its_roles_rows_and_loses_its_files_with_its_rights() {
-    let token = "[http.tokens.office]\nvariable = 'OSLO'\nrole = 'oslo'\n";
+    let token =
+        "[policy.roles.all]\n[http]\nrole = 'all'\n[http.tokens.office]\nvariable = 'OSLO'\nrole = 'oslo'\n";
     let mut server = Server::prepare(&format!("{OSLO_ONLY}{token}")).await;
     server.tally.set("OSLO", OSLO);
     server.run().await;
