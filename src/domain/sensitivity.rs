@@ -45,6 +45,8 @@ const IDS: &str = "id ids uuid guid uid ref reference sha commit checksum etag r
 /// Before `key`, words that make it a credential and not a warehouse's surrogate key.
 const KEY_OWNERS: &str = "api app auth access activation client consumer hmac master private read reset \
     secret session shared stream webhook write";
+/// Tables in which a card is a payment card.
+const PAYMENTS: &str = "payment pay paid credit debit billing bank charge wallet";
 /// Tables in which a token is a coin or a word.
 const MARKETS: &str = "trade swap transfer price pool holding balance position market vocabulary word";
 /// They make `1 TB Hard Drive` no street.
@@ -88,6 +90,11 @@ impl Sensitivity {
             // `verified_phone` may be the number itself.
             let rest = Self::of_name(table, &words[1..].join("_"), kind);
             return if rest == Self::Contact { rest } else { Self::Ordinary };
+        }
+        // A gym's or a library's card is no secret, so a stored column's values decide.
+        let of_payments = || name_words(table).iter().any(|word| among(PAYMENTS, word.trim_end_matches('s')));
+        if names_any_card(&words) && kind == ColumnType::Text && !table.is_empty() && !of_payments() {
+            return Self::Ordinary;
         }
         let is_coin = words == ["token"]
             && name_words(table).iter().any(|word| among(MARKETS, word.trim_end_matches('s')));
@@ -162,6 +169,11 @@ impl Sensitivity {
         values: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let words = name_words(column);
+        let values: Vec<&str> = values.into_iter().collect();
+        let is_long = |text: &&str| text.bytes().filter(u8::is_ascii_digit).count() >= 12;
+        if names_any_card(&words) && values.iter().any(is_long) {
+            return Self::Secret;
+        }
         let is_surrogate =
             matches!(&words[..], [.., owner, last] if last == "key" && !among(KEY_OWNERS, owner));
         let is_id = is_key || is_surrogate || words.iter().any(|word| among(IDS, word));
@@ -199,6 +211,10 @@ impl Sensitivity {
             Self::Ordinary
         }
     }
+}
+
+fn names_any_card(words: &[String]) -> bool {
+    matches!(words, [card, rest @ ..] if card == "card" && rest.iter().all(|word| among("no num number", word)))
 }
 
 fn is_credential(text: &str) -> bool {
@@ -322,7 +338,7 @@ mod tests {
         let cases = [
             (
                 Secret,
-                "password PasswordHash hashed_password api_key refresh_token ssn card_number pin tax_id",
+                "password PasswordHash hashed_password api_key refresh_token ssn credit_card_number pin tax_id",
             ),
             (Secret, "client_secret password_salt NationalIDNumber passport_no iban"),
             (Contact, "Email work_email email_address Phone phone_number Fax address address2 mobile"),

@@ -17,6 +17,8 @@ const AWKWARD: &str = r#"
     CREATE TABLE docs (long TEXT, nested TEXT, keyed TEXT);
     INSERT INTO docs VALUES ('{"log":"' || hex(zeroblob(15000)) || '","password":"x","plan":"a"}',
                              '{"body":"{\"password\":\"x\"}"}', '{"ana@example.com":"owner"}');
+    CREATE TABLE members (card_no TEXT, card_number TEXT);
+    INSERT INTO members VALUES ('C1004217', '1234 5678 9012 3456');
     CREATE TABLE usermeta (meta_key TEXT, meta_value TEXT);
     INSERT INTO usermeta VALUES ('billing_phone', 'plantedvalue'), ('plan', 'a'), ('city', 'b'), ('nick', 'c');
     CREATE TABLE trades (customer_key TEXT, token TEXT, item TEXT);
@@ -39,6 +41,8 @@ async fn awkward_values_are_protected_and_their_lookalikes_are_not() {
         ("SELECT sum(amount) FROM (SELECT * FROM paid UNION ALL SELECT * FROM paid)", "40"),
         ("SELECT substr(login, 1, 3) FROM late", "refused"),
         ("SELECT rare FROM late WHERE i BETWEEN 499 AND 501 ORDER BY i", "a;[hidden 1];[hidden 2]"),
+        ("SELECT * FROM members WHERE card_no > 'C'", "C1004217,[hidden]"),
+        ("SELECT card_number FROM members", "refused"),
         ("SELECT * FROM docs", "[hidden],[hidden],[hidden]"),
         ("SELECT long ->> 'password', long ->> 'plan', nested ->> 'body' FROM docs", "[hidden],a,[hidden]"),
         ("SELECT meta_value FROM usermeta WHERE meta_key = 'billing_phone'", "[hidden]"),
