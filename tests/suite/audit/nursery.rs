@@ -57,13 +57,13 @@ fn row(table: &str, n: usize) -> Option<String> {
             "'{}', '{}', {}, {}",
             if n <= 2 { "Kim Lee".into() } else { format!("Buyer {}{}", (b'a' + n as u8 % 26) as char, n) },
             ["USA", "United Kingdom", "Brazil", "Germany", "USA"][n % 5],
-            or_null(n % 4 == 0, ["'CA'", "'NY'", "'TX'"][n % 3]),
+            or_null(n.is_multiple_of(4), ["'CA'", "'NY'", "'TX'"][n % 3]),
             n % 5 + 2
         ),
         "plants" if n <= 12 => {
             let names = "Aloe Basil Cactus Dahlia Fern Ivy Jasmine Lavender Mint Orchid Rosé Tulip";
             let name = names.split(' ').nth(n - 1)?;
-            format!("'{name}', {}.50, {}, '{}'", n.min(10) * 3, or_null(n % 5 == 0, n * 11), n * n)
+            format!("'{name}', {}.50, {}, '{}'", n.min(10) * 3, or_null(n.is_multiple_of(5), n * 11), n * n)
         }
         "orders" if n <= 360 => format!(
             "{}, TIMESTAMP '{} {:02}:30:00', DATE '{}', '{}', '{}', {}.25, {}",
@@ -86,20 +86,26 @@ fn row(table: &str, n: usize) -> Option<String> {
                 day(order + 2)
             )
         }
-        "reviews" if n <= 90 => format!("{}, {}", n % 9 + 1, if n % 7 == 0 { -1 } else { n as i64 % 5 + 1 }),
+        "reviews" if n <= 90 => {
+            format!("{}, {}", n % 9 + 1, if n.is_multiple_of(7) { -1 } else { n as i64 % 5 + 1 })
+        }
         "memberships" if n <= 70 => {
             let tier = ["basic", "plus", "pro"][(n + n / 30) % 3];
             format!("'M-{}', '{tier}', {}, DATE '{}'", 100 + n % 30, 10 + n * 3, day(n * 5))
         }
         "quotes" if n <= 60 => format!(
             "'{}', '{}'",
-            if n % 3 == 0 { format!("$1,{}", 100 + n * 7) } else { (90 + n * 13).to_string() },
+            if n.is_multiple_of(3) { format!("$1,{}", 100 + n * 7) } else { (90 + n * 13).to_string() },
             (day(n * 9) - Days::new(180)).format("%m/%d/%Y")
         ),
         "visits" if n <= 120 => format!("DATE '{}', {}", day(n), 50 + n * n % 31),
         "logins" if n <= 90 => format!("{}, {}", n % 30 + 1, 1_704_100_000_000 + n * 345_000_123),
         "wires" if n <= 90 => {
-            format!("{}, '{}'", (40 + n) * if n % 3 == 0 { 150 } else { 1 }, ["JPY", "USD", "EUR"][n % 3])
+            format!(
+                "{}, '{}'",
+                (40 + n) * if n.is_multiple_of(3) { 150 } else { 1 },
+                ["JPY", "USD", "EUR"][n % 3]
+            )
         }
         "deliveries" if n <= 200 => format!("{n}, {}, {}", or_null(n % 5 > 0, buyer(n)), n % 3 + 1),
         _ => return None,
