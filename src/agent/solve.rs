@@ -223,6 +223,10 @@ fn complaint_about(fetched: &Fetched, only_kinds: bool) -> String {
 
 fn failure_after(repairs: u32, error: &QueryError) -> Answer {
     let mut answer = present::query_failure(error);
+    // The model could not write SQL. Nothing that the asker wanted was declined.
+    if matches!(error, QueryError::Refused(refusal) if refusal.is_syntax()) {
+        answer.status = Status::Failed;
+    }
     if repairs > 0 {
         answer.text = format!("I couldn't answer that in {} attempts. {}", repairs + 1, answer.text);
     }

@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::app;
 use crate::config::{Config, Misuse};
 use crate::domain::{Decision, Record, Table, Value};
-use crate::render::csv;
+use crate::render::{csv, number};
 use crate::render::text_table::{one_line, shorten};
 use crate::store::Store;
 
@@ -178,10 +178,10 @@ fn row(record: &Record, time: String) -> Vec<Value> {
 }
 
 fn paragraph(record: &Record, time: DateTime<Tz>) -> String {
-    let Record { user, rows, usage, .. } = record;
+    let (Record { user, usage, .. }, rows) = (record, number::rows(record.rows));
     let place = record.channel.iter().map(|channel| format!(" in {channel}")).join("");
     let heading = format!(
-        "{}  {} {user}{place}  {}{}, {rows} rows, {} tokens  {}",
+        "{}  {} {user}{place}  {}{}, {rows}, {} tokens  {}",
         time.format("%Y-%m-%d %H:%M:%S"),
         record.origin.name(),
         record.decision.name(),

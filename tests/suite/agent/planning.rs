@@ -103,6 +103,16 @@ async fn three_failed_repairs_end_in_a_failure_with_nothing_of_the_earlier_answe
 }
 
 #[tokio::test]
+async fn sql_that_never_parses_is_a_failure_and_no_refusal() {
+    let shop = shop().await;
+    for attempt in 0..4 {
+        shop.model.reply(plans::query(&format!("SELECT {attempt} +"), "Total", "auto", "{total}"));
+    }
+    let (code, answer) = shop.ask("Total?").await;
+    assert_eq!((code, &answer["status"]), (1, &json!("failed")));
+}
+
+#[tokio::test]
 async fn a_write_is_refused_however_often_the_model_tries() {
     let shop = shop().await;
     shop.model.respond(|_| plans::query("DELETE FROM lines", "Gone", "none", ""));
