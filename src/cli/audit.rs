@@ -14,8 +14,8 @@ use serde_json::json;
 use crate::app;
 use crate::config::{Config, Misuse};
 use crate::domain::{Decision, Record, Table, Value};
-use crate::render::{csv, number};
 use crate::render::text_table::{one_line, shorten};
+use crate::render::{csv, number};
 use crate::store::Store;
 
 const COLUMNS: [&str; 15] = [

@@ -83,7 +83,9 @@ async fn nonsense_from_llama_server_ends_in_a_clean_message() {
         let (code, answer) = tally.json(&["ask", "How many pets are there?", "--db", &database.url()]).await;
         let text = answer["text"].as_str().unwrap();
         println!("{name}, {tokens} tokens: {text}");
-        let failed_plainly = code == 1 && answer["status"] == "failed" && (text.contains("model") || text.contains("attempts"));
+        let failed_plainly = code == 1
+            && answer["status"] == "failed"
+            && (text.contains("model") || text.contains("attempts"));
         assert!(failed_plainly || may_answer && code == 0, "{name}: {answer}");
         assert!(!text.contains("{\""), "{name}: {text}");
         assert!(answer["usage"]["input_tokens"].as_u64() > Some(100), "{name}: {answer}");
