@@ -74,7 +74,7 @@ fn row(table: &str, n: usize) -> Option<String> {
             ["paid", "paid", "PAID", "open", "cancelled", "paid", "open"][n % 7],
             ["web", "shop", "phone"][n % 11 % 3],
             total(n),
-            or_null(n % 3 > 0, n % 4 + 1)
+            or_null(!n.is_multiple_of(3), n % 4 + 1)
         ),
         "order_lines" if n <= 800 => format!("{}, {}, {}", n % 360 + 1, n * n % 11 + 1, n % 4 + 1),
         "payments" if n <= 340 => {
@@ -107,7 +107,9 @@ fn row(table: &str, n: usize) -> Option<String> {
                 ["JPY", "USD", "EUR"][n % 3]
             )
         }
-        "deliveries" if n <= 200 => format!("{n}, {}, {}", or_null(n % 5 > 0, buyer(n)), n % 3 + 1),
+        "deliveries" if n <= 200 => {
+            format!("{n}, {}, {}", or_null(!n.is_multiple_of(5), buyer(n)), n % 3 + 1)
+        }
         _ => return None,
     })
 }
