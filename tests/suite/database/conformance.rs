@@ -295,7 +295,8 @@ conformance!(mariadb, Some("SELECT info FROM information_schema.processlist"));
 conformance!(
     #[ignore = "needs MySQL"]
     mysql,
-    Some("SELECT info FROM information_schema.processlist")
+    // The older view fails while any session runs SQL that holds an emoji.
+    Some("SELECT info FROM performance_schema.processlist")
 );
 conformance!(
     #[ignore = "needs Trino"]
