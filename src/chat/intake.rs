@@ -47,6 +47,7 @@ impl Chat {
         let is_command = about_schedules.is_some() || !matches!(task, Task::Turn { .. });
         let wanted = match (addressee, &earlier) {
             (Addressee::Tally, _) => true,
+            (_, Some(earlier)) if self.came_before_tally(&message, earlier).await => false,
             (_, Some(earlier)) => {
                 is_command
                     || is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == *user)
@@ -69,6 +70,14 @@ impl Chat {
         let conversation =
             earlier.map_or_else(|| new_conversation(place, &id), |earlier| earlier.conversation);
         self.submit(id, conversation, Request::new(from, task), async {}).await;
+    }
+
+    /// Events can overtake each other, and what people said before they called Tally in is not for it.
+    async fn came_before_tally(&self, message: &str, earlier: &InboxEntry) -> bool {
+        let first = until_stored(|| self.store().first_entry(&earlier.conversation)).await;
+        let called_in = first.and_then(|first| Request::of(&first)?.from.place.message);
+        // On both platforms an id is digits that grow with time.
+        called_in.is_some_and(|called_in| (message.len(), message) < (called_in.len(), called_in.as_str()))
     }
 
     /// `acknowledge` runs after it is stored and before any work on it.

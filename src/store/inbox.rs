@@ -196,6 +196,11 @@ impl Store {
         query.fetch_optional(&self.pool).await?.as_ref().map(entry_of).transpose()
     }
 
+    pub async fn first_entry(&self, conversation: &str) -> Result<Option<InboxEntry>> {
+        let query = sqlx::query("SELECT * FROM inbox WHERE conversation = $1 AND position = 1");
+        query.bind(conversation).fetch_optional(&self.pool).await?.as_ref().map(entry_of).transpose()
+    }
+
     /// The newest entry whose thread, or whose reply, is `key`. One of `asker`'s is preferred.
     pub async fn entry_at(&self, key: &str, asker: &str) -> Result<Option<InboxEntry>> {
         let query = sqlx::query(

@@ -118,12 +118,15 @@ async fn direct_messages_are_one_conversation_and_a_bare_mention_gets_help(platf
 async fn a_human_thread_is_read_as_context(platform: Platform) {
     let bot = Bot::start(platform).await;
     let root = bot.say(BOB, At::Channel, "Norway had a strong week");
-    bot.say(ANN, At::Thread(&root), "Mostly the capital");
+    let remark = bot.say(ANN, At::Thread(&root), "Mostly the capital");
     bot.model.reply(oslo());
     bot.say(ANN, At::Thread(&root), "@Tally how much was that?");
     assert_eq!(bot.answer("12,000").await.thread, Some(root));
     let prompt = bot.model.requests()[0].text();
     assert!(prompt.contains("Norway had a strong week") && prompt.contains("Mostly the capital"), "{prompt}");
+    // Delivered late, the earlier remark is still no follow-up.
+    bot.repeat(&remark, |_| {});
+    bot.settle().await;
 }
 
 async fn any_reply_but_thanks_answers_a_clarifying_question(platform: Platform) {
