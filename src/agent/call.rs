@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use tokio::time::{Instant, timeout_at};
 
 use crate::domain::Usage;
-use crate::model::{Chunk, JsonReply, Message, Model, ModelError, Reply, Request};
+use crate::model::{Chunk, JsonReply, Model, ModelError, Reply, Request};
 
 const CHARACTERS_PER_TOKEN: usize = 4;
 
@@ -45,8 +45,6 @@ impl Call {
     ) -> Result<Self, ModelError> {
         meter.add(Usage { model_calls: 1, ..Usage::default() });
         let reply = timeout_at(deadline, model.stream(request)).await.map_err(|_| out_of_time())??;
-        let messages =
-            request.messages.iter().map(|(Message::User(text) | Message::Assistant(text))| text.len());
         Ok(Self {
             reply,
             json: JsonReply::default(),
@@ -54,7 +52,7 @@ impl Call {
             deadline,
             meter: meter.clone(),
             reported: Usage::default(),
-            sent: request.prefix.len() + messages.sum::<usize>(),
+            sent: request.texts().map(str::len).sum(),
             received: 0,
         })
     }

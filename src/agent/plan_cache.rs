@@ -10,7 +10,6 @@ use super::plan::QueryPlan;
 use super::solve::Task;
 use super::{Turn, present};
 use crate::domain::{Action, Answer};
-use crate::model::Message;
 
 const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -26,9 +25,7 @@ impl PlanCache {
 /// The whole request holds the schema, the corpus, the date and the question. A repaired plan can
 /// also hold values from its asker's rows, so only those with the same `grant` share it.
 fn key(task: &Task, grant: &str) -> [u8; 32] {
-    let messages =
-        task.request.messages.iter().map(|(Message::User(text) | Message::Assistant(text))| text.as_str());
-    let parts = [grant, task.model.name(), &task.request.prefix].into_iter().chain(messages);
+    let parts = [grant, task.model.name()].into_iter().chain(task.request.texts());
     parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize().into()
 }
 

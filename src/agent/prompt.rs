@@ -63,12 +63,6 @@ pub fn add_exchange(request: &mut Request, action: serde_json::Value, outcome: S
     request.messages.push(Message::User(outcome));
 }
 
-pub fn whole(request: &Request) -> String {
-    let messages =
-        request.messages.iter().map(|(Message::User(text) | Message::Assistant(text))| text.as_str());
-    std::iter::once(&*request.prefix).chain(messages).join("\n")
-}
-
 /// Rows as JSON lines, so that no stored text can pose as part of the prompt.
 pub fn rows(table: &Table) -> String {
     let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();

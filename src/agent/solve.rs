@@ -157,7 +157,7 @@ impl Turn<'_> {
             Plan::Look { .. } => {
                 Answer::failed("I looked at the data, but could not work out a query for that.")
             }
-            Plan::Reply { reply } if figures::invents_an_amount(&reply, &prompt::whole(&task.request)) => {
+            Plan::Reply { reply } if figures::invents_an_amount(&reply, &task.request.texts().join("\n")) => {
                 if !may_look {
                     return Err(ModelError::Malformed("it states a figure that no query gave".into()).into());
                 }

@@ -3,15 +3,11 @@
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+pub use crate::domain::among;
 use crate::domain::sensitivity::Sensitivity;
 use crate::domain::{TableDef, name_words};
 
 const LONGEST_QUOTE: usize = 60;
-
-/// Whether `word` is one of the space-separated `words`.
-pub fn among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
-}
 
 pub fn plain(name: &str) -> String {
     name_words(name).join(" ")

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnRole, Table, Value, name_words};
+use super::{ColumnRole, Table, Value, among, name_words};
 
 const PERCENT_WORDS: &str = "pct percent percentage";
 const RATE_WORDS: &str = "avg average mean median rate ratio per min max minimum maximum lowest highest \
@@ -62,6 +62,6 @@ impl Table {
     }
 
     fn is_named(&self, column: usize, list: &str) -> bool {
-        name_words(&self.columns[column].name).iter().any(|word| list.split(' ').any(|known| known == word))
+        name_words(&self.columns[column].name).iter().any(|word| among(list, word))
     }
 }

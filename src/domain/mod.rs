@@ -25,5 +25,5 @@ pub use measure::{Derivation, Sum};
 pub use question::{Ask, Asker, Origin, Question, ResultRef, Standing, ThreadMessage};
 pub use record::{Attempt, Decision, Outcome, Record};
 pub use routine::{Repeat, Routine, Subject, Threshold};
-pub use table::{Column, ColumnRole, ColumnType, Table, name_words};
+pub use table::{Column, ColumnRole, ColumnType, Table, among, name_words};
 pub use value::Value;

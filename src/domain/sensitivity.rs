@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnType, name_words};
+use super::{ColumnType, among, name_words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,10 +67,6 @@ const KEY_PREFIXES: [&str; 12] = [
     "xoxp-",
     "AKIA",
 ];
-
-fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 impl Sensitivity {
     pub fn is_ordinary(self) -> bool {

@@ -174,6 +174,11 @@ const MEASURE_WORDS: [&str; 17] = [
     "price",
 ];
 
+/// Whether `word` is in a list of words with single spaces between them.
+pub fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
 /// The lower-case words of a name: `InvoiceLineID` and `invoice_line_id` give the same three.
 pub fn name_words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();

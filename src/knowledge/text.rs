@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
+pub use crate::domain::among;
 use crate::domain::name_words;
 
 /// Lower-case ASCII letters and digits only: `Motörhead` and `motor-head` give the same.
@@ -28,11 +29,6 @@ pub fn hash(text: &str) -> String {
 /// `text` on one line, with single spaces.
 pub fn squeeze(text: &str) -> String {
     crate::render::text_table::one_line(text).split_whitespace().join(" ")
-}
-
-/// Whether `word` is in a list separated by spaces.
-pub fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }
 
 /// A word that says nothing about what is asked for.

@@ -49,6 +49,15 @@ pub enum Message {
     Assistant(String),
 }
 
+impl Request {
+    /// The prefix, then each message.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let messages =
+            self.messages.iter().map(|(Message::User(text) | Message::Assistant(text))| text.as_str());
+        std::iter::once(&*self.prefix).chain(messages)
+    }
+}
+
 impl Message {
     /// The form that both APIs take. Anthropic refuses a blank turn.
     fn to_json(&self) -> serde_json::Value {

@@ -128,3 +128,9 @@ pub fn shared(path: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
     path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
+
+/// A file of JSON lines in that folder.
+pub fn shared_lines(path: &str) -> Vec<Value> {
+    let text = std::fs::read_to_string(shared(path)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::placeholder::{self, Claims};
 use super::{Facts, series};
 use crate::agent::figures;
-use crate::domain::{ColumnRole, Table, name_words};
+use crate::domain::{ColumnRole, Table, among, name_words};
 
 const TRENDS: &str = "rose fell grew increased decreased declined dropped doubled halved surged improved \
     rising falling growing declining outperformed";
@@ -14,7 +14,7 @@ const LOW: &str = "lowest least fewest smallest shortest cheapest trails worst w
 const ORDINALS: &str = "second third fourth fifth next nd rd th";
 
 fn says(words: &[String], list: &str) -> bool {
-    words.iter().any(|word| list.split(' ').any(|listed| listed == word))
+    words.iter().any(|word| among(list, word))
 }
 
 /// `wording` is the template without its placeholders.
@@ -38,7 +38,7 @@ fn states_no_trend(words: &[String], facts: &Facts) -> bool {
     let (table, asked) = (facts.table, name_words(facts.known));
     let is_pair = table.rows.len() == 1
         && (0..table.columns.len()).filter(|&it| table.role(it) == ColumnRole::Measure).count() > 1;
-    let mut trends = words.iter().filter(|word| says(std::slice::from_ref(word), TRENDS)).peekable();
+    let mut trends = words.iter().filter(|word| among(TRENDS, word)).peekable();
     trends.peek().is_none()
         || !is_pair && series::time_column(table).is_none() && trends.all(|word| asked.contains(word))
 }

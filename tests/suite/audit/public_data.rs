@@ -10,15 +10,7 @@ use tallybot::domain::Table;
 
 use super::{Auditor, kind, mutants, told};
 use crate::support::servers::{self, TestDatabase};
-use crate::support::tally::{Tally, shared};
-
-fn lines(path: &str) -> Vec<Json> {
-    std::fs::read_to_string(shared(path))
-        .unwrap()
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
-}
+use crate::support::tally::{Tally, shared, shared_lines};
 
 fn own_lines(name: &str) -> Vec<(String, String)> {
     let path = format!("{}/tests/suite/audit/{name}", env!("CARGO_MANIFEST_DIR"));
@@ -44,7 +36,7 @@ fn contents(table: &Table) -> Vec<Vec<String>> {
 async fn every_trap_is_caught_and_no_sound_twin_is() {
     let database = servers::chinook_sqlite().await;
     let (auditor, mut wrong, mut times) = (Auditor::new(&database.url()).await, Vec::new(), Vec::new());
-    for case in lines("cases/traps.jsonl") {
+    for case in shared_lines("cases/traps.jsonl") {
         for question in [None, Some(field(&case, "question"))] {
             let trap = auditor.check(field(&case, "trap"), question).await;
             let sound = auditor.check(field(&case, "sound"), question).await;
@@ -79,8 +71,9 @@ async fn every_trap_is_caught_and_no_sound_twin_is() {
 /// Each database, with its gold queries by line number.
 async fn gold() -> Vec<(TestDatabase, Vec<(String, String)>)> {
     let mut sets = Vec::new();
-    let numbered =
-        |path| lines(path).into_iter().zip(1..).into_group_map_by(|(case, _)| field(case, "db").to_owned());
+    let numbered = |path| {
+        shared_lines(path).into_iter().zip(1..).into_group_map_by(|(case, _)| field(case, "db").to_owned())
+    };
     let quoted = Regex::new(r#""([^"']*)""#).unwrap();
     for (name, cases) in
         numbered("data/spider/questions.jsonl").into_iter().sorted_by_key(|(name, _)| name.clone())
@@ -166,7 +159,7 @@ async fn naive_queries_on_messy_data_are_caught_and_gold_ones_are_not() {
     assert!(make.arg(shared("data/messy/make.py")).arg(database.path()).status().await.unwrap().success());
     let (auditor, naive) = (Auditor::new(&database.url()).await, own_lines("messy_naive.txt"));
     let (mut alarms, mut misleading, mut caught) = (Vec::new(), 0, 0);
-    for case in lines("data/messy/questions.jsonl") {
+    for case in shared_lines("data/messy/questions.jsonl") {
         let gold = field(&case, "gold_sql");
         for question in [None, Some(field(&case, "question"))] {
             let audit = auditor.check(gold, question).await;

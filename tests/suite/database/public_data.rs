@@ -8,20 +8,12 @@ use tallybot::sql::check;
 
 use super::{limits, open, open_with, query, row};
 use crate::support::servers::{self, TestDatabase};
-use crate::support::tally::shared;
-
-fn lines(path: &str) -> Vec<Json> {
-    std::fs::read_to_string(shared(path))
-        .unwrap()
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
-}
+use crate::support::tally::shared_lines;
 
 async fn assert_guard_cases(database: TestDatabase, dialect: &str) {
     let (reader, mut wrong) = (open(&database.url()).await, Vec::new());
     let cases: Vec<Json> =
-        lines("cases/guard.jsonl").into_iter().filter(|case| case["dialect"] == dialect).collect();
+        shared_lines("cases/guard.jsonl").into_iter().filter(|case| case["dialect"] == dialect).collect();
     for case in &cases {
         match (case["expect"].as_str().unwrap(), reader.query(case["sql"].as_str().unwrap()).await) {
             ("refuse", Err(QueryError::Refused(_))) | ("allow", Ok(_)) => {}
@@ -52,11 +44,11 @@ async fn every_guard_case_holds_on_mariadb() {
 #[test]
 #[ignore = "reads ../shared"]
 fn every_gold_query_of_spider_and_messy_passes_the_guard() {
-    let dialogues = lines("data/spider/dialogues.jsonl");
+    let dialogues = shared_lines("data/spider/dialogues.jsonl");
     let turns = dialogues.iter().flat_map(|dialogue| dialogue["turns"].as_array().unwrap().clone());
     let cases: Vec<Json> = turns
-        .chain(lines("data/spider/questions.jsonl"))
-        .chain(lines("data/messy/questions.jsonl"))
+        .chain(shared_lines("data/spider/questions.jsonl"))
+        .chain(shared_lines("data/messy/questions.jsonl"))
         .collect();
     let queries = cases.iter().map(|case| case["gold_sql"].as_str().unwrap());
     // Three dialogue turns have this, which SQLite rejects too.
@@ -68,7 +60,8 @@ fn every_gold_query_of_spider_and_messy_passes_the_guard() {
 #[tokio::test]
 #[ignore = "reads ../shared"]
 async fn every_gold_query_of_sql_eval_is_answered() {
-    let (cases, choice) = (lines("data/sql-eval/questions.jsonl"), Regex::new(r"\{([^}]+)\}").unwrap());
+    let (cases, choice) =
+        (shared_lines("data/sql-eval/questions.jsonl"), Regex::new(r"\{([^}]+)\}").unwrap());
     let mut answered = 0;
     for name in servers::SQL_EVAL_DATABASES {
         let reader = open(&servers::sql_eval(name).await.url()).await;
