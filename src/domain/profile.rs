@@ -170,6 +170,10 @@ pub enum RepeatKind {
     Copies,
     /// States of one thing. The latest has the greatest `order_by`.
     Versions { order_by: String },
+    /// Copies, or else like items of one order, or an event that recurs.
+    MaybeCopies,
+    /// Versions, or else one thing's parts or events.
+    MaybeVersions { order_by: String },
     /// The same fact again within a minute, as a retry leaves it. Only its time differs.
     Echoes,
     /// Different rows under one identifier, with nothing to order them by.
@@ -231,6 +235,8 @@ pub struct Dependence {
     pub column: String,
     pub what: Trait,
     pub when: Condition,
+    /// The only rows of which this is said.
+    pub within: Option<Condition>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -86,7 +86,11 @@ impl Scope<'_> {
         own.unique_keys.retain(|key| key.iter().all(shows));
         own.links.retain(|link| self.shows_path(table, std::slice::from_ref(&link.key)));
         own.repeats.retain(|repeat| match &repeat.kind {
-            RepeatKind::Versions { order_by } if !shows(order_by) => false,
+            RepeatKind::Versions { order_by } | RepeatKind::MaybeVersions { order_by }
+                if !shows(order_by) =>
+            {
+                false
+            }
             _ => repeat.columns.iter().all(shows),
         });
         for repeat in &mut own.repeats {
@@ -101,7 +105,8 @@ impl Scope<'_> {
         for ratio in &mut own.ratios {
             ratio.when.take_if(|when| !shows_condition(when));
         }
-        own.dependences.retain(|one| shows(&one.column) && shows_condition(&one.when));
+        own.dependences
+            .retain(|one| shows(&one.column) && one.within.iter().chain([&one.when]).all(shows_condition));
         own.splits.retain(|split| shows(&split.measure) && shows(&split.by));
         own.twins.retain(|twin| self.shows_table(&twin.table));
         for twin in &mut own.twins {

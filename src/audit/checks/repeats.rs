@@ -36,7 +36,7 @@ pub async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdic
             let verdict = match &repeat.kind {
                 RepeatKind::Copies => total.copies(case).await,
                 RepeatKind::Versions { order_by } => total.versions(case, order_by).await,
-                RepeatKind::Shared | RepeatKind::Echoes => continue,
+                _ => continue,
             };
             if verdict != Err(Sound) {
                 return verdict;

@@ -8,6 +8,7 @@ use crate::domain::profile::{
 };
 use crate::domain::{Catalog, ForeignKey, TableDef};
 use crate::knowledge::definitions::{typed, typed_list};
+use crate::render::text_table::shorten;
 
 pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Line> {
     let Some(profile) = profiles.table(&table.sql_name) else { return Vec::new() };
@@ -17,6 +18,7 @@ pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Li
     let is_told = |one: &Dependence| {
         one.what == Trait::Totalled && profiles.stale_total(&table.sql_name, &one.column).is_some()
             || one.what == Trait::Negative
+                && one.within.is_none()
                 && profile
                     .splits
                     .iter()
@@ -40,8 +42,11 @@ pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Li
     for twin in &profile.twins {
         found.extend(twin.larger.iter().filter_map(|(mine, theirs, times)| {
             let (mine, theirs) = (typed(table, mine), typed(catalog.table(&twin.table)?, theirs));
-            let text =
-                format!("{mine} is about {} × {}.{theirs}, so their units differ", rough(*times), twin.table);
+            let text = format!(
+                "{mine} is about {} × {}.{theirs}, so their units may differ",
+                rough(*times),
+                twin.table
+            );
             Some((Worth::Finding, text))
         }));
     }
@@ -66,7 +71,9 @@ fn dependence(
             (Worth::Finding, format!("{column} has the day first {when}, and otherwise the month"))
         }
         (Trait::Negative, _) => {
-            (Worth::Finding, format!("{column} is negative {when}, and otherwise positive"))
+            let within = one.within.as_ref().and_then(|within| condition(within, table, catalog));
+            let within = within.map(|rows| format!("{rows}, ")).unwrap_or_default();
+            (Worth::Finding, format!("{within}{column} is negative {when}, and otherwise positive"))
         }
         (Trait::Totalled, _) => (Worth::Finding, format!("{column} is 0 except {when}, so it seems stale")),
         (Trait::Filled, Test::Before(_) | Test::Since(_)) => (Worth::Vocabulary, filled),
@@ -76,7 +83,7 @@ fn dependence(
 
 fn repeat(table: &TableDef, profile: &TableProfile, repeat: &Repeat) -> (Worth, String) {
     let (key, differing) = (typed_list(table, &repeat.columns), typed_list(table, &repeat.differing));
-    let differing = if differing.is_empty() { "nothing".to_owned() } else { differing };
+    let only = if differing.is_empty() { String::new() } else { format!(", differing only in {differing}") };
     let loosely = if repeat.respelt { " (ignoring case, spaces and marks)" } else { "" };
     // Grouping by the identifier would fold all the rows that lack one into a single row.
     let lacks = |name: &String| {
@@ -93,7 +100,7 @@ fn repeat(table: &TableDef, profile: &TableProfile, repeat: &Repeat) -> (Worth, 
         RepeatKind::Copies => (
             Worth::Finding,
             format!(
-                "duplicates: {share} rows repeat another's {key}{loosely}, differing only in {differing}. Keep one row per {} before counting or summing{others}",
+                "duplicates: {share} rows repeat another's {key}{loosely}{only}. Keep one row per {} before counting or summing{others}",
                 if repeat.columns.len() > 1 { "such set" } else { &key }
             ),
         ),
@@ -104,13 +111,29 @@ fn repeat(table: &TableDef, profile: &TableProfile, repeat: &Repeat) -> (Worth, 
                 typed(table, order_by)
             ),
         ),
+        RepeatKind::MaybeCopies => (
+            Worth::Finding,
+            format!(
+                "{share} rows repeat another's {key}{loosely}{only}. If one fact stored again, keep one row per {key}{others}; if separate items or events, keep all"
+            ),
+        ),
+        RepeatKind::MaybeVersions { order_by } => (
+            Worth::Finding,
+            format!(
+                "rows sharing a {key}{loosely} differ in {differing}. If states of one thing, take the latest {} per {key} first; if separate items or events, keep all",
+                typed(table, order_by)
+            ),
+        ),
         RepeatKind::Echoes => (
             Worth::Finding,
             format!("{share} rows repeat another's {key} within a minute of its {differing}: likely retries"),
         ),
         RepeatKind::Shared => (
             Worth::Vocabulary,
-            format!("{key}{loosely} is not unique: {share} rows repeat another's, differing in {differing}"),
+            format!(
+                "{key}{loosely} is not unique: {share} rows repeat another's, differing in {}",
+                shorten(&differing, 80)
+            ),
         ),
     }
 }

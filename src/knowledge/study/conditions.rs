@@ -22,8 +22,12 @@ pub fn dependences(subject: &Subject<'_>) -> Vec<Dependence> {
             if has.contains(&Some(true)) && has.contains(&Some(false)) {
                 let marked =
                     (0..).zip(&cells.codes).filter_map(|(row, code)| Some((row, has[*code as usize]?)));
-                let when = explain(subject, &subject.rows, &marked.collect_vec(), &cells.name);
-                found.extend(when.map(|when| Dependence { column: cells.name.clone(), what, when }));
+                let (marked, column) = (marked.collect_vec(), cells.name.clone());
+                found.extend(match explain(subject, &subject.rows, &marked, &column) {
+                    Some(when) => Some(Dependence { column, what, when, within: None }),
+                    None if what == Trait::Negative => signs_of_one_sort(subject, &marked, column),
+                    None => None,
+                });
             }
         };
         let day_first = |shape: &Shape| match shape {
@@ -49,6 +53,24 @@ pub fn dependences(subject: &Subject<'_>) -> Vec<Dependence> {
     found
 }
 
+/// Such as credits, which one system stored as negative and the next as positive.
+fn signs_of_one_sort(subject: &Subject<'_>, signs: &[(usize, bool)], column: String) -> Option<Dependence> {
+    let within = |sorts: &Cells| {
+        let negative = signs.iter().filter(|(_, is_negative)| *is_negative);
+        let codes = negative.map(|(row, _)| sorts.codes[*row]).unique().sorted().collect_vec();
+        let own = signs.iter().copied().filter(|(row, _)| codes.contains(&sorts.codes[*row])).collect_vec();
+        if own.len() * 2 > signs.len() {
+            return None;
+        }
+        let when = explain(subject, &subject.rows, &own, &column)?;
+        let test =
+            Test::Among(codes.iter().map(|code| sorts.entries[*code as usize].value.clone()).collect());
+        let within = Some(Condition { table: when.table.clone(), column: sorts.name.clone(), test });
+        Some(Dependence { column: column.clone(), what: Trait::Negative, when, within })
+    };
+    subject.ordinary().filter(|cells| cells.name != column && cells.is_category(MOST_LISTED)).find_map(within)
+}
+
 /// Shows a stale total even when no sum of other rows can be found that once gave it.
 fn abandoned_total(subject: &Subject<'_>, total: &Cells) -> Option<Dependence> {
     let dated_by = subject.profile.dated_by.as_deref().filter(|_| names::has(&total.name, names::TOTAL))?;
@@ -65,7 +87,7 @@ fn abandoned_total(subject: &Subject<'_>, total: &Cells) -> Option<Dependence> {
         column: dated_by.into(),
         test: Test::Before(last.succ_opt()?),
     };
-    is_abandoned.then(|| Dependence { column: total.name.clone(), what: Trait::Totalled, when })
+    is_abandoned.then(|| Dependence { column: total.name.clone(), what: Trait::Totalled, when, within: None })
 }
 
 /// The condition that holds for the rows marked true and not for the others, with few exceptions.

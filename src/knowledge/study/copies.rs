@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::cells::{Cells, hash};
-use super::repeats::{complete_groups, groups, varies};
-use super::{Study, Subject, names};
+use super::groups::{complete_groups, groups, varies};
+use super::{Study, Subject};
 use crate::domain::profile::{Repeat, RepeatKind};
 
 const ECHO_SECONDS: i64 = 60;
@@ -14,13 +14,8 @@ const ECHO_SECONDS: i64 = 60;
 /// Rows that agree in all but their key and bookkeeping, far more often than chance would have it.
 pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
     let dated = subject.rows.column(subject.profile.dated_by.as_deref()?)?;
-    let is_incidental = |name: &str| {
-        names::has(name, names::BOOKKEEPING)
-            || names::has(name, names::ARRIVAL)
-                && !names::has(name, names::MONEY)
-                && !names::has(name, names::QUANTITY)
-    };
-    let is_fact = |name: &str| name == dated.name || !subject.is_own_key(name) && !is_incidental(name);
+    let is_fact =
+        |name: &str| name == dated.name || !subject.is_own_key(name) && !subject.is_bookkeeping(name);
     let facts: Vec<&Cells> = subject.rows.columns.iter().filter(|cells| is_fact(&cells.name)).collect();
     let is_keyed = subject.def.primary_key.len() > 1
         || facts.iter().any(|cells| !cells.is_time() && cells.is_code() && cells.is_unique());

@@ -186,9 +186,8 @@ async fn learn(
 async fn by_values_alone(study: &Study<'_>, child: &Subject<'_>, cells: &Cells) -> Option<Link> {
     let is_code = cells.is_code();
     let is_marked = is_code || names::identified(&cells.name).is_some();
-    let is_figure = [names::MONEY, names::QUANTITY, names::TOTAL, names::RATING, names::PHYSICAL, COUNTERS]
-        .iter()
-        .any(|words| names::has(&cells.name, words));
+    let is_figure = names::is_figure(&cells.name)
+        || [names::TOTAL, names::RATING, COUNTERS].iter().any(|words| names::has(&cells.name, words));
     let distinct = cells.real().count();
     if distinct < 12 || cells.is_unique() || !is_marked && (is_figure || distinct < 20) {
         return None;
@@ -219,7 +218,8 @@ async fn by_values_alone(study: &Study<'_>, child: &Subject<'_>, cells: &Cells) 
             );
             if (is_code || ends_agree)
                 && let Some(check) = check(study, child, &key, LinkSource::Learnt).await
-                && check.found >= if is_code { 0.85 } else { 1.0 }
+                && (check.found >= if is_code { 0.85 } else { 1.0 }
+                    || is_code && check.found >= 0.5 && check.link.orphans * 10 <= check.link.checked)
                 && check.link.respelt * 2 < check.link.checked
                 && (is_marked || check.link.parents_used.is_some_and(|used| used >= 0.6))
             {

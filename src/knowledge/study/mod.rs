@@ -6,6 +6,7 @@ mod columns;
 mod conditions;
 mod copies;
 mod families;
+mod groups;
 mod guesses;
 mod links;
 pub(super) mod names;
@@ -15,10 +16,12 @@ mod readings;
 mod repeats;
 pub(super) mod sampling;
 mod shapes;
+mod sharing;
 mod splits;
 mod stand_ins;
 mod subject;
 mod twins;
+mod units;
 
 use std::collections::BTreeMap;
 

@@ -1,11 +1,11 @@
 //! What a column's name suggests. A name only proposes: the data decides.
 
 use crate::domain::name_words;
-use crate::knowledge::text::among;
+use crate::knowledge::text::{among, singular};
 
 pub const TIME: &str = "at on ts time timestamp date dt day epoch unix utc created updated modified login \
     seen since until start end when expires expiry from month period yyyymm";
-pub const IDENTIFIER: &str = "id key code no nr num number ref reference uuid guid fk sku";
+pub const IDENTIFIER: &str = "id key code cd no nr num number ref reference uuid guid fk sku";
 pub const MONEY: &str = "amount amt total subtotal price cost fee fees revenue value paid charge balance \
     gross net spend spent cents tax salary fare rate";
 pub const TOTAL: &str = "total amount amt sum count cnt num n nb lifetime ltv balance spent spend ytd";
@@ -13,8 +13,6 @@ pub const QUANTITY: &str = "qty quantity units count seats nights delta change v
 pub const RATING: &str = "rating score csat stars satisfaction grade";
 pub const PHYSICAL: &str = "weight wt mass dist distance length height width depth volume vol odometer odo \
     mileage speed duration dur elapsed temp temperature fuel area";
-pub const CURRENCY: &str = "currency ccy curr cur";
-pub const UNIT: &str = "unit uom";
 /// Says how a row came to be stored, not what happened.
 pub const BOOKKEEPING: &str = "batch import imported load loaded sync synced ingest ingested etl inserted \
     file run job feed upload uploaded entered";
@@ -28,6 +26,15 @@ pub const SIDE_DATE: &str = "birth dob born birthday due end ends ended to until
 
 pub fn has(name: &str, list: &str) -> bool {
     name_words(name).iter().any(|word| among(list, word))
+}
+
+pub fn is_figure(name: &str) -> bool {
+    [MONEY, PHYSICAL, QUANTITY].iter().any(|words| has(name, words))
+}
+
+/// What each row of a table is: `order_lines` gives `line`.
+pub fn head(table: &str) -> String {
+    name_words(table).pop().map(|word| singular(&word)).unwrap_or_default()
 }
 
 pub fn is_time(name: &str) -> bool {

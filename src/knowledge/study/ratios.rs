@@ -16,6 +16,8 @@ use crate::knowledge::text::singular;
 
 const FACTORS: [f64; 9] = [1.0, 100.0, 0.01, 1e3, 1e-3, 1e6, 1e-6, 60.0, 1.0 / 60.0];
 const LEAST_MATCHES: usize = 10;
+/// These can be a round multiple of an amount without being that amount in another unit.
+const EARNED: &str = "points pts commission cashback interest";
 
 /// A child's figure beside its parent's, and the rows of the two.
 struct Compared {
@@ -62,17 +64,19 @@ async fn families<'a>(
 
 /// Whether a parent's column is named as a total, or after the child's rows or one of its columns.
 fn may_total(column: &str, child: &Subject<'_>) -> bool {
-    let own = name_words(&child.def.name).pop().map(|word| singular(&word));
-    let counts = |word: &String| {
-        word.ends_with('s') && (Some(singular(word)) == own || child.def.column(word).is_some())
-    };
+    let own = names::head(&child.def.name);
+    let counts =
+        |word: &String| word.ends_with('s') && (singular(word) == own || child.def.column(word).is_some());
     names::has(column, names::TOTAL)
         || child.def.column(column).is_none() && name_words(column).iter().any(counts)
 }
 
 fn exact_factor(mine: f64, theirs: f64) -> Option<f64> {
     let factor = FACTORS.iter().find(|factor| reaches(mine.abs(), *factor * theirs.abs()))?;
-    Some(factor.copysign(mine / theirs))
+    // Cents are whole, so a hundredth of a figure with a fraction is a fee of 1%.
+    let larger = mine.abs().max(theirs.abs());
+    let is_fee = [100.0, 0.01].contains(factor) && (larger - larger.round()).abs() > 1e-4;
+    (!is_fee).then(|| factor.copysign(mine / theirs))
 }
 
 impl Families<'_> {
@@ -91,7 +95,9 @@ impl Families<'_> {
             if self.is_complete && is_total {
                 found.extend(self.summed(None, None, theirs));
             }
-            for measure in &mine {
+            let is_comparable =
+                |cells: &&&Cells| names::has(&cells.name, EARNED) == names::has(&theirs.name, EARNED);
+            for measure in mine.iter().filter(is_comparable) {
                 let others = quantities.iter().filter(|quantity| quantity.name != measure.name);
                 for quantity in [None].into_iter().chain(others.copied().map(Some)) {
                     if self.is_complete && (is_total || self.path.len() == 1) {
@@ -176,7 +182,7 @@ impl Families<'_> {
     /// Where there are several factors, also says which rows have each.
     fn judge(&self, ratio: Ratio, mut figures: Vec<Compared>) -> Vec<Ratio> {
         figures.retain(|one| one.mine != 0.0 && one.theirs != 0.0);
-        let rows = name_words(&self.child.def.name).pop().map(|word| singular(&word)).unwrap_or_default();
+        let rows = names::head(&self.child.def.name);
         let words = name_words(&ratio.parent_column);
         let is_named_count = ratio.measure.is_none()
             && !names::has(&ratio.parent_column, "amount amt value")
@@ -255,6 +261,7 @@ fn factors(ratio: Ratio, figures: &[Compared], is_named_count: bool) -> Vec<Rati
         .filter_map(|one| Some((exact_factor(one.mine, one.theirs)?.to_bits(), one.theirs.to_bits())));
     let groups = exact.into_group_map();
     let explained: usize = groups.values().map(Vec::len).sum();
+    let is_money = ratio.measure.as_ref().is_some_and(|name| names::has(name, names::MONEY));
     let is_convincing = |factor: f64, matched: &[u64]| {
         // A tenth of something in cents is no thousandth: rare factors need more support.
         let is_usual = [1.0, 100.0, 0.01].contains(&factor.abs());
@@ -263,6 +270,7 @@ fn factors(ratio: Ratio, figures: &[Compared], is_named_count: bool) -> Vec<Rati
         matched.len() >= LEAST_MATCHES
             && (variety >= 3
                 && (matched.len() * 10 >= compared * 8
+                    || is_money && !ratio.summed && factor == 100.0 && matched.len() * 3 >= compared
                     || is_named_count && factor == 1.0 && matched.len() * 8 >= compared)
                 || variety >= 15
                     && (is_usual && matched.len() * 6 >= compared || explained * 10 >= compared * 7))
@@ -273,10 +281,10 @@ fn factors(ratio: Ratio, figures: &[Compared], is_named_count: bool) -> Vec<Rati
         .sorted_by_key(|(factor, _)| **factor);
     let found: Vec<Ratio> =
         convincing.map(|(factor, matched)| with(f64::from_bits(*factor), matched.len())).collect();
-    let is_money = ratio.measure.as_ref().is_some_and(|name| names::has(name, names::MONEY))
+    let is_same_amount = is_money
         && names::has(&ratio.parent_column, names::MONEY)
         && (!ratio.summed || ratio.path.len() == 1 && names::has(&ratio.parent_column, names::TOTAL));
-    if !found.is_empty() || !is_money || compared < 3 * LEAST_MATCHES {
+    if !found.is_empty() || !is_same_amount || compared < 3 * LEAST_MATCHES {
         return found;
     }
     // Tax, shipping and discounts blur a factor of 100 without hiding it.

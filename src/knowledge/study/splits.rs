@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cells::{Cells, median};
-use super::{Subject, names};
+use super::{Subject, names, units};
 use crate::domain::Value;
 use crate::domain::profile::{Split, SplitKind};
 use crate::knowledge::text::fold;
@@ -12,8 +12,8 @@ const MOST_CATEGORIES: usize = 30;
 /// With more categories than this, only signs and units are worth listing.
 const FEW_CATEGORIES: usize = 8;
 const LEAST_GROUP: usize = 8;
-/// Kilometres to miles, pounds to kilograms, centimetres to inches, feet to metres, litres to gallons.
-const CONVERSIONS: [f64; 5] = [1.609, 2.205, 2.54, 3.281, 3.785];
+/// These sort things, whose sizes differ whatever they are measured in.
+const SORTS: &str = "type kind class category species breed mode service size model sex gender";
 
 pub fn find(subject: &Subject<'_>) -> Vec<Split> {
     let measures: Vec<&Cells> = subject.measures().collect();
@@ -29,7 +29,7 @@ pub fn find(subject: &Subject<'_>) -> Vec<Split> {
     let mut found = Vec::new();
     for measure in &measures {
         let others = categories.iter().filter(|category| category.name != measure.name);
-        let splits = others.filter_map(|category| by_category(measure, category));
+        let splits = others.filter_map(|category| by_category(measure, category, &measures));
         let splits = splits.sorted_by(|one, other| other.0.total_cmp(&one.0)).map(|(_, split)| split);
         let mut own: Vec<Split> = splits.take(2).collect();
         own.extend(dated.and_then(|dated| by_date(measure, dated)));
@@ -73,9 +73,10 @@ fn two_levels(medians: &[f64], spread: f64) -> Option<f64> {
     (is_level(small) && is_level(large)).then(|| large[large.len() / 2] / small[small.len() / 2])
 }
 
-fn is_conversion(medians: &[f64]) -> bool {
-    two_levels(medians, 1.3)
-        .is_some_and(|apart| CONVERSIONS.iter().any(|factor| (apart / factor - 1.0).abs() < 0.1))
+fn is_conversion(measure: &Cells, medians: &[f64]) -> bool {
+    two_levels(medians, 1.3).is_some_and(|apart| {
+        units::conversions(&measure.name).iter().any(|factor| (apart / factor - 1.0).abs() < 0.1)
+    })
 }
 
 fn is_leap(medians: &[f64]) -> bool {
@@ -83,13 +84,8 @@ fn is_leap(medians: &[f64]) -> bool {
     two_levels(&sizes, if sizes.len() <= 3 { 15.0 } else { 2.5 }).is_some_and(|apart| apart >= 30.0)
 }
 
-fn is_unit(name: &str) -> bool {
-    names::has(name, names::CURRENCY)
-        || names::has(name, names::UNIT) && !names::has(name, "business org price cost")
-}
-
 /// The split, and how striking it is.
-fn by_category(measure: &Cells, category: &Cells) -> Option<(f64, Split)> {
+fn by_category(measure: &Cells, category: &Cells, measures: &[&Cells]) -> Option<(f64, Split)> {
     let mut groups: Vec<Vec<f64>> = vec![Vec::new(); category.entries.len()];
     for (row, code) in category.codes.iter().enumerate() {
         groups[*code as usize].extend(measure.at(row).number.filter(|number| *number != 0.0));
@@ -106,7 +102,6 @@ fn by_category(measure: &Cells, category: &Cells) -> Option<(f64, Split)> {
     let apart = (high / low).max(low / high);
     let between = (high * low).sqrt().copysign(*high);
     let separation = share(lows, &|number| number < between).min(share(highs, &|number| number > between));
-    let is_currency = names::has(&category.name, names::CURRENCY);
     let several_units = !groups.iter().map(|(value, ..)| fold(&value.as_text())).all_equal();
     let top = |numbers: &[f64]| numbers.iter().copied().fold(f64::MIN, f64::max);
     let tops = groups.iter().map(|(value, _, numbers)| ((*value).clone(), top(numbers))).collect_vec();
@@ -119,21 +114,18 @@ fn by_category(measure: &Cells, category: &Cells) -> Option<(f64, Split)> {
         return Some((1e8, split(measure, category, SplitKind::Scale, tops)));
     }
     let middles = groups.iter().map(|(_, middle, _)| *middle).collect_vec();
-
+    let is_count = names::has(&measure.name, names::QUANTITY) || names::has(&measure.name, "bytes");
     let (kind, strength) = match () {
         () if share(lows, &|number| number < 0.0) > 0.9 && share(highs, &|number| number > 0.0) > 0.9 => {
             (SplitKind::Sign, 1e9)
         }
-        () if is_unit(&category.name)
-            && several_units
-            && (is_currency == names::has(&measure.name, names::MONEY) || apart > 1.5) =>
-        {
+        () if several_units && units::is_named_by(measure, category, measures, apart > 1.5) => {
             (SplitKind::Unit, 1e10)
         }
-        () if names::has(&measure.name, names::PHYSICAL) && least >= 30 && is_conversion(&middles) => {
+        () if least >= 30 && !names::has(&category.name, SORTS) && is_conversion(measure, &middles) => {
             (SplitKind::Conversion, 1e7 / groups.len() as f64)
         }
-        () if separation > 0.9 && !names::has(&measure.name, names::QUANTITY) && is_leap(&middles) => {
+        () if separation > 0.9 && !is_count && is_leap(&middles) => {
             (SplitKind::Size, 1e6 / groups.len() as f64)
         }
         () if groups.len() <= FEW_CATEGORIES
@@ -155,7 +147,7 @@ fn by_date(measure: &Cells, dated: &Cells) -> Option<Split> {
     let (times, sizes): (Vec<_>, Vec<f64>) =
         points.filter(|(_, size)| *size > 0.0).sorted_by_key(|(time, _)| *time).unzip();
     // A physical quantity's units can be close together, which takes more rows to see.
-    let is_physical = names::has(&measure.name, names::PHYSICAL) && sizes.len() >= 800;
+    let is_physical = !units::conversions(&measure.name).is_empty() && sizes.len() >= 800;
     let (window, least_jump) = if is_physical { (100, 1.45) } else { (25, 15.0) };
     if sizes.len() < 4 * window {
         return None;
@@ -183,7 +175,7 @@ fn by_date(measure: &Cells, dated: &Cells) -> Option<Split> {
     // Steady growth has no step in it.
     let is_step = apart(middle(before), middle(after)) >= least_jump;
     let is_unit = apart(earlier, later) >= 15.0
-        || is_physical && is_conversion(&[earlier.min(later), earlier.max(later)]);
+        || is_physical && is_conversion(measure, &[earlier.min(later), earlier.max(later)]);
     let medians = vec![("before".into(), earlier), ("since".into(), later)];
     (is_step && is_unit).then(|| Split {
         boundary: two_sizes(measure).and_then(|split| split.boundary),

@@ -65,6 +65,16 @@ impl<'a> Subject<'a> {
         self.def.primary_key == [column]
     }
 
+    /// Whether a column says how a row came to be stored, not what happened.
+    pub fn is_bookkeeping(&self, column: &str) -> bool {
+        // In some trades a job or a load is a thing, with a table and figures of its own.
+        let is_fact = names::is_figure(column)
+            || self.parent(column).is_some_and(|parent| {
+                among("job run load", &names::head(parent)) && name_words(parent).len() == 1
+            });
+        (names::has(column, names::BOOKKEEPING) || names::has(column, names::ARRIVAL)) && !is_fact
+    }
+
     /// Quantities, also those held as text.
     pub fn measures(&self) -> impl Iterator<Item = &Cells> {
         let is_measure = |cells: &&Cells| {

@@ -167,13 +167,15 @@ async fn overlap(
     let has_clock = |cells: &Cells| {
         cells.real().any(|entry| entry.time.is_some_and(|time| time.time() != NaiveTime::MIN))
     };
-    let prints = |rows: &Rows, columns: &[(&str, bool)]| -> Option<Vec<u64>> {
+    let prints = |rows: &Rows, columns: &[(&str, bool)], shift: i64| -> Option<Vec<u64>> {
         let mut prints = vec![0_u64; rows.len];
         for (name, by_minute) in columns {
             let cells = rows.column(name)?;
             let meanings = cells.entries.iter().map(|entry| match (entry.time, entry.number) {
                 _ if entry.missing => 0,
-                (Some(time), _) => (time.and_utc().timestamp() / if *by_minute { 60 } else { 86_400 }) as u64,
+                (Some(time), _) => {
+                    ((time.and_utc().timestamp() + shift) / if *by_minute { 60 } else { 86_400 }) as u64
+                }
                 (_, Some(number)) => number.to_bits(),
                 _ => hash(fold(&entry.value.as_text())),
             });
@@ -201,7 +203,7 @@ async fn overlap(
         let (mine, theirs): (Vec<_>, Vec<_>) = (chosen.iter())
             .map(|(a, b)| ((a.name.as_str(), by_minute(a, b)), (b.name.as_str(), by_minute(a, b))))
             .unzip();
-        let own = prints(&one.rows, &mine)?;
+        let own = prints(&one.rows, &mine, 0)?;
         if own.iter().unique().count() * 10 < own.len() * 7 {
             continue;
         }
@@ -209,9 +211,16 @@ async fn overlap(
         else {
             continue;
         };
-        let there: HashSet<u64> = prints(&matches.rows, &theirs)?.into_iter().collect();
+        let there: HashSet<u64> = prints(&matches.rows, &theirs, 0)?.into_iter().collect();
         let asked = (0..own.len()).filter(|row| matches.covers(lead.at(*row).key)).collect_vec();
-        let found = asked.iter().filter(|row| there.contains(&own[**row])).count();
+        let matching = |own: &[u64]| asked.iter().filter(|row| there.contains(&own[**row])).count();
+        let mut found = matching(&own);
+        // As many rows as would match had they happened a week later, match by chance.
+        if chosen.iter().any(|(mine, _)| mine.is_time())
+            && found <= 2 + 2 * matching(&prints(&one.rows, &mine, 7 * 86_400)?)
+        {
+            found = 0;
+        }
         best = Some((asked.len() as u64, found as u64));
         if found > 0 {
             break;

@@ -150,6 +150,47 @@ async fn clean_data_raises_no_alarm() {
 }
 
 #[tokio::test]
+async fn sound_records_that_look_like_mess_are_not_called_mess() {
+    let prefix = Bench::new(sqlite(include_str!("data/innocent.sql")).await).recall("").await.prefix;
+    let lines = prefix.lines().filter(|line| line.starts_with(' '));
+    let claims =
+        lines.filter(|line| line.contains("none:") || line.contains("! ") && !line.ends_with("keep all"));
+    let claims: Vec<_> = claims.filter_map(|line| line.split(',').next()).collect();
+    assert_eq!(
+        claims,
+        [" ! volume is in the unit that volume_unit names", " ! amount is in the unit that currency names"],
+        "{prefix}"
+    );
+    assert_names(&prefix, &[("stops", "route_ref ~ latest seq ~ keep all"), ("refills", "rx_no ~ keep all")]);
+}
+
+#[tokio::test]
+async fn odd_stand_ins_signs_of_one_sort_and_keys_with_many_orphans_are_named() {
+    let script = "CREATE TABLE tiers (tier_cd TEXT PRIMARY KEY, monthly REAL);
+        CREATE TABLE members (uuid TEXT PRIMARY KEY, birth_year INT, seat_count INT, sponsor TEXT, tier_cd TEXT, price INT);
+        CREATE TABLE postings (id INTEGER PRIMARY KEY, payer TEXT, kind TEXT, amount INT, posted_on TEXT);
+        CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900) SELECT i FROM n;
+        INSERT INTO tiers VALUES ('B', 4.99), ('S', 9.99), ('P', 14.99);
+        INSERT INTO members SELECT 'U' || (1000 + i), CASE i % 30 WHEN 0 THEN 0 WHEN 1 THEN 1900 ELSE 1950 + i % 53 END,
+            iif(i % 9, 1 + i % 40, -1), iif(i % 2, 'none', 'S' || i), substr('BSP', 1 + i % 3, 1),
+            (499 + i % 3 * 500) * iif(i % 5 < 2, 12, 1) FROM n WHERE i <= 200;
+        INSERT INTO postings SELECT i, 'U' || iif(i % 15, 1001 + i % 200, 5000 + i), iif(i % 7, 'fee', 'credit'),
+            (10 + i * 37 % 500) * iif(i % 7 = 0 AND i > 400, -1, 1), date('2024-01-01', i || ' days') FROM n";
+    let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
+    assert_names(
+        &prefix,
+        &[
+            ("members", "birth_year: 1950.. ~ none: ~ 1900× ~ 0×"),
+            ("members", "seat_count: ~ none: -1"),
+            ("members", "sponsor: ~ none: 'none'"),
+            ("members", "price is in hundredths"),
+            ("postings", "payer: -> members.uuid ~ 7% match no row"),
+            ("postings", "! where kind in ('credit'), amount is negative where posted_on >= 2025-02-"),
+        ],
+    );
+}
+
+#[tokio::test]
 async fn mess_in_the_newest_rows_of_a_large_table_is_named_as_from_a_sample() {
     let rows = std::env::var("TALLY_TEST_ROWS").map_or(200_000, |rows| rows.parse().unwrap());
     let bench =

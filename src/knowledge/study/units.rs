@@ -1,0 +1,48 @@
+//! Which units a measure may be in.
+
+use super::cells::Cells;
+use super::names;
+use crate::domain::name_words;
+use crate::knowledge::text::{among, fold, singular};
+
+const CURRENCY: &str = "currency ccy curr cur";
+/// An amount that is already in one currency, or the rate that took it there.
+const CONVERTED: &str = "usd eur gbp chf cad aud jpy cny inr sek fx exchange converted reporting home";
+/// A column named `unit` holds wards or teams, unless it holds one of these.
+const SYMBOLS: &str = "kg g mg lb lbs oz t ton tonne gram kilogram pound l ml litre liter gal gallon km mi \
+    mile m cm mm ft in inch m2 m3 sqft h hr hrs hour min minute s sec second ms day week month year each ea \
+    pc pcs piece box case pack dozen pallet c f celsius wh kwh mwh kb mb gb tb cent usd mgdl mmoll";
+
+/// The factors between the metric and imperial units of what `measure` names.
+pub fn conversions(measure: &str) -> &'static [f64] {
+    match () {
+        () if names::has(measure, "weight wt mass") => &[2.205],
+        () if names::has(measure, "dist distance odometer odo mileage speed") => &[1.609],
+        () if names::has(measure, "length height width depth") => &[2.54, 3.281],
+        () if names::has(measure, "volume vol fuel") => &[3.785],
+        () => &[],
+    }
+}
+
+/// Whether `category` holds the unit or the currency of `measure`, one of the table's `measures`.
+pub fn is_named_by(measure: &Cells, category: &Cells, measures: &[&Cells], sizes_differ: bool) -> bool {
+    let (name, by) = (&measure.name, &category.name);
+    let is_symbol = |text: &str| among(SYMBOLS, text) || among(SYMBOLS, &singular(text));
+    let is_unit = names::has(by, "uom")
+        || names::has(by, "unit") && category.real().any(|entry| is_symbol(&fold(&entry.value.as_text())));
+    let is_converted =
+        names::has(name, CONVERTED) || name_words(name).last().is_some_and(|last| last == "base");
+    if !is_unit && (!names::has(by, CURRENCY) || is_converted) {
+        return false;
+    }
+    // `weight_unit` speaks of the weight alone.
+    let qualifiers = name_words(by).into_iter().filter(|word| word != "unit").collect::<Vec<_>>().join(" ");
+    if measures.iter().any(|other| names::has(&other.name, &qualifiers)) {
+        return names::has(name, &qualifiers);
+    }
+    let is_amount_of_something = names::has(name, names::PHYSICAL) || names::has(name, names::QUANTITY);
+    match is_unit {
+        true => sizes_differ || is_amount_of_something || names::has(name, "value result reading dose usage"),
+        false => names::has(name, names::MONEY) || sizes_differ && !is_amount_of_something,
+    }
+}
