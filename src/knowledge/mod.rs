@@ -30,7 +30,6 @@ pub use self::recall::{Recall, StoredValue};
 pub use self::scope::Scope;
 use crate::database::Reader;
 use crate::domain::Query;
-use crate::model::Embedder;
 use crate::store::Store;
 pub use crate::store::knowledge::Rating;
 
@@ -108,21 +107,11 @@ impl Knowledge {
     ) -> Result<Self, CorpusError> {
         settings.embedding_model = variable("TALLY_EMBEDDING_MODEL").or(settings.embedding_model);
         settings.embedding_url = variable("TALLY_EMBEDDING_URL").or(settings.embedding_url);
-        let embedder = |model: &String| {
-            let (own_url, own_key) = match model.starts_with("voyage") {
-                true => ("https://api.voyageai.com/v1", "VOYAGE_API_KEY"),
-                false => ("https://api.openai.com/v1", "OPENAI_API_KEY"),
-            };
-            // A provider's key goes to that provider only.
-            let url = settings.embedding_url.as_deref();
-            let key = variable("TALLY_EMBEDDING_KEY").or_else(|| variable(own_key).filter(|_| url.is_none()));
-            Embedder::new(url.unwrap_or(own_url), model, key.map(Into::into)).map_err(|error| CorpusError {
-                file: "the embedding settings".into(),
-                line: None,
-                problem: error.to_string(),
-            })
-        };
-        let embedder = settings.embedding_model.as_ref().map(embedder).transpose()?;
+        let embedder = recall::meaning::embedder(&settings, variable).map_err(|error| CorpusError {
+            file: "the embedding settings".into(),
+            line: None,
+            problem: error.to_string(),
+        })?;
         Ok(Self {
             library: Library::open(source)?,
             profiler: Profiler::new(store.clone(), database_id.clone(), settings.clone()),
@@ -142,12 +131,6 @@ impl Knowledge {
 
     async fn corpus(&self) -> Arc<Corpus> {
         self.library.current(&self.store, &self.database).await
-    }
-
-    /// Why an edit to the corpus is not in use.
-    pub async fn corpus_mistake(&self) -> Option<CorpusError> {
-        self.corpus().await;
-        self.library.mistake().await
     }
 
     /// The query that a person vouched for as the answer to exactly this question.

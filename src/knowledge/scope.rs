@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, note_sections};
 use super::text::identifiers;
 use crate::database::{Reader, Restriction};
 use crate::domain::profile::{Condition, Profiles, RepeatKind, TableProfile};
@@ -153,23 +153,4 @@ impl Scope<'_> {
             note_sections(&whole.notes).filter(|text| is_open(text) && !quotes_filtered(text)).collect();
         Arc::new(own)
     }
-}
-
-/// Markdown, cut before each heading.
-pub fn note_sections(notes: &str) -> impl Iterator<Item = &str> {
-    let starts = [0].into_iter().chain(notes.match_indices("\n#").map(|(place, _)| place + 1));
-    let ends = starts.clone().skip(1).chain([notes.len()]);
-    starts.zip(ends).map(|(start, end)| &notes[start..end]).filter(|section| !section.is_empty())
-}
-
-/// Whether every other table that a profile speaks of is still there.
-pub fn is_intact(profile: &TableProfile, catalog: &Catalog) -> bool {
-    let paths = profile.rivals.iter().flat_map(|rivals| &rivals.paths).flat_map(|path| &path.keys);
-    let learnt = profile.links.iter().filter(|link| link.checked > 0).map(|link| &link.key);
-    let mut keys = learnt.chain(profile.ratios.iter().flat_map(|ratio| &ratio.path)).chain(paths);
-    let has =
-        |table: &str, column: &str| catalog.table(table).is_some_and(|table| table.column(column).is_some());
-    keys.all(|key| key.references.iter().all(|column| has(&key.table, column)))
-        && profile.ratios.iter().all(|ratio| has(&ratio.parent, &ratio.parent_column))
-        && profile.twins.iter().all(|twin| catalog.table(&twin.table).is_some())
 }

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 pub use crate::domain::among;
 use crate::domain::name_words;
+use crate::render::text_table::one_line;
 
 /// Lower-case ASCII letters and digits only: `Motörhead` and `motor-head` give the same.
 pub fn fold(text: &str) -> String {
@@ -28,7 +29,7 @@ pub fn hash(text: &str) -> String {
 
 /// `text` on one line, with single spaces.
 pub fn squeeze(text: &str) -> String {
-    crate::render::text_table::one_line(text).split_whitespace().join(" ")
+    one_line(text).split_whitespace().join(" ")
 }
 
 /// A word that says nothing about what is asked for.

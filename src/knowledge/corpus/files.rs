@@ -1,6 +1,7 @@
 //! Reads a corpus from its files.
 
 use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -49,6 +50,19 @@ fn mistake(path: &Path, line: Option<u64>, problem: impl ToString) -> CorpusErro
     CorpusError { file: path.display().to_string(), line, problem: problem.to_string() }
 }
 
+/// For the slips that people make most, in place of the parser's terms.
+fn in_plain_words(problem: &str) -> &str {
+    let plain = [
+        ("deserialize null", "a key here has no value"),
+        ("expected sequence start", "a list belongs here: `[a, b]`, or lines that begin with `- `"),
+        ("expected mapping start", "`key: value` belongs here"),
+        ("expected string scalar", "a text belongs here. Put it in quotes if it begins with `{` or `[`"),
+        ("mapping values are not allowed", "put a text that holds `: ` in quotes, or check the indentation"),
+        ("found a tab", "indent with spaces, not tabs"),
+    ];
+    plain.into_iter().find(|(theirs, _)| problem.contains(theirs)).map_or(problem, |(_, ours)| ours)
+}
+
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>, CorpusError> {
     let entries = std::fs::read_dir(folder)
         .map_err(|error| mistake(folder, None, format!("cannot read the corpus folder: {error}")))?;
@@ -61,6 +75,9 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>, CorpusError> {
 pub fn read(paths: &[PathBuf]) -> Result<Corpus, CorpusError> {
     let read = |path: &PathBuf| match std::fs::read_to_string(path) {
         Ok(text) => Ok((path.clone(), text)),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(mistake(path, None, "save this file as UTF-8"))
+        }
         Err(error) => Err(mistake(path, None, error)),
     };
     parse(paths.iter().map(read).collect::<Result<_, _>>()?)
@@ -107,9 +124,7 @@ impl Reading {
         let entries: Option<Vec<Spanned<T>>> = serde_saphyr::from_str(text).map_err(|error| {
             let message = error.without_snippet().to_string();
             let problem = message.rsplit_once(" at line ").map_or(message.as_str(), |(problem, _)| problem);
-            let problem =
-                if problem.contains("deserialize null") { "a key here has no value" } else { problem };
-            mistake(path, error.location().map(|place| place.line()), problem)
+            mistake(path, error.location().map(|place| place.line()), in_plain_words(problem))
         })?;
         for entry in entries.unwrap_or_default() {
             self.line = entry.referenced.line();
@@ -192,7 +207,7 @@ mod tests {
 
     #[test]
     fn files_read_alike_however_they_were_saved() {
-        let windows = format!("\u{feff}{}", EXAMPLE.replace('\n', "\r\n"));
+        let windows = format!("\u{feff}{}  aliases:\r\n  note:\r\n", EXAMPLE.replace('\n', "\r\n"));
         let saved = corpus(&[("Examples.yml", &windows), ("glossary.yaml", ""), ("tables.yaml", "# none\n")]);
         assert_eq!(saved.unwrap().examples, corpus(&[("examples.yaml", EXAMPLE)]).unwrap().examples);
     }
@@ -209,6 +224,10 @@ mod tests {
                 "already answers",
             ),
             ("glossary.yaml", "\n- {id: a, term: b}\n".into(), 2, "definition"),
+            ("glossary.yaml", "- id: a\n  term: b\n  definition:\n".into(), 1, "empty `definition`"),
+            ("glossary.yaml", "- id: a\n  aliases: b\n".into(), 2, "a list belongs here"),
+            ("glossary.yaml", "- id: a\n  term: b\n  definition: Net: less tax\n".into(), 3, "in quotes"),
+            ("examples.yaml", format!("{EXAMPLE}  headline: {{a}} leads\n"), 7, "in quotes"),
             ("reports.yaml", "- id: r\n  title: R\n  sections:\n  - Why so?\n  - gone\n".into(), 5, "`gone`"),
             ("tables.yaml", "- {name: a, keys: {b_id: b}}".into(), 1, "table.column"),
         ];

@@ -25,7 +25,6 @@ pub struct Library {
 struct Shelf {
     stamps: Result<Stamps, CorpusError>,
     written: Corpus,
-    mistake: Option<CorpusError>,
     lessons: Vec<Lesson>,
     lessons_read: Option<Instant>,
     whole: Arc<Corpus>,
@@ -45,14 +44,7 @@ impl Library {
             }
         };
         let whole = Arc::new(written.clone());
-        let shelf = Shelf {
-            stamps: Ok(stamps),
-            written,
-            mistake: None,
-            lessons: Vec::new(),
-            lessons_read: None,
-            whole,
-        };
+        let shelf = Shelf { stamps: Ok(stamps), written, lessons: Vec::new(), lessons_read: None, whole };
         Ok(Self { folder, shelf: Mutex::new(shelf) })
     }
 
@@ -79,11 +71,6 @@ impl Library {
     pub async fn lessons_changed(&self) {
         self.shelf.lock().await.lessons_read = None;
     }
-
-    /// Why the files as they now stand are not in use.
-    pub async fn mistake(&self) -> Option<CorpusError> {
-        self.shelf.lock().await.mistake.clone()
-    }
 }
 
 impl Shelf {
@@ -93,15 +80,13 @@ impl Shelf {
             return false;
         }
         self.stamps = now;
-        self.mistake = None;
-        match files::list(folder).and_then(|paths| files::read(&paths)) {
-            Ok(written) => self.written = written,
-            Err(mistake) => {
-                tracing::error!("{mistake}. The last good version of the corpus stays in use");
-                self.mistake = Some(mistake);
-            }
-        }
-        self.mistake.is_none()
+        let written = files::list(folder).and_then(|paths| files::read(&paths));
+        written
+            .map(|written| self.written = written)
+            .inspect_err(|mistake| {
+                tracing::error!("{mistake}. The last good version of the corpus stays in use")
+            })
+            .is_ok()
     }
 
     /// A lesson replaces a written entry for the same question or term.

@@ -10,10 +10,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use chrono::NaiveDate;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::chart;
-use crate::domain::{Catalog, ChartChoice, ForeignKey, Query, TableDef};
+use crate::domain::{Catalog, ChartChoice, ColumnDef, ForeignKey, Query, TableDef};
 
 #[derive(Clone, Debug)]
 pub enum CorpusSource {
@@ -65,9 +65,11 @@ pub(super) struct Corpus {
 #[serde(deny_unknown_fields)]
 pub struct Term {
     pub id: String,
+    #[serde(deserialize_with = "or_empty")]
     pub term: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    #[serde(deserialize_with = "or_empty")]
     pub definition: String,
 }
 
@@ -75,17 +77,19 @@ pub struct Term {
 #[serde(deny_unknown_fields)]
 pub struct Example {
     pub id: String,
+    #[serde(deserialize_with = "or_empty")]
     pub question: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    #[serde(deserialize_with = "or_empty")]
     pub sql: String,
     #[serde(default)]
     pub verified: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chart: Option<serde_json::Value>,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "String::is_empty")]
     pub headline: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "String::is_empty")]
     pub note: String,
     /// The only day on which the dates in the SQL mean what the question says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -97,13 +101,18 @@ pub struct Example {
 pub(super) struct TableNote {
     #[serde(alias = "table", alias = "id")]
     pub name: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "String::is_empty")]
     pub description: String,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "BTreeMap::is_empty")]
     pub columns: BTreeMap<String, String>,
     /// From a column to the `table.column` that it refers to.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "BTreeMap::is_empty")]
     pub keys: BTreeMap<String, String>,
+}
+
+/// A key with nothing after it holds an empty text or list.
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(value: D) -> Result<T, D::Error> {
+    Option::deserialize(value).map(Option::unwrap_or_default)
 }
 
 impl Corpus {
@@ -113,6 +122,18 @@ impl Corpus {
         self.verified = verified
             .flat_map(|(place, example)| example.wordings().map(move |text| (matching::key(text), place)))
             .collect();
+    }
+
+    /// The tables and columns that the notes name and the database lacks.
+    pub fn unknown_names(&self, catalog: &Catalog) -> Vec<String> {
+        let unknown = |note: &TableNote| {
+            let Some(table) = catalog.table(&note.name) else { return vec![note.name.clone()] };
+            let columns =
+                note.columns.keys().chain(note.keys.keys()).filter(|name| table.column(name).is_none());
+            let targets = note.keys.values().filter(|target| find_column(target, catalog).is_none());
+            columns.map(|name| format!("{}.{name}", note.name)).chain(targets.cloned()).collect()
+        };
+        self.tables.iter().flat_map(unknown).collect()
     }
 
     /// The notes on tables that exist, by `sql_name`.
@@ -163,14 +184,27 @@ impl TableNote {
     /// The keys whose two ends exist, and that the database does not declare itself.
     pub fn foreign_keys(&self, table: &TableDef, catalog: &Catalog) -> Vec<ForeignKey> {
         let resolve = |(column, target): (&String, &String)| {
-            let (parent, reference) = target.rsplit_once('.')?;
-            let parent = catalog.table(parent)?;
+            let (parent, reference) = find_column(target, catalog)?;
             Some(ForeignKey {
                 columns: vec![table.column(column)?.name.clone()],
                 table: parent.sql_name.clone(),
-                references: vec![parent.column(reference)?.name.clone()],
+                references: vec![reference.name.clone()],
             })
         };
         self.keys.iter().filter_map(resolve).filter(|key| !table.foreign_keys.contains(key)).collect()
     }
+}
+
+/// `table.column`
+fn find_column<'a>(name: &str, catalog: &'a Catalog) -> Option<(&'a TableDef, &'a ColumnDef)> {
+    let (table, column) = name.rsplit_once('.')?;
+    let table = catalog.table(table)?;
+    Some((table, table.column(column)?))
+}
+
+/// Markdown, cut before each heading.
+pub(super) fn note_sections(notes: &str) -> impl Iterator<Item = &str> {
+    let starts = [0].into_iter().chain(notes.match_indices("\n#").map(|(place, _)| place + 1));
+    let ends = starts.clone().skip(1).chain([notes.len()]);
+    starts.zip(ends).map(|(start, end)| &notes[start..end]).filter(|section| !section.is_empty())
 }

@@ -11,6 +11,7 @@ use crate::domain::{Catalog, ColumnType, Dialect, TableDef, Value};
 use crate::knowledge::definitions::target;
 use crate::knowledge::study::names;
 use crate::knowledge::text::{fold, squeeze};
+use crate::render::text_table::shorten;
 
 /// The most that one list of values may take.
 const LIST_BYTES: usize = 900;
@@ -133,7 +134,7 @@ fn contents(parts: &mut Parts, column: &ColumnProfile, is_native: bool, sampled:
             } else {
                 format!("×{}", rounded(member.present))
             };
-            format!("{}{share}{}", squeeze(&member.name), crate::render::text_table::shorten(&told, 300))
+            format!("{}{share}{}", squeeze(&member.name), shorten(&told, 300))
         });
         parts.add(Worth::Surprise, format!("JSON keys {}", within(members, " | ", 2 * LIST_BYTES)));
     } else if column.all_values && column.dates.is_none() && is_listed {
@@ -302,10 +303,7 @@ fn word_forms(parts: &mut Parts, column: &ColumnProfile, common: &[&Counted]) {
             ),
         );
     } else if let Some(form) = column.forms.first().filter(|form| !form.example.is_empty()) {
-        parts.add(
-            Worth::Filler,
-            format!("like {}", quoted(&crate::render::text_table::shorten(&form.example, 30))),
-        );
+        parts.add(Worth::Filler, format!("like {}", quoted(&shorten(&form.example, 30))));
     }
     if let Some(group) = column.spellings.first() {
         let is_common = column.spellings.len() as u64 * 25 >= column.distinct.min(2_000);

@@ -12,6 +12,21 @@ use crate::render::text_table::shorten;
 
 pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Line> {
     let Some(profile) = profiles.table(&table.sql_name) else { return Vec::new() };
+    let paths = profile.rivals.iter().map(|one| (Worth::Finding, rivals(table, one, catalog)));
+    let line = |(worth, text): (Worth, String)| Line {
+        worth,
+        text: if worth >= Worth::Surprise { format!("! {text}") } else { text },
+    };
+    of_rows(table, profile, profiles, catalog).into_iter().chain(paths).map(line).collect()
+}
+
+/// All but the join paths.
+pub fn of_rows(
+    table: &TableDef,
+    profile: &TableProfile,
+    profiles: &Profiles,
+    catalog: &Catalog,
+) -> Vec<(Worth, String)> {
     let mut found: Vec<(Worth, String)> = Vec::new();
     found.extend(profile.repeats.iter().map(|one| repeat(table, profile, one)));
     found.extend(measures::findings(table, profile, profiles, catalog));
@@ -50,12 +65,7 @@ pub fn lines(table: &TableDef, profiles: &Profiles, catalog: &Catalog) -> Vec<Li
             Some((Worth::Finding, text))
         }));
     }
-    found.extend(profile.rivals.iter().map(|one| (Worth::Finding, rivals(table, one, catalog))));
-    let line = |(worth, text): (Worth, String)| Line {
-        worth,
-        text: if worth >= Worth::Surprise { format!("! {text}") } else { text },
-    };
-    found.into_iter().map(line).collect()
+    found
 }
 
 fn dependence(

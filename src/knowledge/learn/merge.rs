@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::knowledge::corpus::files::{self, FileKind};
-use crate::knowledge::scope::note_sections;
+use crate::knowledge::corpus::note_sections;
 use crate::knowledge::text;
 
 /// Remembers a hash of each draft. One that no longer matches has been edited.

@@ -8,15 +8,16 @@ mod notes;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 use serde::Serialize;
 
 pub use self::merge::Drafted;
 use self::merge::{Folder, Unit};
-use super::Knowledge;
 use super::corpus::TableNote;
 use super::corpus::files::FileKind;
+use super::{Knowledge, Scope};
 use crate::database::Reader;
 use crate::domain::Usage;
 use crate::domain::profile::LinkSource;
@@ -45,29 +46,29 @@ type TableNotes = BTreeMap<String, TableNote>;
 
 impl Knowledge {
     pub async fn learn(&self, reader: &Reader, learning: Learning<'_>) -> Result<Learnt> {
-        let (corpus, catalog) = (self.corpus().await, reader.catalog());
+        let (stored, catalog) = (self.corpus().await, reader.catalog());
         let mut learnt = Learnt::default();
-        let written = corpus.table_notes(catalog);
+        let written = stored.table_notes(catalog);
         let note = |name: &String| {
             let blank = || TableNote { name: name.clone(), ..TableNote::default() };
             (name.clone(), written.get(name.as_str()).copied().cloned().unwrap_or_else(blank))
         };
         let mut tables: TableNotes = catalog.tables().iter().map(|table| note(&table.sql_name)).collect();
         let mut folder = Folder::open(learning.folder)?;
-        let mut corpus = corpus.clone();
+        let mut corpus = stored.clone();
         if let Some(manifest) = learning.dbt_manifest {
             learnt.warnings.extend(dbt::import(manifest, catalog, &mut tables)?);
             // So that the imported keys are checked against the data like any other.
             Arc::make_mut(&mut corpus).tables = tables.values().cloned().collect();
         }
 
-        let done = std::sync::atomic::AtomicUsize::new(0);
+        let done = AtomicUsize::new(0);
         let advance = |more: usize| {
-            let before = done.fetch_add(more, std::sync::atomic::Ordering::Relaxed);
+            let before = done.fetch_add(more, Ordering::Relaxed);
             (learning.progress)("Profiling", before + more, catalog.tables().len());
         };
         advance(0);
-        let scope = super::Scope::from(reader);
+        let scope = Scope::from(reader);
         let studied = self.profiler.study_all(scope.whole, &corpus, &advance).await.profiles.clone();
         let profiles = scope.profiles(&studied);
         learnt.tables = studied.tables.len();

@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use crate::domain::profile::{ColumnProfile, Dates, LinkSource, Profiles, Rivals, TableProfile};
+use crate::domain::profile::{ColumnProfile, Dates, Link, LinkSource, Profiles, Rivals, TableProfile};
 use crate::domain::{Catalog, TableDef, Value};
 use crate::knowledge::definitions::{target, typed, typed_list};
 use crate::knowledge::digest::{Worth, findings, literal, percent};
@@ -31,12 +31,9 @@ pub fn draft(catalog: &Catalog, profiles: &Profiles, today: NaiveDate) -> Vec<(S
         for one in &profile.rivals {
             add(0, format!("Paths from {name} to {} disagree", one.target), rivals(table, one, catalog));
         }
-        let traps = findings::lines(table, profiles, catalog)
-            .into_iter()
-            .filter(|line| line.worth >= Worth::Surprise);
-        let traps = traps
-            .filter(|line| !line.text.starts_with("! paths to"))
-            .map(|line| format!("-{}.", &line.text[1..]));
+        let traps = findings::of_rows(table, profile, profiles, catalog).into_iter();
+        let traps =
+            traps.filter(|(worth, _)| *worth >= Worth::Surprise).map(|(_, text)| format!("- {text}."));
         add(1, format!("Traps in {name}"), traps.collect());
         add(2, format!("Undeclared keys of {name}"), keys(table, profile, catalog));
         add(3, format!("Dates in {name}"), dates(table, profile, today));
@@ -72,7 +69,7 @@ fn rivals(table: &TableDef, rivals: &Rivals, catalog: &Catalog) -> Vec<String> {
 fn keys(table: &TableDef, profile: &TableProfile, catalog: &Catalog) -> Vec<String> {
     let undeclared =
         profile.links.iter().filter(|link| link.source != LinkSource::Declared && link.checked > 0);
-    let line = |link: &crate::domain::profile::Link| {
+    let line = |link: &Link| {
         let (found, checked) = (number::count(link.checked - link.orphans), number::count(link.checked));
         Some(format!(
             "- {} -> {}: {found} of {checked} rows match.",
@@ -110,7 +107,7 @@ fn unused(table: &TableDef, profile: &TableProfile, catalog: &Catalog, profiles:
                 .map(move |link| (child, link))
         },
     );
-    let line = |(child, link): (&TableDef, &crate::domain::profile::Link)| {
+    let line = |(child, link): (&TableDef, &Link)| {
         let used = (link.parents_used.filter(|used| *used < 0.5)? * profile.rows as f64).round() as u64;
         let column = typed_list(child, &link.key.columns);
         Some(format!(

@@ -10,7 +10,7 @@ use crate::domain::profile::{Profiles, TableProfile};
 use crate::domain::{Catalog, TableDef};
 use crate::knowledge::corpus::Corpus;
 use crate::knowledge::study::Labels;
-use crate::knowledge::{scope, text};
+use crate::knowledge::text;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -71,7 +71,7 @@ impl State {
         };
         let definitions: HashMap<String, String> = catalog.tables().iter().map(definition).collect();
         let holds = |table: &String, record: &Record| {
-            definitions.get(table) == Some(&record.definition) && scope::is_intact(&record.profile, catalog)
+            definitions.get(table) == Some(&record.definition) && is_intact(&record.profile, catalog)
         };
         let (kept, dropped): (HashMap<_, _>, HashMap<_, _>) =
             self.snapshot.records.clone().into_iter().partition(|(table, record)| holds(table, record));
@@ -84,4 +84,16 @@ impl State {
         }
         dropped.into_keys().collect()
     }
+}
+
+/// Whether every other table that a profile speaks of is still there.
+fn is_intact(profile: &TableProfile, catalog: &Catalog) -> bool {
+    let paths = profile.rivals.iter().flat_map(|rivals| &rivals.paths).flat_map(|path| &path.keys);
+    let learnt = profile.links.iter().filter(|link| link.checked > 0).map(|link| &link.key);
+    let mut keys = learnt.chain(profile.ratios.iter().flat_map(|ratio| &ratio.path)).chain(paths);
+    let has =
+        |table: &str, column: &str| catalog.table(table).is_some_and(|table| table.column(column).is_some());
+    keys.all(|key| key.references.iter().all(|column| has(&key.table, column)))
+        && profile.ratios.iter().all(|ratio| has(&ratio.parent, &ratio.parent_column))
+        && profile.twins.iter().all(|twin| catalog.table(&twin.table).is_some())
 }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, timeout};
 
-use crate::knowledge::text;
-use crate::model::{Embedder, Purpose};
+use crate::knowledge::{Settings, text};
+use crate::model::{Embedder, Purpose, SetupError};
 use crate::store::Store;
 
 /// Stored after each batch, so that a short-lived command leaves less for the next.
@@ -25,6 +25,23 @@ pub struct Meaning {
 pub struct Documents {
     texts: Vec<String>,
     vectors: OnceCell<Vec<Vec<f32>>>,
+}
+
+/// The model may be named as the chat model is, with `openai:` or `voyage:` before it.
+pub fn embedder(
+    settings: &Settings,
+    variable: &dyn Fn(&str) -> Option<String>,
+) -> Result<Option<Embedder>, SetupError> {
+    let Some(named) = &settings.embedding_model else { return Ok(None) };
+    let model = named.strip_prefix("openai:").or(named.strip_prefix("voyage:")).unwrap_or(named);
+    let (own_url, own_key) = match named.starts_with("voyage") {
+        true => ("https://api.voyageai.com/v1", "VOYAGE_API_KEY"),
+        false => ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    };
+    // A provider's key goes to that provider only.
+    let url = settings.embedding_url.as_deref();
+    let key = variable("TALLY_EMBEDDING_KEY").or_else(|| variable(own_key).filter(|_| url.is_none()));
+    Embedder::new(url.unwrap_or(own_url), model, key.map(Into::into)).map(Some)
 }
 
 impl Documents {

@@ -4,6 +4,7 @@ mod asked;
 pub(super) mod meaning;
 pub(super) mod outlook;
 mod search;
+mod synonyms;
 mod tables;
 mod values;
 
@@ -25,6 +26,7 @@ use super::profiler::Snapshot;
 use super::{Knowledge, Scope, text};
 use crate::domain::profile::Profiles;
 use crate::domain::{Catalog, Progress, Query, TableDef};
+use crate::render::text_table::one_line;
 
 const MOST_TERMS: usize = 6;
 const MOST_EXAMPLES: usize = 4;
@@ -68,6 +70,13 @@ impl Knowledge {
         kept.retain(|one| Arc::ptr_eq(&one.corpus, corpus) && one.scope.0 == key.0);
         if let Some(one) = kept.iter().find(|one| one.scope == key) {
             return one.outlook.clone();
+        }
+        let unknown = corpus.unknown_names(scope.whole.catalog());
+        if kept.is_empty() && !unknown.is_empty() {
+            tracing::warn!(
+                "tables.yaml names what the database lacks: {}",
+                unknown.iter().take(10).join(", ")
+            );
         }
         let outlook = Arc::new(Outlook::new(scope, corpus, &self.settings));
         kept.insert(0, KeptOutlook { scope: key, corpus: corpus.clone(), outlook: outlook.clone() });
@@ -254,8 +263,7 @@ fn value_lines(values: &[(StoredValue, Fit)], catalog: &Catalog) -> String {
     let columns = values.iter().map(|(value, _)| (&value.table, &value.column)).unique();
     let line = |(table, column): (&String, &String)| {
         let own = values.iter().filter(|(value, _)| value.table == *table && value.column == *column);
-        let literals =
-            own.map(|(value, _)| catalog.dialect.literal(&crate::render::text_table::one_line(&value.value)));
+        let literals = own.map(|(value, _)| catalog.dialect.literal(&one_line(&value.value)));
         Some(format!("{table}.{}: {}\n", typed(catalog.table(table)?, column), { literals }.join(", ")))
     };
     columns.filter_map(line).collect()

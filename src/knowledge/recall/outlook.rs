@@ -10,9 +10,9 @@ use super::search::Index;
 use super::tables::TableSearch;
 use crate::domain::profile::Profiles;
 use crate::domain::{Catalog, TableDef};
-use crate::knowledge::corpus::Corpus;
+use crate::knowledge::corpus::{Corpus, note_sections};
 use crate::knowledge::definitions::{self, section};
-use crate::knowledge::scope::{Scope, note_sections};
+use crate::knowledge::scope::Scope;
 use crate::knowledge::{Settings, digest, text};
 
 const MOST_TABLES_WHOLE: usize = 80;
@@ -20,7 +20,7 @@ const NOTES_BYTES: usize = 16_000;
 const NAMES_BYTES: usize = 4_000;
 /// Past this many tables, the digest's budget grows in proportion.
 const TABLES_A_DIGEST: usize = 30;
-pub const DIGEST_HEADING: &str = "What the data holds";
+const DIGEST_HEADING: &str = "What the data holds";
 
 pub struct Outlook {
     pub catalog: Arc<Catalog>,

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::search::{Index, Terms, normalise, rarity};
 use crate::domain::{Catalog, TableDef};
 use crate::knowledge::corpus::Corpus;
+use crate::knowledge::study::names::identified;
 
 const NAME: f32 = 1.5;
 const DESCRIPTION: f32 = 0.6;
@@ -125,9 +126,7 @@ impl TableSearch {
 fn named_parents<'a>(table: &'a TableDef, catalog: &'a Catalog) -> impl Iterator<Item = &'a TableDef> {
     let prefix = table.name.find("__").map_or("", |end| &table.name[..end + 2]);
     table.columns.iter().filter(|_| table.foreign_keys.is_empty()).filter_map(move |column| {
-        let stem = crate::knowledge::study::names::identified(&column.name)
-            .filter(|stem| !stem.is_empty())?
-            .join("_");
+        let stem = identified(&column.name).filter(|stem| !stem.is_empty())?.join("_");
         let names = ["", "s", "es"].map(|ending| format!("{prefix}{stem}{ending}"));
         names.iter().find_map(|name| catalog.named(name).find(|parent| parent.schema == table.schema))
     })

@@ -121,26 +121,25 @@ impl ValueIndex {
             let phrase = words[span.clone()].concat();
             let is_code =
                 span.len() == 1 && phrase.len() > 1 && typed[span.start] == phrase.to_ascii_uppercase();
-            let is_filler = words[span.clone()].iter().all(|word| is_filler(word));
-            let is_within = |fits: &dyn Fn(Fit) -> bool| {
-                found
-                    .iter()
-                    .any(|(fit, other, _)| fits(*fit) && other.start <= span.start && span.end <= other.end)
+            let is_all_filler = words[span.clone()].iter().all(|word| is_filler(word));
+            let is_within_a_match = || {
+                let mut whole = found.iter().filter(|(fit, ..)| *fit != Fit::Part);
+                whole.any(|(_, other, _)| other.start <= span.start && span.end <= other.end)
             };
             if phrase.bytes().all(|byte| byte.is_ascii_digit())
-                || !is_code && (phrase.len() < 2 || is_filler && span.len() < 2)
+                || !is_code && (phrase.len() < 2 || is_all_filler && span.len() < 2)
             {
                 continue;
             }
             let start = self.items.partition_point(|item| self.folded(item) < phrase.as_str());
             let exact = self.items[start..].iter().take_while(|item| self.folded(item) == phrase);
             let mut fitting: Vec<(Fit, &Item)> = exact.take(NEARBY).map(|item| (Fit::Exact, item)).collect();
-            let is_edge = |place: usize| !crate::knowledge::text::is_filler(&words[place]);
+            let is_edge = |place: usize| !is_filler(&words[place]);
             let may_be_near = phrase.len() >= 4
                 && is_telling[span.clone()].contains(&true)
                 && (is_edge(span.start) || words[span.start] == "the")
                 && is_edge(span.end - 1)
-                && !is_within(&|fit| fit != Fit::Part);
+                && !is_within_a_match();
             if fitting.is_empty() && may_be_near {
                 fitting = self.near(&phrase, start);
             }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::cells::Cells;
+use super::factors::reaches;
 use super::families::Families;
 use crate::domain::profile::Adjustment;
 
@@ -11,10 +12,6 @@ const MOST_FAMILIES: usize = 1_500;
 
 /// A parent's rows among the pairs, and the figure that their sum should reach.
 pub type Goal<'a> = (&'a [(usize, usize)], f64);
-
-pub fn reaches(sum: f64, figure: f64) -> bool {
-    (sum / figure - 1.0).abs() < 5e-4
-}
 
 /// The adjustment that mends most of the sums that miss, and the share that then reach their figure.
 pub fn find(

@@ -118,7 +118,6 @@ pub async fn find(study: &Study<'_>, child: &Subject<'_>, guesser: &Guesser<'_, 
     }
     for cells in child.ordinary() {
         let is_known = links.iter().any(|link| link.key.columns.contains(&cells.name));
-
         if !is_known && cells.is_whole_numbers() && cells.real().next().is_some() && !cells.is_time() {
             links.extend(learn(study, child, cells, guesser).await);
         }

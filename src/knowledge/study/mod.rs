@@ -5,6 +5,7 @@ mod cells;
 mod columns;
 mod conditions;
 mod copies;
+mod factors;
 mod families;
 mod groups;
 mod guesses;
@@ -21,6 +22,7 @@ mod splits;
 mod stand_ins;
 mod subject;
 mod twins;
+mod unique_keys;
 mod units;
 
 use std::collections::BTreeMap;
@@ -130,7 +132,7 @@ impl<'a> Study<'a> {
         let profile = TableProfile {
             splits: splits::find(subject),
             dependences: conditions::dependences(subject),
-            unique_keys: repeats::unique_keys(subject),
+            unique_keys: unique_keys::find(subject),
             ..subject.profile.clone()
         };
         let labels = subject

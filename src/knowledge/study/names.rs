@@ -3,9 +3,9 @@
 use crate::domain::name_words;
 use crate::knowledge::text::{among, singular};
 
-pub const TIME: &str = "at on ts time timestamp date dt day epoch unix utc created updated modified login \
+const TIME: &str = "at on ts time timestamp date dt day epoch unix utc created updated modified login \
     seen since until start end when expires expiry from month period yyyymm";
-pub const IDENTIFIER: &str = "id key code cd no nr num number ref reference uuid guid fk sku";
+const IDENTIFIER: &str = "id key code cd no nr num number ref reference uuid guid fk sku";
 pub const MONEY: &str = "amount amt total subtotal price cost fee fees revenue value paid charge balance \
     gross net spend spent cents tax salary fare rate";
 pub const TOTAL: &str = "total amount amt sum count cnt num n nb lifetime ltv balance spent spend ytd";

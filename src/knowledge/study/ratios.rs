@@ -6,30 +6,26 @@ use chrono::NaiveDate;
 use futures::future::join_all;
 use itertools::Itertools;
 
-use super::adjustments::{self, Goal, reaches};
-use super::cells::{Cells, median};
+use super::adjustments::{self, Goal};
+use super::cells::Cells;
+use super::factors::{Compared, LEAST_MATCHES, exact_factor, factors};
 use super::families::Families;
 use super::{Study, Subject, conditions, names, paths};
 use crate::domain::profile::{Ratio, Split, SplitKind};
 use crate::domain::{ForeignKey, name_words};
 use crate::knowledge::text::singular;
 
-const FACTORS: [f64; 9] = [1.0, 100.0, 0.01, 1e3, 1e-3, 1e6, 1e-6, 60.0, 1.0 / 60.0];
-const LEAST_MATCHES: usize = 10;
 /// These can be a round multiple of an amount without being that amount in another unit.
 const EARNED: &str = "points pts commission cashback interest";
-
-/// A child's figure beside its parent's, and the rows of the two.
-struct Compared {
-    mine: f64,
-    theirs: f64,
-    rows: (usize, usize),
-}
 
 pub async fn find(study: &Study<'_>, child: &Subject<'_>, splits: &[Split]) -> Vec<Ratio> {
     let routes = paths::routes(study, child, 2).into_iter();
     let families = join_all(routes.map(|path| families(study, child, path))).await;
     let mut ratios: Vec<Ratio> = families.iter().flatten().flat_map(Families::compare).collect();
+    let is_earned = |name: &String| names::has(name, EARNED);
+    ratios.retain(|ratio| {
+        ratio.factor.abs() == 1.0 || ratio.measure.iter().any(is_earned) == is_earned(&ratio.parent_column)
+    });
     for ratio in ratios
         .iter_mut()
         .filter(|ratio| ratio.factor.abs() != 1.0 && ratio.matching * 10 < ratio.compared * 9)
@@ -71,14 +67,6 @@ fn may_total(column: &str, child: &Subject<'_>) -> bool {
         || child.def.column(column).is_none() && name_words(column).iter().any(counts)
 }
 
-fn exact_factor(mine: f64, theirs: f64) -> Option<f64> {
-    let factor = FACTORS.iter().find(|factor| reaches(mine.abs(), *factor * theirs.abs()))?;
-    // Cents are whole, so a hundredth of a figure with a fraction is a fee of 1%.
-    let larger = mine.abs().max(theirs.abs());
-    let is_fee = [100.0, 0.01].contains(factor) && (larger - larger.round()).abs() > 1e-4;
-    (!is_fee).then(|| factor.copysign(mine / theirs))
-}
-
 impl Families<'_> {
     fn compare(&self) -> Vec<Ratio> {
         let mine: Vec<&Cells> =
@@ -95,9 +83,7 @@ impl Families<'_> {
             if self.is_complete && is_total {
                 found.extend(self.summed(None, None, theirs));
             }
-            let is_comparable =
-                |cells: &&&Cells| names::has(&cells.name, EARNED) == names::has(&theirs.name, EARNED);
-            for measure in mine.iter().filter(is_comparable) {
+            for measure in &mine {
                 let others = quantities.iter().filter(|quantity| quantity.name != measure.name);
                 for quantity in [None].into_iter().chain(others.copied().map(Some)) {
                     if self.is_complete && (is_total || self.path.len() == 1) {
@@ -245,56 +231,4 @@ impl Families<'_> {
             ..ratio.clone()
         })
     }
-}
-
-/// The factors that hold for enough of the pairs. There are two where units are mixed.
-fn factors(ratio: Ratio, figures: &[Compared], is_named_count: bool) -> Vec<Ratio> {
-    let compared = figures.len();
-    let with = |factor: f64, matching: usize| Ratio {
-        factor,
-        matching: matching as u64,
-        compared: compared as u64,
-        ..ratio.clone()
-    };
-    let exact = figures
-        .iter()
-        .filter_map(|one| Some((exact_factor(one.mine, one.theirs)?.to_bits(), one.theirs.to_bits())));
-    let groups = exact.into_group_map();
-    let explained: usize = groups.values().map(Vec::len).sum();
-    let is_money = ratio.measure.as_ref().is_some_and(|name| names::has(name, names::MONEY));
-    let is_convincing = |factor: f64, matched: &[u64]| {
-        // A tenth of something in cents is no thousandth: rare factors need more support.
-        let is_usual = [1.0, 100.0, 0.01].contains(&factor.abs());
-        // Small whole numbers agree by chance, so the figures must be varied or nearly all agree.
-        let variety = matched.iter().unique().take(15).count();
-        matched.len() >= LEAST_MATCHES
-            && (variety >= 3
-                && (matched.len() * 10 >= compared * 8
-                    || is_money && !ratio.summed && factor == 100.0 && matched.len() * 3 >= compared
-                    || is_named_count && factor == 1.0 && matched.len() * 8 >= compared)
-                || variety >= 15
-                    && (is_usual && matched.len() * 6 >= compared || explained * 10 >= compared * 7))
-    };
-    let convincing = groups
-        .iter()
-        .filter(|(factor, matched)| is_convincing(f64::from_bits(**factor), matched))
-        .sorted_by_key(|(factor, _)| **factor);
-    let found: Vec<Ratio> =
-        convincing.map(|(factor, matched)| with(f64::from_bits(*factor), matched.len())).collect();
-    let is_same_amount = is_money
-        && names::has(&ratio.parent_column, names::MONEY)
-        && (!ratio.summed || ratio.path.len() == 1 && names::has(&ratio.parent_column, names::TOTAL));
-    if !found.is_empty() || !is_same_amount || compared < 3 * LEAST_MATCHES {
-        return found;
-    }
-    // Tax, shipping and discounts blur a factor of 100 without hiding it.
-    let mut quotients: Vec<f64> = figures.iter().map(|one| one.mine / one.theirs).collect();
-    let middle = median(&mut quotients);
-    let near =
-        |factor: f64| quotients.iter().filter(|quotient| (0.7..1.4).contains(&(*quotient / factor))).count();
-    let factors = [100.0_f64, 0.01].into_iter().map(|factor| factor.copysign(middle));
-    factors
-        .filter(|factor| near(*factor) * 10 >= compared * 8)
-        .map(|factor| with(factor, near(factor)))
-        .collect()
 }

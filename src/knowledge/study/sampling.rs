@@ -75,7 +75,7 @@ impl Matches {
 }
 
 /// Secrets known by their names are not even read.
-pub fn readable(table: &TableDef) -> impl Iterator<Item = &ColumnDef> {
+fn readable(table: &TableDef) -> impl Iterator<Item = &ColumnDef> {
     table.columns.iter().filter(|column| {
         column.kind != ColumnType::Bytes
             && Sensitivity::of_name(&table.name, &column.name, column.kind) != Sensitivity::Secret

@@ -84,7 +84,7 @@ impl Sharing<'_> {
     fn order(&self) -> Option<(&Cells, bool)> {
         let ordering = || self.differing.iter().copied().filter(|other| self.orders(other));
         let is_history = is_history(self.subject);
-        if let Some(order) = ordering().find(|other| names::has(&other.name, names::VERSION)) {
+        if let Some(order) = ordering().find(|other| self.is_version(other)) {
             // One customer can hold several policies, each effective from its own day.
             let is_sure = !self.is_reference() && !self.has_parts()
                 || !names::has(&order.name, "valid effective eff")
@@ -109,6 +109,14 @@ impl Sharing<'_> {
         !names::has(&cells.name, "to until end due")
             && cells.mostly(|entry| entry.time.is_some() || entry.number.is_some())
             && self.share_of_groups(|group| group.iter().map(|row| cells.codes[*row]).all_unique()) >= 0.8
+    }
+
+    /// A number must count from the first row, as `app_version`, or `rev` for revenue, does not.
+    fn is_version(&self, cells: &Cells) -> bool {
+        let has_first =
+            |group: &[usize]| group.iter().any(|row| cells.at(*row).number.is_some_and(|n| n <= 1.0));
+        names::has(&cells.name, names::VERSION)
+            && (cells.is_time() || self.names_one_row() || self.share_of_groups(has_first) >= 0.5)
     }
 
     fn share_of_groups(&self, test: impl Fn(&[usize]) -> bool) -> f64 {

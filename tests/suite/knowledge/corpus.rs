@@ -34,7 +34,6 @@ async fn an_edit_is_noticed_and_a_mistake_keeps_the_last_good_version() {
     assert_eq!((sql("Sales").await, sql("Draft").await), (Some("SELECT 22".into()), None));
     bench.write("examples.yml", "\n- {id: a, question: Sales}");
     assert_eq!(sql("Sales").await.unwrap(), "SELECT 22");
-    assert!(knowledge.corpus_mistake().await.unwrap().to_string().contains("examples.yml, line 2"));
 }
 
 #[tokio::test]

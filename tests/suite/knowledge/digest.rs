@@ -55,6 +55,7 @@ async fn units_orders_and_histories_that_depend_on_something_are_named() {
         ("card_txns", "! mixed units ~ 100 × folios.billed where psp in ('adyo')"),
         ("folio_items", "100% of cases, leaving out deleted 1: amt is in hundredths"),
         ("guests", "! nights_stayed is stale ~ bookings"),
+        ("guests", "! points is stale ~ point_moves"),
         ("guests", "merged_into: -> guests.id"),
         ("guests", "email (ignoring case ~ not unique"),
         ("laundry", "! the size of weight depends on hotel_id, as metric"),

@@ -87,19 +87,29 @@ async fn a_large_corpus_brings_its_best_entries_after_the_prefix() {
 }
 
 #[tokio::test]
+async fn an_everyday_synonym_finds_a_table_and_a_misnamed_note_is_reported() {
+    let database = sqlite(&large_schema()).await;
+    let tally = tally(&database);
+    std::fs::write(tally.home().join("tables.yaml"), "- name: pupills").unwrap();
+    let run = tally.run(&["context", "How many students?", "--corpus", "."]).await;
+    assert!(run.stdout.starts_with("Tables    pupils"), "{}", run.stdout);
+    assert!(run.stderr.contains("the database lacks: pupills"), "{}", run.stderr);
+}
+
+#[tokio::test]
 async fn embeddings_find_a_synonym_are_made_once_and_may_fail() {
     let (database, model) = (sqlite(&large_schema()).await, FakeModel::start().await);
     let embedded = std::sync::Arc::new(std::sync::Mutex::new(0));
     let counter = embedded.clone();
     model.embeddings(move |text: &str| {
         *counter.lock().unwrap() += 1;
-        if text.contains("pupils") || text.contains("students") { vec![1.0, 0.0] } else { vec![0.0, 1.0] }
+        if text.contains("pupils") || text.contains("learners") { vec![1.0, 0.0] } else { vec![0.0, 1.0] }
     });
-    let mut tally = tally(&database).env("TALLY_EMBEDDING_MODEL", "small");
+    let mut tally = tally(&database).env("TALLY_EMBEDDING_MODEL", "openai:small");
     tally.set("TALLY_EMBEDDING_URL", format!("{}/v1", model.url()));
-    assert_eq!(tally.json(&["context", "How many students?"]).await.1["tables"][0], "pupils");
+    assert_eq!(tally.json(&["context", "How many learners?"]).await.1["tables"][0], "pupils");
     database.execute("ALTER TABLE courses ADD COLUMN room TEXT").await;
-    tally.json(&["context", "How many students?"]).await;
+    tally.json(&["context", "How many learners?"]).await;
     assert_eq!(*embedded.lock().unwrap(), 303 + 1 + 2);
 
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

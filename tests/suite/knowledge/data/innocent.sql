@@ -23,6 +23,8 @@ CREATE TABLE picks (id INTEGER PRIMARY KEY, wave_no TEXT, sku TEXT, qty INT, upd
 INSERT INTO picks SELECT i, 'O' || trio, 'SKU-' || (a % 80), 1 + b % 5, datetime(day, c || ' seconds') FROM n;
 CREATE TABLE covers (id INTEGER PRIMARY KEY, client_id INT, premium INT, effective_date TEXT);
 INSERT INTO covers SELECT i, 1 + a % 300, 100 + b % 900, day FROM n;
+CREATE TABLE sessions (id INTEGER PRIMARY KEY, client_id INT, app_version INT, pages INT);
+INSERT INTO sessions SELECT i, 1 + a % 300, 100 + b % 400, 1 + c % 9 FROM n;
 CREATE TABLE refills (id INTEGER PRIMARY KEY, rx_no TEXT, client_id INT, written_on TEXT, filled_on TEXT);
 INSERT INTO refills SELECT i, 'RX' || trio, 1 + trio * 7 % 300, day, date(day, (i % 3 * 28) || ' days') FROM n;
 CREATE TABLE seats (id INTEGER PRIMARY KEY, booking_ref TEXT, ticket_no TEXT, fare INT, flies_on TEXT);
