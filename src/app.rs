@@ -21,7 +21,7 @@ const SAMPLE_NOTE: &str =
 pub async fn service(config: &Config) -> Result<Arc<Service>> {
     let settings = &config.settings;
     let variable = |name: &str| config.variable(name);
-    let limits = settings.limits.for_turns()?;
+    let limits = settings.checked_limits()?;
     let model = model::connect(&settings.model, &variable).map_err(misuse)?;
     let databases = config.databases()?;
     let store = store(config).await?;

@@ -11,7 +11,7 @@ pub mod chat;
 pub mod cli;
 pub mod config;
 pub mod database;
-pub mod doctor;
+mod doctor;
 pub mod domain;
 pub mod eval;
 pub mod frontend;

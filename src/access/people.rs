@@ -16,8 +16,8 @@ pub struct People {
 }
 
 impl People {
-    pub const UNKNOWN: &str =
-        "I couldn't check who may see this, so I can't answer just now. Please try again.";
+    pub const UNKNOWN: &str = "I couldn't check who may see this, so I can't answer just now. Please try again. \
+        If it keeps happening, Tally's log says why.";
 
     /// The error says why not, to the asker.
     pub fn admit(&self, asker: &Asker) -> Result<(), &'static str> {
@@ -40,8 +40,8 @@ impl People {
         }
         match (&asker.channel, asker.channel_standing) {
             (None, _) | (_, Standing::Member) => Ok(()),
-            (_, Standing::Unknown) => Err(Self::UNKNOWN),
             (Some(channel), _) if lists(&self.shared_channels, channel) => Ok(()),
+            (_, Standing::Unknown) => Err(Self::UNKNOWN),
             _ => Err("This channel is shared outside the organisation, so I don't post data here. \
                       Ask me in a direct message, or have it allowed in access.shared_channels."),
         }

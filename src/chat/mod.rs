@@ -71,27 +71,3 @@ impl Default for Settings {
         }
     }
 }
-
-impl Settings {
-    /// Names a setting with which nothing could be answered.
-    pub fn check(&self) -> Result<(), String> {
-        const LARGEST: f64 = 1e9;
-        let values = [
-            ("turns_at_once", self.turns_at_once as f64, 1.0),
-            ("turns_at_once_per_person", self.turns_at_once_per_person as f64, 1.0),
-            ("queue", self.queue as f64, 1.0),
-            ("queue_per_person", self.queue_per_person as f64, 1.0),
-            ("lease_seconds", self.lease_seconds, 1.0),
-            ("drain_seconds", self.drain_seconds, 0.0),
-            ("remember_seconds", self.remember_seconds, 3600.0),
-            ("schedules", self.schedules as f64, 0.0),
-            ("schedules_per_person", self.schedules_per_person as f64, 0.0),
-        ];
-        match values.into_iter().find(|(_, value, least)| !(*least..=LARGEST).contains(value)) {
-            Some((name, value, least)) => {
-                Err(format!("chat.{name} is {value}, and must be from {least} to {LARGEST}"))
-            }
-            None => Ok(()),
-        }
-    }
-}

@@ -7,6 +7,7 @@ use crate::domain::Ask;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// In plain words. `help` shows what can be asked
     #[arg(required = true)]
     question: Vec<String>,
     /// The same name continues a conversation
@@ -15,5 +16,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
-    super::answer(Ask::Question(args.question.join(" ")), args.conversation, config).await
+    let question = args.question.join(" ");
+    let ask = if question.eq_ignore_ascii_case("help") { Ask::Help } else { Ask::Question(question) };
+    super::answer(ask, args.conversation, config).await
 }

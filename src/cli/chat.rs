@@ -3,8 +3,7 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use tokio::io::{AsyncBufReadExt, BufReader};
-
+use super::input::Lines;
 use super::until_interrupted;
 use crate::app;
 use crate::config::{Config, Misuse};
@@ -29,14 +28,13 @@ pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
             "Ask a question. Also: help, /report TOPIC, /new to start afresh, /quit. Ctrl-C stops an answer."
         );
     }
-    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    let mut lines = Lines::of_stdin();
     loop {
         if interactive {
             eprint!("\n> ");
         }
-        let Some(line) = until_interrupted(lines.next_line()).await.transpose()?.flatten() else { break };
-        let line = line.trim_start_matches('\u{feff}').trim();
-        let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let Some(line) = until_interrupted(lines.read()).await.transpose()?.flatten() else { break };
+        let (word, rest) = line.split_once(' ').unwrap_or((&line, ""));
         let ask = match (word.to_lowercase().as_str(), rest) {
             ("", _) => continue,
             ("/quit" | "/exit" | "quit" | "exit", "") => break,
@@ -46,7 +44,7 @@ pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
             }
             ("/help" | "help", "") => Ask::Help,
             ("/report", topic) => Ask::Report(topic.to_owned()),
-            _ => Ask::Question(line.to_owned()),
+            _ => Ask::Question(line.clone()),
         };
         let question = Question::new(conversation.clone(), Asker::default(), ask);
         if until_interrupted(terminal.show(&service, question)).await.transpose()?.is_none() {

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, BufReader};
 
+use super::input::Lines;
 use crate::app;
 use crate::config::{Config, Misuse};
 use crate::domain::{Asker, Progress};
@@ -35,11 +35,10 @@ pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
     if question != "-" {
         return show(&service, &question, &args, &config).await.map(|()| ExitCode::SUCCESS);
     }
-    let mut lines = BufReader::new(tokio::io::stdin()).lines();
-    while let Some(line) = lines.next_line().await? {
-        let question = line.trim_start_matches('\u{feff}').trim();
+    let mut lines = Lines::of_stdin();
+    while let Some(question) = lines.read().await? {
         if !question.is_empty() {
-            show(&service, question, &args, &config).await?;
+            show(&service, &question, &args, &config).await?;
         }
     }
     Ok(ExitCode::SUCCESS)

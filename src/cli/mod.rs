@@ -7,6 +7,7 @@ mod completions;
 mod context;
 mod doctor;
 mod eval;
+mod input;
 mod learn;
 mod report;
 mod serve;
@@ -30,7 +31,7 @@ const MISUSE: u8 = 2;
 const REFUSED: u8 = 3;
 const INTERRUPTED: u8 = 130;
 
-/// Answers questions about a SQL database in Slack, Discord and the terminal.
+/// Answers questions about a SQL database in Slack, Discord, HTTP and the terminal.
 #[derive(Parser)]
 #[command(
     name = "tally",

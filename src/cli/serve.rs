@@ -22,7 +22,6 @@ const TIDY_EVERY: Duration = Duration::from_secs(3600);
 pub struct Args {}
 
 pub async fn run(_: Args, config: Config) -> anyhow::Result<ExitCode> {
-    config.settings.chat.check().map_err(Misuse)?;
     let mut platforms: Vec<Arc<dyn ChatPlatform>> = Vec::new();
     if let Some(slack) = Slack::from_config(&config)? {
         platforms.push(Arc::new(slack));

@@ -105,9 +105,7 @@ impl Config {
 
     fn named(&self, name: &str, table: &DatabaseSettings) -> Result<NamedDatabase, Misuse> {
         let mistake = |what: &str| Misuse(format!("databases.{name}: {what}"));
-        if !name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter)) {
-            return Err(mistake("a name is one word of letters, digits, - and _"));
-        }
+        super::check_name("databases", name)?;
         let url = match (&table.url, &table.url_variable) {
             (Some(url), None) => url.clone(),
             (None, Some(variable)) => {

@@ -45,22 +45,3 @@ impl Default for Settings {
         }
     }
 }
-
-impl Settings {
-    pub fn check(&self) -> Result<(), String> {
-        const LARGEST: f64 = 1e8;
-        let values = [
-            ("requests_per_minute", f64::from(self.requests_per_minute), 1.0),
-            ("turns_at_once", self.turns_at_once as f64, 1.0),
-            ("queue", self.queue as f64, 0.0),
-            ("keep_alive_seconds", self.keep_alive_seconds, 0.1),
-            ("drain_seconds", self.drain_seconds, 0.0),
-        ];
-        match values.into_iter().find(|(_, value, least)| !(*least..=LARGEST).contains(value)) {
-            Some((name, value, least)) => {
-                Err(format!("http.{name} is {value}, and must be from {least} to {LARGEST}"))
-            }
-            None => Ok(()),
-        }
-    }
-}

@@ -1,7 +1,10 @@
 //! Settings, read once: flags first, then the environment and `.env`, then `tally.toml`.
 
 mod databases;
+mod dot_env;
 pub mod http;
+mod paths;
+mod ranges;
 mod settings;
 
 use std::collections::HashMap;
@@ -13,7 +16,8 @@ use chrono_tz::Tz;
 use secrecy::SecretString;
 
 pub use databases::{DatabaseSettings, NamedDatabase};
-pub use settings::{LimitSettings, Settings};
+pub use paths::sqlite_path;
+pub use settings::Settings;
 
 use crate::domain::Clock;
 use crate::store;
@@ -62,7 +66,7 @@ impl Config {
     pub fn load(flags: Flags) -> Result<Self, Misuse> {
         let environment = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        Self::from_variables(flags, read_dot_env()?.into_iter().chain(environment))
+        Self::from_variables(flags, with_dot_env(environment.collect())?.into_iter())
     }
 
     /// Of two variables with one name, the later wins. An empty one counts as not set.
@@ -75,22 +79,24 @@ impl Config {
             .filter(|(_, value)| !value.is_empty())
             .collect();
         let variable = |name: &str| variables.get(name).cloned();
+        let here = Path::new("");
         let settings = read_settings(flags.config.as_deref())?;
         let (state, state_url) = match variable("TALLY_STATE").or(settings.state.clone()) {
             Some(url) if store::is_postgres_url(&url) => (data_folder()?, Some(url.into())),
             Some(url) if url.contains("://") => {
                 return Err(Misuse("TALLY_STATE must be a folder or a postgres:// URL".into()));
             }
-            Some(folder) => (folder.into(), None),
+            Some(folder) => (paths::resolve(here, folder), None),
             None => (data_folder()?, None),
         };
+        let corpus = flags.corpus.or(variable("TALLY_CORPUS").map(|folder| paths::resolve(here, folder)));
         Ok(Self {
             database_url: flags
                 .db
                 .or(variable("TALLY_DATABASE_URL"))
                 .or(settings.database.clone())
-                .map(Into::into),
-            corpus: flags.corpus.or(variable("TALLY_CORPUS").map(Into::into)).or(settings.corpus.clone()),
+                .map(|url| paths::resolve_url(here, &url).into()),
+            corpus: corpus.or(settings.corpus.clone()),
             state,
             state_url,
             out: flags.out.or(settings.out.clone()),
@@ -116,8 +122,13 @@ fn data_folder() -> Result<PathBuf, Misuse> {
     folder.ok_or_else(|| Misuse("this account has no data folder: set TALLY_STATE to one".into()))
 }
 
-pub fn sqlite_path(url: &str) -> Option<&str> {
-    url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:"))
+/// For the name of a `[table.NAME]`.
+pub fn check_name(table: &str, name: &str) -> Result<(), Misuse> {
+    let is_word =
+        !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+    is_word
+        .then_some(())
+        .ok_or_else(|| Misuse(format!("{table}.{name}: a name is one word of letters, digits, - and _")))
 }
 
 fn clock(zone: Option<String>, fixed: Option<String>) -> Result<Clock, Misuse> {
@@ -148,15 +159,11 @@ fn read_text(path: &Path) -> Result<Option<String>, Misuse> {
 }
 
 /// Mistakes are named by line and never quoted, as the line may hold a secret.
-fn read_dot_env() -> Result<Vec<(String, String)>, Misuse> {
-    let text = read_text(Path::new(".env"))?.unwrap_or_default();
-    dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
-        let line = match &error {
-            dotenvy::Error::LineParse(part, _) => text.find(part.trim()).map(|start| line_at(&text, start)),
-            _ => None,
-        };
-        let place = line.map_or(".env".into(), |line| format!(".env, line {line}"));
-        Misuse(format!("{place}: expected NAME=value, with quotes around a value that holds spaces"))
+fn with_dot_env(environment: HashMap<String, String>) -> Result<HashMap<String, String>, Misuse> {
+    let Some(text) = read_text(Path::new(".env"))? else { return Ok(environment) };
+    dot_env::merge(&text, environment).map_err(|offset| {
+        let line = line_at(&text, offset);
+        Misuse(format!(".env, line {line}: expected NAME=value, with any quotes around the whole value"))
     })
 }
 

@@ -16,7 +16,10 @@ const AT_ONCE: usize = 4;
 pub async fn examine(name: &str, source: &Source, reader: &Reader) -> Vec<Check> {
     let examples = source.agent.knowledge.examples().await;
     if examples.is_empty() {
-        return vec![Check::skipped(name, "There are no examples. `tally learn` drafts some.")];
+        return vec![Check::skipped(
+            name,
+            "There are no examples. `tally learn --corpus FOLDER` drafts some.",
+        )];
     }
     let trials = futures::stream::iter(&examples).map(|(id, query)| fault(name, source, reader, id, query));
     let faults: Vec<Check> = trials.buffered(AT_ONCE).filter_map(std::future::ready).collect().await;

@@ -38,18 +38,14 @@ pub async fn examine(config: &Config) -> SetUp {
     }
 
     let bad_urls: Vec<Check> = databases.iter().filter_map(|database| bad_url(config, database)).collect();
-    let mut mistakes: Vec<String> = config.settings.chat.check().err().into_iter().collect();
+    let zone = config.clock.now().timezone();
+    let mut settings =
+        vec![Check::ok("settings", format!("They were read. The business time zone is {zone}."))];
     if store.is_some() && bad_urls.is_empty() {
         match app::service(&working).await {
             Ok(service) => set_up.service = Some(service),
-            Err(error) => mistakes.push(format!("{error:#}")),
+            Err(error) => settings = vec![Check::wrong_setting("settings", format!("{error:#}"))],
         }
-    }
-    let mut settings: Vec<Check> =
-        mistakes.iter().map(|mistake| Check::wrong_setting("settings", mistake)).collect();
-    if settings.is_empty() {
-        let zone = config.clock.now().timezone();
-        settings.push(Check::ok("settings", format!("They were read. The business time zone is {zone}.")));
     }
     if config.variable("TALLY_NOW").is_some() {
         let remedy = "Unset TALLY_NOW, unless this is an evaluation.";

@@ -57,7 +57,6 @@ struct Server {
 impl Http {
     pub fn from_config(config: &Config) -> Result<Self, Misuse> {
         let settings = config.settings.http.clone();
-        settings.check().map_err(Misuse)?;
         let address = config.variable("TALLY_LISTEN").or(settings.listen.clone());
         Ok(Self { address, tokens: Tokens::from_config(config)?, settings })
     }

@@ -11,7 +11,7 @@ use subtle::ConstantTimeEq;
 
 use super::{Problem, Server};
 use crate::config::http::TokenSettings;
-use crate::config::{Config, Misuse};
+use crate::config::{Config, Misuse, check_name};
 use crate::domain::{Asker, Origin, Question};
 use crate::service::Service;
 
@@ -107,11 +107,7 @@ impl Tokens {
 impl Token {
     fn read(config: &Config, name: &str, table: &TokenSettings) -> Result<Self, Misuse> {
         let TokenSettings { variable, role } = table;
-        if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter)) {
-            return Err(Misuse(format!(
-                "http.tokens.{name}: a name is one word of letters, digits, - and _"
-            )));
-        }
+        check_name("http.tokens", name)?;
         // The message does not quote `variable`, in case someone put the token itself there.
         let unset = || Misuse(format!("http.tokens.{name}: the variable that it names is not set"));
         let secret = config.variable(variable).ok_or_else(unset)?;

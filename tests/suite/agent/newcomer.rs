@@ -96,3 +96,9 @@ async fn chat_answers_each_line() {
         assert!(printed.contains(part), "{part} is not in {printed}");
     }
 }
+
+#[tokio::test]
+async fn help_needs_no_model() {
+    let output = Tally::default().run(&["ask", "Help"]).await;
+    assert!(output.code == 0 && output.stdout.contains("I can read categories"), "{output:?}");
+}

@@ -34,6 +34,8 @@ async fn a_mistake_exits_with_2_and_names_its_cause_but_no_secret() {
     for (tally, cause) in [
         (file("tally.toml", "[limits]\nrow = 5"), "line 2: unknown field `row`"),
         (file("tally.toml", "[limits]\nquery_seconds = -1"), "limits.query_seconds"),
+        (file("tally.toml", "[audit]\nbudget_seconds = nan"), "audit.budget_seconds"),
+        (file("tally.toml", "[charts]\nworkers = 0"), "charts.workers is 0, and must be from 1 to 64"),
         (file("tally.toml", "database = 'postgres://me:hunter2@127.0.0.1"), "tally.toml, line 1"),
         (file(".env", "A=1\nOPENAI_API_KEY hunter2\n"), ".env, line 2"),
         (Tally::default().env("TALLY_DATABASE_URL", "oracle://me:hunter2@127.0.0.1/x"), "postgres://"),
@@ -54,4 +56,15 @@ async fn today_follows_the_business_time_zone() {
     let tally =
         Tally::default().env("TALLY_NOW", "2025-03-01T03:00:00Z").settings("time_zone = 'america/chicago'");
     assert_eq!(tally.json(&["sql", "SELECT CURRENT_DATE"]).await.1["results"][0]["rows"][0][0], "2025-02-28");
+}
+
+#[tokio::test]
+async fn a_path_may_start_in_the_home_folder_and_hold_spaces_and_dollars() {
+    let database = servers::sqlite("CREATE TABLE which AS SELECT 'home' AS name").await;
+    let tally = Tally::default().settings("out = '~/charts'");
+    let file = std::fs::read(database.url().trim_start_matches("sqlite:")).unwrap();
+    tally.write("my $hop.db", file);
+    tally.write(".env", "TALLY_DATABASE_URL=sqlite:~/my $hop.db");
+    assert_eq!(which_database(&tally, &[]).await, "home");
+    assert!(tally.home().join("charts").is_dir() && !tally.home().join("~").exists());
 }

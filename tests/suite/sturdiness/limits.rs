@@ -37,6 +37,8 @@ async fn questions_sql_and_charts() {
     assert_refused(&tally, &["ask", &"why ".repeat(30_000)], 3, "too long");
     assert_refused(&tally, &["report", &"why ".repeat(30_000)], 3, "too long");
     assert_refused(&tally, &["sql", "-"], 3, "longer than 256 KiB");
+    assert_refused(&tally, &["chat"], 1, "longer than 1 MiB");
+    assert_refused(&tally, &["context", "-"], 1, "longer than 1 MiB");
     let nested = format!("SELECT {}1{}", "(".repeat(9000), ")".repeat(9000));
     assert_refused(&tally, &["sql", &nested], 3, "nested too deeply");
     assert_refused(&tally, &["sql", &format!("SELECT 1{}", "+1".repeat(50_000))], 3, "too many terms");
