@@ -1,13 +1,17 @@
 //! Sends an answer to those who may see it: the room, one person, or those who must approve it.
 
+use futures::future::join_all;
+use itertools::Itertools;
+
 use super::delivery::{Delivery, REPLY, first_page};
 use super::job::Job;
 use super::retry::{briefly, until_stored};
 use super::{Card, Failure, Style};
 use crate::domain::{Answer, Approval};
-use crate::store::RowsWanted;
 
 const MOST_APPROVERS_TOLD: usize = 20;
+const NOBODY_TOLD: &str = "I could not send this request to any approver. To have one see it, ask in a \
+    channel that they read and that may see the answer.";
 const WHY_PRIVATE: &str =
     "Sent only to you, as not everyone where you asked may see it. Follow up in that thread.";
 
@@ -36,12 +40,11 @@ impl Job<'_> {
 
     /// Replaces the buttons of the request that was decided on with who decided, and how.
     pub async fn close_request(&self, request: &str, approved: bool) {
-        let store = self.chat.store();
-        if until_stored(|| store.decision_on(request)).await.as_ref() != Some(&self.entry.id) {
+        if until_stored(|| self.chat.store().decision_on(request)).await.as_ref() != Some(&self.entry.id) {
             return;
         }
         let place = self.request.clicked_at.as_ref().unwrap_or(&self.request.from.place);
-        let turn = until_stored(|| store.turn(request, RowsWanted::First, self.chat.now())).await;
+        let turn = self.chat.stored_turn(request).await;
         let Some((turn, message)) = turn.zip(place.message.as_ref()) else { return };
         let (verdict, name) =
             (if approved { "Approved" } else { "Rejected" }, self.platform.name_of(self.user()).await);
@@ -84,13 +87,14 @@ impl Job<'_> {
         let name = self.platform.name_of(self.user()).await;
         card.paragraphs = vec![format!("{name} asks for your approval to run this.")];
         card.paragraphs.extend(approval.queries.iter().map(|query| query.title.clone()));
-        // The ids do not say which are groups, and a message to one of those simply fails.
-        let people = approval.approvers.iter().filter(|id| *id != self.user());
-        for approver in people.take(MOST_APPROVERS_TOLD) {
-            // The log says why one was not reached, and the others still are.
-            let _ = send_aside(delivery, approver, vec![card.clone()]).await?;
+        let people = join_all(approval.approvers.iter().map(|id| self.platform.people_in(id))).await;
+        let others = people.iter().flatten().unique().filter(|id| *id != self.user());
+        let mut is_told = false;
+        // A Discord role's id looks like a person's, and a message to one simply fails.
+        for approver in others.take(MOST_APPROVERS_TOLD) {
+            is_told |= send_aside(delivery, approver, vec![card.clone()]).await?.is_ok();
         }
-        Ok(())
+        if is_told { Ok(()) } else { delivery.show("untold", Card::text(NOBODY_TOLD)).await }
     }
 }
 

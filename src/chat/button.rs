@@ -1,9 +1,14 @@
 //! Buttons. Each carries all that its click needs, so it works after a restart.
 
 use crate::domain::ResultRef;
+use crate::render::text_table::{one_line, shorten};
+
+/// Slack allows 75 and Discord 80, and either may count a character as two.
+const LONGEST_LABEL: usize = 36;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Button {
+    /// One short line, never empty.
     pub label: String,
     /// Comes back with the click. At most 100 characters.
     pub value: String,
@@ -32,7 +37,7 @@ pub(super) struct Press {
 }
 
 impl Button {
-    pub(super) fn new(label: impl Into<String>, act: Act, answer: &str) -> Self {
+    pub(super) fn new(label: impl AsRef<str>, act: Act, answer: &str) -> Self {
         let value = match act {
             Act::Sql(position) => format!("sql:{answer}:{position}"),
             Act::Csv(position) => format!("csv:{answer}:{position}"),
@@ -48,7 +53,8 @@ impl Button {
             Act::Decide(true) => format!("approve:{answer}"),
             Act::Decide(false) => format!("reject:{answer}"),
         };
-        Self { label: label.into(), value }
+        let label = shorten(one_line(label.as_ref()).trim(), LONGEST_LABEL);
+        Self { label: if label.is_empty() { "…".into() } else { label }, value }
     }
 }
 

@@ -8,7 +8,6 @@ use super::request::{Journal, Request, Target, Task, place_of};
 use super::retry::until_stored;
 use super::{Chat, Facts, Person, Place, digest, schedule};
 use crate::domain::{Ask, Standing};
-use crate::store::RowsWanted;
 use crate::store::inbox::InboxEntry;
 
 const TOO_OLD: &str = "That answer is too old for its buttons to work. Please ask again.";
@@ -81,7 +80,7 @@ impl Chat {
     }
 
     async fn option(&self, entry: &InboxEntry, index: usize) -> Option<String> {
-        let turn = until_stored(|| self.store().turn(&entry.id, RowsWanted::First, self.now())).await;
+        let turn = self.stored_turn(&entry.id).await;
         turn?.answer.options.into_iter().nth(index)
     }
 }

@@ -84,8 +84,19 @@ static LESSON: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)^(?i-u:teach)[: ] *([^=:?\n]+?) *(?:=|:| means )(.+)$").expect("a valid pattern")
 });
 
+/// Without the colon or comma that people put after a mention.
+pub(super) fn after_mention(text: &str) -> &str {
+    text.trim().trim_start_matches([':', ',']).trim_start()
+}
+
+/// What follows a slash command. Slack has none in threads, so there people type one after a mention.
+pub(super) fn after_command<'a>(text: &'a str, command: &str) -> Option<&'a str> {
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    word.eq_ignore_ascii_case(command).then(|| rest.trim())
+}
+
 pub(super) fn task_of(text: &str) -> Task {
-    let text = text.trim().trim_start_matches([':', ',']).trim_start();
+    let text = after_mention(text);
     let bare = text.trim_matches(|letter: char| letter.is_ascii_punctuation() || letter.is_whitespace());
     let is = |word: &str| bare.eq_ignore_ascii_case(word);
     let is_for_tally = |term: &str| !matches!(term.to_lowercase().split(' ').next(), Some("me" | "us"));
@@ -95,9 +106,8 @@ pub(super) fn task_of(text: &str) -> Task {
         let term = term.trim_matches(['"', '“', '”', '*', '`']).into();
         return Task::Teach { term, definition: definition.trim().into() };
     }
-    // Slack has no commands in threads, so there people type this one after a mention.
-    Task::turn(match text.strip_prefix("/report") {
-        Some(topic) if topic.is_empty() || topic.starts_with(' ') => Ask::Report(topic.trim().into()),
+    Task::turn(match after_command(text, "/report") {
+        Some(topic) => Ask::Report(topic.into()),
         _ if is("approve") || is("approve answer") => return Task::Verify(Target::Answer(None)),
         _ if bare.is_empty() || is("help") => Ask::Help,
         _ => Ask::Question(text.into()),

@@ -10,7 +10,7 @@ use super::retry::until_stored;
 use super::{Card, Failure, Rank};
 use crate::domain::{Ask, Asker, Question, ResultRef};
 use crate::knowledge::{Knowledge, Rating};
-use crate::store::{RowsWanted, StoredTurn};
+use crate::store::StoredTurn;
 
 /// How far back `approve` looks for an answer that ran a query.
 const RECENT_TURNS: u32 = 6;
@@ -124,8 +124,7 @@ impl Job<'_> {
     }
 
     async fn stored_turn(&self, id: &str) -> Result<StoredTurn, Declined> {
-        let turn = until_stored(|| self.chat.store().turn(id, RowsWanted::First, self.chat.now())).await;
-        turn.ok_or_else(|| NOT_FOUND.into())
+        self.chat.stored_turn(id).await.ok_or_else(|| NOT_FOUND.into())
     }
 
     async fn recent_turns(&self) -> Vec<StoredTurn> {

@@ -8,7 +8,6 @@ use super::request::{Request, Target, Task, place_of, to_json};
 use super::retry::until_stored;
 use super::{Addressee, Chat, Person, Place, schedule};
 use crate::domain::{Ask, Origin, Status};
-use crate::store::RowsWanted;
 use crate::store::inbox::InboxEntry;
 
 /// Refusals are queued too. Beyond this many times a queue's length, a request gets none.
@@ -106,7 +105,7 @@ impl Chat {
     }
 
     async fn asked_back(&self, entry: &InboxEntry) -> bool {
-        let turn = until_stored(|| self.store().turn(&entry.id, RowsWanted::First, self.now())).await;
+        let turn = self.stored_turn(&entry.id).await;
         turn.is_some_and(|turn| turn.answer.status == Status::Clarify)
     }
 

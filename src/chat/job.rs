@@ -45,9 +45,9 @@ impl Job<'_> {
             Task::Turn { .. } | Task::Scheduled { .. } => None,
             Task::Verify(Target::Answer(None)) => {
                 self.chat.wait_for_turn(self.entry).await;
-                self.chat.slot_for_errand(self.user()).await
+                self.chat.slots.for_errand(self.user()).await
             }
-            _ => self.chat.slot_for_errand(self.user()).await,
+            _ => self.chat.slots.for_errand(self.user()).await,
         };
         match &self.request.task {
             Task::Turn { ask, read_thread } => self.turn(delivery, ask, *read_thread).boxed().await,

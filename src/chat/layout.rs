@@ -56,6 +56,11 @@ pub fn without_fences(text: &str) -> String {
     text.replace("``", "`\u{200b}`").replace("``", "`\u{200b}`")
 }
 
+/// Puts a zero-width space in each of the ASCII `words` that a platform would act on.
+pub fn defused(text: String, words: &[&str]) -> String {
+    words.iter().fold(text, |text, word| text.replace(word, &format!("{}\u{200b}{}", &word[..1], &word[1..])))
+}
+
 pub fn lay_out<M: Markup>(card: &Card) -> Laid<Vec<M::Piece>> {
     let heading = card.heading.iter().filter(|heading| !heading.trim().is_empty());
     let mut pieces: Vec<M::Piece> = heading.map(|text| M::heading(&shorten(text, LONGEST_HEADING))).collect();

@@ -18,8 +18,11 @@ mod progress;
 mod request;
 pub mod retry;
 mod schedule;
+mod slots;
 mod turn;
 mod worker;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -70,4 +73,8 @@ impl Default for Settings {
             schedule_least_minutes: 15,
         }
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,10 +1,12 @@
 //! Keeps calls inside a platform's rate limits. A lane is a set of calls that share one limit.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::Failure;
+use super::{Failure, locked};
+
+const LONG_HOLD: Duration = Duration::from_secs(30);
 
 pub struct Pace {
     window: Duration,
@@ -46,6 +48,10 @@ impl Pace {
         let seconds = seconds.filter(|seconds| seconds.is_finite()).unwrap_or(1.0);
         let wait = Duration::from_secs_f64(seconds.clamp(0.0, 3600.0));
         self.with_lane(lane, |lane| lane.held_until = lane.held_until.max(Some(Instant::now() + wait)));
+        if wait >= LONG_HOLD {
+            // The lane goes unnamed, as it can hold a token.
+            tracing::warn!("a rate limit holds some calls up for {wait:.0?}");
+        }
         Failure::Throttled(wait)
     }
 
@@ -59,7 +65,7 @@ impl Pace {
     }
 
     fn with_lane<T>(&self, name: &str, act: impl FnOnce(&mut Lane) -> T) -> T {
-        let mut lanes = self.lanes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lanes = locked(&self.lanes);
         lanes.retain(|_, lane| {
             while lane.calls.front().is_some_and(|call| call.elapsed() > self.window) {
                 lane.calls.pop_front();

@@ -61,6 +61,11 @@ pub trait ChatPlatform: Send + Sync {
     /// Completes what the event said of a person and their channel.
     async fn look_up(&self, person: &Person, wanted: Wanted<'_>) -> Facts;
 
+    /// The people that an id in the settings stands for: itself, unless it is a group that can be listed.
+    async fn people_in(&self, id: &str) -> Vec<String> {
+        vec![id.to_owned()]
+    }
+
     /// A person's name, or failing that their id.
     async fn name_of(&self, user: &str) -> String;
 

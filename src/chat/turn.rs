@@ -11,11 +11,10 @@ use tokio_util::task::AbortOnDropHandle;
 use super::delivery::{Delivery, REPLY};
 use super::job::Job;
 use super::progress::{self, Live};
-use super::retry::{briefly, until_stored};
+use super::retry::briefly;
 use super::{Card, Failure, Rank};
 use crate::domain::{Answer, Ask, Progress, Question, Status, ThreadMessage};
 use crate::render::text_table::shorten;
-use crate::store::RowsWanted;
 
 const CONTEXT_MESSAGES: usize = 20;
 const CONTEXT_CHARACTERS: usize = 500;
@@ -35,13 +34,13 @@ impl Job<'_> {
         let working = Live::default().card(id);
         if self.chat.must_wait(self.entry).await {
             // No slot is held while waiting, or the turn ahead might never get one.
-            let slot = self.chat.slot_for_errand(self.user()).await;
+            let slot = self.chat.slots.for_errand(self.user()).await;
             delivery.open(working.clone()).await?;
             drop(slot);
             self.stop.run_until_cancelled(self.chat.wait_for_turn(self.entry)).await;
         }
-        let is_piled_up = self.chat.is_out_of_slots(self.user());
-        let _slot = self.stop.run_until_cancelled(self.chat.slot_for_turn(self.user())).await;
+        let is_piled_up = self.chat.slots.are_used_up_by(self.user());
+        let _slot = self.stop.run_until_cancelled(self.chat.slots.for_turn(self.user())).await;
         let is_quiet = self.request.task.lists_reports()
             || self.platform.must_save_edits(is_piled_up, self.chat.unfinished());
         let (live, changes) = watch::channel(Live::default());
@@ -82,7 +81,7 @@ impl Job<'_> {
         let (asker, context) = tokio::join!(self.asker(rank), context);
         let (id, conversation) = (self.entry.id.clone(), self.entry.conversation.clone());
         let question = Question { id, conversation, asker, ask: ask.clone(), context };
-        let _slot = self.chat.turns.acquire().await;
+        let _slot = self.chat.slots.for_service().await;
         let mut tries = 1;
         loop {
             // On a task of its own, so that its work never holds up the messages that report it.
@@ -101,9 +100,7 @@ impl Job<'_> {
 
     /// A failure that was not recorded is the store's own, so this also waits until the store is back.
     async fn is_recorded(&self) -> bool {
-        until_stored(|| self.chat.store().turn(&self.entry.id, RowsWanted::First, self.chat.now()))
-            .await
-            .is_some()
+        self.chat.stored_turn(&self.entry.id).await.is_some()
     }
 
     async fn context(&self) -> Vec<ThreadMessage> {

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::anyhow;
 use chrono::Utc;
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -16,27 +16,25 @@ use tokio_util::task::TaskTracker;
 use super::job::Job;
 use super::request::{Request, to_json};
 use super::retry::until_stored;
-use super::{ChatPlatform, Failure, Settings};
+use super::slots::Slots;
+use super::{ChatPlatform, Failure, Settings, locked};
 use crate::service::Service;
-use crate::store::Store;
 use crate::store::inbox::{InboxEntry, Lease};
+use crate::store::{RowsWanted, Store, StoredTurn};
 
 /// How soon a stop, a finished turn or a lapsed lease in another process is noticed.
 const POLL: Duration = Duration::from_millis(500);
 const TIDY_EVERY: Duration = Duration::from_secs(3600);
-const ERRANDS_AT_ONCE: usize = 2;
 
 /// The chat side of one `tally serve` process.
 pub struct Chat {
     pub(super) service: Arc<Service>,
     pub(super) settings: Settings,
-    pub(super) turns: Semaphore,
+    pub(super) slots: Slots,
     platforms: Vec<Arc<dyn ChatPlatform>>,
     owner: String,
     /// Each running entry's stop signal.
     running: Mutex<HashMap<String, CancellationToken>>,
-    /// Slots by person, so that one person's pile of questions waits behind itself alone.
-    slots: Mutex<HashMap<String, Weak<Semaphore>>>,
     jobs: TaskTracker,
     entry_finished: Notify,
     abandon: CancellationToken,
@@ -58,12 +56,11 @@ impl Chat {
     ) -> Arc<Self> {
         Arc::new(Self {
             service,
-            turns: Semaphore::new(settings.turns_at_once),
+            slots: Slots::new(&settings),
             settings,
             platforms,
             owner: format!("{}-{:016x}", std::process::id(), fastrand::u64(..)),
             running: Mutex::default(),
-            slots: Mutex::default(),
             jobs: TaskTracker::new(),
             entry_finished: Notify::new(),
             abandon: CancellationToken::new(),
@@ -222,40 +219,19 @@ impl Chat {
         }
     }
 
-    pub(super) async fn slot_for_turn(&self, user: &str) -> Option<OwnedSemaphorePermit> {
-        self.slot(format!("turn {user}"), self.settings.turns_at_once_per_person).await
-    }
-
-    pub(super) fn is_out_of_slots(&self, user: &str) -> bool {
-        let slots = locked(&self.slots).get(&format!("turn {user}")).and_then(Weak::upgrade);
-        slots.is_some_and(|slots| slots.available_permits() == 0)
-    }
-
     /// How many requests this process holds.
     pub(super) fn unfinished(&self) -> usize {
         self.jobs.len()
     }
 
+    /// With only the first of its rows.
+    pub(super) async fn stored_turn(&self, id: &str) -> Option<StoredTurn> {
+        until_stored(|| self.store().turn(id, RowsWanted::First, self.now())).await
+    }
+
     /// The service's time, in Unix seconds.
     pub(super) fn now(&self) -> i64 {
         self.service.clock().now().timestamp()
-    }
-
-    /// For a message that needs no turn, and so should not wait behind any.
-    pub(super) async fn slot_for_errand(&self, user: &str) -> Option<OwnedSemaphorePermit> {
-        self.slot(format!("errand {user}"), ERRANDS_AT_ONCE).await
-    }
-
-    async fn slot(&self, name: String, at_once: usize) -> Option<OwnedSemaphorePermit> {
-        let semaphore = {
-            let mut slots = locked(&self.slots);
-            slots.retain(|_, semaphore| semaphore.strong_count() > 0);
-            let semaphore = slots.get(&name).and_then(Weak::upgrade);
-            let semaphore = semaphore.unwrap_or_else(|| Arc::new(Semaphore::new(at_once)));
-            slots.insert(name, Arc::downgrade(&semaphore));
-            semaphore
-        };
-        semaphore.acquire_owned().await.ok()
     }
 
     /// Leases follow the real time, even when the service's clock is fixed.
@@ -273,8 +249,4 @@ impl Drop for Running {
     fn drop(&mut self) {
         locked(&self.chat.running).remove(&self.id);
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

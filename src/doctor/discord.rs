@@ -18,7 +18,7 @@ const MESSAGE_CONTENT_FLAGS: u64 = 1 << 18 | 1 << 19;
 
 pub async fn examine(config: &Config) -> Vec<Check> {
     match Discord::from_config(config) {
-        Ok(Some(_)) => sign_in(config).await.unwrap_or_else(|failure| vec![failure]),
+        Ok(Some(discord)) => sign_in(config, &discord.guilds()).await.unwrap_or_else(|failure| vec![failure]),
         Ok(None) => {
             vec![Check::skipped(NAME, "Not set up. It needs DISCORD_TOKEN and TALLY_DISCORD_GUILDS.")]
         }
@@ -26,7 +26,7 @@ pub async fn examine(config: &Config) -> Vec<Check> {
     }
 }
 
-async fn sign_in(config: &Config) -> Result<Vec<Check>, Check> {
+async fn sign_in(config: &Config, listed: &[String]) -> Result<Vec<Check>, Check> {
     let url_variable = "TALLY_DISCORD_API_URL";
     let origin = api_url(config, url_variable).ok().flatten().unwrap_or_else(|| "https://discord.com".into());
     let discord = Remote { check: NAME, url: format!("{origin}/api/v10"), url_variable };
@@ -43,11 +43,10 @@ async fn sign_in(config: &Config) -> Result<Vec<Check>, Check> {
         return Err(discord.trouble(format!("Discord replied {}, and named no bot.", user.status)));
     };
     let (application, joined) = tokio::try_join!(get("applications/@me"), get("users/@me/guilds"))?;
-    let listed = config.variable("TALLY_DISCORD_GUILDS").unwrap_or_default();
     Ok(vec![
         Check::ok(NAME, format!("The token is that of {name}.")),
         intent(&application.body),
-        guilds(&listed, &joined.body),
+        guilds(listed, &joined.body),
     ])
 }
 
@@ -63,10 +62,8 @@ fn intent(application: &Value) -> Check {
     }
 }
 
-fn guilds(listed: &str, joined: &Value) -> Check {
+fn guilds(listed: &[String], joined: &Value) -> Check {
     const INVITE: &str = "Add the bot to the server with the link that `tally serve` prints.";
-    let listed: Vec<&str> =
-        listed.split(|letter: char| !letter.is_ascii_digit()).filter(|id| !id.is_empty()).collect();
     let named = |guild: &Value| Some((guild["id"].as_str()?.to_owned(), guild["name"].as_str()?.to_owned()));
     let known: Vec<(String, String)> = joined.as_array().into_iter().flatten().filter_map(named).collect();
     let remedy = match known.iter().map(|(id, name)| format!("{id} ({name})")).join(", ") {
@@ -80,7 +77,8 @@ fn guilds(listed: &str, joined: &Value) -> Check {
         return Check::skipped(GUILDS, "Discord did not list the bot's servers.");
     }
     let name_of = |wanted: &str| known.iter().find(|(id, _)| id == wanted).map(|(_, name)| name);
-    let (present, absent): (Vec<&str>, Vec<&str>) = listed.into_iter().partition(|id| name_of(id).is_some());
+    let (present, absent): (Vec<&str>, Vec<&str>) =
+        listed.iter().map(String::as_str).partition(|id| name_of(id).is_some());
     let message = format!("The bot is not in the server {}.", absent.join(" or "));
     match (present.is_empty(), absent.is_empty()) {
         (_, true) => Check::ok(

@@ -5,5 +5,6 @@ pub mod markers;
 pub mod model;
 pub mod plans;
 pub mod platforms;
+pub mod sales;
 pub mod servers;
 pub mod tally;

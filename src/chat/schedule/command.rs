@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::phrase;
 use crate::chat::Card;
 use crate::chat::button::{Act, Button};
+use crate::chat::etiquette::{after_command, after_mention};
 use crate::chat::request::Task;
 use crate::domain::{Ask, Subject};
 
@@ -50,10 +51,8 @@ pub enum Command {
 
 /// `None` for a message that is left to the model.
 pub fn task_of_message(text: &str) -> Option<Task> {
-    let text = text.trim().trim_start_matches([':', ',']).trim_start();
-    // Slack has no commands in threads, so there people type this one after a mention.
-    if let Some(rest) = text.strip_prefix("/schedule").filter(|rest| rest.is_empty() || rest.starts_with(' '))
-    {
+    let text = after_mention(text);
+    if let Some(rest) = after_command(text, "/schedule") {
         return Some(task_of_command(rest));
     }
     let send_this = || {

@@ -7,6 +7,7 @@ mod command;
 mod manage;
 mod phrase;
 mod runs;
+mod zone;
 
 use serde::{Deserialize, Serialize};
 

@@ -4,30 +4,31 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use chrono::{NaiveTime, Timelike, Weekday};
-use chrono_tz::{TZ_VARIANTS, Tz};
+use chrono_tz::Tz;
 use regex::Regex;
 
 use super::cadence::{Cadence, Rule};
+use super::zone::zone_named;
 use crate::agent::headline::list;
 
 pub const EXAMPLES: &str = "Try “every Monday at 9”, “every weekday at 17:30 Europe/Paris”, \
     “on the 1st of every month” or “every 2 hours”.";
 
 const LONGEST_PHRASE: usize = 200;
+const NIGHT: u32 = 22;
 const FILLERS: &str = "on at the of and please time o'clock oclock in a once";
+const SYNONYMS: [(&str, &str); 8] = [
+    ("business day", "weekday"),
+    ("working day", "weekday"),
+    ("week day", "weekday"),
+    ("monday to friday", "weekdays"),
+    ("mon-fri", "weekdays"),
+    ("nightly", "every night"),
+    ("every day of the week", "daily"),
+    ("every day of the month", "daily"),
+];
 const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const ORDINALS: [&str; 4] = ["first", "second", "third", "fourth"];
-const SHORT_ZONES: [(&str, Tz); 9] = [
-    ("utc gmt", Tz::UTC),
-    ("et est edt eastern", Tz::America__New_York),
-    ("ct cst cdt central", Tz::America__Chicago),
-    ("mt mst mdt mountain", Tz::America__Denver),
-    ("pt pst pdt pacific", Tz::America__Los_Angeles),
-    ("cet cest", Tz::Europe__Paris),
-    ("uk bst", Tz::Europe__London),
-    ("india", Tz::Asia__Kolkata),
-    ("jst", Tz::Asia__Tokyo),
-];
 
 static INTERVAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:hourly|(?:every|each) (?:(\d{1,4}) ?|(half an |half ))?(hours?|hrs?|h|minutes?|mins?))$")
@@ -111,27 +112,17 @@ fn clock_time(found: &regex::Captures, usual_hour: Option<u32>) -> Option<NaiveT
     let is_afternoon = match found.get(3) {
         Some(_) if hour > 12 => return None,
         Some(half) => half.as_str() == "p",
-        None if hour >= 12 || found[1].starts_with('0') => hour >= 12,
+        None if hour > 12 || found[1].starts_with('0') => return NaiveTime::from_hms_opt(hour, minute, 0),
+        None if usual_hour == Some(NIGHT) => (6..12).contains(&hour),
         // Nobody who writes "Fridays at 4" means before dawn.
-        None => usual_hour.map_or(hour < 6, |usual| usual >= 12),
+        None => hour == 12 || usual_hour.map_or(hour < 6, |usual| usual >= 12),
     };
-    NaiveTime::from_hms_opt(
-        if is_afternoon && hour <= 12 {
-            hour % 12 + 12
-        } else if hour == 12 {
-            0
-        } else {
-            hour
-        },
-        minute,
-        0,
-    )
+    NaiveTime::from_hms_opt(hour % 12 + if is_afternoon { 12 } else { 0 }, minute, 0)
 }
 
 fn parts(text: &str) -> Option<Parts> {
     let mut parts = Parts::default();
-    let text = text.replace("business day", "weekday").replace("working day", "weekday");
-    let text = text.replace("monday to friday", "weekdays").replace("mon-fri", "weekdays");
+    let text = SYNONYMS.iter().fold(text.to_owned(), |text, (said, meant)| text.replace(said, meant));
     let mut words = text.split_whitespace().peekable();
     while let Some(word) = words.next() {
         let singular = word.strip_suffix('s').unwrap_or(word);
@@ -148,7 +139,8 @@ fn parts(text: &str) -> Option<Parts> {
             "quarter" | "quarterly" => period(Period::Quarter),
             "morning" => parts.usual_hour = Some(9),
             "afternoon" => parts.usual_hour = Some(14),
-            "evening" | "night" => parts.usual_hour = Some(18),
+            "evening" => parts.usual_hour = Some(18),
+            "night" => parts.usual_hour = Some(NIGHT),
             "last" | "end" if parts.nth.is_none() => parts.nth = Some(0),
             "weekday" | "workday" | "weekend" => {
                 parts.weekdays.extend(if singular == "weekend" { 5..7 } else { 0..5 });
@@ -177,15 +169,6 @@ fn ordinal(word: &str) -> Option<u32> {
     let in_words = (1..).zip(ORDINALS).find(|(_, name)| *name == word).map(|(nth, _)| nth);
     let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending));
     in_words.or_else(|| digits?.parse().ok().filter(|&nth| nth > 0))
-}
-
-fn zone_named(name: &str) -> Option<Tz> {
-    let short = SHORT_ZONES.iter().find(|(names, _)| names.split(' ').any(|short| short == name));
-    let is_named = |zone: &Tz| {
-        let whole = zone.name().to_lowercase();
-        whole.contains('/') && (whole == name || whole.rsplit('/').next() == Some(name) && name.len() > 3)
-    };
-    short.map(|(_, zone)| *zone).or_else(|| TZ_VARIANTS.into_iter().find(is_named))
 }
 
 /// The last three fields of a cron pattern, and the same in words.
@@ -250,6 +233,11 @@ mod tests {
             ("every afternoon", "every day at 14:00 (UTC)"),
             ("every evening at 7", "every day at 19:00 (UTC)"),
             ("every Tue and Thursday at 17.45", "every Tuesday and Thursday at 17:45 (UTC)"),
+            ("every night at 2", "every day at 02:00 (UTC)"),
+            ("every night at 12", "every day at 00:00 (UTC)"),
+            ("nightly at 11", "every day at 23:00 (UTC)"),
+            ("every week day at 8", "every weekday at 08:00 (UTC)"),
+            ("every day of the week", "every day at 09:00 (UTC)"),
             ("weekly", "every Monday at 09:00 (UTC)"),
             ("once a week on Friday at 5pm", "every Friday at 17:00 (UTC)"),
             ("on the 15th of every month at 8", "on day 15 of every month at 08:00 (UTC)"),

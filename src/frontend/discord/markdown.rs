@@ -3,14 +3,13 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::chat::layout::{self, Laid, Markup, length, without_fences};
+use crate::chat::layout::{self, Laid, Markup, defused, length, without_fences};
 use crate::chat::{Button, Card, Style, grid};
-use crate::render::text_table::{TextTable, one_line, shorten};
+use crate::render::text_table::{TextTable, one_line};
 
 /// No link in the message gets a preview.
 pub(super) const SUPPRESS_EMBEDS: u64 = 4;
 const BUTTONS_IN_A_ROW: usize = 5;
-const LONGEST_LABEL: usize = 40;
 
 pub(super) fn lay_out(card: &Card, style: Style) -> Laid<Value> {
     layout::lay_out::<Markdown>(card).map(|lines, first| {
@@ -27,8 +26,7 @@ pub(super) fn lay_out(card: &Card, style: Style) -> Laid<Value> {
 }
 
 fn button(button: &Button) -> Value {
-    let label = shorten(one_line(&button.label).trim(), LONGEST_LABEL);
-    json!({"type": 2, "style": 2, "label": if label.is_empty() { "…" } else { &label }, "custom_id": button.value})
+    json!({"type": 2, "style": 2, "label": button.label, "custom_id": button.value})
 }
 
 struct Markdown;
@@ -85,10 +83,7 @@ fn escape(line: &str) -> String {
         escaped.push(letter);
     }
     // No backslash stops these, and an invitation gets its preview whatever the flags say.
-    for live in ["@everyone", "@here", "discord.gg", "discord.com/invite"] {
-        escaped = escaped.replace(live, &format!("{}\u{200b}{}", &live[..1], &live[1..]));
-    }
-    escaped
+    defused(escaped, &["@everyone", "@here", "discord.gg", "discord.com/invite"])
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! Discord, over its gateway.
 
 mod api;
+mod arrivals;
 mod catch_up;
 mod directory;
 mod events;
 mod gateway;
+mod handler;
 mod interactions;
 mod markdown;
 mod members;
@@ -61,6 +63,10 @@ impl Discord {
             directory: Directory::default(),
             user: OnceLock::new(),
         })
+    }
+
+    pub fn guilds(&self) -> Vec<String> {
+        self.guilds.iter().map(GuildId::to_string).collect()
     }
 
     /// Up to 100 messages, oldest first. `bound` is `before` or `after` a message.

@@ -3,12 +3,11 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::chat::layout::{self, Laid, Markup, length, without_fences};
+use crate::chat::layout::{self, Laid, Markup, defused, length, without_fences};
 use crate::chat::{Button, Card, Style, grid};
-use crate::render::text_table::{TextTable, one_line, shorten};
+use crate::render::text_table::{TextTable, shorten};
 
 const LONGEST_NOTIFICATION: usize = 300;
-const LONGEST_LABEL: usize = 36;
 
 pub(super) fn lay_out(card: &Card, style: Style) -> Laid<Value> {
     if style == Style::Plain {
@@ -110,16 +109,11 @@ fn plain_text(text: &str) -> Value {
 }
 
 fn button(button: &Button) -> Value {
-    let label = shorten(one_line(&button.label).trim(), LONGEST_LABEL);
-    let label = plain_text(if label.is_empty() { "…" } else { &label });
-    json!({"type": "button", "text": label, "action_id": button.value, "value": button.value})
+    json!({"type": "button", "text": plain_text(&button.label), "action_id": button.value, "value": button.value})
 }
 
 /// For `text`, which is mrkdwn. An edit cannot switch unfurling off, so addresses get a zero-width space.
 fn escape(text: &str) -> String {
-    let mut text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    for live in ["://", "www.", "@here", "@channel", "@everyone"] {
-        text = text.replace(live, &format!("{}\u{200b}{}", &live[..1], &live[1..]));
-    }
-    text
+    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    defused(text, &["://", "www.", "@here", "@channel", "@everyone"])
 }

@@ -1,6 +1,6 @@
 //! What Slack says of people, channels and user groups. Each is asked for when first needed.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ const REMEMBERED: u64 = 10_000;
 /// How long a change to a person, a channel or a group can go unnoticed.
 const FACTS_LAST: Duration = Duration::from_secs(60);
 /// For a look-up that only confirms what the event said.
-const CONFIRMING_TIME: Duration = Duration::from_millis(500);
+const CONFIRMING_TIME: Duration = Duration::from_secs(3);
 
 /// The installation that the bot token belongs to.
 pub(super) struct Identity {
@@ -33,7 +33,7 @@ pub(super) struct Identity {
 pub(super) struct Directory {
     people: Cache<String, Member>,
     channels: Cache<String, Standing>,
-    groups: Cache<String, Arc<HashSet<String>>>,
+    groups: Cache<String, Arc<BTreeSet<String>>>,
 }
 
 #[derive(Clone)]
@@ -100,6 +100,15 @@ impl Slack {
         self.member(user).await.ok()?.name
     }
 
+    pub(super) async fn expand(&self, id: &str) -> Vec<String> {
+        if !is_group(id) {
+            return vec![id.to_owned()];
+        }
+        let members =
+            self.group(id).await.inspect_err(|failure| tracing::warn!("cannot list {id}: {failure}"));
+        members.unwrap_or_default().iter().cloned().collect()
+    }
+
     pub(super) async fn zone(&self, user: &str) -> Option<Tz> {
         self.member(user).await.ok()?.zone
     }
@@ -134,13 +143,13 @@ impl Slack {
     }
 
     async fn groups_of(&self, user: &str, named: &[String]) -> Result<Vec<String>, Arc<Failure>> {
-        let own: Vec<&String> = named.iter().filter(|id| id.starts_with('S')).collect();
+        let own: Vec<&String> = named.iter().filter(|id| is_group(id)).collect();
         let members = try_join_all(own.iter().map(|group| self.group(group))).await?;
         let joined = own.into_iter().zip(members).filter(|(_, members)| members.contains(user));
         Ok(joined.map(|(group, _)| group.clone()).collect())
     }
 
-    async fn group(&self, group: &str) -> Result<Arc<HashSet<String>>, Arc<Failure>> {
+    async fn group(&self, group: &str) -> Result<Arc<BTreeSet<String>>, Arc<Failure>> {
         let ask = async {
             let users = self.ask_for("usergroups.users.list", "usergroup", group, "users").await?;
             let ids = users.as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -152,7 +161,8 @@ impl Slack {
     /// The `field` of the reply. A reply without it vouches for nothing.
     async fn ask_for(&self, method: &str, argument: &str, id: &str, field: &str) -> Result<Value, Failure> {
         let arguments = [(argument, Some(id.to_owned()))];
-        let mut reply = patiently(TRIES, || self.api.get(method, &arguments)).await?;
+        let reply = patiently(TRIES, || self.api.get(method, &arguments)).await;
+        let mut reply = reply.map_err(|failure| Failure::Rejected(format!("{method} failed: {failure}")))?;
         let found = reply.get_mut(field).map(Value::take).filter(|value| !value.is_null());
         found.ok_or_else(|| Failure::Rejected(format!("{method} said nothing of {id}")))
     }
@@ -160,4 +170,8 @@ impl Slack {
 
 pub(super) fn is_guest(user: &Value) -> bool {
     user["is_restricted"] == true || user["is_ultra_restricted"] == true
+}
+
+fn is_group(id: &str) -> bool {
+    id.starts_with('S')
 }

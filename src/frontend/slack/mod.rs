@@ -40,7 +40,7 @@ impl Slack {
             (None, None) => return Ok(None),
             (Some(bot), Some(app)) => {
                 let url = super::api_url(config, "TALLY_SLACK_API_URL")?;
-                return Ok(Some(Self::new(bot.trim(), app.trim(), url.as_deref())?));
+                return Ok(Some(Self::new(&bot, &app, url.as_deref())?));
             }
             (None, Some(_)) => "SLACK_BOT_TOKEN (xoxb-…, under OAuth & Permissions)",
             (Some(_), None) => "SLACK_APP_TOKEN (xapp-…, under Basic Information, App-Level Tokens)",
@@ -174,6 +174,10 @@ impl ChatPlatform for Slack {
 
     async fn look_up(&self, person: &Person, wanted: Wanted<'_>) -> Facts {
         self.facts(person, wanted).await
+    }
+
+    async fn people_in(&self, id: &str) -> Vec<String> {
+        self.expand(id).await
     }
 
     async fn name_of(&self, user: &str) -> String {

@@ -11,6 +11,7 @@ on_both_platforms!(
     a_button_has_the_rights_of_whoever_clicks,
     a_paused_query_runs_once_when_a_second_person_approves,
     a_request_made_in_private_is_decided_in_the_approvers_messages,
+    the_asker_hears_when_no_approver_can_be_reached,
 );
 
 async fn serving(platform: Platform, settings: &str) -> Bot {
@@ -135,6 +136,27 @@ async fn a_request_made_in_private_is_decided_in_the_approvers_messages(platform
     closed(&bot, &request, "Approved by user13.").await;
 }
 
+async fn the_asker_hears_when_no_approver_can_be_reached(platform: Platform) {
+    let bot = serving(platform, APPROVAL).await;
+    bot.fail(Call::OpenDirect, "", Fault::Forbid, usize::MAX);
+    bot.say(ANN, At::Direct, "What is the total?");
+    bot.answer("needs approval").await;
+    assert!(is_direct_to(&bot.answer("could not send this request").await, ANN));
+}
+
+#[tokio::test]
+async fn slack_sends_a_private_request_once_to_each_member_of_an_approving_group() {
+    let bot = serving(Platform::Slack, "[policy.approval]\nalways = true\napprovers = ['S1', '13']").await;
+    bot.world().groups.extend([("S1".into(), BOB), ("S1".into(), APPROVER)]);
+    bot.say(ANN, At::Direct, "What is the total?");
+    bot.answer("needs approval").await;
+    let request = bot.answer("asks for your approval").await;
+    assert!(is_direct_to(&request, BOB));
+    assert!(is_direct_to(&bot.answer("asks for your approval").await, APPROVER));
+    bot.click(BOB, &request, "Approve");
+    assert!(is_direct_to(&bot.answer("48,213").await, ANN));
+}
+
 #[tokio::test]
 async fn slack_gives_no_data_to_guests_outsiders_or_shared_channels() {
     let bot = serving(Platform::Slack, "").await;
@@ -166,6 +188,13 @@ async fn slack_serves_the_guests_and_shared_channels_that_are_allowed() {
     bot.world().guests.push(BOB);
     bot.world().shared_channels.push("C101".into());
     bot.settle().await;
+
+    // An allowed channel is served whether or not Slack says that it is shared.
+    bot.fail(Call::Optional, "", Fault::Unknown, usize::MAX);
+    bot.say_altered(ANN, At::OtherChannel(0), TOTAL, |event| {
+        event["payload"] = json!({"is_ext_shared_channel": null})
+    });
+    bot.answer("48,213").await;
 }
 
 #[tokio::test]
@@ -180,6 +209,7 @@ async fn slack_takes_an_unknown_standing_as_no_and_logs_the_missing_scope() {
         event["payload"] = json!({"is_ext_shared_channel": null})
     });
     bot.answer("couldn't check").await;
+    assert!(bot.log().contains("conversations.info failed"));
     bot.settle().await;
 }
 

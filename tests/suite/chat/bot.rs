@@ -8,6 +8,8 @@ use tokio::process::{Child, Command};
 use crate::support::model::FakeModel;
 use crate::support::plans;
 use crate::support::platforms::{At, FakeChat, Message, Platform};
+pub use crate::support::sales::BY_CITY;
+use crate::support::sales::{DATABASE, EXAMPLES, patient};
 use crate::support::tally::Tally;
 
 pub const ANN: u32 = 11;
@@ -15,18 +17,7 @@ pub const BOB: u32 = 12;
 /// Verified, so it needs no model. Its answer holds `48,213`.
 pub const TOTAL: &str = "@Tally What is the total?";
 
-const DATABASE: &str = "
-    CREATE TABLE sales (city TEXT, amount INTEGER);
-    INSERT INTO sales VALUES ('São Paulo', 30000), ('Oslo', 12000), ('Lima', 6213);";
-const EXAMPLES: &str = "
-- {id: total, question: 'What is the total?', sql: SELECT sum(amount) AS total FROM sales, verified: true}
-- id: cities
-  question: Show the cities
-  sql: SELECT city, amount FROM sales ORDER BY 2 DESC
-  verified: true
-  chart: {type: bar, x: city, y: amount}
-- {id: broken, question: Show the lost table, sql: SELECT * FROM lost, verified: true}
-";
+const BROKEN: &str = "- {id: broken, question: Show the lost table, sql: SELECT * FROM lost, verified: true}";
 const REPORTS: &str = "
 - {id: weekly, title: Weekly review, sections: [total, broken, cities]}
 - {id: yearly, title: Yearly review, sections: [total]}
@@ -57,13 +48,13 @@ impl Bot {
     /// `settings` starts in the `[chat]` table.
     pub async fn prepare(platform: Platform, settings: &str) -> Self {
         let (chat, model) = (FakeChat::start(platform).await, FakeModel::start().await);
-        let mut tally = Tally::default().settings(&format!("[chat]\n{settings}"));
+        let mut tally = Tally::default().settings(&patient(&format!("[chat]\n{settings}")));
         let url = format!("sqlite:{}", tally.write("sales.sqlite", "").display());
         let database = sqlx::SqlitePool::connect(&url).await.unwrap();
         sqlx::raw_sql(DATABASE).execute(&database).await.unwrap();
         sqlx::raw_sql(crate::support::markers::PLANTED_TABLE).execute(&database).await.unwrap();
         database.close().await;
-        tally.write("corpus/examples.yaml", EXAMPLES);
+        tally.write("corpus/examples.yaml", format!("{EXAMPLES}{BROKEN}"));
         tally.write("corpus/reports.yaml", REPORTS);
         tally.set("TALLY_DATABASE_URL", url);
         tally.set("TALLY_CORPUS", tally.home().join("corpus").display().to_string());
@@ -158,8 +149,6 @@ pub fn oslo() -> String {
         "Oslo sold {amount}.",
     )
 }
-
-pub const BY_CITY: &str = "SELECT city, amount FROM sales ORDER BY amount DESC";
 
 /// A plan whose answer holds `30,000` and has a chart.
 pub fn by_city() -> String {

@@ -142,9 +142,7 @@ async fn slack_posts_answers_whole_while_its_edits_are_used_up() {
     bot.fail(Call::Edit, "", Fault::Throttle(3600.0), 1);
     bot.say(ANN, At::Channel, TOTAL);
     let stuck = bot.progress("Working").await;
-    bot.called(Call::Edit, 1).await;
-    // The first try can start before Tally has read the refusal.
-    tokio::time::sleep(Duration::from_millis(500)).await;
+    bot.until("the refusal", |_| bot.log().contains("rate limit holds").then_some(())).await;
     let asked = bot.say(ANN, At::OtherChannel(1), TOTAL);
     let answer = bot.answer_in(&asked).await;
     assert!(answer.shown().contains("48,213") && answer.versions.len() == 1);

@@ -2,7 +2,8 @@
 
 use super::server::{Server, explained_by_city};
 use super::streaming::check_that_each_stage_arrives_at_once;
-use crate::support::model::Script;
+use crate::support::model::{Gate, Script};
+use crate::support::plans;
 use crate::support::servers::{Daemon, find_program};
 
 /// Puts nginx in front of `server`, under a path. `directives` go in its `location` block.
@@ -43,12 +44,13 @@ async fn events_pass_through_at_once_and_leaving_still_cancels() {
 #[tokio::test]
 #[ignore = "needs nginx"]
 async fn keep_alives_carry_a_silent_turn_past_the_proxys_time_limit() {
-    let mut server =
-        Server::start("[http]\nkeep_alive_seconds = 0.1\n[model]\nstall_seconds = 7\nretries = 0").await;
-    let _nginx = put_in_front(&mut server, "proxy_read_timeout 5s;");
-    server.model.respond(|_| Script::silence());
-    let (plain, streamed) =
-        tokio::join!(server.asking("One").send(), async { server.stream("Two").await.answer().await });
-    assert_eq!(plain.unwrap().status(), 504);
-    assert!(streamed["text"].to_string().contains("silent"), "{streamed}");
+    let mut server = Server::start("[http]\nkeep_alive_seconds = 0.1").await;
+    let _nginx = put_in_front(&mut server, "proxy_read_timeout 8s;");
+    let gate = Gate::default();
+    server.model.when("Held", Script::new(plans::reply("Hello.")).gate(&gate));
+    let mut streamed = server.stream("Held first").await;
+    server.model.wait_for_requests(1).await;
+    assert_eq!(server.asking("Held second").send().await.unwrap().status(), 504);
+    gate.open();
+    assert_eq!(streamed.answer().await["text"], "Hello.");
 }

@@ -12,6 +12,8 @@ use tokio::process::{Child, Command};
 
 use crate::support::model::FakeModel;
 use crate::support::plans;
+pub use crate::support::sales::BY_CITY;
+use crate::support::sales::{DATABASE, EXAMPLES, patient};
 use crate::support::servers::{self, TestDatabase};
 use crate::support::tally::Tally;
 
@@ -20,20 +22,8 @@ pub const TOKEN: &str = "a-token-for-the-tests";
 pub const TOTAL: &str = "What is the total?";
 /// Verified, with a chart.
 pub const CITIES: &str = "Show the cities";
-pub const BY_CITY: &str = "SELECT city, amount FROM sales ORDER BY amount DESC";
 const PATIENCE: Duration = Duration::from_secs(120);
 
-const DATABASE: &str = "
-    CREATE TABLE sales (city TEXT, amount INTEGER);
-    INSERT INTO sales VALUES ('São Paulo', 30000), ('Oslo', 12000), ('Lima', 6213);";
-const EXAMPLES: &str = "
-- {id: total, question: 'What is the total?', sql: SELECT sum(amount) AS total FROM sales, verified: true}
-- id: cities
-  question: Show the cities
-  sql: SELECT city, amount FROM sales ORDER BY 2 DESC
-  verified: true
-  chart: {type: bar, x: city, y: amount}
-";
 const REPORTS: &str = "- {id: weekly, title: Weekly review, sections: [total, cities]}";
 
 pub struct Server {
@@ -54,7 +44,7 @@ impl Server {
 
     pub async fn prepare(settings: &str) -> Self {
         let (model, database) = (FakeModel::start().await, servers::sqlite(DATABASE).await);
-        let mut tally = Tally::default().settings(settings).env("TALLY_API_TOKEN", TOKEN);
+        let mut tally = Tally::default().settings(&patient(settings)).env("TALLY_API_TOKEN", TOKEN);
         tally.write("corpus/examples.yaml", EXAMPLES);
         tally.write("corpus/reports.yaml", REPORTS);
         let own = [("TALLY_DATABASE_URL", database.url()), ("TALLY_CORPUS", "corpus".into())];

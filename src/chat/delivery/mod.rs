@@ -1,15 +1,14 @@
-//! Puts each message and file of a reply on the platform exactly once.
-//!
-//! A post is recorded after it is made, so a crash or a lost reply leaves it in doubt. Whatever is
-//! in doubt is looked for on the platform before it is posted again.
+//! Puts a reply's cards on the platform, in the richest form that it accepts.
+
+mod once;
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::request::{Journal, Request, Task, to_json};
-use super::retry::{TRIES, patiently, until_stored};
-use super::{Card, Chat, ChatPlatform, Failure, File, Page, Place, Style, Uploads};
+use super::request::{Journal, Request, Task};
+use super::retry::{TRIES, patiently};
+use super::{Card, Chat, ChatPlatform, Failure, File, Page, Place, Style, locked};
 use crate::domain::Ask;
 use crate::store::inbox::InboxEntry;
 
@@ -17,9 +16,6 @@ use crate::store::inbox::InboxEntry;
 pub(super) const REPLY: &str = "reply";
 const HEADING: &str = "heading";
 const LONGEST_OUTAGE: Duration = Duration::from_secs(6 * 3600);
-/// A shared file takes a moment to appear in its thread.
-const SHARING_TIME: Duration = Duration::from_secs(3);
-const GIVING_WAY: Duration = Duration::from_millis(250);
 
 pub(super) struct Delivery<'a> {
     chat: &'a Chat,
@@ -240,99 +236,6 @@ impl<'a> Delivery<'a> {
         Ok(())
     }
 
-    async fn edit(&self, message: &str, page: &Page) -> Result<(), Failure> {
-        self.fence().await?;
-        self.giving_way(self.platform.edit(&self.place(), message, page).await)
-    }
-
-    async fn post(&self, key: &str, page: &Page) -> Result<String, Failure> {
-        let place = self.place();
-        if self.is_in_doubt(key)
-            && let Some(message) = read_back(|| self.platform.find(&place, key, page)).await?
-        {
-            // An earlier process may have posted another form of it, such as the progress message.
-            if self.entry.claims > 1 {
-                patiently(TRIES, || self.edit(&message, page)).await?;
-            }
-            return Ok(message);
-        }
-        self.fence().await?;
-        self.giving_way(self.doubting(key, self.platform.post(&place, key, page).await))
-    }
-
-    /// The file's id is recorded before it is shared, so a repeat shares the same file, never a copy.
-    async fn upload(&self, uploads: &dyn Uploads, part: &str, file: &File) -> Result<(), Failure> {
-        let shared = format!("{part}/{}", file.fingerprint());
-        let staged = format!("{shared}/staged");
-        if self.sent(&shared).is_some() {
-            return Ok(());
-        }
-        let earlier = self.sent(&staged);
-        let id = match &earlier {
-            Some(id) => id.clone(),
-            None => patiently(TRIES, || uploads.stage(file)).await?,
-        };
-        self.record(&staged, id.clone()).await?;
-        let place = self.place();
-        let in_doubt = || earlier.is_some() || self.state().in_doubt.contains(&shared);
-        let is_there = || read_back(|| uploads.is_shared(&place, &id));
-        let share = || async {
-            if in_doubt() && is_there().await? {
-                return Ok(());
-            }
-            self.fence().await?;
-            self.doubting(&shared, uploads.share(&place, &id, file).await)
-        };
-        if let Err(failure) = patiently(TRIES, share).await {
-            if !in_doubt() {
-                return Err(failure);
-            }
-            tokio::time::sleep(SHARING_TIME).await;
-            is_there().await?.then_some(()).ok_or(failure)?;
-        }
-        self.record(&shared, id).await
-    }
-
-    /// Someone with a pile of questions comes back last from a rate limit that others share.
-    fn giving_way<T>(&self, outcome: Result<T, Failure>) -> Result<T, Failure> {
-        match outcome {
-            Err(Failure::Throttled(wait)) if self.chat.is_out_of_slots(&self.entry.asker) => {
-                Err(Failure::Throttled(wait + GIVING_WAY))
-            }
-            outcome => outcome,
-        }
-    }
-
-    fn is_in_doubt(&self, key: &str) -> bool {
-        self.entry.claims > 1 || self.state().in_doubt.contains(key)
-    }
-
-    fn doubting<T>(&self, key: &str, outcome: Result<T, Failure>) -> Result<T, Failure> {
-        if matches!(outcome, Err(Failure::Unsure(_))) {
-            self.state().in_doubt.insert(key.to_owned());
-        }
-        outcome
-    }
-
-    async fn fence(&self) -> Result<(), Failure> {
-        self.chat.still_holds(self.entry).await.then_some(()).ok_or(Failure::TakenOver)
-    }
-
-    async fn record(&self, part: &str, id: String) -> Result<(), Failure> {
-        self.state().journal.sent.insert(part.to_owned(), id);
-        self.save().await
-    }
-
-    async fn save(&self) -> Result<(), Failure> {
-        let journal = to_json(&self.state().journal);
-        let place = self.own_place();
-        let key = |id: Option<String>| id.map(|id| place.key(&id)).unwrap_or_default();
-        let (thread, reply) = (key(place.thread.clone()), key(self.sent(REPLY)));
-        let saved =
-            until_stored(|| self.chat.store().save_journal(self.entry, &journal, &thread, &reply)).await;
-        saved.then_some(()).ok_or(Failure::TakenOver)
-    }
-
     fn sent(&self, part: &str) -> Option<String> {
         self.state().journal.sent.get(part).cloned()
     }
@@ -347,26 +250,10 @@ impl<'a> Delivery<'a> {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 }
 
 pub(super) fn first_page(platform: &dyn ChatPlatform, card: &Card) -> Page {
     Page { body: platform.lay_out(card, Style::Rich).pages.swap_remove(0), files: None }
-}
-
-/// Where Tally cannot read back, it takes the risk of a repeat over that of a loss.
-async fn read_back<T: Default, F>(call: impl FnMut() -> F) -> Result<T, Failure>
-where
-    F: Future<Output = Result<T, Failure>>,
-{
-    match patiently(TRIES + 1, call).await {
-        Err(
-            failure @ (Failure::Unsure(_) | Failure::Rejected(_) | Failure::Forbidden(_) | Failure::Gone),
-        ) => {
-            tracing::warn!("cannot check whether a message was already posted: {failure}");
-            Ok(T::default())
-        }
-        outcome => outcome,
-    }
 }
