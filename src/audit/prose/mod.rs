@@ -3,18 +3,26 @@
 //! A figure is not looked up among every number that the rows could yield, as nearly any would be
 //! found. The sentence's own labels and words say which few it can be.
 
+mod candidates;
+mod changes;
 mod claims;
 mod digest;
+mod direction;
 mod figures;
+mod mentions;
+mod numerals;
+mod rank;
 mod sentence;
 mod sheet;
+mod thresholds;
 mod tokens;
 
 use chrono::{Datelike, NaiveDate};
 use itertools::Itertools;
 
 use crate::domain::QueryResult;
-use sentence::{Figure, Sentence};
+use numerals::Figure;
+use sentence::Sentence;
 use sheet::Sheet;
 
 pub struct Evidence {

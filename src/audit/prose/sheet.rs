@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::{Datelike, Month, NaiveDate};
 use itertools::Itertools;
 
-use super::sentence::Figure;
+use super::numerals::Figure;
 use super::tokens::key;
 use crate::audit::period::Period;
 use crate::audit::spelling;
@@ -14,6 +14,8 @@ use crate::audit::wording::{among, singular};
 use crate::domain::{ColumnRole, QueryResult, Table, name_words};
 
 const LONGEST_LABEL: usize = 120;
+/// A label with more rows than this does not vouch for each of their cells.
+pub const FEW_ROWS: usize = 31;
 
 pub struct Sheet {
     pub title: String,

@@ -61,7 +61,14 @@ fn figures_may_be_rounded_and_derived_but_not_invented() {
          - The USA accounts for 52% of revenue.
          - Revenue totals $1.5 million.
          - France had 38 orders.
-         - The USA earns 3 times as much as Canada.",
+         - The USA earns 3 times as much as Canada.
+         + France and Brazil earned $195,100 and $190,100 respectively.
+         - Brazil and France earned $195,100 and $190,100 respectively.
+         + Two countries exceed $300,000.
+         - Three countries exceed $300,000.
+         - France had eleven orders.
+         + Most of the revenue comes from the USA and Canada.
+         - The majority of revenue comes from the USA.",
     );
 }
 
@@ -82,6 +89,9 @@ fn rankings_must_be_those_of_the_rows() {
          - 加拿大的收入最高。
          - Sales in the USA are nearly ten times those of Canada.
          - Brazil leads.
+         - France is second.
+         - Canada overtook the USA.
+         - Revenue in France exceeded that of Canada.
          - Brazil earns more revenue than Canada.",
     );
 }
@@ -104,7 +114,15 @@ fn directions_must_be_those_of_the_rows() {
          - Revenue peaked in February.
          - Revenue rose every month.
          - Revenue declined over the period.
-         - Revenue rose 35% in February.",
+         - Revenue rose 35% in February.
+         + Revenue recovered in April after a dip in March.
+         + The sharpest rise came in April.
+         - The sharpest rise came in February.
+         - Revenue has grown steadily since January.
+         - Revenue was flat from January through March.
+         + Revenue never fell below $850.
+         - Revenue never fell below $1,000.
+         + Revenue stood at $1,500 until March.",
     );
 }
 
@@ -115,5 +133,16 @@ fn a_summary_draws_on_every_section() {
         "+ The USA leads with $523,060, and April was the best month at $1,800.
          - The USA leads with $1,800.
          - Canada leads, and April was the best month.",
+    );
+}
+
+#[test]
+fn a_superlative_is_held_to_the_measure_that_it_means() {
+    let rows = [("Rock", 4.5, 30), ("Opera", 39.0, 30), ("Jazz", 6.0, 30)];
+    assert_judged(
+        &[&result(&["genre", "minutes", "tracks"], &rows)],
+        "+ Opera tracks are the longest.
+         - Rock tracks are the longest.
+         - Jazz is the biggest.",
     );
 }
