@@ -38,10 +38,8 @@ pub async fn explain_blank(reader: &Reader, sql: &str, table: &Table, settings: 
         return None;
     }
     // Inner blocks first, as an empty one empties those that read it.
-    let blocks = case.blocks().collect_vec().into_iter().rev();
-    for block in
-        blocks.filter(|&block| case[block].from.is_some() && !is_excluded(&case, block)).collect_vec()
-    {
+    let blocks = case.blocks().filter(|&block| case[block].from.is_some() && !is_excluded(&case, block));
+    for block in blocks.collect_vec().into_iter().rev() {
         if let Ok(Some(cause)) = why_empty(&case, block).await {
             return Some(cause);
         }
@@ -53,12 +51,9 @@ pub async fn explain_blank(reader: &Reader, sql: &str, table: &Table, settings: 
             Some(format!("Some rows match, but no group of them meets the condition on its {label}."))
         }
         (false, _) if table.is_blank() => {
-            let (column, rows) =
-                (*case.base_columns(top.outputs.first()?.expr).first()?, case.rows_of(case.top(), &[], &[]));
-            let any =
-                case.any_row(case.beside(case.top(), &[], format!("SELECT 1 {rows} LIMIT 1"))).await.ok()?;
-            let (rows, name) =
-                (wording::plural(&wording::noun(column.table)), wording::plain(&column.column.name));
+            let column = *case.base_columns(top.outputs.first()?.expr).first()?;
+            let any = case.has_rows(case.top(), &[], &[]).await.ok()?;
+            let (rows, name) = (wording::nouns(column.table), wording::plain(&column.column.name));
             any.then(|| format!("Some {rows} match, but their {name} gives no value."))
         }
         _ => None,
@@ -76,11 +71,7 @@ fn is_excluded(case: &Case, block: BlockId) -> bool {
 }
 
 async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, Stop> {
-    let any_without = async |left_out: &[ExprId]| {
-        let rows = case.rows_without(block, &[], left_out, &[]);
-        case.any_row(case.beside(block, &[], format!("SELECT 1 {rows} LIMIT 1"))).await
-    };
-    if any_without(&[]).await? {
+    if case.has_rows(block, &[], &[]).await? {
         return Ok(None);
     }
     let tables = case[block].relations.iter().filter_map(|&relation| case[relation].table()).collect_vec();
@@ -91,7 +82,7 @@ async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, St
     let matches_alone = try_join_all(alone.collect_vec()).await?;
     for table in &tables {
         if !case.any_row(format!("SELECT 1 FROM {} LIMIT 1", table.sql_name)).await? {
-            return Ok(Some(format!("There are no {} at all.", wording::plural(&wording::noun(table)))));
+            return Ok(Some(format!("There are no {} at all.", wording::nouns(table))));
         }
     }
     if let Some(index) = matches_alone.iter().position(|matches| !matches) {
@@ -102,7 +93,7 @@ async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, St
         wording::plural(&case[block].relations.first().map_or("row".into(), |&first| case.noun(first)));
     // A period is the filter that an asker can most easily change.
     for filter in filters.iter().sorted_by_key(|filter| !filter.column.is_date()) {
-        if filters.len() > 1 && any_without(&filter.conditions).await? {
+        if filters.len() > 1 && case.has_rows(block, &filter.conditions, &[]).await? {
             let all = wording::list(filters.iter().map(|filter| describe(case, filter)), "and");
             let rest = among_the_rest(case, block, filter).await?.unwrap_or_default();
             return Ok(Some(format!("Nothing matches {all} together, though each occurs alone.{rest}")));
@@ -111,9 +102,8 @@ async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, St
     let conditions = case.conditions(block).into_iter().filter(|&it| case[it].clause == Clause::Where);
     let narrowing = conditions.filter(|&it| case.relations_read(it).len() < 2).collect_vec();
     Ok(Some(match &filters[..] {
-        _ if !any_without(&narrowing).await? => {
-            let joined =
-                wording::list(tables.iter().map(|table| wording::plural(&wording::noun(table))), "and");
+        _ if !case.has_rows(block, &narrowing, &[]).await? => {
+            let joined = wording::list(tables.iter().map(|table| wording::nouns(table)), "and");
             if tables.len() < 2 {
                 return Ok(None);
             }
@@ -173,7 +163,7 @@ fn describe(case: &Case, filter: &Filter) -> String {
 
 async fn matches_nothing(case: &Case<'_>, filter: &Filter<'_>) -> Result<String, Stop> {
     let column = filter.column;
-    let (noun, name) = (wording::noun(column.table), wording::plain(&column.column.name));
+    let (noun, name) = (wording::noun(column.table), column.name());
     let tests = filter.conditions.iter().filter_map(|&condition| case.test(condition)).collect_vec();
     let is_open = column.sensitivity().is_ordinary();
     if is_open && !tests.is_empty() && (column.is_date() || !column.column.kind.is_number()) {

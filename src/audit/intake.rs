@@ -9,6 +9,9 @@ use super::wording::{self, among};
 use crate::domain::{TableDef, name_words};
 use crate::sql::resolve::{BlockId, Call, ExprId, Kind, RelationId, Window};
 
+/// Aggregates that repeated rows skew rather than inflate.
+pub const AVERAGES: &str =
+    "avg median percentile_cont percentile_disc stddev stddev_pop stddev_samp variance";
 const EARLY_ROWS: usize = 50_000;
 const COUNTING: &str = "n num number count cnt total of no nb distinct unique";
 
@@ -29,6 +32,19 @@ pub fn measured(case: &Case, expr: ExprId) -> Vec<ExprId> {
         _ => Vec::new(),
     };
     taken.into_iter().flat_map(|child| measured(case, child)).collect()
+}
+
+/// What an aggregate folds: its first argument, or the sort key of a percentile.
+pub fn operand(case: &Case, aggregate: ExprId) -> Option<ExprId> {
+    match case.call_of(aggregate, "percentile_cont percentile_disc") {
+        Some(_) => case[aggregate].children.iter().copied().find(|&it| !case.is_constant(it)),
+        None => case.call(aggregate)?.arguments.first().copied(),
+    }
+}
+
+/// The ways down to the tables whose values an aggregate takes.
+pub fn measured_paths(case: &Case, aggregate: ExprId) -> Vec<Path> {
+    operand(case, aggregate).map(|it| case.paths(it, &|it| measured(case, it))).unwrap_or_default()
 }
 
 /// The keys within which an aggregate or a window folds rows.
@@ -61,8 +77,7 @@ pub struct Intake {
 
 impl Intake {
     pub fn of(case: &Case, expr: ExprId, call: &Call) -> Self {
-        let value =
-            call.arguments.first().map_or("1".into(), |&argument| format!("({})", case.sql_of(argument)));
+        let value = operand(case, expr).map_or("1".into(), |it| format!("({})", case.sql_of(it)));
         let mut conditions = vec![format!("{value} IS NOT NULL")];
         conditions.extend(call.filter.map(|filter| case.sql_of(filter)));
         if among("sum total", &call.name) && is_case(case, call) {

@@ -8,7 +8,7 @@ use super::case::Case;
 use super::reading::Stored;
 use super::splice::Edit;
 use crate::domain::{ColumnType, Dialect, ForeignKey, TableDef};
-use crate::sql::resolve::{BlockId, Comparison, ExprId, Field, Kind, RelationId, Source};
+use crate::sql::resolve::{BlockId, ExprId, Field, Kind, RelationId, Source};
 
 /// What has a single value once some columns or rows are fixed.
 #[derive(Default)]
@@ -36,11 +36,6 @@ impl<'a> Case<'a> {
                 && name.ends_with("id")
                 && !column.is_named("paid unpaid valid void")
             || self.links(column.table).any(|link| link.columns.contains(name))
-    }
-
-    pub fn equality(&self, condition: ExprId) -> Option<[ExprId; 2]> {
-        let sides = self[condition].children[..].try_into().ok();
-        sides.filter(|_| self[condition].kind == Kind::Compare(Comparison::Equal))
     }
 
     /// Sets of columns that no two rows of `relation` share. An empty set means one row at most.
@@ -163,14 +158,41 @@ impl<'a> Case<'a> {
         let block = &self[id];
         // A column list has no room for the columns that a probe adds.
         let names = block.outputs.iter().map(|output| &output.name);
-        let is_plain = !block.aggregated && !block.distinct && block.distinct_on.is_empty();
+        let is_plain = !block.aggregated
+            && block.distinct_on.is_empty()
+            && (!block.distinct || self.fixes_row(id, &self.fixed(id, &self.grain(id), &[])));
         (is_plain && block.from.is_some() && names.eq(&self[relation].columns)).then_some(id)
+    }
+
+    /// What tells one result row from another, in a block that folds rows by `GROUP BY` or by `DISTINCT`.
+    pub fn grain(&self, block: BlockId) -> Vec<ExprId> {
+        let own = &self[block];
+        match (own.aggregated, own.distinct && own.distinct_on.is_empty()) {
+            (true, false) => own.group.clone(),
+            (false, true) => own.outputs.iter().map(|output| output.expr).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The column behind `field`, where its block folds rows but never two of that column's table.
+    fn kept_apart(&self, field: Field) -> Option<ExprId> {
+        let output = self.behind(field)?;
+        let column = self
+            .call_of(output, "min max")
+            .filter(|call| call.window.is_none())
+            .map_or(Some(&output), |call| call.arguments.first());
+        let (column, block) = (*column?, self[output].block);
+        let (table, grain) = (self.stored_here(column)?.field.relation, self.grain(block));
+        let names = self[block].outputs.iter().map(|output| &output.name);
+        let fits = !grain.is_empty() && names.eq(&self[field.relation].columns);
+        (fits && self.fixed(block, &grain, &[]).relations.contains(&table)).then_some(column)
     }
 
     /// The relations whose rows supply the values of `expr`, through blocks that pass rows on.
     pub fn paths(&self, expr: ExprId, columns: &dyn Fn(ExprId) -> Vec<ExprId>) -> Vec<Path> {
         let below = |field: Field| {
-            let inner = self.passes_on(field.relation).and(self.behind(field));
+            let inner =
+                self.passes_on(field.relation).and(self.behind(field)).or_else(|| self.kept_apart(field));
             match inner.filter(|&inner| self.is_rowwise(inner) && self.is_local(inner) && self.step()) {
                 Some(inner) => self.paths(inner, columns),
                 None => vec![Path::new()],
@@ -215,7 +237,9 @@ impl<'a> Case<'a> {
     pub fn lift(&self, path: &[RelationId], mut sql: String, edits: &mut Vec<Edit>) -> String {
         for (&outer, &inner) in path.iter().tuple_windows().collect_vec().into_iter().rev() {
             let name = format!("tally_{}", edits.len());
-            edits.push(Edit::after(&self[self[inner].block].select_list, format!(", {sql} AS {name}")));
+            let block = &self[self[inner].block];
+            edits.push(Edit::after(&block.select_list, format!(", {sql} AS {name}")));
+            edits.extend(block.group.last().map(|&key| Edit::after(&self[key].span, format!(", {sql}"))));
             sql = self.qualified(outer, &name);
         }
         sql

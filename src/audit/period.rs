@@ -4,7 +4,7 @@ use chrono::{DateTime, Datelike, Months, NaiveDate};
 
 use super::case::{Case, Stop};
 use super::reading::{Stored, Test};
-use super::wording::{self, day};
+use super::wording::day;
 use crate::domain::Value;
 use crate::sql::resolve::{Comparison, ExprId};
 
@@ -94,8 +94,8 @@ pub fn ends_month(date: NaiveDate) -> bool {
 
 /// Says that nothing falls in the period `asked`, and what the data does cover.
 pub fn nothing_in(column: Stored, asked: Period, covered: Period) -> String {
-    let rows = wording::plural(&wording::noun(column.table));
-    let (first, last, name) = (day(covered.first), day(covered.last), wording::plain(&column.column.name));
+    let rows = column.rows();
+    let (first, last, name) = (day(covered.first), day(covered.last), column.name());
     let range = format!("The {name} runs from {first} to {last}.");
     match asked.describe() {
         when if asked.first > covered.last => {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::case::Case;
+use super::case::{Case, Stop};
 use crate::domain::Dialect;
 use crate::sql::resolve::{BlockId, Clause, ExprId, Kind, RelationId, Resolved, Source, Span, resolve};
 
@@ -36,7 +36,25 @@ fn splice(sql: &str, span: &Span, edits: &[Edit]) -> String {
     text + sql.get(done..span.end).unwrap_or_default()
 }
 
-/// The same query with each view's definition in its place, so that checks see inside it.
+/// Puts the constants of `WITH bounds AS (SELECT '2024-03-31' AS last)` where conditions use them.
+fn parameters(query: &Resolved) -> Vec<Edit> {
+    let inline = |id: ExprId| {
+        let Kind::Column(fields) = &query[id].kind else { return None };
+        let field = *fields.iter().exactly_one().ok()?;
+        let (value, block) = (query.behind(field)?, &query[query[field.relation].query()?]);
+        let is_bare = matches!(query[id].clause, Clause::Where | Clause::On) && query[id].implied.is_none();
+        let is_parameter = block.from.is_none()
+            && !block.correlated
+            && !block.aggregated
+            && !matches!(query[value].kind, Kind::Either(_) | Kind::Null)
+            && !query[field.relation].optional
+            && !query.blocks().any(|inner| query[inner].parent == Some(query[value].block));
+        (is_bare && is_parameter).then(|| Edit::replace(&query[id].span, format!("({})", query.text(value))))
+    };
+    query.exprs().filter_map(inline).collect()
+}
+
+/// The same query with each view and parameter written out in its place, so that checks see inside it.
 pub fn with_views_inline(mut query: Resolved) -> Resolved {
     for _ in 0..DEEPEST_VIEWS {
         let ctes = query.relations().filter(|&id| matches!(query[id].source, Source::Cte(_)));
@@ -54,7 +72,7 @@ pub fn with_views_inline(mut query: Resolved) -> Resolved {
             let text = format!("({}) {}", view.slice(&view[view.top()].span), alias.unwrap_or_default());
             fits.then(|| Edit::replace(&relation.span, text))
         };
-        let edits = query.relations().filter_map(inline).collect_vec();
+        let edits = query.relations().filter_map(inline).chain(parameters(&query)).collect_vec();
         if edits.is_empty() {
             break;
         }
@@ -136,6 +154,12 @@ impl Case<'_> {
             (inner, outer) = (Some(id), enclosing.parent);
         }
         sql
+    }
+
+    /// Whether `block` reads any row, once the conditions `left_out` give way to those in `also`.
+    pub async fn has_rows(&self, block: BlockId, left_out: &[ExprId], also: &[String]) -> Result<bool, Stop> {
+        let rows = self.rows_without(block, &[], left_out, also);
+        self.any_row(self.beside(block, &[], format!("SELECT 1 {rows} LIMIT 1"))).await
     }
 
     /// Adds a condition to a block's `WHERE`.

@@ -66,7 +66,7 @@ impl Case<'_> {
 
 impl Absence {
     pub fn describe(&self, column: Stored, typed: &str) -> String {
-        let (noun, name) = (wording::noun(column.table), wording::plain(&column.column.name));
+        let (noun, name) = (wording::noun(column.table), column.name());
         if !column.sensitivity().is_ordinary() {
             return format!("No {noun} has that {name}.");
         }

@@ -41,6 +41,10 @@ pub fn noun(table: &TableDef) -> String {
     singular(&plain(&table.name))
 }
 
+pub fn nouns(table: &TableDef) -> String {
+    plural(&noun(table))
+}
+
 /// `invoice total`, and `invoice date` rather than `invoice invoice date`.
 pub fn column(table: &TableDef, column: &str) -> String {
     let (noun, column) = (noun(table), plain(column));

@@ -7,7 +7,7 @@ use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
 use crate::audit::period::{Period, nothing_in};
 use crate::audit::reading::Stored;
-use crate::audit::wording::{self, day, plural};
+use crate::audit::wording::{self, day};
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::profile::Link;
 use crate::sql::resolve::{Clause, ExprId, Field, Kind, Place, RelationId};
@@ -58,7 +58,7 @@ pub async fn period(case: &Case<'_>, relation: RelationId) -> Verdict {
     let covered = fresh.filter(is_real).unwrap_or(Period { first: dates.first, last: dates.last });
     let rows = column.rows();
     if let Some((twin, later)) = elsewhere {
-        let others = case.catalog.table(twin).map_or("other rows".into(), |it| plural(&wording::noun(it)));
+        let others = case.catalog.table(twin).map_or("other rows".into(), |it| wording::nouns(it));
         let (side, edge) = if later { ("after", covered.last) } else { ("before", covered.first) };
         return Ok(graded(
             !is_open || !is_named && case.asks("now today current currently still"),
@@ -93,11 +93,11 @@ pub async fn period(case: &Case<'_>, relation: RelationId) -> Verdict {
 
 /// A stored total that is no longer kept up.
 pub async fn stale_total(case: &Case<'_>, reference: ExprId) -> Verdict {
-    let column = case.field(reference).and_then(|field| case.stored_field(field)).ok_or(Sound)?;
+    let column = case.stored_here(reference).ok_or(Sound)?;
     let (child, ratio) =
         case.profiles.stale_total(&column.table.sql_name, &column.column.name).ok_or(Sound)?;
     require(!case.reads(child) && !case.asks("stale stored"))?;
-    let rows = case.catalog.table(child).map_or("rows".into(), |it| plural(&wording::noun(it)));
+    let rows = case.catalog.table(child).map_or("rows".into(), |it| wording::nouns(it));
     Ok(wrong(
         DirtyData,
         format!(
@@ -111,7 +111,7 @@ pub async fn stale_total(case: &Case<'_>, reference: ExprId) -> Verdict {
 
 /// A key that is often empty, where a longer way leads to the same row every time.
 pub async fn sparse_link(case: &Case<'_>, reference: ExprId) -> Verdict {
-    let column = case.field(reference).and_then(|field| case.stored_field(field)).ok_or(Sound)?;
+    let column = case.stored_here(reference).ok_or(Sound)?;
     require(column.profile.is_some_and(|profile| profile.null_share() > 0.1))?;
     let is_used = case[reference].clause == Clause::GroupBy
         || case[reference].parent.is_some_and(|it| {
@@ -141,9 +141,7 @@ pub async fn sparse_link(case: &Case<'_>, reference: ExprId) -> Verdict {
     let quote =
         |names: &[String]| names.iter().exactly_one().map(|name| case.dialect.quote(name)).map_err(|_| Sound);
     let (own, theirs) = (format!("a.{}", column.column.sql_name), format!("b.{}", quote(&second.columns)?));
-    let block = case[reference].block;
-    let ties =
-        case.conditions(block).into_iter().filter(|&it| case.within(it).contains(&reference)).collect_vec();
+    let (block, ties) = (case[reference].block, case.conditions_on(reference));
     let sql = format!(
         "SELECT COUNT(CASE WHEN {own} = {theirs} THEN 1 END), COUNT(CASE WHEN {own} <> {theirs} THEN 1 END), \
          COUNT(CASE WHEN {own} IS NULL THEN {theirs} END) FROM {} a JOIN {} b ON a.{} = b.{}",
@@ -154,8 +152,7 @@ pub async fn sparse_link(case: &Case<'_>, reference: ExprId) -> Verdict {
     );
     let counts = case.first_row(sql).await?.ok_or(Sound)?;
     require(counts.iter().map(|count| count.as_f64() > Some(0.0)).eq([true, false, true]))?;
-    let missed = case.rows_without(block, &[], &ties, &[format!("{} IS NULL", case.sql_of(reference))]);
-    require(case.any_row(case.beside(block, &[], format!("SELECT 1 {missed} LIMIT 1"))).await?)?;
+    require(case.has_rows(block, &ties, &[format!("{} IS NULL", case.sql_of(reference))]).await?)?;
     Ok(wrong(
         DirtyData,
         format!("Many {} have no {} of their own, and are missed.", column.rows(), column.name()),

@@ -7,7 +7,7 @@ use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
 use crate::audit::period::{Period, ends_month};
 use crate::audit::reading::{Stored, Test};
-use crate::audit::wording::{self, among, plural};
+use crate::audit::wording::{self, among};
 use crate::domain::ColumnType;
 use crate::domain::FindingKind::DateBound;
 use crate::sql::resolve::Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
@@ -71,7 +71,7 @@ fn other_end(case: &Case, test: &Test, ways: [Comparison; 2]) -> Option<Period> 
 
 fn rows(case: &Case, subject: ExprId) -> String {
     let base = case.base_columns(subject);
-    base.first().map_or("rows".into(), |base| plural(&wording::noun(base.table)))
+    base.first().map_or("rows".into(), |base| wording::nouns(base.table))
 }
 
 pub async fn edge(case: &Case<'_>, expr: ExprId) -> Verdict {
@@ -128,8 +128,10 @@ pub async fn edge(case: &Case<'_>, expr: ExprId) -> Verdict {
 
 /// `paid_at <= due_on` counts a payment on the due day as late.
 pub async fn moment_against_day(case: &Case<'_>, expr: ExprId) -> Verdict {
-    let (&Kind::Compare(how), &[left, right]) = (&case[expr].kind, &case[expr].children[..]) else {
-        return Err(Sound);
+    let (left, how, right) = match (&case[expr].kind, &case[expr].children[..]) {
+        (&Kind::Compare(how), &[left, right]) => (left, how, right),
+        (Kind::Between { .. }, &[subject, _, last]) => (subject, LessOrEqual, last),
+        _ => return Err(Sound),
     };
     require(!case.is_constant(left) && !case.is_constant(right))?;
     let (moment, how, day) = match (precision(case, left), precision(case, right)) {
@@ -139,8 +141,8 @@ pub async fn moment_against_day(case: &Case<'_>, expr: ExprId) -> Verdict {
     };
     require(matches!(how, Equal | LessOrEqual | Greater) && case[expr].implied.is_none())?;
     let cut =
-        |it: ExprId| case.replace(it, format!("substr({}, 1, 10)", case.dialect.as_text(case.text(it))));
-    case.matters(&[cut(moment), cut(day)]).await?;
+        |&it: &ExprId| case.replace(it, format!("substr({}, 1, 10)", case.dialect.as_text(case.text(it))));
+    case.matters(&case[expr].children.iter().map(cut).collect::<Vec<_>>()).await?;
     let (moment_label, day_label) = (case.label(moment), case.label(day));
     Ok(wrong(
         DateBound,

@@ -10,7 +10,7 @@ use crate::audit::reading::Stored;
 use crate::audit::recast::mask;
 use crate::audit::wording::{self, among, quoted};
 use crate::domain::FindingKind::DateBound;
-use crate::domain::{Dialect, Finding};
+use crate::domain::{ColumnType, Dialect, Finding};
 use crate::sql::resolve::{Clause, Comparison, ExprId, Kind};
 
 const DATE_READERS: &str = "date datetime strftime julianday unixepoch year month day quarter week \
@@ -57,10 +57,15 @@ fn as_iso(typed: &str, pattern: &str) -> Option<String> {
     })
 }
 
+/// The stored date behind `expr`. Of the arms of a union, the one that is most easily misread.
+fn stored_date<'a>(case: &Case<'a>, expr: ExprId) -> Option<Stored<'a>> {
+    case.origins(expr).into_iter().filter(Stored::is_date).max_by_key(|it| it.odd_date_patterns().len())
+}
+
 /// A stored date, compared with constants.
 pub async fn compared(case: &Case<'_>, expr: ExprId) -> Verdict {
     let test = case.test(expr).ok_or(Sound)?;
-    let column = case.stored(test.subject).filter(Stored::is_date).ok_or(Sound)?;
+    let column = stored_date(case, test.subject).ok_or(Sound)?;
     let (patterns, odd) = (column.date_patterns(), column.odd_date_patterns());
     let is_unprofiled = column.profile.is_none() && !column.column.kind.is_number();
     let is_lenient = case.is_written(column) || case.dialect == Dialect::MySql;
@@ -78,9 +83,12 @@ pub async fn compared(case: &Case<'_>, expr: ExprId) -> Verdict {
         let is_own_form = odd.iter().any(|pattern| fits(&typed, pattern));
         is_native &= is_own_form && (how == Comparison::Equal || pattern.starts_with("YYYY"));
         let iso = as_iso(&typed, pattern).ok_or(Sound)?;
+        // SQLite turns '2024' into a number beside a column of type DATE.
+        let is_text = matches!(case[bound].kind, Kind::Text(_) | Kind::Cast(_))
+            && (typed.len() > 4 || column.column.kind == ColumnType::Text);
         match case.as_iso(column, case.text(bound)).filter(|_| is_own_form) {
             Some(converted) => edits.push(case.replace(bound, converted)),
-            None if iso == typed && matches!(case[bound].kind, Kind::Text(_) | Kind::Cast(_)) => {}
+            None if iso == typed && is_text => {}
             None => edits.push(case.replace(bound, case.dialect.literal(&iso))),
         }
     }
@@ -88,7 +96,6 @@ pub async fn compared(case: &Case<'_>, expr: ExprId) -> Verdict {
     let subject = case.text(test.subject);
     match case.as_iso(column, subject) {
         Some(iso) => edits.push(case.replace(test.subject, iso)),
-        // SQLite would turn '2024' back into a number beside a column of type DATE.
         None if odd.is_empty() => edits.push(case.replace(test.subject, case.dialect.as_text(subject))),
         None => {
             let is_range = test.bounds.iter().any(|(how, _)| *how != Comparison::Equal);
@@ -107,8 +114,7 @@ pub async fn matched(case: &Case<'_>, expr: ExprId) -> Verdict {
     else {
         return Err(Sound);
     };
-    let (column, typed) =
-        case.stored(subject).filter(Stored::is_date).zip(case.literal(pattern)).ok_or(Sound)?;
+    let (column, typed) = stored_date(case, subject).zip(case.literal(pattern)).ok_or(Sound)?;
     let core = typed.replace("/%/", "/");
     let start = as_iso(core.trim_matches(['%', '-', '/', '.', ' ']), "").ok_or(Sound)?;
     let converted = case.as_iso(column, case.text(subject));
@@ -121,7 +127,7 @@ pub async fn matched(case: &Case<'_>, expr: ExprId) -> Verdict {
 
 /// A date function, `MIN`, `MAX` or a sort, on text that is not `YYYY-MM-DD`.
 pub async fn read(case: &Case<'_>, reference: ExprId) -> Verdict {
-    let column = case.stored(reference).filter(|it| !it.odd_date_patterns().is_empty()).ok_or(Sound)?;
+    let column = stored_date(case, reference).filter(|it| !it.odd_date_patterns().is_empty()).ok_or(Sound)?;
     let sorts = column
         .date_patterns()
         .iter()

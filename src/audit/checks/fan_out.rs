@@ -5,12 +5,13 @@ use itertools::Itertools;
 use super::{Verdict, qualifies, wrong};
 use crate::audit::case::{Case, Stop, require};
 use crate::audit::intake::{
-    Intake, SHIFTS_AVERAGE, claims_to_count, end, groups, measured, speaks_of_counting, tables_read,
-    telling_words,
+    AVERAGES, Intake, SHIFTS_AVERAGE, claims_to_count, end, groups, measured, measured_paths, operand,
+    speaks_of_counting, tables_read, telling_words,
 };
 use crate::audit::keys::Path;
-use crate::audit::wording::{self, plural};
+use crate::audit::wording::{self, among, plural};
 use crate::domain::FindingKind::FanOut;
+use crate::domain::profile::RepeatKind;
 use crate::sql::resolve::{BlockId, Call, ExprId, RelationId};
 
 /// Adding one of these once for each sale or each copy can be just what is meant.
@@ -28,7 +29,14 @@ fn multiplier(case: &Case, block: BlockId, groups: &[ExprId], paths: &[Path]) ->
             let fields =
                 groups.iter().filter_map(|&key| case.field(key)).filter(|field| field.relation == head);
             let groups = fields.filter_map(|field| case.behind(field)).collect_vec();
-            multiplier(case, case[*below.first()?.first()?].block, &groups, &below)
+            let inner = case[*below.first()?.first()?].block;
+            if case.passes_on(head).is_some() {
+                return multiplier(case, inner, &groups, &below);
+            }
+            // A block that folds rows repeats one only for the keys that do not follow from it.
+            let fixed = case.fixed(inner, &groups, &below.iter().map(|path| path[0]).collect_vec());
+            let key = case.grain(inner).into_iter().find(|&key| !case.is_fixed(key, &fixed))?;
+            case.relations_read(key).into_iter().find(|relation| !fixed.relations.contains(relation))
         })
     })
 }
@@ -37,8 +45,7 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let block = case[expr].block;
     require(call.arguments.iter().all(|&argument| case.is_rowwise(argument) && case.is_local(argument)))?;
     require(call.window.is_none() || !case[block].aggregated)?;
-    let paths = call.arguments.first().map(|&argument| case.paths(argument, &|it| measured(case, it)));
-    let paths = paths.unwrap_or_default();
+    let paths = measured_paths(case, expr);
     if paths.is_empty() {
         return repeated_rows(case, expr, call).await;
     }
@@ -48,7 +55,8 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let identity: Option<Vec<_>> = paths.iter().map(|path| case.identity(path, &mut edits)).collect();
     let identity = identity.ok_or(Stop::Sound)?.concat();
     let (noun, others) = (case.noun(source), case.noun(by));
-    let column = measured(case, call.arguments[0]).into_iter().next().ok_or(Stop::Sound)?;
+    let column =
+        operand(case, expr).and_then(|it| measured(case, it).into_iter().next()).ok_or(Stop::Sound)?;
     let (intake, sql) = (Intake::of(case, expr, call), case.text(expr));
     let is_looked_up = by < source && case.fixed(case[by].block, &[], &[by]).relations.contains(&source);
 
@@ -83,7 +91,14 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
         });
     }
 
-    let is_average = call.name == "avg";
+    let is_average = among(AVERAGES, &call.name);
+    let per_unit = case.stored(column).is_some_and(|stored| stored.is_named(PER_UNIT));
+    // A price taken once for each sale is revenue, and once for each copy is the value of the stock.
+    let is_each_once =
+        is_looked_up && case.fixes_row(case[by].block, &case.fixed(case[by].block, &[], &[by]));
+    require(
+        !(per_unit && is_each_once && case.speaks_of("revenue sales sold spent income stock inventory")),
+    )?;
     let is_large = [source, by].iter().any(|&it| case[it].table().is_some_and(|table| case.is_large(table)));
     let how_often = if is_large && !is_average && intake.repeats_early(case, &edits, &identity).await {
         String::new()
@@ -102,7 +117,6 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let is_child = case[by].table().zip(case[source].table()).is_some_and(|(child, parent)| {
         child.primary_key.len() < 2 && case.links(child).any(|link| link.table == parent.sql_name)
     });
-    let per_unit = case.stored(column).is_some_and(|stored| stored.is_named(PER_UNIT));
     if per_unit && (is_child || is_looked_up) || is_average && is_looked_up {
         require(!is_looked_up || case.question.is_none() || !case.asks(&plural(&others)))?;
         return Ok(qualifies(FanOut, format!("{repeated}."), remedy));
@@ -112,7 +126,7 @@ pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
 
 /// `COUNT(*)` and its kin say nothing of what they count, unless the alias does or nothing fits.
 async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
-    require(call.name != "avg")?;
+    require(!among(AVERAGES, &call.name))?;
     let (block, keys) = (case[expr].block, groups(case, case[expr].block, call.window.as_ref()));
     let (tables, intake) = (tables_read(case, block), Intake::of(case, expr, call));
     require(tables.len() > 1)?;
@@ -177,8 +191,7 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
 pub async fn distinct_amounts(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let argument = *call.arguments.first().ok_or(Stop::Sound)?;
     require(case.is_rowwise(argument) && !case.asks("distinct unique different"))?;
-    let path =
-        case.paths(argument, &|it| measured(case, it)).into_iter().exactly_one().map_err(|_| Stop::Sound)?;
+    let path = measured_paths(case, expr).into_iter().exactly_one().map_err(|_| Stop::Sound)?;
     let (mut edits, intake) = (Vec::new(), Intake::of(case, expr, call));
     let key = case.identity(&path, &mut edits).and_then(|mut keys| keys.pop()).ok_or(Stop::Sound)?;
     intake
@@ -192,6 +205,30 @@ pub async fn distinct_amounts(case: &Case<'_>, expr: ExprId, call: &Call) -> Ver
             "{} drops equal amounts of different {rows}. Remove DISTINCT, and take each row once by aggregating before any join.",
             case.text(expr)
         ),
+    ))
+}
+
+/// The same cure in a subquery: `SELECT DISTINCT customer_id, total` over a join.
+pub async fn distinct_rows(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let amount = case.source(operand(case, expr).ok_or(Stop::Sound)?);
+    let (block, column) = (case[amount].block, case.stored_here(amount).ok_or(Stop::Sound)?);
+    require(block != case[expr].block && case[block].distinct && case[block].relations.len() > 1)?;
+    // Where the table itself holds copies, DISTINCT is there to remove them.
+    require(
+        case.profiles
+            .table(&column.table.sql_name)
+            .is_some_and(|profile| profile.repeats.iter().all(|repeat| repeat.kind == RepeatKind::Shared)),
+    )?;
+    let (table, grain) = (column.field.relation, case.grain(block));
+    require(!grain.is_empty() && !case.fixed(block, &grain, &[]).relations.contains(&table))?;
+    let reader = case.relations().find(|&it| case[it].query() == Some(block)).ok_or(Stop::Sound)?;
+    let mut edits = Vec::new();
+    case.identity(&[reader, table], &mut edits).ok_or(Stop::Sound)?;
+    case.matters(&edits).await?;
+    Ok(wrong(
+        FanOut,
+        format!("Different {} with the same {} are counted only once.", column.rows(), column.name()),
+        format!("SELECT DISTINCT drops equal amounts. Select the key of {} too.", column.table.sql_name),
     ))
 }
 

@@ -109,7 +109,8 @@ pub async fn shared_name(case: &Case<'_>, block: BlockId) -> Verdict {
         let parts = if case.stored(inner).is_some() { vec![inner] } else { case.columns(inner) };
         parts.into_iter().filter(move |_| case.is_rowwise(inner)).filter_map(|it| case.stored(it))
     });
-    for column in named.unique_by(|column| column.field).collect_vec() {
+    let named = named.unique_by(|column| column.field).collect_vec();
+    for &column in &named {
         let relation = column.field.relation;
         let Some(path) = tables.iter().find(|path| end(path) == relation) else { continue };
         let is_cut = |&key: &ExprId| {
@@ -131,6 +132,14 @@ pub async fn shared_name(case: &Case<'_>, block: BlockId) -> Verdict {
             None => continue,
         };
         let Some(identity) = identity else { continue };
+        // The names' own table is far quicker to ask than the join.
+        let names =
+            named.iter().filter(|it| it.field.relation == relation).map(|it| &it.column.sql_name).join(", ");
+        let shared =
+            format!("SELECT 1 FROM {} GROUP BY {names} HAVING COUNT(*) > 1 LIMIT 1", column.table.sql_name);
+        if !case.any_row(shared).await? {
+            continue;
+        }
         let count = format!("COUNT(DISTINCT {identity})");
         match Intake::of_block(case, block).repeats(case, &edits, &[], &count, "").await {
             Err(Sound) => continue,
@@ -162,9 +171,11 @@ fn adds_up_each(case: &Case, block: BlockId, path: &Path, tables: &[Path]) -> bo
 /// `COUNT(DISTINCT name) AS customers`.
 pub async fn counted_names(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let argument = *call.arguments.first().filter(|_| call.distinct).ok_or(Sound)?;
-    let column = case
-        .stored(argument)
-        .filter(|&it| is_own_name(it) && claims_to_count(case, expr, it.table))
+    let parts: Option<Vec<_>> =
+        case.columns(argument).into_iter().map(|it| case.stored(it).filter(|&it| is_own_name(it))).collect();
+    let column = parts
+        .and_then(|mut parts| parts.pop())
+        .filter(|it| claims_to_count(case, expr, it.table))
         .ok_or(Sound)?;
     let path =
         case.paths(argument, &|it| case.columns(it)).pop().filter(|it| end(it) == column.field.relation);

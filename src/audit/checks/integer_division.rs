@@ -3,6 +3,7 @@
 use super::{Verdict, wrong};
 use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
+use crate::audit::intake::measured;
 use crate::audit::wording::among;
 use crate::domain::FindingKind::IntegerDivision;
 use crate::domain::{ColumnType, Dialect, name_words};
@@ -28,10 +29,27 @@ fn is_fractional(case: &Case, expr: ExprId) -> bool {
         Kind::Column(_) => case.stored(expr).is_some_and(|stored| match stored.column.kind {
             ColumnType::Integer => false,
             ColumnType::Float => true,
-            _ => case.dialect != Dialect::Sqlite,
+            // SQLite keeps a whole `NUMERIC` as an integer.
+            _ => {
+                case.dialect != Dialect::Sqlite
+                    || stored.profile.is_some_and(|profile| {
+                        profile.all_values
+                            && !profile
+                                .values
+                                .iter()
+                                .any(|it| it.value.as_f64().is_some_and(|it| it.fract() == 0.0))
+                    })
+            }
         }),
+        // Other engines give every branch one type.
+        Kind::Case { .. } if case.dialect != Dialect::Sqlite => any(&measured(case, expr)),
+        Kind::Call(call) if case.dialect == Dialect::Postgres && call.name.starts_with("extract") => true,
         Kind::Arithmetic(_) | Kind::Negate => any(&case[expr].children),
-        Kind::Call(call) if among("avg total julianday sqrt power", &call.name) => true,
+        Kind::Call(call)
+            if among("avg total julianday sqrt power date_part percentile_cont stddev", &call.name) =>
+        {
+            true
+        }
         Kind::Call(call) if among("sum min max abs round coalesce nullif lag lead", &call.name) => {
             any(&call.arguments[..call.arguments.len().min(1)])
         }

@@ -62,14 +62,7 @@ pub async fn untied(case: &Case<'_>, block: BlockId) -> Verdict {
         if !needs_tying(case, block, one, other).await? {
             continue;
         }
-        require(
-            case.any_row(case.beside(
-                block,
-                &[],
-                format!("SELECT 1 {} LIMIT 1", case.rows_of(block, &[], &[])),
-            ))
-            .await?,
-        )?;
+        require(case.has_rows(block, &[], &[]).await?)?;
         let (noun, others) = (case.noun(one), case.noun(other));
         let how = case[one].table().zip(case[other].table()).map(|(one, other)| advice(case, one, other));
         return Ok(wrong(
@@ -143,7 +136,8 @@ async fn has_several_rows(case: &Case<'_>, relation: RelationId) -> Result<bool,
     Ok(case.probe(case.beside(own.block, &[], sql), 2).await?.rows.len() > 1)
 }
 
-/// An `EXISTS` that is not tied to the outer row, or an `IN` whose list is the outer row's own column.
+/// A subquery that is not tied to the outer row: an `EXISTS`, one that says `id = id`, or
+/// an `IN` whose list is the outer row's own column.
 pub async fn loose_subquery(case: &Case<'_>, expr: ExprId) -> Verdict {
     let (inner, is_loose) = match case[expr].kind {
         Kind::Exists(inner) => (inner, !case[inner].correlated),
@@ -152,16 +146,21 @@ pub async fn loose_subquery(case: &Case<'_>, expr: ExprId) -> Verdict {
                 case[query].outputs.first().zip(case[expr].children.first()).ok_or(Sound)?;
             (query, case.field(listed.expr).is_some() && case.field(listed.expr) == case.field(*subject))
         }
+        Kind::Subquery(inner) => {
+            let mut equalities = case.conditions(inner).into_iter().filter_map(|it| case.equality(it));
+            (inner, equalities.any(|[left, right]| case.field(left).is_some() && case.same(left, right)))
+        }
         _ => return Err(Sound),
     };
-    require(is_loose && case[expr].clause == Clause::Where && case.unresolved.is_empty())?;
+    let is_filter = case[expr].clause == Clause::Where || matches!(case[expr].kind, Kind::Subquery(_));
+    require(is_loose && is_filter && case.unresolved.is_empty())?;
     let tables =
         |block: BlockId| case[block].relations.iter().filter_map(|&it| case[it].table()).collect_vec();
     let mut pairs = tables(case[expr].block).into_iter().cartesian_product(tables(inner));
     let is_list = matches!(case[expr].kind, Kind::InQuery { .. });
     let (one, other) =
         pairs.find(|&(one, other)| is_list || !links_between(case, one, other).is_empty()).ok_or(Sound)?;
-    let (noun, others) = (wording::noun(one), plural(&wording::noun(other)));
+    let (noun, others) = (wording::noun(one), wording::nouns(other));
     Ok(wrong(
         WrongJoin,
         format!("The test on {others} is not tied to each {noun}, so it comes out the same for all of them."),

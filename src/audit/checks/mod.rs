@@ -4,6 +4,7 @@ mod coverage;
 mod date_bound;
 mod date_format;
 mod fan_out;
+mod first_row;
 mod grouping;
 mod integer_division;
 mod missing_join;
@@ -21,6 +22,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::case::{Case, Stop};
+use super::intake::AVERAGES;
 use super::wording::among;
 use crate::domain::FindingKind::*;
 use crate::domain::{Finding, FindingKind, Severity};
@@ -97,12 +99,14 @@ impl<'a> Checks<'a> {
             self.add(OuterJoin, outer_join::undone_by_where(case, outer));
             self.add(OuterJoin, outer_join::undone_by_join(case, outer));
             self.add(OuterJoin, outer_join::filter_in_on(case, outer));
+            self.add(OuterJoin, outer_join::idle_filter(case, outer));
         }
         self.add(DirtyData, repeats::overlapping_tables(case, block));
         self.add(Grouping, grouping::bare_column(case, block));
         self.add(Grouping, grouping::shared_name(case, block));
         self.add(Ranking, ranking::unordered(case, block));
         self.add(Ranking, text_order::formatted(case, block));
+        self.add(Ranking, first_row::of_distinct_on(case, block));
         self.add(Ranking, ranking::nulls_first(case, block));
         self.add(Ranking, ranking::tie_at_limit(case, block));
     }
@@ -124,7 +128,7 @@ impl<'a> Checks<'a> {
         if is("rank dense_rank row_number") {
             self.add(Ranking, ranking::in_window(case, expr, call));
         }
-        if is("sum total avg count") {
+        if is("sum total count") || is(AVERAGES) {
             if !call.distinct {
                 self.add(FanOut, fan_out::repeated(case, expr, call));
                 self.add(FanOut, fan_out::counted_references(case, expr, call));
@@ -134,9 +138,13 @@ impl<'a> Checks<'a> {
             self.add(DirtyData, repeats::repeated_rows(case, expr, call));
         }
         if is("sum total avg") {
+            self.add(FanOut, fan_out::distinct_rows(case, expr));
             self.add(DirtyData, units::hundredths(case, expr, call));
             self.add(DirtyData, units::mixed(case, expr, call));
             self.add(DirtyData, units::partly_hundredths(case, call));
+        }
+        if is("avg") {
+            self.add(NullLogic, null_logic::averaged_without_zeros(case, call));
         }
         if is("concat") {
             self.add(NullLogic, null_logic::joined_with_null(case, expr));
@@ -185,12 +193,18 @@ impl<'a> Checks<'a> {
             }
             Kind::Like { .. } => {
                 self.add(UnknownValue, unknown_value::unmatched_pattern(case, expr));
+                self.add(UnknownValue, unknown_value::some_spellings(case, expr));
                 self.add(NullLogic, null_logic::negative_filter(case, expr));
                 self.add(DateBound, date_format::matched(case, expr));
             }
-            Kind::Other => self.add(UnknownValue, unknown_value::absent(case, expr)),
-            Kind::Case { operand: true } => {
+            Kind::Either(_) => self.add(WrongJoin, wrong_join::unrelated(case, expr)),
+            Kind::Subquery(block) => {
+                self.add(WrongJoin, missing_join::loose_subquery(case, expr));
+                self.add(Ranking, first_row::of_subquery(case, block));
+            }
+            Kind::Other | Kind::Case { operand: true } => {
                 self.add(UnknownValue, unknown_value::absent(case, expr));
+                self.add(UnknownValue, unknown_value::some_spellings(case, expr));
                 self.add(NullLogic, null_logic::compared_with_null(case, expr));
             }
             _ => {}

@@ -59,8 +59,7 @@ pub async fn not_in_nulls(case: &Case<'_>, expr: ExprId) -> Verdict {
             continue;
         }
         let sql = case.sql_of(listed);
-        let rows = case.rows_of(arm, &[], &[format!("({sql}) IS NULL")]);
-        if case.any_row(case.beside(arm, &[], format!("SELECT 1 {rows} LIMIT 1"))).await? {
+        if case.has_rows(arm, &[], &[format!("({sql}) IS NULL")]).await? {
             edits.push(case.narrow(arm, &format!("({sql}) IS NOT NULL")));
             culprit = Some(listed);
         }
@@ -91,7 +90,7 @@ pub async fn negative_filter(case: &Case<'_>, expr: ExprId) -> Verdict {
     require(negated != inverted)?;
     let block = &case[case[expr].block];
     let is_counted = case.ancestors(expr).any(|it| case.is_aggregate(it));
-    require(case[expr].clause == Clause::Where || is_counted)?;
+    require(matches!(case[expr].clause, Clause::Where | Clause::On) || is_counted)?;
     let (column, _) = case.on_table(subject).ok_or(Sound)?;
     require(column.may_be_null() && !case.columns(subject).iter().any(|&it| case.is_optional(it)))?;
     let whole = case.profiles.table(&column.table.sql_name).is_some_and(|profile| !profile.sampled);
@@ -146,6 +145,19 @@ pub async fn summed_with_null(case: &Case<'_>, expr: ExprId) -> Verdict {
             "{} is NULL when either side is. Use COALESCE(…, 0), or filter on IS NOT NULL if those rows should not count.",
             case.text(expr)
         ),
+    ))
+}
+
+/// `AVG(s.orders)`, where `s` is outer-joined, skips those who have none.
+pub async fn averaged_without_zeros(case: &Case<'_>, call: &Call) -> Verdict {
+    let argument = *call.arguments.first().filter(|&&it| case.is_optional(it)).ok_or(Sound)?;
+    require(case.call_of(case.source(argument), "count sum").is_some())?;
+    let mended = format!("COALESCE({}, 0)", case.text(argument));
+    case.matters(&[case.replace(argument, &mended)]).await?;
+    Ok(qualifies(
+        NullLogic,
+        format!("Rows with no {} are left out of the average, not counted as zero.", case.label(argument)),
+        format!("AVG skips the NULLs of an outer join. Average {mended}, or use a plain JOIN."),
     ))
 }
 
@@ -212,11 +224,10 @@ pub async fn joined_with_null(case: &Case<'_>, expr: ExprId) -> Verdict {
     };
     require(matches!(case[expr].clause, Clause::Select) && !case.ancestors(expr).any(is_guard))?;
     let gap = case[expr].children.iter().copied().find(|&it| is_patchy_text(case, it)).ok_or(Sound)?;
-    let root = case.ancestors(expr).last().unwrap_or(expr);
+    let root = case.ancestors(expr).take_while(|&it| case.is_rowwise(it)).last().unwrap_or(expr);
     require(case.is_local(root) && case.is_rowwise(root) && case.columns(root).len() > 1)?;
     let (sql, block) = (case.text(gap), case[expr].block);
-    let rows = case.rows_of(block, &[], &[format!("{sql} IS NULL AND ({}) IS NULL", case.text(root))]);
-    require(case.any_row(case.beside(block, &[], format!("SELECT 1 {rows} LIMIT 1"))).await?)?;
+    require(case.has_rows(block, &[], &[format!("{sql} IS NULL AND ({}) IS NULL", case.text(root))]).await?)?;
     Ok(graded(
         case[block].aggregated,
         NullLogic,

@@ -48,13 +48,11 @@ pub fn outer_joins<'a>(case: &'a Case, block: BlockId) -> Vec<Outer<'a>> {
 impl Outer<'_> {
     /// Whether it adds details to each kept row, as opposed to listing that row's children.
     fn is_lookup(&self, case: &Case) -> bool {
-        let refers_back =
-            case.stored_field(case.field(self.witness).expect("the witness is a column")).is_some_and(|it| {
-                let is_declared_unique = it.table.primary_key == [it.column.name.as_str()]
-                    || it.table.unique_keys.iter().any(|key| *key == [it.column.name.as_str()]);
-                !is_declared_unique
-                    && case.links(it.table).any(|link| link.columns == [it.column.name.as_str()])
-            });
+        let refers_back = case.stored_here(self.witness).is_some_and(|it| {
+            let is_declared_unique = it.table.primary_key == [it.column.name.as_str()]
+                || it.table.unique_keys.iter().any(|key| *key == [it.column.name.as_str()]);
+            !is_declared_unique && case.links(it.table).any(|link| link.columns == [it.column.name.as_str()])
+        });
         !refers_back && case.fixed(self.block, &[], self.kept).relations.contains(&self.optional)
     }
 
@@ -173,7 +171,21 @@ pub async fn undone_by_where(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
             })
     });
     require(seeks_unmatched || !conditions.iter().any(is_explicit))?;
-    let rejecting = conditions.into_iter().filter(|&it| rejects_unmatched(case, it)).collect_vec();
+    // `total > 100 OR id IS NULL` still drops the owners whose matches all fail the filter.
+    let is_half_cure = |it: ExprId| {
+        let tests_key = |&side: &ExprId| {
+            case[side].kind == Kind::IsNull { negated: false }
+                && case.stored(case[side].children[0]).is_some_and(|it| {
+                    it.field.relation == outer.optional && (!it.may_be_null() || case.is_key(it))
+                })
+        };
+        case[it].kind == Kind::Or
+            && case[it].children.iter().any(tests_key)
+            && case[outer.block].aggregated
+            && !outer.is_lookup(case)
+    };
+    let rejecting =
+        conditions.into_iter().filter(|&it| rejects_unmatched(case, it) || is_half_cure(it)).collect_vec();
     let culprit = *rejecting.first().ok_or(Sound)?;
     let unmatched = format!("{} IS NULL", case.sql_of(outer.witness));
     let admitted = || rejecting.iter().map(|&it| case.admit(it, &unmatched)).collect_vec();
@@ -193,8 +205,9 @@ pub async fn undone_by_where(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
     let stays_inside = |&it: &ExprId| {
         case.relations_read(it).iter().all(|it| outer.join.left.contains(it) || outer.join.right.contains(it))
     };
+    let cure = if outer.is_lookup(case) { format!(", or add OR {unmatched}") } else { String::new() };
     let remedy = format!(
-        "{} in WHERE undoes the outer join. Move it into ON, or add OR {unmatched}; use a plain JOIN if only matches are meant.",
+        "{} in WHERE undoes the outer join. Move it into ON{cure}; use a plain JOIN if only matches are meant.",
         case.text(culprit)
     );
     // At the end of a chain of outer joins, even a lookup takes away the groups that start it.
@@ -269,5 +282,27 @@ pub async fn filter_in_on(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
         OuterJoin,
         format!("The {owners} that fail the filter are still there, as if they had no {others}."),
         format!("{} in the ON of an outer join removes no row. Move it to WHERE.", case.text(filter)),
+    ))
+}
+
+/// A filter in the `ON` of an outer join whose side nothing else reads has no effect at all.
+pub async fn idle_filter(case: &Case<'_>, outer: Outer<'_>) -> Verdict {
+    let is_in_on = |it: ExprId| outer.join.conditions.contains(&case.ancestors(it).last().unwrap_or(it));
+    let mut readers =
+        case.exprs().filter(|&it| case.field(it).is_some_and(|it| it.relation == outer.optional));
+    require(readers.all(is_in_on) && outer.is_lookup(case))?;
+    let mut conditions = outer.join.conditions.iter().flat_map(|&it| case.conjuncts(it));
+    let filter = conditions.find(|&it| case.relations_read(it).len() == 1).ok_or(Sound)?;
+    case.matters(&[case.narrow(outer.block, &format!("({})", case.text(filter)))]).await?;
+    Ok(wrong(
+        OuterJoin,
+        format!(
+            "The filter on the {} has no effect, so rows that fail it are counted too.",
+            case.label(filter)
+        ),
+        format!(
+            "{} in the ON of an outer join removes no row. Filter before the join, or inside the aggregate.",
+            case.text(filter)
+        ),
     ))
 }

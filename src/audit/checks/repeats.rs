@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::{Verdict, wrong};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
-use crate::audit::intake::{Intake, end, groups, measured, tables_read};
+use crate::audit::intake::{Intake, end, groups, measured, measured_paths, tables_read};
 use crate::audit::keys::Path;
-use crate::audit::wording::{self, plural};
+use crate::audit::wording;
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::TableDef;
 use crate::domain::profile::{Repeat, RepeatKind};
@@ -26,8 +26,7 @@ pub async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdic
     let block = case[expr].block;
     require(call.arguments.iter().all(|&it| case.is_rowwise(it) && case.is_local(it)))?;
     require(call.window.is_none() || !case[block].aggregated)?;
-    let paths =
-        call.arguments.first().map(|&it| case.paths(it, &|it| measured(case, it))).unwrap_or_default();
+    let paths = measured_paths(case, expr);
     let is_of_rows = paths.is_empty() || call.distinct;
     for path in if is_of_rows { tables_read(case, block) } else { paths } {
         let Some(table) = case[end(&path)].table() else { continue };
@@ -89,7 +88,7 @@ impl Total<'_> {
                 && self.call.arguments.is_empty();
         require(!is_about_them || self.call.name == "sum")?;
         self.most_repeats(case).await?;
-        let rows = plural(&wording::noun(self.table));
+        let rows = wording::nouns(self.table);
         Ok(wrong(
             DirtyData,
             format!("Some {rows} are stored more than once, and every copy is counted."),
@@ -154,7 +153,7 @@ impl Total<'_> {
         } else {
             require(self.takes_superseded(case, order_by).await?)?;
         }
-        let rows = plural(&wording::noun(self.table));
+        let rows = wording::nouns(self.table);
         Ok(wrong(
             DirtyData,
             format!(
@@ -210,7 +209,7 @@ pub async fn overlapping_tables(case: &Case<'_>, block: BlockId) -> Verdict {
     for (one, other) in tables.iter().cartesian_product(&tables) {
         let mut twins = case.profiles.table(&one.sql_name).into_iter().flat_map(|profile| &profile.twins);
         if twins.any(|twin| twin.table == other.sql_name && twin.also_there > 0) {
-            let (rows, others) = (plural(&wording::noun(one)), plural(&wording::noun(other)));
+            let (rows, others) = (wording::nouns(one), wording::nouns(other));
             return Ok(wrong(
                 DirtyData,
                 format!("Some {rows} are also among the {others}, and are counted twice."),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Verdict, wrong};
 use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
-use crate::audit::intake::measured;
+use crate::audit::intake::{AVERAGES, measured, operand};
 use crate::audit::reading::Stored;
 use crate::audit::spelling;
 use crate::audit::wording::{self, among, quoted, quoted_list};
@@ -14,7 +14,6 @@ use crate::domain::profile::ColumnProfile;
 use crate::domain::{ColumnType, Dialect, Value};
 use crate::sql::resolve::{Comparison, ExprId, Kind};
 
-const STATISTICS: &str = "avg sum total min max count median stddev stddev_pop stddev_samp variance";
 const MOST_GROUPS: usize = 200;
 
 pub async fn placeholder(case: &Case<'_>, reference: ExprId) -> Verdict {
@@ -22,8 +21,8 @@ pub async fn placeholder(case: &Case<'_>, reference: ExprId) -> Verdict {
         case.origins(reference).into_iter().filter(|it| !it.placeholders().is_empty()).collect_vec();
     let column = *columns.first().ok_or(Sound)?;
     let is_taken = |it: ExprId| {
-        let taken = case.call_of(it, STATISTICS).and_then(|call| call.arguments.first());
-        taken.is_some_and(|&argument| measured(case, argument).contains(&reference))
+        case.call_of(it, "sum total min max count").or(case.call_of(it, AVERAGES)).is_some()
+            && operand(case, it).is_some_and(|taken| measured(case, taken).contains(&reference))
     };
     let is_ranged = |it: ExprId| {
         case.test(it).is_some_and(|test| test.bounds.iter().any(|(how, _)| *how != Comparison::Equal))
@@ -190,12 +189,10 @@ pub async fn renamed_member(case: &Case<'_>, reference: ExprId) -> Verdict {
     let other = profile.json_keys.iter().find(is_alias).ok_or(Sound)?;
     let other_path = case.literal(path).ok_or(Sound)?.replace(&member.name, &other.name);
     let other_sql = case.splice(&case[user].span, &[case.replace(path, case.dialect.literal(&other_path))]);
-    let (own, block) = (case.text(user), case[user].block);
-    let filters =
-        case.conditions(block).into_iter().filter(|&it| case.within(it).contains(&user)).collect_vec();
-    let rows =
-        case.rows_without(block, &[], &filters, &[format!("({own}) IS NULL AND ({other_sql}) IS NOT NULL")]);
-    require(case.any_row(case.beside(block, &[], format!("SELECT 1 {rows} LIMIT 1"))).await?)?;
+    let (own, block, filters) = (case.text(user), case[user].block, case.conditions_on(user));
+    require(
+        case.has_rows(block, &filters, &[format!("({own}) IS NULL AND ({other_sql}) IS NOT NULL")]).await?,
+    )?;
     Ok(wrong(
         DirtyData,
         format!(

@@ -1,6 +1,7 @@
 //! Filters on a value that a column does not hold, or holds under other spellings too.
 
 use itertools::Itertools;
+use regex::Regex;
 
 use super::{Verdict, graded, qualifies, wrong};
 use crate::audit::case::Stop::{self, Sound};
@@ -29,11 +30,6 @@ struct Lookup<'a> {
     negated: bool,
 }
 
-/// PostgreSQL's `= ANY (ARRAY[…])`.
-fn is_any_of(case: &Case, expr: ExprId) -> bool {
-    case.text(expr).split_whitespace().collect::<String>().to_lowercase().contains("=any(array[")
-}
-
 /// `first_name || ' ' || last_name`, as SQL on the one table that holds its parts.
 fn full_name<'a>(case: &Case<'a>, subject: ExprId) -> Option<(Stored<'a>, String)> {
     let whole = case.source(subject);
@@ -54,8 +50,19 @@ fn lookup<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
         (Kind::Case { operand: true }, [subject, branches @ ..]) => {
             (*subject, branches.chunks_exact(2).map(|branch| branch[0]).collect_vec(), false)
         }
-        (Kind::Other, &[subject, array]) if is_any_of(case, expr) => {
-            (subject, case[array].children.clone(), false)
+        (Kind::Other, &[subject, other]) => {
+            let operator = case.slice(&(case[subject].span.end..case[other].span.start));
+            match operator
+                .to_lowercase()
+                .replace(|mark: char| mark.is_whitespace() || mark == '(', "")
+                .as_str()
+            {
+                "=any" => (subject, case[other].children.clone(), false),
+                "<>all" | "!=all" => (subject, case[other].children.clone(), true),
+                "is" | "isnotdistinctfrom" | "<=>" => (subject, vec![other], false),
+                "isnot" | "isdistinctfrom" => (subject, vec![other], true),
+                _ => return None,
+            }
         }
         _ => {
             let test = case.test(expr)?;
@@ -74,12 +81,28 @@ fn lookup<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
     (!is_made_up && !column.is_date()).then_some(Lookup { subject, column, sql, items, negated })
 }
 
+/// A `LIKE` on a column with few values, as the list of those that it matches.
+fn matching<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
+    let (&Kind::Like { negated, .. }, &[subject, pattern]) = (&case[expr].kind, &case[expr].children[..])
+    else {
+        return None;
+    };
+    let (column, sql) = case
+        .on_table(subject)
+        .filter(|(it, _)| it.profile.is_some_and(|it| it.all_values) && !it.is_date())?;
+    let wildcards = regex::escape(&case.literal(pattern)?).replace('%', ".*").replace('_', ".");
+    let matcher = Regex::new(&format!("(?i)^{wildcards}$")).ok()?;
+    let items = profiled_values(column).into_iter().filter(|it| matcher.is_match(it)).map(|it| (pattern, it));
+    Some(Lookup { subject, column, sql, items: items.collect(), negated })
+}
+
 /// Every value that `expr`, and the condition or `CASE` that it is part of, compare with the column.
 fn named_values(case: &Case, expr: ExprId, column: Stored) -> Vec<String> {
     let is_logic =
         |&it: &ExprId| matches!(case[it].kind, Kind::And | Kind::Or | Kind::Not | Kind::Case { .. });
     let whole = case.ancestors(expr).take_while(is_logic).last().unwrap_or(expr);
-    let lookups = case.within(whole).into_iter().filter_map(|it| lookup(case, it));
+    let lookups =
+        case.within(whole).into_iter().filter_map(|it| lookup(case, it).or_else(|| matching(case, it)));
     lookups.filter(|it| it.column.is(&column)).flat_map(|it| it.items).map(|(_, item)| item).collect()
 }
 
@@ -100,7 +123,9 @@ pub async fn absent(case: &Case<'_>, expr: ExprId) -> Verdict {
     let known = if is_bare { profiled_values(column) } else { Vec::new() };
     let unknown = items.iter().filter(|(item, text)| match case[*item].kind {
         _ if known.contains(text) => false,
-        Kind::Text(_) if !column.column.kind.is_number() || !is_bare || text.parse::<f64>().is_err() => {
+        Kind::Text(_) | Kind::Call(_)
+            if !column.column.kind.is_number() || !is_bare || text.parse::<f64>().is_err() =>
+        {
             !is_blank(text) || !negated && is_bare && case[expr].clause == Clause::Where
         }
         _ => is_coded && !negated && case[expr].clause == Clause::Where && !text.starts_with(['0', '-']),
@@ -176,8 +201,10 @@ async fn stored_as_null(
 }
 
 pub async fn some_spellings(case: &Case<'_>, expr: ExprId) -> Verdict {
-    require(case.test(expr).is_some())?;
-    let Lookup { subject, column, items, negated, .. } = lookup(case, expr).ok_or(Sound)?;
+    let Lookup { subject, column, items, negated, .. } =
+        lookup(case, expr).or_else(|| matching(case, expr)).ok_or(Sound)?;
+    // A reference to `lower(status) AS status` is looked at where it is tidied.
+    let subject = if case.stored(subject).is_some() { subject } else { case.source(subject) };
     let is_tidying = |&part: &ExprId| {
         case.field(part).is_some() || case.call_of(part, "lower upper trim ltrim rtrim").is_some()
     };
@@ -210,13 +237,21 @@ pub async fn some_spellings(case: &Case<'_>, expr: ExprId) -> Verdict {
     // With no spelling right, the value is simply absent.
     let is_held =
         |item: &&String| stored.iter().any(|it| it == *item || ignores_case && it.eq_ignore_ascii_case(item));
+    let missed =
+        |item: &String| spelling::variants(item, &stored, name).into_iter().filter(|value| !is_named(value));
     let held = items.iter().map(|(_, item)| item).filter(is_held);
-    let others = held.flat_map(|item| spelling::variants(item, &stored, name));
-    let others = others.filter(|value| !is_named(value)).unique().collect_vec();
-    require(!others.is_empty())?;
+    let missed = held
+        .flat_map(|item| missed(item).map(move |other| (other, item)))
+        .unique_by(|it| it.0.clone())
+        .collect_vec();
+    require(!missed.is_empty())?;
+    let others = missed.iter().map(|(other, _)| other).collect_vec();
     let list = others.iter().map(|value| case.dialect.literal(value)).join(", ");
-    let these = format!("{} IN ({list})", case.text(reference));
-    case.matters(&[if negated { case.bar(expr, &these) } else { case.admit(expr, &these) }]).await?;
+    let branch = |(other, item): &(String, &String)| {
+        format!("WHEN {} THEN {}", case.dialect.literal(other), case.dialect.literal(item))
+    };
+    let (sql, branches) = (case.text(reference), missed.iter().map(branch).join(" "));
+    case.matters(&[case.replace(reference, format!("CASE {sql} {branches} ELSE {sql} END"))]).await?;
     let effect = if negated { "are not excluded" } else { "are left out" };
     Ok(wrong(
         UnknownValue,

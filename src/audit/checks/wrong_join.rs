@@ -8,8 +8,8 @@ use crate::audit::case::{Case, require};
 use crate::audit::reading::Stored;
 use crate::audit::wording::{self, among, singular};
 use crate::domain::FindingKind::WrongJoin;
-use crate::domain::{Finding, ForeignKey, TableDef, name_words};
-use crate::sql::resolve::{ExprId, Kind};
+use crate::domain::{Dialect, Finding, ForeignKey, TableDef, name_words};
+use crate::sql::resolve::{BlockId, ExprId, Kind};
 
 const LONGEST_CHAIN: usize = 5;
 const MEASURES: &str = "quantity qty total amount price cost age count num milliseconds seconds minutes \
@@ -92,17 +92,40 @@ fn names_table(column: Stored, table: &TableDef) -> bool {
         .any(|word| noun.rsplit(' ').next().is_some_and(|it| it.starts_with(&word)))
 }
 
-pub async fn unrelated(case: &Case<'_>, expr: ExprId) -> Verdict {
-    let sides = match case[expr].kind {
-        Kind::InQuery { query, .. } if case[query].outputs.len() == 1 => {
-            [*case[expr].children.first().ok_or(Sound)?, case[query].outputs[0].expr]
+/// The two columns that `=`, `IN`, `EXCEPT` or `INTERSECT` matches with each other.
+fn matched<'a>(case: &Case<'a>, expr: ExprId) -> Option<(Stored<'a>, Stored<'a>)> {
+    let only_output = |block: BlockId| Some(case[block].outputs.iter().exactly_one().ok()?.expr);
+    let [one, other] = match &case[expr].kind {
+        &Kind::InQuery { query, .. } => [*case[expr].children.first()?, only_output(query)?],
+        Kind::Either(sides) => {
+            let [first, second] = case[case[expr].block].arms[..].try_into().ok()?;
+            let span = |arm: BlockId| &case[arm].span;
+            let operator = case.slice(&(span(first).end..span(second).start));
+            sides[..].try_into().ok().filter(|_| !operator.to_lowercase().contains("union"))?
         }
-        _ => case.equality(expr).ok_or(Sound)?,
+        _ => case.equality(expr)?,
     };
-    let (one, other) = case.stored(sides[0]).zip(case.stored(sides[1])).ok_or(Sound)?;
+    let column = |side: ExprId| match case[side].kind {
+        Kind::Subquery(block) => case.stored(only_output(block)?),
+        Kind::Cast(_) => case.stored(*case[side].children.first()?),
+        _ => case.stored(side),
+    };
+    column(one).zip(column(other))
+}
+
+fn not_a_key<'a>(case: &Case<'a>, one: Stored<'a>, other: Stored<'a>) -> String {
+    let (left, right) = (one.sql_name(), other.sql_name());
+    format!("{left} = {right} is not a key relationship. {}", advice(case, one.table, other.table))
+}
+
+pub async fn unrelated(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let (one, other) = matched(case, expr).ok_or(Sound)?;
     require(one.field.relation != other.field.relation && !one.is(&other))?;
     require(!is_linked(case, one, other) && !is_linked(case, other, one))?;
-    if !case.is_key(one) && !case.is_key(other) {
+    // Only SQLite and MySQL let a number be compared with a text, and then the probe decides.
+    let are_alike = one.column.kind.is_number() == other.column.kind.is_number()
+        || !matches!(case.dialect, Dialect::Sqlite | Dialect::MySql);
+    if are_alike && !case.is_key(one) && !case.is_key(other) {
         return instead_of_key(case, expr, one, other);
     }
     let is_bare_id = |column: Stored| stem(&column.column.name).is_some_and(|stem| stem.is_empty());
@@ -111,7 +134,10 @@ pub async fn unrelated(case: &Case<'_>, expr: ExprId) -> Verdict {
     let are_linked = !links_between(case, one.table, other.table).is_empty();
     let is_unrelated = match (entity(case, one), entity(case, other)) {
         (Some(left), Some(right)) if left.sql_name == right.sql_name => return Err(Sound),
-        _ if same_name && !is_bare_id(one) => return Err(Sound),
+        _ if same_name && !is_bare_id(one) => {
+            require(!are_alike)?;
+            false
+        }
         (Some(left), Some(right)) if is_bare_id(one) && is_bare_id(other) => {
             are_linked || !could_share_ids(case, left, right)
         }
@@ -133,13 +159,14 @@ pub async fn unrelated(case: &Case<'_>, expr: ExprId) -> Verdict {
         (None, None) => false,
     };
     let (left, right) = (one.label(), other.label());
-    let remedy =
-        format!("{} is not a key relationship. {}", case.text(expr), advice(case, one.table, other.table));
+    let remedy = not_a_key(case, one, other);
     if is_unrelated {
         let message =
             format!("The query matches the {left} with the {right}, which identify different things.");
         return Ok(wrong(WrongJoin, message, remedy));
     }
+    // The probe compares the columns as they are stored, not as a cast makes them.
+    require(!case[expr].children.iter().any(|&it| matches!(case[it].kind, Kind::Cast(_))))?;
     let present = |column: Stored| {
         let (table, name) = (&column.table.sql_name, &column.column.sql_name);
         format!("SELECT {name} FROM {table} WHERE {name} IS NOT NULL")
@@ -187,7 +214,7 @@ fn could_share_ids(case: &Case, one: &TableDef, other: &TableDef) -> bool {
 
 /// A table joined to itself row for row, where it has a key that leads to another of its rows.
 pub async fn with_itself(case: &Case<'_>, expr: ExprId) -> Verdict {
-    let [one, other] = case.equality(expr).ok_or(Sound)?.map(|side| case.stored_field(case.field(side)?));
+    let [one, other] = case.equality(expr).ok_or(Sound)?.map(|side| case.stored_here(side));
     let (one, other) = one.zip(other).ok_or(Sound)?;
     let relations = [one.field.relation, other.field.relation];
     require(
@@ -204,7 +231,7 @@ pub async fn with_itself(case: &Case<'_>, expr: ExprId) -> Verdict {
 
 /// A join on some of the columns of a foreign key that has several.
 pub async fn part_of_key(case: &Case<'_>, expr: ExprId) -> Verdict {
-    let [one, other] = case.equality(expr).ok_or(Sound)?.map(|side| case.stored_field(case.field(side)?));
+    let [one, other] = case.equality(expr).ok_or(Sound)?.map(|side| case.stored_here(side));
     let (one, other) = one.zip(other).filter(|_| case[expr].implied.is_none()).ok_or(Sound)?;
     let (child, parent) = if is_linked(case, one, other) { (one, other) } else { (other, one) };
     let links = links_between(case, child.table, parent.table);
@@ -261,6 +288,6 @@ fn instead_of_key<'a>(case: &Case<'a>, expr: ExprId, one: Stored<'a>, other: Sto
             one.label(),
             other.label()
         ),
-        format!("{} is not a key relationship. {}", case.text(expr), advice(case, one.table, other.table)),
+        not_a_key(case, one, other),
     ))
 }

@@ -10,7 +10,7 @@ pub struct Nursery {
     pub keys: bool,
 }
 
-const TABLES: [(&str, &str); 13] = [
+const TABLES: [(&str, &str); 14] = [
     ("staff", "name VARCHAR(40), manager_id INTEGER>staff, salary INTEGER"),
     ("customers", "name VARCHAR(40), country VARCHAR(40), state VARCHAR(40), staff_id INTEGER>staff"),
     ("plants", "name VARCHAR(40), price DECIMAL(10,2), height INTEGER, stock VARCHAR(10)"),
@@ -31,6 +31,7 @@ const TABLES: [(&str, &str); 13] = [
     ("logins", "customer_id INTEGER>customers, created_at BIGINT"),
     ("wires", "amount INTEGER, currency VARCHAR(3)"),
     ("deliveries", "order_id INTEGER>orders, customer_id INTEGER>customers, parcels INTEGER"),
+    ("shipments", "status VARCHAR(20)"),
 ];
 
 fn day(offset: usize) -> NaiveDate {
@@ -110,6 +111,7 @@ fn row(table: &str, n: usize) -> Option<String> {
         "deliveries" if n <= 200 => {
             format!("{n}, {}, {}", or_null(!n.is_multiple_of(5), buyer(n)), n % 3 + 1)
         }
+        "shipments" if n <= 60 => ["'sent'", "'cancelled'", "'sent'", "'CXL'"][n % 4].into(),
         _ => return None,
     })
 }

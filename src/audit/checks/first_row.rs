@@ -1,0 +1,63 @@
+//! One row taken of several, with nothing to say which.
+
+use itertools::Itertools;
+
+use super::{Verdict, graded, wrong};
+use crate::audit::case::Stop::Sound;
+use crate::audit::case::{Case, require};
+use crate::audit::splice::Edit;
+use crate::domain::FindingKind::Ranking;
+use crate::domain::{ColumnType, Dialect};
+use crate::sql::resolve::{BlockId, ExprId};
+
+/// `id = (SELECT id …)` with several rows is an error elsewhere, but SQLite takes the first.
+pub async fn of_subquery(case: &Case<'_>, block: BlockId) -> Verdict {
+    let own = &case[block];
+    require(
+        case.dialect == Dialect::Sqlite && !own.correlated && own.limit.is_none() && own.order.is_empty(),
+    )?;
+    require(!own.arms.is_empty() || !case.fixes_row(block, &case.fixed(block, &[], &[])))?;
+    require(!own.aggregated || !own.group.is_empty())?;
+    let sql = format!("SELECT DISTINCT * FROM ({}) LIMIT 2", case.slice(&own.span));
+    require(case.probe(case.beside(own.parent.ok_or(Sound)?, &[], sql), 2).await?.rows.len() > 1)?;
+    let label = case.label(own.outputs.first().ok_or(Sound)?.expr);
+    Ok(wrong(
+        Ranking,
+        format!("More than one {label} fits, and the query uses only the first."),
+        format!("({}) gives several rows. Use IN, a join or an aggregate.", case.slice(&own.span)),
+    ))
+}
+
+/// `DISTINCT ON`, where the order leaves several rows in first place.
+pub async fn of_distinct_on(case: &Case<'_>, block: BlockId) -> Verdict {
+    let own = &case[block];
+    require(!own.distinct_on.is_empty())?;
+    let deciding = own.order.iter().skip(own.distinct_on.len()).map(|key| key.expr).collect_vec();
+    // Rows ordered by a date or a key, or thinned inside a subquery, are copies and versions.
+    let is_amount = |&key: &ExprId| case.stored(key).is_none_or(|it| !it.is_date() && !case.is_key(it));
+    require(deciding.iter().all(is_amount) && (block == case.top() || !deciding.is_empty()))?;
+    let sorts = |&it: &ExprId| case.stored(it).is_some_and(|it| it.column.kind != ColumnType::Json);
+    let shown = own.outputs.iter().map(|output| output.expr).filter(sorts).collect_vec();
+    require(!shown.is_empty())?;
+    let settled = |way: &str| {
+        let keys = shown.iter().map(|&it| format!(", {} {way}", case.text(it))).join("");
+        let picked = own.distinct_on.iter().map(|&it| case.sql_of(it)).join(", ");
+        match own.order.is_empty() {
+            true => Edit::after(&own.body, format!("ORDER BY {picked}{keys}")),
+            false => {
+                let end = own.limit.as_ref().map_or(own.span.end, |limit| limit.span.start);
+                Edit::after(&(end..end), keys)
+            }
+        }
+    };
+    require(case.differ(&[settled("ASC")], &[settled("DESC")]).await?)?;
+    Ok(graded(
+        deciding.is_empty(),
+        Ranking,
+        format!(
+            "Several rows tie for one {}, and only one of them is included.",
+            case.label(own.distinct_on[0])
+        ),
+        "DISTINCT ON keeps any of the rows that its ORDER BY leaves tied. Order them, or use RANK().",
+    ))
+}
