@@ -17,7 +17,9 @@ use super::QueryError;
 pub(super) const QUERIES: usize = 8;
 /// Connections kept apart for reading the schema, so that slow queries cannot hold up a turn.
 pub(super) const INSPECTIONS: usize = 2;
-pub(super) const CONNECT_TIME: Duration = Duration::from_secs(5);
+/// For connecting, and for a trivial statement. A server that is down refuses at once, so this
+/// only has to outlast one that is overloaded.
+pub(super) const ANSWER_TIME: Duration = Duration::from_secs(20);
 /// How long past a time limit the server has to report it, before the client gives up.
 pub(super) const GRACE: Duration = Duration::from_secs(1);
 const PING_TIME: Duration = Duration::from_secs(2);
@@ -59,7 +61,7 @@ impl<C: Connection + 'static> Pool<C> {
         let connection = match self.reuse(generation).await {
             Some(connection) => connection,
             None => {
-                timeout(CONNECT_TIME, open).await.map_err(|_| silent())?.map_err(QueryError::unavailable)?
+                timeout(ANSWER_TIME, open).await.map_err(|_| silent())?.map_err(QueryError::unavailable)?
             }
         };
         Ok(Lease { connection, generation, pool: self, _permit: permit })
@@ -111,6 +113,11 @@ pub(super) async fn wait_for_turn(
 ) -> Result<SemaphorePermit<'_>, QueryError> {
     let permit = timeout(patience, permits.acquire()).await.ok().and_then(Result::ok);
     permit.ok_or_else(|| QueryError::Unavailable("it is busy with other queries".into()))
+}
+
+/// How long opening a transaction may take. Behind a pooler, that is where a query waits its turn.
+pub(super) fn start_time(query_time: Duration) -> Duration {
+    query_time.max(ANSWER_TIME)
 }
 
 pub(super) fn silent() -> QueryError {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use super::{MySql, decode};
-use crate::database::pool::CONNECT_TIME;
+use crate::database::information_schema::{self, Tables, non_empty};
+use crate::database::pool::ANSWER_TIME;
 use crate::database::schema::{INSPECTION_TIME, digest, typed_name};
 use crate::database::{QueryError, Schema};
-use crate::domain::{ColumnDef, Dialect, ForeignKey, TableDef};
+use crate::domain::{Dialect, ForeignKey};
 use crate::sql::Functions;
 
 /// Listing columns opens every table, which is too slow for each turn past this many.
@@ -39,8 +40,8 @@ pub(super) async fn version(database: &MySql) -> Result<String, QueryError> {
         "SELECT table_schema, table_name FROM information_schema.tables WHERE {} ORDER BY 1, 2",
         scope(database)
     );
-    let names = database.inspect::<2>(&names, 2 * CONNECT_TIME).await?;
-    let counters = database.inspect::<2>(DEFINITION_COUNTERS, CONNECT_TIME).await?;
+    let names = database.inspect::<2>(&names, ANSWER_TIME).await?;
+    let counters = database.inspect::<2>(DEFINITION_COUNTERS, ANSWER_TIME).await?;
     let columns = if names.len() <= FEW_TABLES { columns(database).await? } else { Vec::new() };
     Ok(digest((names, counters, columns)).to_string())
 }

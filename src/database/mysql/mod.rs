@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout};
 
 use super::cancel::Canceller;
 use super::error::server_options;
-use super::pool::{self, CONNECT_TIME, GRACE, Pool};
+use super::pool::{self, ANSWER_TIME, GRACE, Pool};
 use super::rows::{LEAST_ROW_LIMIT, Rows, rows_to_ask_for};
 use super::schema::{INSPECTION_TIME, SchemaCache};
 use super::{Database, Limits, Privileges, QueryError, Schema, Session, UrlError, refuse_role};
@@ -153,7 +153,8 @@ impl Database for MySql {
         refuse_role(session.role.as_deref(), Dialect::MySql)?;
         let limits = session.limits;
         let mut lease = self.queries.lease(limits.time, 0, self.options.connect()).await?;
-        let started = timeout(CONNECT_TIME, self.start(&mut lease.connection, session)).await;
+        let started =
+            timeout(pool::start_time(limits.time), self.start(&mut lease.connection, session)).await;
         let canceller =
             started.map_err(|_| pool::silent())?.map_err(|error| match self.failure(error, &limits) {
                 QueryError::Invalid(cause) => QueryError::Unavailable(cause),
@@ -175,8 +176,8 @@ impl Database for MySql {
     }
 
     async fn privileges(&self) -> Result<Privileges, QueryError> {
-        let user = self.inspect::<1>("SELECT CURRENT_USER()", CONNECT_TIME).await?.concat().concat();
-        let grants = self.inspect::<1>("SHOW GRANTS", CONNECT_TIME).await?;
+        let user = self.inspect::<1>("SELECT CURRENT_USER()", ANSWER_TIME).await?.concat().concat();
+        let grants = self.inspect::<1>("SHOW GRANTS", ANSWER_TIME).await?;
         let excess = grants.iter().filter_map(|[grant]| beyond_reading(grant)).collect();
         Ok(Privileges { user, excess, role_sql: include_str!("../../../deploy/roles/mysql.sql") })
     }

@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout};
 
 use super::cancel::Canceller;
 use super::error::server_options;
-use super::pool::{self, CONNECT_TIME, GRACE, Pool};
+use super::pool::{self, ANSWER_TIME, GRACE, Pool};
 use super::rows::{LEAST_ROW_LIMIT, Rows, rows_to_ask_for};
 use super::schema::{INSPECTION_TIME, SchemaCache};
 use super::{Database, Limits, Privileges, QueryError, Schema, Session, UrlError};
@@ -103,7 +103,7 @@ impl Database for Postgres {
 
     async fn schema(&self, role: Option<&str>) -> Result<Arc<Schema>, QueryError> {
         let known = self.version.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let rows = self.inspect(&known.query(), None, 2 * CONNECT_TIME).await?;
+        let rows = self.inspect(&known.query(), None, ANSWER_TIME).await?;
         let version = known.updated(&rows).map_err(QueryError::unavailable)?;
         *self.version.lock().unwrap_or_else(PoisonError::into_inner) = version.clone();
         let read =
@@ -114,7 +114,8 @@ impl Database for Postgres {
     async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError> {
         let limits = session.limits;
         let mut lease = self.queries.lease(limits.time, 0, self.options.connect()).await?;
-        let started = timeout(CONNECT_TIME, self.start(&mut lease.connection, session)).await;
+        let started =
+            timeout(pool::start_time(limits.time), self.start(&mut lease.connection, session)).await;
         let canceller =
             started.map_err(|_| pool::silent())?.map_err(|error| match error.as_database_error() {
                 Some(reported) if reported.code().as_deref() == Some(QUERY_CANCELED) => {
@@ -134,7 +135,7 @@ impl Database for Postgres {
     }
 
     async fn write_marks(&self, catalog: &Catalog) -> HashMap<String, String> {
-        let rows = self.inspect(include_str!("writes.sql"), None, CONNECT_TIME).await.unwrap_or_default();
+        let rows = self.inspect(include_str!("writes.sql"), None, ANSWER_TIME).await.unwrap_or_default();
         let mark = |row: &PgRow| {
             let text = |index| row.try_get_unchecked::<&str, _>(index).ok();
             let (schema, name) = (text(0), text(1)?);

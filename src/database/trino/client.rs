@@ -12,7 +12,7 @@ use url::Url;
 use super::address::Address;
 use crate::database::QueryError;
 use crate::database::cancel::Canceller;
-use crate::database::pool::CONNECT_TIME;
+use crate::database::pool::ANSWER_TIME;
 
 /// How long a gateway may keep failing before the server counts as down.
 const RETRY_TIME: Duration = Duration::from_secs(10);
@@ -77,7 +77,7 @@ impl Client {
         let mut builder = reqwest::Client::builder()
             .default_headers(self.address.headers.clone())
             .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_TIME)
+            .connect_timeout(ANSWER_TIME)
             .no_proxy();
         if let Some(path) = &self.address.authority_file {
             let pem =

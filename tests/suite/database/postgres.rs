@@ -270,6 +270,22 @@ async fn pgbouncer_in_transaction_mode_works_and_nothing_leaks() {
 }
 
 #[tokio::test]
+async fn a_query_waits_its_turn_at_a_busy_pooler() {
+    let server = postgres("").await;
+    let bouncer = PgBouncer::start(&server, 1);
+    let (url, reader) = (bouncer.url(), open(&bouncer.url()).await);
+    let waiting = async {
+        let seen = "SELECT query FROM pg_stat_activity WHERE datname = current_database()";
+        let has_begun =
+            async || execute(&server.url(), seen).await.unwrap().iter().any(|text| text.contains("sleep"));
+        eventually("the pooler is busy", has_begun).await;
+        query(&reader, "SELECT 1").await
+    };
+    let (slept, table) = tokio::join!(execute(&url, "SELECT pg_sleep(6)"), waiting);
+    assert!(slept.is_ok() && table.rows == [[Value::Int(1)]]);
+}
+
+#[tokio::test]
 async fn a_restarted_server_is_used_again() {
     let mut server = PostgresServer::start().await;
     let database = server.database("CREATE TABLE t AS SELECT 7 AS n").await;
