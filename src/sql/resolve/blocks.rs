@@ -244,6 +244,7 @@ impl Resolver<'_, '_> {
 
     fn select_item(&mut self, item: &SelectItem) {
         match item {
+            _ if self.is_too_wide() => {}
             SelectItem::UnnamedExpr(written) => {
                 let (name, expr) = (self.default_name(written), self.expr(written));
                 self.current().outputs.push(Output { name, aliased: false, expr });
@@ -289,6 +290,9 @@ impl Resolver<'_, '_> {
             self.give_up(Unknown::Construct, span.clone());
         }
         for (name, fields) in columns {
+            if self.is_too_wide() {
+                return;
+            }
             let expr = self.add_implied(fields, span.clone());
             self.current().outputs.push(Output { name, aliased: false, expr });
         }

@@ -27,7 +27,7 @@ use words::Words;
 /// Each view is resolved once. `None` marks one that is hidden, unreadable or defined by itself.
 type Views<'c> = HashMap<&'c str, Option<Arc<Resolved<'c>>>>;
 
-/// Fails only if `sql` is not one query. Unknown names are listed in [`Resolved::unresolved`].
+/// Fails only if `sql` is not one query, or is past a limit. Unknown names are listed in [`Resolved::unresolved`].
 pub fn resolve<'c>(sql: &str, catalog: &'c Catalog) -> Result<Resolved<'c>, Refusal> {
     resolve_with(sql, catalog, &mut Views::new())
 }
@@ -42,7 +42,12 @@ fn resolve_with<'c>(sql: &str, catalog: &'c Catalog, views: &mut Views<'c>) -> R
     let mut resolved = with_tree(sql, catalog.dialect, |query| {
         let mut resolver = Resolver::new(sql, Words::new(sql, catalog.dialect)?, catalog);
         resolver.query(query, Place::Top);
-        Ok::<_, Refusal>(resolver.out)
+        if resolver.is_too_wide() {
+            return Err(Refusal::forbidden(
+                "The SQL has too many columns to check. Name those that it needs.",
+            ));
+        }
+        Ok(resolver.out)
     })??;
     let read =
         resolved.relations.iter().filter_map(|relation| Some((relation.table()?, relation.span.clone())));

@@ -15,6 +15,9 @@ use crate::domain::{Catalog, Dialect, TableDef};
 /// PostgreSQL silently cuts longer names.
 const LONGEST_POSTGRES_NAME: usize = 63;
 
+/// Each `*` copies columns, so a short query can have millions.
+const MOST_COLUMNS: usize = 50_000;
+
 /// Words that parse as columns and are not.
 const KEYWORDS: &str = "current_user current_role current_schema current_catalog session_user user \
     current_date current_time current_timestamp localtime localtimestamp utc_date utc_time utc_timestamp \
@@ -29,6 +32,8 @@ pub struct Resolver<'s, 'c> {
     pub ctes: Vec<Cte>,
     pub block: BlockId,
     pub clause: Clause,
+    /// How many columns `FROM`, `*` and `USING` have brought in.
+    width: usize,
 }
 
 /// The names that one block's `FROM` brings in.
@@ -73,7 +78,18 @@ impl<'s, 'c> Resolver<'s, 'c> {
             exprs: Vec::new(),
         };
         let (scopes, ctes) = (Vec::new(), Vec::new());
-        Self { out, words, dialect: catalog.dialect, scopes, ctes, block: BlockId(0), clause: Clause::Select }
+        let (block, clause) = (BlockId(0), Clause::Select);
+        Self { out, words, dialect: catalog.dialect, scopes, ctes, block, clause, width: 0 }
+    }
+
+    /// A long name counts for several, as it takes their memory.
+    pub fn count_column(&mut self, name: &str) {
+        self.width += 1 + name.len() / 256;
+    }
+
+    /// Once it is, no more columns are brought in, and the result is of no use.
+    pub fn is_too_wide(&self) -> bool {
+        self.width > MOST_COLUMNS
     }
 
     pub fn add(&mut self, kind: Kind, span: Span, children: Vec<ExprId>) -> ExprId {
@@ -89,6 +105,7 @@ impl<'s, 'c> Resolver<'s, 'c> {
     /// A column that the syntax at `span` reads without naming it.
     pub fn add_implied(&mut self, fields: Vec<Field>, span: Span) -> ExprId {
         let sql = self.out.field_sql(fields[0]);
+        self.count_column(&sql);
         let id = self.add(Kind::Column(fields), span, Vec::new());
         self.out.exprs[id.0].implied = Some(sql);
         id

@@ -127,6 +127,9 @@ impl<'c> Resolver<'_, 'c> {
         let mut left = self.scope().columns.split_off(start.1);
         let (mut merged, mut equalities) = (Vec::new(), Vec::new());
         for (name, span) in names {
+            if self.is_too_wide() {
+                break;
+            }
             let find = |side: &[(String, Vec<Field>)]| side.iter().position(|(own, _)| self.same(own, &name));
             let (Some(on_left), Some(on_right)) = (find(&left), find(&right)) else {
                 self.give_up(Unknown::Column, span);
@@ -157,6 +160,7 @@ impl<'c> Resolver<'_, 'c> {
     fn factor<'q>(&mut self, factor: &'q TableFactor, deferred: &mut Deferred<'q>) {
         self.clause = Clause::From;
         match factor {
+            _ if self.is_too_wide() => {}
             TableFactor::Table { name, alias, args: None, .. } => self.named(name, alias),
             TableFactor::Derived { lateral, subquery, alias, .. } => {
                 let hidden = if *lateral { None } else { self.scopes.pop() };
@@ -233,6 +237,7 @@ impl<'c> Resolver<'_, 'c> {
         let name = alias.as_ref().map_or(name, |alias| self.fold(&alias.name));
         let listed = alias.iter().flat_map(|alias| &alias.columns).map(|column| self.fold(&column.name));
         let columns = renamed(columns, listed.collect());
+        columns.iter().for_each(|name| self.count_column(name));
         let open = match &source {
             Source::Table(_) => false,
             Source::Cte(block) | Source::Subquery(block) => self.out[*block].open,

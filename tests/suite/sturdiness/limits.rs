@@ -42,6 +42,15 @@ async fn questions_sql_and_charts() {
     let nested = format!("SELECT {}1{}", "(".repeat(9000), ")".repeat(9000));
     assert_refused(&tally, &["sql", &nested], 3, "nested too deeply");
     assert_refused(&tally, &["sql", &format!("SELECT 1{}", "+1".repeat(50_000))], 3, "too many terms");
+    let doubled: String = (0..40).map(|n| format!(", t{} AS (SELECT *, * FROM t{n})", n + 1)).collect();
+    assert_refused(
+        &tally,
+        &["sql", &format!("WITH t0 AS (SELECT 1){doubled} SELECT 1")],
+        3,
+        "too many columns",
+    );
+    let copied = format!("SELECT {}1 FROM (SELECT 1 AS {})", "*,".repeat(15_000), "n".repeat(90_000));
+    assert_refused(&tally, &["sql", &copied], 3, "too many columns");
     // Within the guard's limit, and past SQLite's.
     assert_refused(&tally, &["sql", &format!("SELECT 1{}", "+1".repeat(19_000))], 1, "too large");
     assert_refused(&tally, &["sql", "SELECT 1", "--chart", &"[".repeat(15_000)], 2, "recursion limit");
