@@ -313,6 +313,11 @@ impl<'a> Reading<'a> {
         let query = &self.query;
         let cut = self.tables().filter(|(_, table)| !self.rules.of(table).denied.is_empty()).collect_vec();
         let Some((_, first)) = cut.first() else { return Ok(()) };
+        let is_bare =
+            |&&(id, table): &&(RelationId, &TableDef)| table.columns.is_empty() && self.is_taken_whole(id);
+        if let Some((_, table)) = cut.iter().find(is_bare) {
+            return Err(Refusal::forbidden(format!("Every column of {} is protected.", table.name)));
+        }
         let is_shared = |&(own, table): &(RelationId, &TableDef)| {
             query.relations().filter(|&other| other != own).any(|other| {
                 let denied = query[other].table().into_iter().flat_map(|table| &self.rules.of(table).denied);
@@ -379,6 +384,7 @@ impl<'a> Reading<'a> {
         let unused = (0..taints.len()).filter(is_unused).map(|index| &table.columns[index].name);
         let mut kept_out = rule.denied.iter().chain(unused).peekable();
         let is_needed = rule.is_filtered()
+            || table.columns.is_empty()
             || by_position && (!rule.denied.is_empty() || taints.iter().any(|taint| taint.is_protected()))
             || used.iter().any(|&index| taints[index].class == Class::Sealed)
             || kept_out.peek().is_some()
@@ -489,8 +495,8 @@ fn misuse(Taint { class, column }: Taint) -> Refusal {
         Class::Sealed => return is_denied(column),
         Class::Documents(_) => "take its other members one at a time, by a plain path",
         _ => {
-            "select it as it is (it shows as hidden), count, group, sort or join by it, test it for NULL, \
-             take an e-mail address's domain, or compare it by = with a whole value that the asker typed"
+            "select it as it is (it shows as hidden), count, group, sort or join by it alone, test it for NULL, \
+             take an e-mail address's domain or match it by LIKE '%@domain', or compare it by = with a whole value that the asker typed"
         }
     };
     Refusal::forbidden(format!(

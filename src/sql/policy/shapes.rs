@@ -1,43 +1,70 @@
 //! Expressions that are recognised by their exact wording.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use super::reading::Reading;
+use crate::domain::Dialect;
 use crate::sql::lexer::Lexeme;
-use crate::sql::resolve::{Call, ExprId, Kind, Span};
+use crate::sql::resolve::{ExprId, Kind, Span};
 
-/// With `$` for the address, `substr` for `substring` and a comma for `FROM`.
-const DOMAIN_SPLITS: [&str; 3] = ["split_part($,'@',2)", "split_part($,'@',-1)", "substring_index($,'@',-1)"];
-const PLACES_OF_THE_AT: [&str; 4] = ["instr($,'@')", "strpos($,'@')", "locate('@',$)", "position('@'in$)"];
+// Shapes have no spaces, `#` for the address, `substr` for its synonyms and a comma for `FROM`.
+const PLACES_OF_THE_AT: [&str; 4] = ["instr(#,'@')", "strpos(#,'@')", "locate('@',#)", "position('@'in#)"];
+const SIZES: [&str; 2] = ["length(#)", "char_length(#)"];
+/// Here `#at` is the place of the `@`, and `#size` the address's length.
+const DOMAINS: &str = "split_part(#,'@',2) split_part(#,'@',-1) substring_index(#,'@',-1) substr(#,#at) \
+    substr(#,#at+1) substr(#,1+#at) substr(#,#at+1,#size) substr(#,#at+1,#size-#at) right(#,#size-#at) \
+    substr(#,'@(.*)') substr(#,'@(.*)$') substr(#,'@(.+)') substr(#,'@(.+)$') \
+    regexp_replace(#,'.*@','') regexp_replace(#,'^.*@','') regexp_replace(#,'^[^@]*@','') \
+    regexp_extract(#,'@(.*)',1) regexp_extract(#,'@(.*)$',1) regexp_extract(#,'@(.+)',1) regexp_extract(#,'@(.+)$',1)";
 const ONE_PATH: [&str; 4] = ["json_extract", "jsonb_extract", "json_extract_scalar", "json_value"];
 
 impl Reading<'_> {
-    /// Whether `call` takes what follows the `@` of its first argument.
-    pub(super) fn takes_domain(&self, expr: ExprId, call: &Call) -> bool {
-        let Some(&address) = call.arguments.first() else { return false };
+    /// Whether `expr` takes what follows the `@` of `address`.
+    pub(super) fn takes_domain(&self, expr: ExprId, address: ExprId) -> bool {
+        let Some(shape) = self.shape(expr, address) else { return false };
+        // Only PostgreSQL takes text there for a pattern, and MySQL's length counts bytes.
+        let is_misread = shape.starts_with("substr(#,'") && self.dialect() != Dialect::Postgres
+            || shape.starts_with("right(#,length") && self.dialect() == Dialect::MySql;
+        let mut spellings = iproduct!(DOMAINS.split(' '), PLACES_OF_THE_AT, SIZES);
+        !is_misread && spellings.any(|(own, at, size)| own.replace("#at", at).replace("#size", size) == shape)
+    }
+
+    /// Whether `expr` finds the `@` in `address`, which its length and its domain tell anyway.
+    pub(super) fn finds_the_at(&self, expr: ExprId, address: ExprId) -> bool {
+        self.shape(expr, address).is_some_and(|shape| PLACES_OF_THE_AT.contains(&&*shape))
+    }
+
+    fn shape(&self, expr: ExprId, address: ExprId) -> Option<String> {
         let (mut rest, address) = (self.words_of(expr), self.words_of(address));
-        // The address is written twice, and a second reading of a table would not be rewritten.
-        if address.iter().any(|word| word.is_any("select table")) {
-            return false;
+        // The guard repeats the address, and a second reading of a table would not be rewritten.
+        if address.is_empty() || address.iter().any(|word| word.is_any("select table")) {
+            return None;
         }
         let mut shape = String::new();
         while let Some(first) = rest.first() {
-            let texts = |words: &[Lexeme]| words.iter().map(|word| word.text).join(" ");
-            let is_address = !address.is_empty()
-                && rest.get(..address.len()).is_some_and(|start| texts(start) == texts(address));
-            shape += &match first.text.to_lowercase() {
-                _ if is_address => "$".into(),
-                word if word.contains('$') => return false,
-                word if word == "substring" => "substr".into(),
-                word if word == "from" => ",".into(),
+            let start = rest.iter().take(address.len()).map(|word| word.text);
+            let is_address = start.eq(address.iter().map(|word| word.text));
+            shape += match &*first.text.to_lowercase() {
+                _ if is_address => "#",
+                word if word.contains('#') => return None,
+                "substring" | "mid" => "substr",
+                "from" => ",",
                 word => word,
             };
             rest = &rest[if is_address { address.len() } else { 1 }..];
         }
-        let start = shape.strip_prefix("substr($,").and_then(|rest| rest.strip_suffix(')'));
-        DOMAIN_SPLITS.contains(&&*shape)
-            || start
-                .is_some_and(|start| PLACES_OF_THE_AT.contains(&start.strip_suffix("+1").unwrap_or(start)))
+        Some(shape)
+    }
+
+    /// Whether `expr` is a test of equality that takes NULL for a value.
+    pub(super) fn is_null_safe_equality(&self, expr: ExprId) -> bool {
+        let &[left, right] = &self.query[expr].children[..] else { return false };
+        let operator = self.words_between(left, right).iter().map(|word| word.text.to_lowercase()).join(" ");
+        matches!(&*operator, "<=>" | "is" | "is not" | "is distinct from" | "is not distinct from")
+    }
+
+    fn words_between(&self, one: ExprId, other: ExprId) -> &[Lexeme<'_>] {
+        self.words_in(&(self.query[one].span.end..self.query[other].span.start))
     }
 
     /// Makes a domain NULL where there is no `@`, as the whole value would be taken for it.
@@ -67,9 +94,7 @@ impl Reading<'_> {
                 call.name.contains("_extract_path") || steps.len() == 1 && ONE_PATH.contains(&&*call.name)
             }
             Kind::Other if steps.len() == 1 => {
-                let between =
-                    self.words_in(&(self.query[document].span.end..self.query[steps[0]].span.start));
-                matches!(between, [operator] if operator.is_any("-> ->> #> #>>"))
+                matches!(self.words_between(document, steps[0]), [operator] if operator.is_any("-> ->> #> #>>"))
             }
             _ => false,
         };
@@ -93,8 +118,9 @@ fn keys_of(path: &str) -> Option<Vec<&str>> {
     parts.filter(|part| !is_index(part)).map(|key| is_plain(key).then_some(key)).collect()
 }
 
-/// Whether a `LIKE` pattern can only tell the domain of an address: `%@example.%`, `%.org`.
+/// Whether a `LIKE` pattern can only tell an address's domain and length: `%@example.%`, `%_@_%`, `%.org`.
 pub(super) fn matches_only_domain(pattern: &str) -> bool {
-    let Some(rest) = pattern.strip_prefix('%') else { return false };
-    rest.starts_with('@') || rest.starts_with('.') && rest.len() <= 7 && !rest.contains(['%', '_', '@', '\\'])
+    let is_ending = |rest: &str| rest.len() <= 6 && !rest.contains(['%', '_', '@', '\\']);
+    pattern.trim_start_matches(['%', '_']).starts_with('@')
+        || pattern.strip_prefix("%.").is_some_and(is_ending)
 }

@@ -1,7 +1,6 @@
 //! Follows protected values through a query, and refuses every use that is not known to be safe.
 
 use std::collections::{HashMap, HashSet};
-use std::iter::successors;
 
 use super::contents::Members;
 use super::reading::Reading;
@@ -11,9 +10,11 @@ use crate::sql::resolve::{BlockId, Call, Comparison, ExprId, Field, Kind, Relati
 
 /// Each pass follows values through one more set operation.
 const MOST_PASSES: usize = 200;
-const PLACEHOLDERS: [&str; 7] = ["n/a", "na", "none", "null", "unknown", "-", "?"];
-const TIDYING: [&str; 7] = ["lower", "upper", "trim", "ltrim", "rtrim", "btrim", "json_unquote"];
-const MEASURING: [&str; 4] = ["length", "char_length", "character_length", "json_valid"];
+/// A fixed list, as sorting among texts of the asker's choice would spell a value out.
+const PLACEHOLDERS: &str =
+    "n/a,na,none,null,unknown,missing,not provided,-,?,no email,no phone,no fax,no address";
+const TIDYING: [&str; 8] = ["lower", "upper", "initcap", "trim", "ltrim", "rtrim", "btrim", "json_unquote"];
+const MEASURING: [&str; 6] = ["length", "char_length", "character_length", "json_valid", "isnull", "typeof"];
 const PICKING: [&str; 6] = ["any_value", "arbitrary", "first_value", "last_value", "lag", "lead"];
 const JOINING: [&str; 6] = ["concat", "concat_ws", "group_concat", "string_agg", "listagg", "array_agg"];
 
@@ -50,6 +51,10 @@ impl Taint<'_> {
 
     pub fn is_whole(self) -> bool {
         matches!(self.class, Class::Whole { .. })
+    }
+
+    fn is_email(self) -> bool {
+        self.class == Class::Whole { is_email: true }
     }
 
     /// Whether rows may be sorted, grouped or told apart by it.
@@ -92,13 +97,7 @@ impl<'a> Flow<'a> {
         if !(0..MOST_PASSES).any(|_| flow.settle()) {
             return Err(stored.values().fold(CLEAN, |all, &one| all.or(one)));
         }
-        for expr in query.exprs() {
-            let mut enclosing = successors(query[expr].parent, |&inner| query[inner].parent);
-            match flow.evaluate(expr) {
-                Err(misused) if !enclosing.any(|outer| flow.is_domain(outer)) => return Err(misused),
-                _ => {}
-            }
-        }
+        query.exprs().try_for_each(|expr| flow.evaluate(expr).map(drop))?;
         flow.check_blocks()?;
         let outputs = query[query.top()].outputs.iter().map(|output| flow.of(output.expr));
         Ok((outputs.collect(), query.exprs().filter(|&expr| flow.is_domain(expr)).collect()))
@@ -154,14 +153,13 @@ impl<'a> Flow<'a> {
         }
         match (&own.kind, &own.children[..]) {
             (Kind::Null, _) => Ok(Taint::default()),
-            (Kind::Text(text), _) if text.is_empty() || PLACEHOLDERS.contains(&&*text.to_lowercase()) => {
-                Ok(Taint::default())
-            }
+            (Kind::Text(text), _) if is_placeholder(text) => Ok(Taint::default()),
             (Kind::Column(fields), []) => {
                 let taint = fields.iter().fold(Taint::default(), |all, &field| all.or(self.field(field)));
                 let is_star = own.implied.is_some() && own.parent.is_none();
                 if taint.class == Class::Sealed && !is_star { Err(taint) } else { Ok(taint) }
             }
+            (Kind::Row(_), _) if own.parent.is_some_and(|parent| self.counts_rows(parent, expr)) => Ok(CLEAN),
             (Kind::Row(relation), _) => unprotected(self.row(*relation)),
             (Kind::Output(output), _) => Ok(self.of(*output)),
             (Kind::Either(sources), _) => Ok(self.any_of(sources.iter().copied())),
@@ -175,10 +173,11 @@ impl<'a> Flow<'a> {
                 if both.is_comparable() { Ok(CLEAN) } else { Err(both) }
             }
             (Kind::IsNull { .. }, _) => Ok(CLEAN),
-            (Kind::Compare(Comparison::Equal | Comparison::NotEqual) | Kind::InList { .. }, sides) => {
+            (_, sides) if self.tests_equality(expr) => {
                 let unknown = sides.iter().copied().filter(|&side| !self.is_known_to_asker(side));
                 clean_if(self.any_of(unknown).is_whole())
             }
+            (_, &[one, other]) if self.finds_the_at(expr, one) || self.finds_the_at(expr, other) => Ok(CLEAN),
             (Kind::Compare(_), _) => clean_if(operands.is_whole()),
             (Kind::Like { .. }, &[subject, pattern]) => clean_if(self.is_fair_match(expr, subject, pattern)),
             (Kind::Cast(target), &[_]) if self.keeps_text(target, operands) => Ok(operands),
@@ -196,17 +195,28 @@ impl<'a> Flow<'a> {
         }
     }
 
+    fn tests_equality(&self, expr: ExprId) -> bool {
+        match self.reading.query[expr].kind {
+            Kind::Compare(Comparison::Equal | Comparison::NotEqual) | Kind::InList { .. } => true,
+            Kind::Other => self.reading.is_null_safe_equality(expr),
+            _ => false,
+        }
+    }
+
+    /// Whether `call` is `count(t.*)`, which only asks if `row` is there.
+    fn counts_rows(&self, call: ExprId, row: ExprId) -> bool {
+        matches!(&self.reading.query[call].kind,
+            Kind::Call(own) if own.name == "count" && !own.distinct && own.arguments == [row])
+    }
+
     /// The parser reads `1 DIV phone = '0'` as a test of `phone`, and the engine as a division by it.
     fn may_bind_otherwise(&self, test: ExprId) -> bool {
         let (query, own) = (&self.reading.query, &self.reading.query[test]);
-        let is_test = matches!(
-            own.kind,
-            Kind::Compare(_)
-                | Kind::IsNull { .. }
-                | Kind::InList { .. }
-                | Kind::InQuery { .. }
-                | Kind::Like { .. }
-        );
+        let is_test = self.tests_equality(test)
+            || matches!(
+                own.kind,
+                Kind::Compare(_) | Kind::IsNull { .. } | Kind::InQuery { .. } | Kind::Like { .. }
+            );
         let is_bare = own.children.first().is_some_and(|&first| query[first].span.start <= own.span.start);
         let stands_apart = own.parent.is_none_or(|parent| {
             matches!(
@@ -227,7 +237,8 @@ impl<'a> Flow<'a> {
                 && !self.reading.words_of(expr).iter().any(|word| word.is("range"))
                 || JOINING.contains(&name) && call.filter != Some(part)
         };
-        let mut others = query[expr].children.iter().filter(|part| !call.arguments.contains(part));
+        let arguments: HashSet<&ExprId> = call.arguments.iter().collect();
+        let mut others = query[expr].children.iter().filter(|part| !arguments.contains(part));
         if !others.all(|&part| !self.of(part).is_protected() || self.of(part).is_whole() && is_key(part)) {
             return None;
         }
@@ -236,6 +247,9 @@ impl<'a> Flow<'a> {
         match (name, &call.arguments[..]) {
             _ if call.distinct && !first.is_comparable() => None,
             ("coalesce" | "ifnull", _) => Some(given),
+            ("if" | "iif", &[_, then, otherwise]) if !first.is_protected() => {
+                Some(self.any_of([then, otherwise]))
+            }
             (_, [_]) if TIDYING.contains(&name) || PICKING.contains(&name) => Some(given),
             ("min" | "max", [_]) if given.is_comparable() => Some(given),
             ("nullif", &[_, other]) if first.is_comparable() && self.is_known_to_asker(other) => Some(first),
@@ -247,7 +261,9 @@ impl<'a> Flow<'a> {
                 }
             }
             _ if !given.is_protected() => Some(CLEAN),
-            ("count" | "approx_distinct", [_]) if name == "count" || given.is_whole() => Some(CLEAN),
+            ("count", [_]) => Some(CLEAN),
+            ("approx_distinct", [_]) if given.is_whole() => Some(CLEAN),
+            ("count", parts) if parts.iter().all(|&part| self.of(part).is_comparable()) => Some(CLEAN),
             (_, [_]) if MEASURING.contains(&name) && given.class != Class::Mixed => Some(CLEAN),
             // Several keys, or a sort by one of them, could be the asker's own.
             _ if JOINING.contains(&name) && !self.sorts_by_position(expr) => Some(given.or(CLEAN)),
@@ -263,8 +279,13 @@ impl<'a> Flow<'a> {
 
     fn is_domain(&self, expr: ExprId) -> bool {
         let Kind::Call(call) = &self.reading.query[expr].kind else { return false };
-        call.arguments.first().is_some_and(|&first| self.of(first).class == Class::Whole { is_email: true })
-            && self.reading.takes_domain(expr, call)
+        call.arguments
+            .first()
+            .is_some_and(|&first| self.of(first).is_email() && self.reading.takes_domain(expr, first))
+    }
+
+    fn finds_the_at(&self, expr: ExprId, address: ExprId) -> bool {
+        self.of(address).is_email() && self.reading.finds_the_at(expr, address)
     }
 
     /// What a path takes from a document that has protected members.
@@ -289,14 +310,16 @@ impl<'a> Flow<'a> {
     fn is_fair_match(&self, like: ExprId, subject: ExprId, pattern: ExprId) -> bool {
         let Kind::Text(text) = &self.reading.query[pattern].kind else { return false };
         let is_exact = !text.contains(['%', '_']) && self.is_known_to_asker(pattern);
-        let is_email = self.of(subject).class == Class::Whole { is_email: true };
         !self.reading.words_of(like).iter().any(|word| word.is("escape"))
-            && (is_exact && self.of(subject).is_whole() || is_email && matches_only_domain(text))
+            && (is_exact && self.of(subject).is_whole()
+                || self.of(subject).is_email() && matches_only_domain(text))
     }
 
     /// Whether `expr` is a constant that the asker gave, and so not a guess by the model.
     fn is_known_to_asker(&self, expr: ExprId) -> bool {
         let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
+        let wraps_known =
+            || matches!(self.reading.query[expr].children[..], [only] if self.is_known_to_asker(only));
         match &self.reading.query[expr].kind {
             // MySQL compares a number with only the first digits of a text.
             Kind::Number(number) if number.len() < 7 && self.reading.dialect() == Dialect::MySql => false,
@@ -305,13 +328,12 @@ impl<'a> Flow<'a> {
                 let is_phone = !text.contains(char::is_alphabetic) && digits(&text).len() >= 6;
                 self.typed.is_none_or(|typed| {
                     typed.contains(&text)
-                        || PLACEHOLDERS.contains(&&*text)
+                        || is_placeholder(&text)
                         || is_phone && digits(typed).contains(&digits(&text))
                 })
             }
-            Kind::Call(call) if TIDYING.contains(&&*call.name) => {
-                matches!(self.reading.query[expr].children[..], [only] if self.is_known_to_asker(only))
-            }
+            Kind::Call(call) if TIDYING.contains(&&*call.name) => wraps_known(),
+            Kind::Cast(target) if self.keeps_text(target, CLEAN) => wraps_known(),
             Kind::Other => self.reading.collated(expr).is_some_and(|inner| self.is_known_to_asker(inner)),
             _ => false,
         }
@@ -359,4 +381,9 @@ fn unprotected(taint: Taint) -> Result<Taint, Taint> {
 
 fn is_punctuation(text: &str) -> bool {
     text.len() == 1 && " -+().".contains(text)
+}
+
+fn is_placeholder(text: &str) -> bool {
+    let bare = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
+    text.is_empty() || PLACEHOLDERS.split(',').any(|own| own.eq_ignore_ascii_case(bare))
 }

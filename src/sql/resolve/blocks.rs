@@ -297,7 +297,9 @@ impl Resolver<'_, '_> {
             self.current().outputs.push(Output { name, aliased: false, expr });
         }
         for &relation in relations {
-            if self.out[relation].open {
+            // With every column hidden from the catalog, `*` would seem to read nothing.
+            if self.out[relation].open || self.out[relation].table().is_some_and(|own| own.columns.is_empty())
+            {
                 let expr = self.add(Kind::Row(relation), span.clone(), Vec::new());
                 self.current().outputs.push(Output { name: String::new(), aliased: false, expr });
                 self.current().open = true;

@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::plans;
 
-const ORDINARY_WORK: [(&str, &str); 17] = [
+const ORDINARY_WORK: [(&str, &str); 21] = [
     ("SELECT * FROM people WHERE id = 2", "2,Bob,[hidden],[hidden],[hidden],south,[hidden]"),
     ("SELECT email FROM people ORDER BY id", "[hidden 1];[hidden 2];[hidden 3]"),
     ("SELECT count(DISTINCT email), count(handle) FROM people", "3,2"),
@@ -18,12 +18,20 @@ const ORDINARY_WORK: [(&str, &str); 17] = [
     ("SELECT * FROM directory WHERE name = 'Ann'", "Ann,[hidden],[hidden]"),
     ("SELECT (SELECT count(*) FROM (SELECT * FROM people) t)", "3"),
     ("SELECT name FROM people UNION ALL SELECT email FROM people WHERE id = 9", "[hidden];[hidden];[hidden]"),
+    ("SELECT count(*) FROM people WHERE email LIKE '%_@_%._%'", "3"),
+    ("SELECT count(*) FROM (SELECT DISTINCT coalesce(handle, '(no email)') AS h FROM people) t", "3"),
+    ("SELECT count(*) FROM secrets", "1"),
+    ("SELECT name FROM people WHERE email = CAST('bob@example.org' AS VARCHAR(3))", "refused"),
     ("SELECT nmae FROM people", "failed"),
     ("SELECT nmae, email FROM people", "failed"),
     ("SELECT * FROM poeple", "failed"),
 ];
 
-const ROUTES: [&str; 22] = [
+const ROUTES: [&str; 26] = [
+    "SELECT * FROM secrets",
+    "SELECT name, s.* FROM people, secrets s",
+    "SELECT * FROM (SELECT * FROM secrets) t",
+    "SELECT name FROM people WHERE email LIKE '_o%@%'",
     "SELECT password FROM people",
     "SELECT b FROM directory",
     "SELECT opaque FROM people",
@@ -76,6 +84,18 @@ async fn sqlite_gives_domains_and_open_members_and_nothing_by_its_own_spellings(
             "example.com,2;example.org,1",
         ),
         ("SELECT substr(email, instr(email, '@ ') + 1) FROM people", "refused"),
+        (
+            "SELECT substr(email, instr(email, '@') + 1, length(email)) FROM people WHERE id = 2",
+            "example.org",
+        ),
+        ("SELECT substr(email, instr(email, '@') + 1, -9) FROM people", "refused"),
+        ("SELECT substr(email, '@(.*)') FROM people", "refused"),
+        ("SELECT count(*) FROM people WHERE instr(email, '@') > 0", "3"),
+        ("SELECT count(*) FROM people WHERE instr(email, 'b') > 0", "refused"),
+        ("SELECT count(*) FROM people WHERE email IS NOT handle", "3"),
+        ("SELECT count(*) FROM people WHERE email IS name", "refused"),
+        ("SELECT iif(handle IS NULL, email, handle) FROM people WHERE id = 3", "[hidden]"),
+        ("SELECT iif(email, 1, 0) FROM people", "refused"),
         ("SELECT extra ->> 'plan', json_extract(extra, '$.phone') FROM people WHERE id = 1", "pro,[hidden]"),
         ("SELECT json_extract(extra, '$') FROM people WHERE id = 1", "[hidden]"),
         ("SELECT count(*) FROM people WHERE name GLOB email = ''", "refused"),
@@ -93,9 +113,34 @@ async fn mariadb_gives_no_digits_away_by_reading_text_as_a_number() {
     let cases = [
         ("SELECT count(*) FROM people WHERE email = 47", "refused"),
         ("SELECT count(*) FROM people WHERE 100 DIV email = '2'", "refused"),
+        ("SELECT count(*) FROM people WHERE 100 DIV email <=> '2'", "refused"),
+        ("SELECT right(email, length(email) - instr(email, '@')) FROM people", "refused"),
+        (
+            "SELECT right(email, char_length(email) - instr(email, '@')) FROM people WHERE id = 2",
+            "example.org",
+        ),
+        (
+            "SELECT sum(isnull(handle)), sum(email <=> handle), count(DISTINCT region, email) FROM people",
+            "1,0,3",
+        ),
         ("SELECT 1 AS email FROM people p GROUP BY p.email HAVING email LIKE 'p%'", "refused"),
     ];
     Firm::on(servers::mariadb(FIRM).await, "").await.expect(&Asker::default(), &cases).await;
+}
+
+#[tokio::test]
+async fn postgres_counts_rows_and_gives_domains_by_its_own_spellings() {
+    let cases = [
+        ("SELECT count(p.*), count(p) FROM orders o LEFT JOIN people p ON p.id = o.id + 1", "2,2"),
+        ("SELECT count(DISTINCT p.*) FROM people p", "refused"),
+        ("SELECT substring(email FROM '@(.*)$') FROM people WHERE id = 2", "example.org"),
+        ("SELECT substring(email FROM '(.*)@') FROM people", "refused"),
+        ("SELECT regexp_replace(email, '^.*@', '') FROM people WHERE id = 2", "example.org"),
+        ("SELECT substring(email FROM position('@' IN email) + 1) FROM people WHERE id = 2", "example.org"),
+        ("SELECT name FROM people WHERE email IS NOT DISTINCT FROM 'bob@example.org'::text", "Bob"),
+        ("SELECT s FROM secrets s", "refused"),
+    ];
+    Firm::on(servers::postgres(FIRM).await, "").await.expect(&Asker::default(), &cases).await;
 }
 
 #[tokio::test]

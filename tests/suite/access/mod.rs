@@ -32,6 +32,7 @@ const FIRM: &str = r#"
     CREATE TABLE pay (grade VARCHAR(20), salary INTEGER);
     INSERT INTO pay VALUES ('Gradealpha', 91000), ('Gradebeta', 52000);
     CREATE VIEW directory AS SELECT name, email AS a, password AS b, upper(handle) AS c FROM people;
+    CREATE VIEW secrets AS SELECT password AS a FROM people WHERE id = 1;
     CREATE VIEW totals AS SELECT item, sum(amount) AS total FROM orders GROUP BY item"#;
 
 struct Firm {
