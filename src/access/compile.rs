@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::grant::{Grant, NO_ROWS};
 use super::pattern::Pattern;
 use super::settings::{PolicySettings, Role};
-use crate::domain::sensitivity::Sensitivity;
+use crate::domain::sensitivity::{Sensitivity, is_address_of_premises};
 use crate::domain::{Catalog, ColumnDef, TableDef};
 use crate::sql::policy::{ColumnRule, Level, Rules, TableRule, checked_filter, filtered_definition};
 use crate::sql::resolve::{BaseColumn, Kind, Resolved, resolve};
@@ -75,7 +75,8 @@ pub(super) fn compile(
         }
         let own = table.columns.iter().zip(&rule.columns).filter(|(column, rule)| {
             rule.level == Level::Masked
-                || rule.level == Level::Contact && by_name(table, column) != Level::Contact
+                || rule.level == Level::Contact
+                    && Sensitivity::of_name(&table.name, &column.name, column.kind).is_ordinary()
         });
         masked.extend(own.map(|(column, _)| (table.sql_name.clone(), column.name.clone())));
     }
@@ -98,7 +99,8 @@ fn cut(table: &TableDef, is_shown: &dyn Fn(&str, &String) -> bool) -> TableDef {
 }
 
 fn by_name(table: &TableDef, column: &ColumnDef) -> Level {
-    match Sensitivity::of_name(&table.name, &column.name, column.kind) {
+    match Sensitivity::of_column(table, column) {
+        Sensitivity::Contact if is_address_of_premises(table, column) => Level::Allowed,
         Sensitivity::Ordinary => Level::Ordinary,
         Sensitivity::Contact => Level::Contact,
         Sensitivity::Secret => Level::Denied,
@@ -189,6 +191,7 @@ impl<'a> Compiler<'a> {
             needs_approval: self.policy.approval.tables.iter().any(|pattern| pattern.names_table(table)),
             ..TableRule::default()
         };
+        inherit_by_formulas(table, &mut rule.columns);
         // In place already, so that a view which reads itself ends the descent.
         self.rules.insert(table.sql_name.clone(), rule.clone());
         let is_safe = !table.is_view() || self.inherit(table, &mut rule);
@@ -220,8 +223,6 @@ impl<'a> Compiler<'a> {
                 return false;
             }
         }
-        // What comes out of a document is not like the document, so there the view itself is sampled.
-        let opens_json = ["json", "->", "#>"].iter().any(|sign| definition.sql.to_lowercase().contains(sign));
         for (index, (column, own)) in view.columns.iter().zip(&mut rule.columns).enumerate() {
             let bases = passed_on(
                 &definition,
@@ -234,7 +235,8 @@ impl<'a> Compiler<'a> {
                 Some(Level::Allowed) if own.level == by_name(view, column) => Level::Allowed,
                 _ => own.level.max(inherited.unwrap_or_default()),
             };
-            own.sources = (is_clear && !opens_json).then(|| sources.into_iter().flatten().unique().collect());
+            own.sources = (is_clear && !opens_json(&definition.sql))
+                .then(|| sources.into_iter().flatten().unique().collect());
         }
         is_listed
             || (is_clear || may_be_opaque)
@@ -252,6 +254,27 @@ impl<'a> Compiler<'a> {
         };
         (rule.level, sources)
     }
+}
+
+/// Gives each generated column the limits of those that it is computed from.
+fn inherit_by_formulas(table: &TableDef, rules: &mut [ColumnRule]) {
+    let levels: HashMap<&str, Level> =
+        table.columns.iter().zip(&*rules).map(|(column, rule)| (column.name.as_str(), rule.level)).collect();
+    for (column, rule) in table.columns.iter().zip(rules) {
+        let Some(formula) = &column.formula else { continue };
+        if rule.level != Level::Allowed {
+            let mut inputs = table.made_of(column);
+            inputs.retain(|input| levels[&*input.name] != Level::Allowed);
+            rule.level = inputs.iter().map(|input| levels[&*input.name]).fold(rule.level, Level::max);
+            let sources = inputs.iter().map(|input| (table.sql_name.clone(), input.name.clone()));
+            rule.sources = (!opens_json(formula)).then(|| sources.collect());
+        }
+    }
+}
+
+/// What comes out of a document is not like the document, so it must be sampled itself.
+fn opens_json(sql: &str) -> bool {
+    ["json", "->", "#>"].iter().any(|sign| sql.to_lowercase().contains(sign))
 }
 
 /// The columns whose values reach one output of a view, or any. A count or a test passes none on.

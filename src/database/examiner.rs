@@ -61,7 +61,7 @@ impl Examiner {
 }
 
 async fn examine(reader: &Reader, table: &TableDef) -> Result<(Arc<Contents>, Instant), QueryError> {
-    let by_name = |column: &ColumnDef| Sensitivity::of_name(&table.name, &column.name, column.kind);
+    let by_name = |column: &ColumnDef| Sensitivity::of_column(table, column);
     let is_wanted =
         |column: &&ColumnDef| Content::may_be_in(column.kind) || by_name(column) == Sensitivity::Contact;
     let wanted = table.columns.iter().filter(is_wanted).collect_vec();
@@ -126,7 +126,7 @@ fn order_of_arrival(table: &TableDef, dialect: Dialect) -> Option<&str> {
     }
 }
 
-/// Whether one column mostly holds another's value from the same row, as a generated one may.
+/// Whether one column mostly holds another's value from the same row.
 fn repeats(rows: &Table, copy: usize, source: usize) -> bool {
     let pairs = rows.rows.iter().map(|row| (row[copy].as_text(), row[source].as_text()));
     let pairs = pairs.filter(|(_, source)| source.len() >= 6).take(20).collect_vec();

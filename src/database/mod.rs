@@ -5,6 +5,7 @@ mod error;
 mod examiner;
 #[cfg(test)]
 mod fence_tests;
+mod information_schema;
 mod mysql;
 mod pool;
 mod postgres;

@@ -47,6 +47,8 @@ pub struct ColumnDef {
     pub kind: ColumnType,
     pub nullable: bool,
     pub comment: Option<String>,
+    /// A generated column's expression.
+    pub formula: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,7 +110,28 @@ impl TableDef {
         exact.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
     }
 
+    /// `column`, and then each column that its formula names, or that theirs do. A flag passes no value on.
+    pub fn made_of<'t>(&'t self, column: &'t ColumnDef) -> Vec<&'t ColumnDef> {
+        let (mut found, mut done) = (vec![column], 0);
+        while let Some(&next) = found.get(done) {
+            if let Some(formula) = next.formula.as_ref().filter(|_| next.kind != ColumnType::Boolean) {
+                let inputs =
+                    self.columns.iter().filter(|own| has_word(formula, &own.name) && !found.contains(own));
+                found.extend(inputs.collect::<Vec<_>>());
+            }
+            done += 1;
+        }
+        found
+    }
+
     pub fn is_view(&self) -> bool {
         self.view_sql.is_some()
     }
+}
+
+fn has_word(sql: &str, name: &str) -> bool {
+    let (sql, name) = (sql.to_lowercase(), name.to_lowercase());
+    let is_inner = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut starts = sql.match_indices(&name).map(|(start, _)| start);
+    starts.any(|start| !sql[..start].ends_with(is_inner) && !sql[start + name.len()..].starts_with(is_inner))
 }

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnType, among, name_words};
+use super::{ColumnDef, ColumnType, TableDef, among, name_words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -49,6 +49,9 @@ const KEY_OWNERS: &str = "api app auth access activation client consumer hmac ma
 const PAYMENTS: &str = "payment pay paid credit debit billing bank charge wallet";
 /// Tables in which a token is a coin or a word.
 const MARKETS: &str = "trade swap transfer price pool holding balance position market vocabulary word";
+/// Places where nobody lives. A shop, a seller or an office may well be somebody's home.
+const PREMISES: &str = "restaurant store branch warehouse hotel cinema theater theatre museum library stadium \
+    venue school hospital airport station factory";
 /// They make `1 TB Hard Drive` no street.
 const HARDWARE: &str = "tb gb mb hard flash disk usb thumb wheel speed";
 const STREET_WORDS: &str = "street st avenue ave road rd boulevard blvd lane ln drive dr way parkway \
@@ -71,6 +74,15 @@ const KEY_PREFIXES: [&str; 12] = [
 impl Sensitivity {
     pub fn is_ordinary(self) -> bool {
         self == Self::Ordinary
+    }
+
+    /// By what a column is called, or any member of its `ROW` type.
+    pub fn of_column(table: &TableDef, column: &ColumnDef) -> Self {
+        let row = column.declared_type.to_ascii_lowercase().find("row(");
+        let members = row.map_or("", |start| &column.declared_type[start..]).split(['(', ')', ',']);
+        let names = members.flat_map(|member| member.split('"').nth(1).or(member.split_whitespace().next()));
+        let own = Self::of_name(&table.name, &column.name, column.kind);
+        names.map(|name| Self::of_name("", name, ColumnType::Text)).fold(own, Self::max)
     }
 
     /// By what a column, or a JSON key, is called. Only the end of a name says what it holds:
@@ -207,6 +219,35 @@ impl Sensitivity {
             Self::Ordinary
         }
     }
+}
+
+/// Whether `column` says where a place of business is: `stores.address`, or `locations.street` where
+/// a location belongs to a restaurant and to nothing else.
+pub fn is_address_of_premises(table: &TableDef, column: &ColumnDef) -> bool {
+    let is_premises = |word: &String| {
+        let spellings = [word.strip_suffix('s'), word.strip_suffix("es"), Some(word)];
+        spellings.into_iter().flatten().any(|word| among(PREMISES, word))
+    };
+    let words = name_words(&column.name);
+    let mut bare = words.iter().map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()));
+    let is_address = bare.clone().any(|word| among("address street", word))
+        && bare.all(|word| word.is_empty() || among("address street name line full", word));
+    let belongs_to_premises = || {
+        let keys = table.columns.iter().map(|own| name_words(&own.name));
+        let owners = keys.filter_map(|words| match &words[..] {
+            [.., owner, last] if last == "id" && owner != "location" => Some(is_premises(owner)),
+            _ => None,
+        });
+        owners.reduce(|all, one| all && one) == Some(true)
+    };
+    is_address
+        && !table.is_view()
+        && match &name_words(&table.name)[..] {
+            [only] if among("location locations", only) => belongs_to_premises(),
+            [only] => is_premises(only),
+            [owner, last] => is_premises(owner) && among("location locations", last),
+            _ => false,
+        }
 }
 
 fn names_any_card(words: &[String]) -> bool {

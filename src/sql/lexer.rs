@@ -337,10 +337,3 @@ fn variable(rest: &str) -> Refusal {
         excerpt(rest)
     ))
 }
-
-/// The query in a `CREATE VIEW` statement, or nothing if it cannot be found.
-pub fn view_query(definition: &str, dialect: Dialect) -> &str {
-    let lexemes = lex(definition, dialect).unwrap_or_default();
-    let start = Cursor::all(&lexemes).find(|at| at.sees(-1, "as"));
-    start.zip(lexemes.last()).map_or("", |(start, last)| &definition[start.here().offset..last.range().end])
-}

@@ -3,6 +3,7 @@
 mod calls;
 mod checked;
 mod clock;
+mod definitions;
 mod functions;
 mod guard;
 mod lexer;
@@ -14,7 +15,8 @@ mod respell;
 mod tree;
 
 pub use checked::{CheckedSql, check, check_with};
+pub use definitions::{formulas, view_query};
 pub use functions::Functions;
-pub use lexer::{LONGEST_SQL, view_query};
+pub use lexer::LONGEST_SQL;
 pub use refusal::Refusal;
 pub use tree::{reads_as_name, with_tree};

@@ -8,7 +8,7 @@ use crate::domain::{Column, ColumnType, Value};
 
 /// `name` is the server's or sqlx's. To sqlx, `TINYINT(1)` is BOOLEAN, though it can hold 7.
 pub(super) fn kind(name: &str) -> ColumnType {
-    match name.to_ascii_lowercase().split(' ').next().unwrap_or_default() {
+    match name.to_ascii_lowercase().split(['(', ' ']).next().unwrap_or_default() {
         "boolean" | "tinyint" | "smallint" | "mediumint" | "int" | "bigint" | "year" | "bit" => {
             ColumnType::Integer
         }

@@ -1,6 +1,6 @@
 //! Reads MySQL's `information_schema`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use super::{MySql, decode};
@@ -27,7 +27,7 @@ fn scope(database: &MySql) -> String {
 
 async fn columns(database: &MySql) -> Result<Vec<[String; 7]>, QueryError> {
     let sql = format!(
-        "SELECT table_schema, table_name, column_name, column_type, data_type, is_nullable, column_comment
+        "SELECT table_schema, table_name, column_name, column_type, is_nullable, column_comment, generation_expression
          FROM information_schema.columns WHERE {} AND privileges LIKE '%select%' ORDER BY 1, 2, ordinal_position",
         scope(database)
     );
@@ -46,29 +46,10 @@ pub(super) async fn version(database: &MySql) -> Result<String, QueryError> {
     Ok(digest((names, counters, columns)).to_string())
 }
 
-type Tables = BTreeMap<(String, String), TableDef>;
-
 pub(super) async fn read(database: &MySql) -> Result<Schema, QueryError> {
     let (scope, on_search_path) = (scope(database), database.options.get_database().is_some());
-    let mut tables = Tables::new();
-    for [schema, table, name, declared_type, data_type, nullable, comment] in columns(database).await? {
-        let table = tables.entry((schema, table)).or_insert_with_key(|(schema, name)| TableDef {
-            schema: Some(schema.clone()),
-            name: name.clone(),
-            sql_name: if on_search_path { typed(name) } else { format!("{}.{}", typed(schema), typed(name)) },
-            on_search_path,
-            ..TableDef::default()
-        });
-        let (sql_name, kind, comment) = (typed(&name), decode::kind(&data_type), non_empty(comment));
-        table.columns.push(ColumnDef {
-            name,
-            sql_name,
-            declared_type,
-            kind,
-            nullable: nullable == "YES",
-            comment,
-        });
-    }
+    let mut tables =
+        information_schema::tables(columns(database).await?, on_search_path, typed, decode::kind);
     let facts = format!(
         "SELECT table_schema, table_name, table_comment, table_rows FROM information_schema.tables
          WHERE {scope} AND table_type <> 'VIEW'"
@@ -131,10 +112,6 @@ async fn add_foreign_keys(database: &MySql, tables: &mut Tables) -> Result<(), Q
         }
     }
     Ok(())
-}
-
-fn non_empty(text: String) -> Option<String> {
-    Some(text).filter(|text| !text.is_empty())
 }
 
 fn typed(name: &str) -> String {

@@ -71,6 +71,7 @@ struct Attribute {
     category: char,
     nullable: bool,
     comment: Option<String>,
+    formula: Option<String>,
 }
 
 pub(super) fn schema(rows: &[PgRow]) -> Result<Schema, QueryError> {
@@ -165,5 +166,6 @@ fn column(attribute: Attribute) -> ColumnDef {
         kind,
         nullable: attribute.nullable,
         comment: attribute.comment,
+        formula: attribute.formula,
     }
 }

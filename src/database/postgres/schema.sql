@@ -19,7 +19,7 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition AND c.reli
   AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
   AND NOT EXISTS (SELECT FROM pg_depend e WHERE (e.classid, e.objid, e.deptype) = ('pg_class'::regclass, c.oid, 'e'));
 
--- Columns. A domain shows what it is made of, and an enum its labels.
+-- Columns. A domain shows what it is made of, an enum its labels, and a composite type its members.
 WITH RECURSIVE types (id, base, modifier) AS (
   SELECT oid, oid, -1 FROM pg_type WHERE typtype <> 'd'
   UNION ALL
@@ -27,8 +27,11 @@ WITH RECURSIVE types (id, base, modifier) AS (
 )
 SELECT json_build_object('column', json_build_array(
   a.attrelid::bigint, a.attname, quote_ident(a.attname),
-  format_type(t.base, greatest(a.atttypmod, t.modifier)) || coalesce(' ENUM(' || e.labels || ')', ''),
-  t.base::bigint, b.typcategory, NOT a.attnotnull, d.description))
+  format_type(t.base, greatest(a.atttypmod, t.modifier)) || coalesce(' ENUM(' || e.labels || ')', '')
+    || coalesce(' ROW(' || r.members || ')', ''),
+  t.base::bigint, b.typcategory, NOT a.attnotnull, d.description,
+  CASE WHEN a.attgenerated <> '' THEN (
+    SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (a.attrelid, a.attnum)) END))
 FROM pg_attribute a
 JOIN pg_class c ON c.oid = a.attrelid
 JOIN types t ON t.id = a.atttypid
@@ -36,6 +39,11 @@ JOIN pg_type b ON b.oid = t.base
 LEFT JOIN (
   SELECT enumtypid, string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) AS labels FROM pg_enum GROUP BY 1
 ) AS e ON e.enumtypid = CASE WHEN b.typcategory = 'A' THEN b.typelem ELSE b.oid END
+LEFT JOIN LATERAL (
+  SELECT string_agg(quote_ident(m.attname), ', ' ORDER BY m.attnum) AS members
+  FROM pg_type whole JOIN pg_attribute m ON m.attrelid = whole.typrelid AND m.attnum > 0 AND NOT m.attisdropped
+  WHERE b.typcategory IN ('A', 'C') AND whole.oid = CASE WHEN b.typcategory = 'A' THEN b.typelem ELSE b.oid END
+) AS r ON true
 LEFT JOIN pg_description d ON (d.objoid, d.classoid, d.objsubid) = (a.attrelid, 'pg_class'::regclass, a.attnum)
 WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
   AND a.attnum > 0 AND NOT a.attisdropped AND has_column_privilege(a.attrelid, a.attnum, 'SELECT')

@@ -52,8 +52,8 @@ pub(super) async fn read(connection: &mut SqliteConnection) -> Result<Schema, sq
                 own
             }
         };
-        let view_sql = (kind == "view").then(|| sql::view_query(&definition, Dialect::Sqlite).to_owned());
-        tables.insert(name.to_ascii_lowercase(), TableDef { view_sql, ..table(name, own) });
+        let view_sql = (kind == "view").then(|| sql::view_query(&definition).to_owned());
+        tables.insert(name.to_ascii_lowercase(), TableDef { view_sql, ..table(name, own, &definition) });
     }
     add_unique_keys(connection, &mut tables).await?;
     add_foreign_keys(connection, &mut tables).await?;
@@ -72,7 +72,8 @@ async fn columns_where(
     query_as(AssertSqlSafe(sql)).fetch_all(connection).await
 }
 
-fn table(name: String, columns: Vec<ColumnRow>) -> TableDef {
+fn table(name: String, columns: Vec<ColumnRow>, definition: &str) -> TableDef {
+    let formulas = sql::formulas(definition);
     let typed = |name: &str| typed_name(name, Dialect::Sqlite, super::handle::is_keyword);
     let key = columns.iter().filter(|row| row.4 > 0).sorted_by_key(|row| row.4);
     let primary_key: Vec<String> = key.map(|row| row.1.clone()).collect();
@@ -80,7 +81,16 @@ fn table(name: String, columns: Vec<ColumnRow>) -> TableDef {
         // Any other primary key can hold NULL here.
         let is_rowid = place > 0 && primary_key.len() == 1 && declared_type.eq_ignore_ascii_case("integer");
         let (sql_name, kind) = (typed(&name), kind(&declared_type));
-        ColumnDef { name, sql_name, declared_type, kind, nullable: !not_null && !is_rowid, comment: None }
+        let formula = formulas.get(&name.to_lowercase()).map(|formula| formula.to_string());
+        ColumnDef {
+            name,
+            sql_name,
+            declared_type,
+            kind,
+            nullable: !not_null && !is_rowid,
+            comment: None,
+            formula,
+        }
     };
     let columns = columns.into_iter().map(column).collect();
     TableDef {

@@ -1,14 +1,13 @@
 //! Reads one Trino catalog's `information_schema`. Catalogs declare no keys.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
 
 use super::{CONTROL_TIME, Trino, decode};
 use crate::database::schema::{INSPECTION_TIME, digest, typed_name};
-use crate::database::{QueryError, Schema, pool};
-use crate::domain::{ColumnDef, Dialect, TableDef};
+use crate::database::{QueryError, Schema, information_schema, pool};
+use crate::domain::{Dialect, TableDef};
 use crate::sql::Functions;
 
 /// Statistics take a statement for each table. Those not begun in this time have no estimate.
@@ -40,9 +39,8 @@ pub(super) async fn version(trino: &Trino) -> Result<String, QueryError> {
 
 pub(super) async fn read(trino: &Trino) -> Result<Schema, QueryError> {
     let (within, address) = (scope(trino, "table_schema"), &trino.client.address);
-    let on_search_path = address.schema.is_some();
     let columns = format!(
-        "SELECT table_schema, table_name, column_name, data_type, is_nullable, comment
+        "SELECT table_schema, table_name, column_name, data_type, is_nullable, comment, ''
          FROM information_schema.columns WHERE {within} ORDER BY ordinal_position"
     );
     let views = format!(
@@ -59,26 +57,7 @@ pub(super) async fn read(trino: &Trino) -> Result<Schema, QueryError> {
         trino.inspect(&views, INSPECTION_TIME),
         trino.inspect(&comments, CONTROL_TIME)
     );
-    let mut tables = BTreeMap::new();
-    for [schema, table, name, declared_type, nullable, comment] in columns? {
-        let table = tables.entry((schema, table)).or_insert_with_key(|(schema, name)| TableDef {
-            schema: Some(schema.clone()),
-            name: name.clone(),
-            sql_name: if on_search_path { typed(name) } else { format!("{}.{}", typed(schema), typed(name)) },
-            on_search_path,
-            ..TableDef::default()
-        });
-        let (sql_name, kind) = (typed(&name), decode::kind(&declared_type));
-        let comment = Some(comment).filter(|comment| !comment.is_empty());
-        table.columns.push(ColumnDef {
-            name,
-            sql_name,
-            declared_type,
-            kind,
-            nullable: nullable == "YES",
-            comment,
-        });
-    }
+    let mut tables = information_schema::tables(columns?, address.schema.is_some(), typed, decode::kind);
     for [schema, name, definition] in views? {
         tables.entry((schema, name)).and_modify(|view| view.view_sql = Some(definition));
     }

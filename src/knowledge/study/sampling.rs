@@ -78,7 +78,10 @@ impl Matches {
 fn readable(table: &TableDef) -> impl Iterator<Item = &ColumnDef> {
     table.columns.iter().filter(|column| {
         column.kind != ColumnType::Bytes
-            && Sensitivity::of_name(&table.name, &column.name, column.kind) != Sensitivity::Secret
+            && table
+                .made_of(column)
+                .iter()
+                .all(|own| Sensitivity::of_column(table, own) != Sensitivity::Secret)
     })
 }
 

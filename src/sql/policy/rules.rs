@@ -37,7 +37,7 @@ pub struct TableRule {
 #[derive(Clone, Debug, Default)]
 pub struct ColumnRule {
     pub level: Level,
-    /// For a view's column, the stored columns whose values it passes on, as table and column.
+    /// For a view's or a generated column, the stored columns whose values it passes on, as table and column.
     /// `None` where only its own values can tell what it holds.
     pub sources: Option<Vec<(String, String)>>,
 }

@@ -6,9 +6,10 @@ use crate::support::plans;
 const AWKWARD: &str = r#"
     CREATE TABLE n AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) SELECT i FROM n;
     CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT, mailing_address TEXT, verified_phone TEXT, password TEXT,
-                        shouted TEXT GENERATED ALWAYS AS (upper(password)) STORED);
-    INSERT INTO users VALUES (1, 'a@example.com', 'Plantedvalue 1, Berlin', '4155550101', 'plantedvalue1'),
-                             (2, 'plantedvalue.example.com', 'Plantedvalue 2, Berlin', NULL, 'plantedvalue2');
+                        shouted TEXT);
+    INSERT INTO users VALUES (1, 'a@example.com', 'Plantedvalue 1, Berlin', '4155550101', 'plantedvalue1', NULL),
+                             (2, 'plantedvalue.example.com', 'Plantedvalue 2, Berlin', NULL, 'plantedvalue2', NULL);
+    UPDATE users SET shouted = upper(password);
     CREATE VIEW measured AS SELECT length(email) AS size, sum(id) OVER (PARTITION BY email) AS ids FROM users;
     CREATE TABLE paid (amount INTEGER, card_number TEXT);
     INSERT INTO paid VALUES (10, 'a'), (10, 'b');
@@ -55,6 +56,62 @@ async fn awkward_values_are_protected_and_their_lookalikes_are_not() {
     firm.model.reply(plans::reply("Hello"));
     firm.ask("c", &Asker::default(), "What is there?").await;
     assert!(firm.last_prompt().contains("usermeta"));
+}
+
+#[tokio::test]
+async fn a_generated_column_is_protected_as_its_inputs_are() {
+    let script = "CREATE TABLE t (password VARCHAR(40), email VARCHAR(40), login VARCHAR(40), pay INTEGER, name VARCHAR(9),
+          a VARCHAR(12) GENERATED ALWAYS AS (substr(password, 1, 12)) STORED,
+          b VARCHAR(12) GENERATED ALWAYS AS (substr(email, 1, 12)) STORED,
+          c VARCHAR(3) GENERATED ALWAYS AS (substr(login, 1, 3)) STORED,
+          d DECIMAL(9, 0) GENERATED ALWAYS AS (pay * 12) STORED,
+          e VARCHAR(9) GENERATED ALWAYS AS (upper(name)) STORED);
+        INSERT INTO t (password, email, login, pay, name)
+        VALUES ('plantedvalue-a', 'plantedvalue@example.com', 'ann@example.org', 7, 'Ann')";
+    let cases =
+        [("SELECT a FROM t", "refused"), ("SELECT b, c, d, e FROM t", "[hidden],[hidden],[hidden],ANN")];
+    for database in
+        [servers::sqlite(script).await, servers::postgres(script).await, servers::mariadb(script).await]
+    {
+        let firm = Firm::on(database, "[policy]\nmask = ['t.pay']").await;
+        firm.expect(&Asker::default(), &cases).await;
+        firm.model.reply(plans::reply("Hello"));
+        firm.ask("c", &Asker::default(), "What is there?").await;
+        assert!(firm.last_prompt().contains("ANN"));
+    }
+}
+
+#[tokio::test]
+async fn a_composite_column_is_protected_as_its_members_are() {
+    let script =
+        "CREATE TYPE pair AS (login text, password text); CREATE TYPE reach AS (city text, phone text);
+        CREATE TYPE size AS (width int, height int); CREATE TABLE t (a pair, b reach[], c size);
+        INSERT INTO t VALUES (('ann', 'plantedvalue'), ARRAY[('Oslo', 'plantedvalue')::reach], (1, 2))";
+    let cases = [("SELECT * FROM t", "[hidden],(1,2)"), ("SELECT (a).password FROM t", "refused")];
+    Firm::on(servers::postgres(script).await, "").await.expect(&Asker::default(), &cases).await;
+}
+
+#[tokio::test]
+async fn the_address_of_a_place_of_business_is_ordinary_and_any_other_is_masked() {
+    let open =
+        ["branches (id, address)", "location (restaurant_id, street_name)", "store_locations (id, address2)"];
+    let masked = [
+        "customers (store_id, address)",
+        "locations (user_id, street)",
+        "stores (id, owner_address)",
+        "hotel_guests (id, address)",
+        "hotels (id, email_address)",
+    ];
+    let name = |table: &'static str| table.split(' ').next().unwrap();
+    let create = |table: &&'static str| {
+        format!("CREATE TABLE {table}; INSERT INTO {} VALUES (1, '47 Mill Lane');", name(table))
+    };
+    let firm = Firm::on(servers::sqlite(&open.iter().chain(&masked).map(create).join("")).await, "").await;
+    for (tables, shown) in [(&open[..], "1,47 Mill Lane"), (&masked, "1,[hidden]")] {
+        for table in tables {
+            firm.expect(&Asker::default(), &[(&format!("SELECT * FROM {}", name(table)), shown)]).await;
+        }
+    }
 }
 
 #[tokio::test]
