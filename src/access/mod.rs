@@ -3,11 +3,13 @@
 mod budget;
 mod compile;
 mod grant;
+mod inheritance;
 mod pattern;
 mod people;
 mod policy;
 mod retention;
 mod settings;
+mod share;
 
 use std::collections::HashSet;
 

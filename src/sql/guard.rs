@@ -10,7 +10,7 @@ use sqlparser::tokenizer::Location;
 
 use super::refusal::{Refusal, excerpt};
 use super::tree::not_a_query;
-use crate::domain::Dialect;
+use crate::domain::{Dialect, among};
 
 /// Prefixes of the system tables that read files, or show settings, credentials, other
 /// sessions' queries or samples of columns.
@@ -63,7 +63,7 @@ impl Guard {
         let starts_with_any = |prefixes: &str| prefixes.split(' ').any(|prefix| table.starts_with(prefix));
         let schema = qualifiers.last().map(String::as_str);
         if schema == Some("information_schema") {
-            return !STRUCTURE.split(' ').any(|name| name == table);
+            return !among(STRUCTURE, table);
         }
         match self.dialect {
             Dialect::Postgres => starts_with_any(POSTGRES_INTERNALS),
@@ -140,7 +140,7 @@ impl Visitor for Guard {
 fn is_bare_call(name: &str) -> bool {
     const CALLS: &str = "current_catalog current_date current_role current_schema current_time current_timestamp \
         current_user localtime localtimestamp session_user system_user user";
-    CALLS.split(' ').any(|call| call == name)
+    among(CALLS, name)
 }
 
 /// `TABLE t` is respelt before parsing. One that was not would escape the check on relations.

@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use super::{CONTROL_TIME, Trino, decode};
 use crate::database::schema::{INSPECTION_TIME, digest, typed_name};
 use crate::database::{QueryError, Schema, information_schema, pool};
-use crate::domain::{Dialect, TableDef};
+use crate::domain::{Dialect, TableDef, among};
 use crate::sql::Functions;
 
 /// Statistics take a statement for each table. Those not begun in this time have no estimate.
@@ -82,5 +82,5 @@ async fn estimate(trino: &Trino, table: &mut TableDef) {
 }
 
 fn typed(name: &str) -> String {
-    typed_name(name, Dialect::Trino, |name| RESERVED.split(' ').any(|word| word == name))
+    typed_name(name, Dialect::Trino, |name| among(RESERVED, name))
 }

@@ -4,19 +4,27 @@
 //! the table's place. Masked columns stay real, so that counts and joins are right. They may be used
 //! only in ways that do not show them, and are blanked in the result.
 
+mod admission;
 mod contents;
+mod denial;
+mod doubt;
+mod flow;
 mod reading;
 mod rewrite;
 mod rules;
 mod shapes;
+mod stand_in;
+mod stored;
 mod taint;
+mod uses;
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
 pub use contents::{Content, Contents};
-pub use reading::{Denial, Reading};
+pub use denial::Denial;
+pub use reading::Reading;
 pub use rewrite::{checked_filter, filtered_definition};
 pub use rules::{ColumnRule, Level, Read, Rules, TableRule};
 

@@ -6,9 +6,11 @@
 mod blocks;
 mod expressions;
 mod extent;
+mod kinds;
 mod lineage;
 mod names;
 mod relations;
+mod select;
 mod tree;
 mod words;
 

@@ -20,13 +20,12 @@ struct Word<'s> {
 
 impl<'s> Words<'s> {
     pub fn new(sql: &'s str, dialect: Dialect) -> Result<Self, Refusal> {
-        let (mut words, mut open) = (Vec::<Word>::new(), Vec::<usize>::new());
+        let mut words = Vec::<Word>::new();
         for (index, lexeme) in lex(sql, dialect)?.into_iter().enumerate() {
-            if let Some(opening) = open.pop_if(|_| lexeme.is_any(") ]")) {
-                words[opening].close = index;
+            let mut inside = lexeme.opener;
+            if let Some(opening) = lexeme.opener.filter(|_| lexeme.is_any(") ]")) {
+                (words[opening].close, inside) = (index, words[opening].inside);
             }
-            let inside = open.last().copied();
-            open.extend(lexeme.is_any("( [").then_some(index));
             words.push(Word { span: lexeme.range(), lexeme, inside, close: index });
         }
         Ok(Self(words))

@@ -1,168 +1,11 @@
-//! Splits SQL where the engine itself would.
-//!
-//! A guard is only as good as its idea of where strings and comments end. sqlparser's differs
-//! from the engines' in places, so the boundaries are drawn here and sqlparser gets the pieces.
+//! Each engine's rules for where a comment, a string, a name, a number or an operator ends.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use sqlparser::tokenizer::{Location, Span};
-
-use super::refusal::{Refusal, excerpt};
+use super::{Kind, Lexeme};
 use crate::domain::Dialect;
-
-/// In bytes.
-pub const LONGEST_SQL: usize = 256 * 1024;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    Word,
-    QuotedName,
-    Text,
-    Number,
-    /// One of `( ) [ ] { } , ; .`
-    Punctuation,
-    /// A run of operator characters.
-    Operator,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Lexeme<'a> {
-    pub kind: Kind,
-    pub text: &'a str,
-    pub offset: usize,
-    pub span: Span,
-    /// The index of the bracket that is open as this starts. For a closing one, that is its partner.
-    pub opener: Option<usize>,
-}
-
-impl<'a> Lexeme<'a> {
-    /// Whether this is the given keyword or symbol. Quoted text keeps its quotes, so never is.
-    pub fn is(&self, text: &str) -> bool {
-        self.text.eq_ignore_ascii_case(text)
-    }
-
-    /// Whether this is one of the space-separated `words`.
-    pub fn is_any(&self, words: &str) -> bool {
-        words.split_ascii_whitespace().any(|word| self.is(word))
-    }
-
-    /// The identifier, unquoted and in lower case.
-    pub fn name(&self) -> Option<Cow<'a, str>> {
-        let bare = match self.kind {
-            Kind::Word => self.text,
-            Kind::QuotedName => &self.text[1..self.text.len() - 1],
-            _ => return None,
-        };
-        let has_capitals = bare.bytes().any(|byte| byte.is_ascii_uppercase());
-        Some(if has_capitals { bare.to_ascii_lowercase().into() } else { bare.into() })
-    }
-
-    pub fn range(&self) -> Range<usize> {
-        self.offset..self.offset + self.text.len()
-    }
-}
-
-/// A place among the lexemes, from which its neighbours can be read without bounds checks.
-#[derive(Clone, Copy)]
-pub(super) struct Cursor<'l, 'a> {
-    pub lexemes: &'l [Lexeme<'a>],
-    pub index: usize,
-}
-
-impl<'l, 'a> Cursor<'l, 'a> {
-    pub fn all(lexemes: &'l [Lexeme<'a>]) -> impl Iterator<Item = Self> {
-        (0..lexemes.len()).map(move |index| Self { lexemes, index })
-    }
-
-    pub fn here(self) -> &'l Lexeme<'a> {
-        &self.lexemes[self.index]
-    }
-
-    pub fn at(self, distance: isize) -> Option<&'l Lexeme<'a>> {
-        self.lexemes.get(self.index.checked_add_signed(distance)?)
-    }
-
-    /// Whether the lexeme `distance` away is one of the space-separated `words`.
-    pub fn sees(self, distance: isize, words: &str) -> bool {
-        self.at(distance).is_some_and(|lexeme| lexeme.is_any(words))
-    }
-
-    pub fn step(self, distance: isize) -> Option<Self> {
-        self.at(distance).map(|_| Self { index: self.index.wrapping_add_signed(distance), ..self })
-    }
-
-    /// The bracket that the cursor stands in, or closes.
-    pub fn opener(self) -> Option<Self> {
-        self.here().opener.map(|index| Self { index, ..self })
-    }
-
-    /// Whether the cursor stands directly in a call of one of the space-separated `names`.
-    pub fn is_in_call(self, names: &str) -> bool {
-        self.opener().is_some_and(|opener| opener.sees(-1, names))
-    }
-
-    /// How many lexemes the parentheses that follow the cursor span.
-    pub fn parenthesised(self) -> Option<usize> {
-        self.step(1).filter(|opener| opener.sees(0, "("))?.bracketed()
-    }
-
-    /// How many lexemes the brackets that open at the cursor span.
-    pub fn bracketed(self) -> Option<usize> {
-        let closes = |lexeme: &Lexeme| lexeme.opener == Some(self.index) && lexeme.is_any(") ]");
-        self.sees(0, "( [")
-            .then(|| self.lexemes[self.index..].iter().position(closes))?
-            .map(|close| close + 1)
-    }
-
-    /// What stands directly in the same brackets, going on from the cursor in `direction`, 1 or -1.
-    pub fn neighbours(self, direction: isize) -> impl Iterator<Item = Self> {
-        let opener = self.here().opener;
-        std::iter::successors(self.step(direction), move |at| at.step(direction))
-            .take_while(move |at| {
-                Some(at.index) != opener && !(at.here().opener == opener && at.sees(0, ") ]"))
-            })
-            .filter(move |at| at.here().opener == opener)
-    }
-}
-
-/// The lexemes of `sql`, without comments and without closing semicolons.
-pub(super) fn lex(sql: &str, dialect: Dialect) -> Result<Vec<Lexeme<'_>>, Refusal> {
-    if sql.len() > LONGEST_SQL {
-        return Err(Refusal::forbidden(format!("The SQL is longer than {} KiB.", LONGEST_SQL / 1024)));
-    }
-    if sql.contains('\0') {
-        return Err(Refusal::syntax("it holds a NUL character"));
-    }
-    let (mut lexemes, mut open) = (Vec::<Lexeme>::new(), Vec::new());
-    let mut offset = sql.len() - sql.trim_start_matches('\u{feff}').len();
-    let mut location = Location::new(1, (offset / '\u{feff}'.len_utf8()) as u64 + 1);
-    while offset < sql.len() {
-        let rest = &sql[offset..];
-        let (kind, length) = match gap(rest, dialect)? {
-            Some(length) => (None, length),
-            None => piece(rest, dialect, lexemes.last()).map(|(kind, length)| (Some(kind), length))?,
-        };
-        let (text, start) = (&rest[..length], location);
-        for letter in text.chars() {
-            location = match letter {
-                '\n' => Location::new(location.line + 1, 1),
-                _ => Location::new(location.line, location.column + 1),
-            };
-        }
-        if let Some(kind) = kind {
-            let opener = if matches!(text, ")" | "]") { open.pop() } else { open.last().copied() };
-            open.extend(matches!(text, "(" | "[").then_some(lexemes.len()));
-            lexemes.push(Lexeme { kind, text, offset, span: Span::new(start, location), opener });
-        }
-        offset += length;
-    }
-    while lexemes.pop_if(|last| last.is(";")).is_some() {}
-    Ok(lexemes)
-}
+use crate::sql::refusal::{Refusal, excerpt};
 
 /// The length of the white space or comment that `rest` starts with.
-fn gap(rest: &str, dialect: Dialect) -> Result<Option<usize>, Refusal> {
+pub(super) fn gap(rest: &str, dialect: Dialect) -> Result<Option<usize>, Refusal> {
     let mysql = dialect == Dialect::MySql;
     let line = || {
         let return_ends_it = matches!(dialect, Dialect::Postgres | Dialect::Trino);
@@ -196,7 +39,11 @@ fn block_comment(rest: &str, nests: bool) -> Result<usize, Refusal> {
     Ok(index)
 }
 
-fn piece(rest: &str, dialect: Dialect, previous: Option<&Lexeme>) -> Result<(Kind, usize), Refusal> {
+pub(super) fn piece(
+    rest: &str,
+    dialect: Dialect,
+    previous: Option<&Lexeme>,
+) -> Result<(Kind, usize), Refusal> {
     use Dialect::{MySql, Postgres, Sqlite, Trino};
     let text = |prefix, backslashes| Ok((Kind::Text, quoted(rest, prefix, backslashes)?));
     let after_dot = previous.is_some_and(|previous| previous.is("."));

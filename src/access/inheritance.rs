@@ -1,0 +1,154 @@
+//! Gives views and generated columns the limits of what they are made from.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::settings::PolicySettings;
+use super::share::{Share, by_name};
+use crate::domain::{Catalog, TableDef};
+use crate::sql::policy::{ColumnRule, Level, TableRule, filtered_definition};
+use crate::sql::resolve::{BaseColumn, Kind, Resolved, resolve};
+
+struct Inheritance<'a> {
+    policy: &'a PolicySettings,
+    catalog: &'a Catalog,
+    shares: HashMap<&'a str, Share>,
+    confined: bool,
+    /// With every column. Views are added after what they read.
+    rules: HashMap<String, TableRule>,
+    hidden: HashSet<String>,
+}
+
+/// A rule for each table that may be read, by `sql_name`. Denied columns are still in their places.
+pub(super) fn settled<'a>(
+    policy: &'a PolicySettings,
+    catalog: &'a Catalog,
+    shares: HashMap<&'a str, Share>,
+    confined: bool,
+) -> HashMap<String, TableRule> {
+    let (rules, hidden) = Default::default();
+    let mut inheritance = Inheritance { policy, catalog, shares, confined, rules, hidden };
+    catalog.tables().iter().for_each(|table| inheritance.settle(table));
+    let Inheritance { mut rules, hidden, .. } = inheritance;
+    rules.retain(|name, _| !hidden.contains(name));
+    rules
+}
+
+impl<'a> Inheritance<'a> {
+    fn settle(&mut self, table: &'a TableDef) {
+        if self.rules.contains_key(&table.sql_name) {
+            return;
+        }
+        let Share { visible, levels, filter, .. } = self.shares[table.sql_name.as_str()].clone();
+        let mut rule = TableRule {
+            columns: levels.into_iter().map(|level| ColumnRule { level, sources: None }).collect(),
+            filter,
+            needs_approval: self.policy.approval.tables.iter().any(|pattern| pattern.names_table(table)),
+            ..TableRule::default()
+        };
+        inherit_by_formulas(table, &mut rule.columns);
+        // In place already, so that a view which reads itself ends the descent.
+        self.rules.insert(table.sql_name.clone(), rule.clone());
+        let is_safe = !table.is_view() || self.inherit(table, &mut rule);
+        let denied = table.columns.iter().zip(&rule.columns).filter(|(_, rule)| rule.level == Level::Denied);
+        rule.denied = denied.map(|(column, _)| column.name.clone()).collect();
+        if !visible || !is_safe {
+            self.hidden.insert(table.sql_name.clone());
+        }
+        self.rules.insert(table.sql_name.clone(), rule);
+    }
+
+    /// Gives a view the limits of what it reads. Returns whether it may be read at all.
+    fn inherit(&mut self, view: &'a TableDef, rule: &mut TableRule) -> bool {
+        let is_listed = self.shares[view.sql_name.as_str()].listed;
+        let is_masking = self.shares.values().any(|share| share.levels.contains(&Level::Masked));
+        let may_be_opaque = is_listed || !self.confined && !is_masking;
+        let Ok(definition) = resolve(view.view_sql.as_deref().unwrap_or_default(), self.catalog) else {
+            rule.needs_approval |= !self.policy.approval.tables.is_empty();
+            return may_be_opaque;
+        };
+        let behind = definition.tables();
+        behind.iter().for_each(|table| self.settle(table));
+        let is_clear = definition.unresolved.is_empty();
+        let rules = || behind.iter().map(|table| &self.rules[&table.sql_name]);
+        rule.needs_approval |= rules().any(|rule| rule.needs_approval);
+        if rules().any(TableRule::is_filtered) {
+            rule.definition = filtered_definition(view, &definition, &self.rules).ok().filter(|_| is_clear);
+            if rule.definition.is_none() {
+                return false;
+            }
+        }
+        for (index, (column, own)) in view.columns.iter().zip(&mut rule.columns).enumerate() {
+            let bases = passed_on(
+                &definition,
+                (definition[definition.top()].outputs.len() == view.columns.len()).then_some(index),
+            );
+            let (levels, sources): (Vec<Level>, Vec<_>) = bases.iter().map(|base| self.source(base)).unzip();
+            let inherited = levels.into_iter().max();
+            own.level = match inherited {
+                _ if own.level == Level::Allowed => Level::Allowed,
+                Some(Level::Allowed) if own.level == by_name(view, column) => Level::Allowed,
+                _ => own.level.max(inherited.unwrap_or_default()),
+            };
+            own.sources = (is_clear && !opens_json(&definition.sql))
+                .then(|| sources.into_iter().flatten().unique().collect());
+        }
+        is_listed
+            || (is_clear || may_be_opaque)
+                && !behind.iter().any(|table| self.hidden.contains(&table.sql_name))
+    }
+
+    /// The level of a column that a view reads, and the columns whose values decide the rest.
+    fn source(&self, BaseColumn { table, column }: &BaseColumn) -> (Level, Vec<(String, String)>) {
+        let index = table.columns.iter().position(|own| own.name == column.name).unwrap_or_default();
+        let rule = &self.rules[&table.sql_name].columns[index];
+        let sources = match &rule.sources {
+            _ if rule.level == Level::Allowed => Vec::new(),
+            Some(sources) => sources.clone(),
+            None => vec![(table.sql_name.clone(), column.name.clone())],
+        };
+        (rule.level, sources)
+    }
+}
+
+/// Gives each generated column the limits of those that it is computed from.
+fn inherit_by_formulas(table: &TableDef, rules: &mut [ColumnRule]) {
+    let levels: HashMap<&str, Level> =
+        table.columns.iter().zip(&*rules).map(|(column, rule)| (column.name.as_str(), rule.level)).collect();
+    for (column, rule) in table.columns.iter().zip(rules) {
+        let Some(formula) = &column.formula else { continue };
+        if rule.level != Level::Allowed {
+            let mut inputs = table.made_of(column);
+            inputs.retain(|input| levels[&*input.name] != Level::Allowed);
+            rule.level = inputs.iter().map(|input| levels[&*input.name]).fold(rule.level, Level::max);
+            let sources = inputs.iter().map(|input| (table.sql_name.clone(), input.name.clone()));
+            rule.sources = (!opens_json(formula)).then(|| sources.collect());
+        }
+    }
+}
+
+/// What comes out of a document is not like the document, so it must be sampled itself.
+fn opens_json(sql: &str) -> bool {
+    ["json", "->", "#>"].iter().any(|sign| sql.to_lowercase().contains(sign))
+}
+
+/// The columns whose values reach one output of a view, or any. A count or a test passes none on.
+fn passed_on<'c>(definition: &Resolved<'c>, output: Option<usize>) -> Vec<BaseColumn<'c>> {
+    let stops = |kind: &Kind| match kind {
+        Kind::Call(call) => {
+            matches!(&*call.name, "count" | "length" | "char_length" | "row_number" | "rank" | "dense_rank")
+        }
+        _ => {
+            matches!(kind, Kind::IsNull { .. } | Kind::Compare(_) | Kind::Like { .. } | Kind::InQuery { .. })
+        }
+    };
+    let outputs = definition[definition.top()].outputs.iter().enumerate();
+    let chosen = outputs.filter(|(index, _)| output.is_none_or(|output| output == *index));
+    // A window's keys only choose its rows.
+    let values = chosen.flat_map(|(_, output)| match &definition[output.expr].kind {
+        kind @ Kind::Call(call) if call.window.is_some() && !stops(kind) => call.arguments.clone(),
+        _ => vec![output.expr],
+    });
+    values.flat_map(|value| definition.base_columns_short_of(value, &stops)).collect()
+}

@@ -1,0 +1,116 @@
+//! The last step: what to run for a query, and what to hide in its result.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::denial::is_denied;
+use super::flow::Flow;
+use super::reading::Reading;
+use super::taint::{Class, Taint};
+use super::{Admitted, Content, Contents, Denial, Level, Mask, Read, rewrite};
+use crate::domain::{Dialect, TableDef};
+use crate::sql::Refusal;
+use crate::sql::refusal::excerpt;
+use crate::sql::resolve::{BaseColumn, ExprId, Field, RelationId, Source};
+
+impl Reading<'_> {
+    /// `typed` is what people wrote, in lower case, or `None` if they wrote the SQL itself.
+    pub fn admit(
+        &self,
+        contents: &HashMap<String, Arc<Contents>>,
+        typed: Option<&str>,
+    ) -> Result<Admitted, Denial> {
+        let (query, mut stored) = (&self.query, HashMap::new());
+        let (mut stand_ins, mut notes) = (Vec::new(), Vec::new());
+        for (relation, table, used) in &self.reached {
+            let taints =
+                (0..table.columns.len()).map(|index| self.taint_of(table, index, contents)).collect_vec();
+            let protected = used.iter().filter(|&&column| taints[column].is_protected());
+            stored.extend(protected.map(|&column| (Field { relation: *relation, column }, taints[column])));
+            stand_ins.extend(self.stand_in(*relation, table, used, &taints));
+            notes.extend(self.notes_on(*relation, table));
+        }
+        let outputs = &query[query.top()].outputs;
+        let (taints, domains) = match &self.doubt {
+            _ if stored.is_empty() => (Vec::new(), Vec::new()),
+            Some(span) => {
+                return Err(self.perhaps_a_mistake(format!(
+                    "Tally cannot tell what `{}` refers to, and the query reads a protected column.",
+                    excerpt(query.slice(span))
+                )));
+            }
+            None => Flow::follow(self, &stored, typed).map_err(misuse)?,
+        };
+        let masked = taints.iter().enumerate().filter(|(_, taint)| taint.is_protected());
+        let names = masked.clone().map(|(_, taint)| taint.column).unique().join(", ");
+        notes.extend((!names.is_empty()).then(|| format!("Hidden for privacy: {names}.")));
+
+        let guards = domains.iter().flat_map(|&expr| self.domain_guard(expr)).collect();
+        let (rewritten, edited) =
+            rewrite::with_stand_ins(query, &self.words, &stand_ins, self.may_fail_on_a_row(), guards);
+        let is_named_after_edit = |expr: ExprId| {
+            matches!(self.dialect(), Dialect::Sqlite | Dialect::MySql)
+                && edited.iter().any(|start| query[expr].span.contains(start))
+        };
+        let unnamed =
+            outputs.iter().positions(|output| output.name.is_empty() && is_named_after_edit(output.expr));
+        let name = |name: &str, expr| if name.is_empty() { query.text(expr) } else { name }.to_owned();
+        Ok(Admitted {
+            rewritten: (!edited.is_empty()).then_some(rewritten),
+            notes: notes.into_iter().unique().collect(),
+            reads: self.reads(),
+            handles_hidden_values: !stored.is_empty()
+                || self.tables().any(|(_, table)| self.rules.of(table).is_filtered()),
+            outputs: outputs.iter().map(|output| name(&output.name, output.expr)).collect(),
+            masks: masked.map(|(column, taint)| Mask { column, numbered: taint.is_whole() }).collect(),
+            screened: outputs.iter().positions(|output| self.may_hold_strays(output.expr)).collect(),
+            renamed: unnamed.collect(),
+        })
+    }
+
+    /// Whether `output` is made of stored text, none of which the policy allows outright.
+    fn may_hold_strays(&self, output: ExprId) -> bool {
+        let bases = self.query.base_columns(output);
+        let is_allowed = |base: &BaseColumn| {
+            let mut columns = base.table.columns.iter().zip(&self.rules.of(base.table).columns);
+            columns.any(|(column, rule)| column.name == base.column.name && rule.level == Level::Allowed)
+        };
+        bases.iter().any(|base| Content::may_be_in(base.column.kind)) && !bases.iter().any(is_allowed)
+    }
+
+    fn notes_on(&self, relation: RelationId, table: &TableDef) -> Vec<String> {
+        let rule = self.rules.of(table);
+        let left_out =
+            (!rule.denied.is_empty() && self.is_taken_whole(relation)).then(|| match self.rules.confined {
+                true => format!("Columns of {} that you may not read were left out.", table.name),
+                false => format!("Left out for privacy: {}.", rule.denied.join(", ")),
+            });
+        let filtered = rule
+            .is_filtered()
+            .then(|| format!("Only the rows of {} that you may see are included.", table.name));
+        left_out.into_iter().chain(filtered).collect()
+    }
+
+    fn reads(&self) -> Vec<Read> {
+        let tables =
+            self.reached.iter().map(|(_, table, used)| self.rules.read_of(table, self.exposed(table, used)));
+        let unknown = self.query.relations().any(|id| matches!(self.query[id].source, Source::Unknown));
+        tables.chain(unknown.then(Read::of_engines_catalog)).unique().collect()
+    }
+}
+
+fn misuse(Taint { class, column }: Taint) -> Refusal {
+    let uses = match class {
+        Class::Sealed => return is_denied(column),
+        Class::Documents(_) => "take its other members one at a time, by a plain path",
+        _ => {
+            "select it as it is (it shows as hidden), count, group, sort or join by it alone, test it for NULL, \
+             take an e-mail address's domain or match it by LIKE '%@domain', or compare it by = with a whole value that the asker typed"
+        }
+    };
+    Refusal::forbidden(format!(
+        "The column {column} is masked, and this query could reveal it. A query may {uses}."
+    ))
+}
