@@ -108,3 +108,9 @@ pub fn find_program(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> P
         .find(|program| program.is_file())
         .unwrap_or_else(|| panic!("{name} is missing: run tests/install"))
 }
+
+/// Where `.ci/install-NAME` puts a server: in `NAME_PREFIX`, or else where `nobody` can read it.
+pub fn prefix(name: &str) -> PathBuf {
+    let chosen = std::env::var_os(format!("{}_PREFIX", name.to_uppercase()));
+    chosen.map_or_else(|| std::env::temp_dir().join(format!("tally-{name}")), PathBuf::from)
+}

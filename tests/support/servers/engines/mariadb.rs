@@ -1,9 +1,8 @@
 //! Throwaway MariaDB and MySQL.
 
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use super::daemon::{Daemon, find_program};
+use super::daemon::{Daemon, find_program, prefix};
 use super::{TestDatabase, execute, unique_name};
 
 static MARIADB: LazyLock<Daemon> = LazyLock::new(|| {
@@ -34,8 +33,7 @@ static MARIADB: LazyLock<Daemon> = LazyLock::new(|| {
 });
 
 static MYSQL: LazyLock<Daemon> = LazyLock::new(|| {
-    let prefix = PathBuf::from(std::env::var_os("MYSQL_PREFIX").unwrap_or("/var/tmp/mysql".into()));
-    let program = prefix.join("bin/mysqld");
+    let program = prefix("mysql").join("bin/mysqld");
     assert!(program.is_file(), "MySQL is missing: run .ci/install-mysql");
     let mut daemon = Daemon::in_new_folder();
     let folder = daemon.folder.display().to_string();

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::bail;
 use serde_json::Value;
 
-use super::daemon::{Daemon, find_program, free_port};
+use super::daemon::{Daemon, find_program, free_port, prefix};
 use super::{TestDatabase, unique_name};
 
 /// The password of `tally_reader`, percent-encoded.
@@ -47,7 +47,7 @@ impl TrinoServer {
     }
 
     fn create() -> Self {
-        let prefix = PathBuf::from(std::env::var_os("TRINO_PREFIX").unwrap_or("/var/tmp/trino".into()));
+        let prefix = prefix("trino");
         let home = prefix.join("opt/trino-server");
         assert!(home.is_dir(), "Trino is missing: run .ci/install-trino");
         let mut server = Self { daemon: Daemon::in_new_folder(), tls_port: free_port() };
