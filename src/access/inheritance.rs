@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::settings::PolicySettings;
 use super::share::{Share, by_name};
-use crate::domain::{Catalog, TableDef};
+use crate::domain::{Catalog, TableDef, has_word};
 use crate::sql::policy::{ColumnRule, Level, TableRule, filtered_definition};
 use crate::sql::resolve::{BaseColumn, Kind, Resolved, resolve};
 
@@ -61,12 +61,9 @@ impl<'a> Inheritance<'a> {
 
     /// Gives a view the limits of what it reads. Returns whether it may be read at all.
     fn inherit(&mut self, view: &'a TableDef, rule: &mut TableRule) -> bool {
-        let is_listed = self.shares[view.sql_name.as_str()].listed;
-        let is_masking = self.shares.values().any(|share| share.levels.contains(&Level::Masked));
-        let may_be_opaque = is_listed || !self.confined && !is_masking;
         let Ok(definition) = resolve(view.view_sql.as_deref().unwrap_or_default(), self.catalog) else {
             rule.needs_approval |= !self.policy.approval.tables.is_empty();
-            return may_be_opaque;
+            return self.may_be_opaque(view);
         };
         let behind = definition.tables();
         behind.iter().for_each(|table| self.settle(table));
@@ -94,9 +91,31 @@ impl<'a> Inheritance<'a> {
             own.sources = (is_clear && !opens_json(&definition.sql))
                 .then(|| sources.into_iter().flatten().unique().collect());
         }
-        is_listed
-            || (is_clear || may_be_opaque)
+        self.shares[view.sql_name.as_str()].listed
+            || (is_clear || self.may_be_opaque(view))
                 && !behind.iter().any(|table| self.hidden.contains(&table.sql_name))
+    }
+
+    /// Whether a view whose definition cannot be followed may be judged by its own names and values.
+    fn may_be_opaque(&self, view: &TableDef) -> bool {
+        let is_masking = || self.shares.values().any(|share| share.levels.contains(&Level::Masked));
+        self.shares[view.sql_name.as_str()].listed
+            || !self.confined && !is_masking() && !self.may_rename_a_secret(view)
+    }
+
+    /// Whether its text names a table's denied column, or takes whole rows of such a table.
+    fn may_rename_a_secret(&self, view: &TableDef) -> bool {
+        let text = view.view_sql.as_deref().unwrap_or_default();
+        self.catalog.tables().iter().any(|table| {
+            let columns = table.columns.iter().zip(&self.shares[table.sql_name.as_str()].levels);
+            let mut denied =
+                columns.filter(|(_, level)| **level == Level::Denied).map(|(column, _)| &column.name);
+            denied.any(|name| {
+                view.column(name).is_none()
+                    && has_word(text, &table.name)
+                    && (has_word(text, name) || text.contains(".*"))
+            })
+        })
     }
 
     /// The level of a column that a view reads, and the columns whose values decide the rest.

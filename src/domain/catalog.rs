@@ -129,7 +129,8 @@ impl TableDef {
     }
 }
 
-fn has_word(sql: &str, name: &str) -> bool {
+/// Whether `name` stands in `sql` as a whole word, in any letter case.
+pub fn has_word(sql: &str, name: &str) -> bool {
     let (sql, name) = (sql.to_lowercase(), name.to_lowercase());
     let is_inner = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut starts = sql.match_indices(&name).map(|(start, _)| start);

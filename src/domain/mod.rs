@@ -16,7 +16,7 @@ mod table;
 mod value;
 
 pub use answer::{Action, Answer, Approval, Chart, ChartChoice, Limited, Query, QueryResult, Status, Usage};
-pub use catalog::{Catalog, ColumnDef, ForeignKey, TableDef};
+pub use catalog::{Catalog, ColumnDef, ForeignKey, TableDef, has_word};
 pub use clock::Clock;
 pub use dialect::Dialect;
 pub use event::{Event, Progress, SectionState, Step, StepTime, StepTimer};

@@ -74,14 +74,13 @@ impl Matches {
     }
 }
 
-/// Secrets known by their names are not even read.
-fn readable(table: &TableDef) -> impl Iterator<Item = &ColumnDef> {
+/// Secrets known by their names are not even read, nor what hides a protected input or member.
+pub fn readable(table: &TableDef) -> impl Iterator<Item = &ColumnDef> {
     table.columns.iter().filter(|column| {
+        let by_name = Sensitivity::of_name(&table.name, &column.name, column.kind);
         column.kind != ColumnType::Bytes
-            && table
-                .made_of(column)
-                .iter()
-                .all(|own| Sensitivity::of_column(table, own) != Sensitivity::Secret)
+            && by_name != Sensitivity::Secret
+            && table.made_of(column).iter().all(|part| Sensitivity::of_column(table, part) <= by_name)
     })
 }
 

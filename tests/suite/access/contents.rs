@@ -77,7 +77,7 @@ async fn a_generated_column_is_protected_as_its_inputs_are() {
         firm.expect(&Asker::default(), &cases).await;
         firm.model.reply(plans::reply("Hello"));
         firm.ask("c", &Asker::default(), "What is there?").await;
-        assert!(firm.last_prompt().contains("ANN"));
+        assert!(firm.last_prompt().contains("login"));
     }
 }
 
@@ -89,6 +89,21 @@ async fn a_composite_column_is_protected_as_its_members_are() {
         INSERT INTO t VALUES (('ann', 'plantedvalue'), ARRAY[('Oslo', 'plantedvalue')::reach], (1, 2))";
     let cases = [("SELECT * FROM t", "[hidden],(1,2)"), ("SELECT (a).password FROM t", "refused")];
     Firm::on(servers::postgres(script).await, "").await.expect(&Asker::default(), &cases).await;
+}
+
+#[tokio::test]
+async fn a_view_that_cannot_be_followed_is_hidden_if_it_may_rename_a_secret() {
+    // The server stores a whole row as `p.*::people`, which the parser cannot read.
+    let views = "CREATE VIEW whole AS SELECT p AS a, p::text AS b FROM people p;
+        CREATE VIEW part AS SELECT o AS a, password AS b FROM orders o, people;
+        CREATE VIEW harmless AS SELECT o AS a FROM orders o WHERE id = 3";
+    let cases = [
+        ("SELECT b FROM whole", "refused"),
+        ("SELECT b FROM part", "refused"),
+        ("SELECT a FROM harmless", "(3,3,north,Anvil,3)"),
+    ];
+    let firm = Firm::on(servers::postgres(&format!("{FIRM}; {views}")).await, "").await;
+    firm.expect(&Asker::default(), &cases).await;
 }
 
 #[tokio::test]
