@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use anyhow::bail;
 use serde_json::Value;
+use tokio::runtime::Handle;
 
 use super::daemon::{Daemon, find_program, free_port, prefix};
 use super::{TestDatabase, unique_name};
@@ -68,7 +69,15 @@ impl TrinoServer {
         let main = ["-Dconfig=etc/config.properties", "-cp", &libraries, "io.trino.server.TrinoServer"];
         daemon.start(&prefix.join("bin/java"), &[options, main].concat(), "KILL");
         daemon.wait_until(|| daemon.log().contains("SERVER STARTED"));
+        server.daemon.wait_until(|| server.can_scan());
         server
+    }
+
+    /// For some seconds after it has started, the server does not know that its one node holds the catalogs.
+    fn can_scan(&self) -> bool {
+        let script = "CREATE TABLE IF NOT EXISTS ready AS SELECT 1 AS id; SELECT id FROM ready;
+            SELECT name FROM tpch.tiny.region; DROP TABLE ready";
+        Handle::current().block_on(execute(&self.url("memory/default"), script)).is_ok()
     }
 
     fn configure(&self) {
@@ -82,7 +91,8 @@ impl TrinoServer {
              http-server.http.port={port} discovery.uri=http://127.0.0.1:{port} http-server.log.enabled=false
              http-server.https.enabled=true http-server.https.port={tls_port} http-server.https.keystore.path=server.pem
              http-server.authentication.type=PASSWORD,JWT http-server.authentication.jwt.key-file=etc/token.key
-             http-server.authentication.allow-insecure-over-http=true internal-communication.shared-secret=test"
+             http-server.authentication.allow-insecure-over-http=true internal-communication.shared-secret=test
+             failure-detector.enabled=false"
         );
         for (name, contents) in [
             ("config.properties", &*settings),
