@@ -6,6 +6,8 @@ use crate::domain::{ColumnRole, Table, Value};
 
 /// A longer fraction than this comes from a division, not from stored data.
 const LONGEST_STORED_FRACTION: i64 = 8;
+/// A large float has room for only a short fraction, which a division then fills.
+const MOST_STORED_DIGITS: u64 = 12;
 
 /// Whether an exact decimal with a long fraction is rounded. A float's always is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +49,10 @@ pub fn readable(number: &BigDecimal) -> String {
 }
 
 fn places(number: &BigDecimal, digits: Digits) -> i64 {
-    let needed = number.normalized().fractional_digit_count().max(0);
-    if digits == Digits::Readable && needed > LONGEST_STORED_FRACTION {
+    let number = number.normalized();
+    let needed = number.fractional_digit_count().max(0);
+    let is_quotient = needed > LONGEST_STORED_FRACTION || needed > 2 && number.digits() > MOST_STORED_DIGITS;
+    if digits == Digits::Readable && is_quotient {
         // Three significant digits, so that a small rate never reads as zero.
         (2 - number.order_of_magnitude()).max(2)
     } else {
@@ -145,6 +149,7 @@ mod tests {
     fn float_noise_is_hidden() {
         assert_eq!(written("revenue", vec![2328.600000000004.into()], Digits::All), ["2,328.60"]);
         assert_eq!(written("rate", vec![(1.0 / 30000.0).into()], Digits::All), ["0.0000333"]);
+        assert_eq!(written("area", vec![(24205747.0 / 18.0).into()], Digits::All), ["1,344,763.72"]);
     }
 
     #[test]
