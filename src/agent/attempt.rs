@@ -6,8 +6,8 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Turn;
 use super::call::Call;
 use super::comment::PendingProse;
-use super::fetch::Fetched;
 use super::plan::{Plan, QueryPlan};
+use crate::audit::Fetched;
 use crate::database::QueryError;
 use crate::domain::{QueryResult, StepTimer};
 use crate::knowledge::Recall;
@@ -99,13 +99,14 @@ impl Turn<'_> {
             once(&mut watched, |_| false).await;
             Ok(())
         };
+        let settled = |plan| self.without_invented_amounts(QueryPlan { sql: sql.clone(), ..plan }, question);
         let working = async {
             let fetched = self.fetch_sound(&sql, recall, question).await?;
             let plan = once(&mut arrived, |plan| plan.why.is_some()).await;
             let wants_comment = may_comment && plan.why == Some(true) && !fetched.table.is_blank();
             let comment = wants_comment.then(|| self.start_comment(&sql, &fetched)).flatten();
             let plan = once(&mut arrived, |plan| plan.chart.is_some() && plan.title.is_some()).await;
-            let picture = match plan.query() {
+            let picture = match settled(plan).query() {
                 (query, None) => self.picture(&query, &fetched).await,
                 (_, Some(error)) => Some(Err(error)),
             };
@@ -119,7 +120,7 @@ impl Turn<'_> {
         };
 
         let read = arriving.reading.await.unwrap_or_else(|error| Err(ModelError::Cut(error.to_string())));
-        let plan = QueryPlan { sql, ..arrived.borrow().clone() };
+        let plan = settled(arrived.borrow().clone());
         match &read {
             Ok(true) => {}
             Ok(false) => return Err(ModelError::Malformed("it holds two different plans".into()).into()),
@@ -131,19 +132,23 @@ impl Turn<'_> {
         Ok(Ran { plan, result, sound: read.is_ok(), comment })
     }
 
-    /// Rows in which the audit finds nothing wrong.
     pub(super) async fn fetch_sound(
         &self,
         sql: &str,
         recall: &Recall,
         question: &str,
     ) -> Result<Fetched, Setback> {
-        let (fetched, sql) = (self.fetch(sql, &recall.profiles, Some(question)).await, sql.to_owned());
-        match fetched {
-            Err(error) => Err(Setback::Query { sql, error, rest: None }),
-            Ok(fetched) if fetched.is_wrong() => Err(Setback::Misleading { sql, fetched: Box::new(fetched) }),
-            Ok(fetched) => Ok(fetched),
-        }
+        sound(sql, self.fetch(sql, &recall.profiles, Some(question)).await)
+    }
+}
+
+/// Rows in which the audit finds nothing wrong. `sql` is what the model would have to mend.
+pub fn sound(sql: &str, fetched: Result<Fetched, QueryError>) -> Result<Fetched, Setback> {
+    let sql = sql.to_owned();
+    match fetched {
+        Err(error) => Err(Setback::Query { sql, error, rest: None }),
+        Ok(fetched) if fetched.is_wrong() => Err(Setback::Misleading { sql, fetched: Box::new(fetched) }),
+        Ok(fetched) => Ok(fetched),
     }
 }
 

@@ -5,7 +5,7 @@ use futures::future::try_join_all;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::attempt::Setback;
+use super::attempt::{Setback, sound};
 use super::plan::{Breakdown, Dimension};
 use super::{Turn, headline};
 use crate::database::QueryError;
@@ -53,21 +53,13 @@ impl Turn<'_> {
     ) -> Result<QueryResult, Setback> {
         let query = ranked_by_change(plan, dimension, self.reader.dialect());
         let sql = dimension.sql.clone();
-        let fetched = match self.fetch(&query.sql, &recall.profiles, Some(&query.title)).await {
-            Err(error) => return Err(Setback::Query { sql, error, rest: None }),
-            Ok(fetched) if fetched.is_wrong() => {
-                return Err(Setback::Misleading { sql, fetched: Box::new(fetched) });
-            }
-            Ok(fetched)
-                if fetched.table.columns.iter().any(|it| it.derivation.sum == Some(Sum::Meaningless)) =>
-            {
-                let error = QueryError::Invalid(
-                    "only a sum or a count has a breakdown. Compare these with sql.".into(),
-                );
-                return Err(Setback::Query { sql, error, rest: None });
-            }
-            Ok(fetched) => fetched,
-        };
+        let fetched = self.fetch(&query.sql, &recall.profiles, Some(&query.title)).await;
+        let fetched = sound(&sql, fetched)?;
+        if fetched.table.columns.iter().any(|it| it.derivation.sum == Some(Sum::Meaningless)) {
+            let error =
+                QueryError::Invalid("only a sum or a count has a breakdown. Compare these with sql.".into());
+            return Err(Setback::Query { sql, error, rest: None });
+        }
         let picture = self.picture(&query, &fetched).await;
         Ok(self.present(query, fetched, picture))
     }

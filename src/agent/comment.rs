@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::call::Call;
-use super::fetch::Fetched;
 use super::sentences::Sentences;
 use super::{Turn, prompt};
+use crate::audit::Fetched;
 use crate::audit::prose::Evidence;
 use crate::domain::{Answer, Event, Query, QueryResult, Step};
 use crate::model::ModelError;

@@ -1,33 +1,11 @@
-//! Runs one query, with the audit beside it.
-
-use std::sync::Arc;
-
-use futures::FutureExt;
+//! Runs one query as a step of the turn.
 
 use super::Turn;
-use crate::audit::{self, Whole};
+use crate::audit::{self, Fetched};
 use crate::database::QueryError;
 use crate::domain::profile::Profiles;
-use crate::domain::{ChartChoice, Event, Finding, Query, QueryResult, Step, Table};
+use crate::domain::{ChartChoice, Event, Query, QueryResult, Step};
 use crate::sql::resolve;
-
-/// Rows, and all that the checks learnt about them.
-#[derive(Clone)]
-pub struct Fetched {
-    pub table: Arc<Table>,
-    pub findings: Vec<Finding>,
-    pub notes: Vec<String>,
-    /// Present when a `LIMIT` or the row cap left rows out.
-    pub whole: Option<Whole>,
-    /// Why there is nothing, when there is nothing.
-    pub why_blank: Option<String>,
-}
-
-impl Fetched {
-    pub fn is_wrong(&self) -> bool {
-        self.findings.iter().any(Finding::is_wrong)
-    }
-}
 
 impl Turn<'_> {
     pub(super) async fn fetch(
@@ -38,19 +16,7 @@ impl Turn<'_> {
     ) -> Result<Fetched, QueryError> {
         self.progress.send(Event::Sql(sql.to_owned()));
         let _step = self.progress.start(Step::Run);
-        let (reader, settings) = (self.reader, &self.agent.audit);
-        let rows = async {
-            let mut table = reader.query(sql).await?;
-            audit::mark_derivations(&mut table, sql, reader.catalog());
-            let (whole, why_blank) = tokio::join!(
-                audit::beyond_limit(reader, sql, &table, settings),
-                audit::explain_blank(reader, sql, &table, settings),
-            );
-            Ok::<_, QueryError>((table, whole, why_blank))
-        };
-        let checks = audit::check(reader, profiles, sql, question, settings).map(Ok);
-        let ((table, whole, why_blank), audit) = tokio::try_join!(rows.boxed(), checks.boxed())?;
-        Ok(Fetched { table: Arc::new(table), findings: audit.findings, notes: audit.notes, whole, why_blank })
+        audit::fetch(self.reader, profiles, sql, question, &self.agent.audit).await
     }
 
     /// The whole way from a settled query to its result.

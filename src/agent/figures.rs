@@ -4,7 +4,11 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use chrono::{Datelike, NaiveDate};
+use itertools::Itertools;
 use regex::Regex;
+
+use super::Turn;
+use super::plan::QueryPlan;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?<money>[$€£¥])?(?<digits>[0-9]+(?:,[0-9]{3})*)(?<percent> ?%)?")
@@ -40,5 +44,23 @@ pub fn invents_an_amount(text: &str, known: &str) -> bool {
     amounts.peek().is_some() && {
         let known = numbers(known);
         amounts.any(|found| !known.contains(&digits(&found)))
+    }
+}
+
+impl Turn<'_> {
+    /// The question stands in for a title that holds such an amount, and a note loses that clause.
+    pub(super) fn without_invented_amounts(&self, plan: QueryPlan, question: &str) -> QueryPlan {
+        let known = format!("{} {question} {}", self.asked_so_far(), plan.sql);
+        let title =
+            plan.title.map(|title| if invents_an_amount(&title, &known) { question.into() } else { title });
+        let note = plan
+            .note
+            .map(|note| note.split("; ").filter(|clause| !invents_an_amount(clause, &known)).join("; "));
+        QueryPlan { title, note, ..plan }
+    }
+
+    pub(super) fn asked_so_far(&self) -> String {
+        let earlier = self.history.iter().map(|turn| &turn.question);
+        earlier.chain([self.question]).map(|question| question.ask.text()).join(" ")
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::fetch::Fetched;
+use super::Turn;
 use super::headline::{self, Facts};
-use super::{Turn, figures};
+use crate::audit::Fetched;
 use crate::chart::{self, ChartError, Drawn};
 use crate::database::QueryError;
 use crate::domain::{
@@ -50,13 +50,7 @@ impl Turn<'_> {
         self.agent.charts.draw(spec, table, title, self.today()).await
     }
 
-    pub(super) fn present(&self, mut query: Query, fetched: Fetched, picture: Picture) -> QueryResult {
-        if !query.verified {
-            let known = format!("{} {}", self.question.ask.text(), query.sql);
-            let clauses =
-                query.assumption.split("; ").filter(|clause| !figures::invents_an_amount(clause, &known));
-            query.assumption = clauses.into_iter().join("; ");
-        }
+    pub(super) fn present(&self, query: Query, fetched: Fetched, picture: Picture) -> QueryResult {
         let headline = self.headline(&query, &fetched);
         let assumption = Some(query.assumption.clone()).filter(|line| !line.is_empty());
         let why_blank = fetched.why_blank.clone().filter(|why| !headline.contains(why));

@@ -10,7 +10,7 @@ use super::attempt;
 use super::call::Call;
 use super::plan::Plan;
 use super::solve::Task;
-use super::{Turn, present, prompt};
+use super::{Turn, figures, present, prompt};
 use crate::domain::{Action, Answer, Event, Progress, Query, QueryResult, SectionState, Status, StepTimer};
 use crate::knowledge::Section;
 use crate::model::ModelError;
@@ -103,7 +103,8 @@ impl Turn<'_> {
                     .err()
                     .unwrap_or(ModelError::Malformed("its report has no sections".into())));
             }
-            let mut answer = assemble(title, results);
+            let is_invented = figures::invents_an_amount(&title, &self.asked_so_far());
+            let mut answer = assemble(if is_invented { self.question.ask.text() } else { title }, results);
             answer.notes.extend(outcome.err().map(|error| format!("{error} Sections may be missing.")));
             if planned > MOST_SECTIONS {
                 answer

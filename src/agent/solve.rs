@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::attempt::{self, Arriving, Ran, Setback};
 use super::call::Call;
-use super::fetch::Fetched;
 use super::plan::{Plan, QueryPlan};
 use super::{Turn, figures, present, prompt};
+use crate::audit::Fetched;
 use crate::database::QueryError;
 use crate::domain::{Action, Answer, Query, Status, Step, Subject, Usage};
 use crate::knowledge::Recall;

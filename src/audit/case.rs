@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use itertools::Itertools;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::{OnceCell, Semaphore, SetOnce};
 use tokio::time::{Instant, timeout_at};
 
 use super::Settings;
@@ -40,6 +40,8 @@ pub fn require(suspicious: bool) -> Result<(), Stop> {
     if suspicious { Ok(()) } else { Err(Stop::Sound) }
 }
 
+/// The query's own rows and those past its `LIMIT`, once they have been read.
+pub type RankedRows = SetOnce<Arc<Table>>;
 type Probed = Result<Arc<Table>, Stop>;
 /// By SQL and row cap.
 type Probes = HashMap<(String, usize), Arc<OnceCell<Probed>>>;
@@ -51,6 +53,7 @@ pub struct Case<'a> {
     pub reader: &'a Reader,
     /// In lower-case words.
     pub question: Option<Vec<String>>,
+    pub ranked_rows: Option<&'a RankedRows>,
     deadline: Instant,
     slots: Semaphore,
     probes: Mutex<Probes>,
@@ -76,11 +79,16 @@ impl<'a> Case<'a> {
             profiles,
             reader,
             question: None,
+            ranked_rows: None,
             deadline: Instant::now() + budget.min(reader.limits().time),
             slots: Semaphore::new(PROBES_AT_ONCE),
             probes: Mutex::default(),
             steps: AtomicUsize::new(0),
         }
+    }
+
+    pub fn with_new_budget(self, settings: &Settings) -> Self {
+        Self::new(self.query, self.reader, self.profiles, settings)
     }
 
     pub fn asked_as(self, question: Option<&str>) -> Self {

@@ -1,23 +1,22 @@
 //! Reads from a query whether each of its columns adds up, and whether it is a percentage.
 
 use super::wording::among;
-use crate::domain::{Catalog, Derivation, Sum, Table};
-use crate::sql::resolve::{Call, ExprId, Kind, Resolved, resolve};
+use crate::domain::{Derivation, Sum, Table};
+use crate::sql::resolve::{Call, ExprId, Kind, Resolved};
 
 /// Bounds the walk through recursive and much reused subqueries.
 const MOST_STEPS: usize = 200;
 const ADDING: &str = "sum total count count_if";
 const KEEPING: &str = "coalesce ifnull nullif round trunc truncate floor ceil";
 
-pub fn mark_derivations(table: &mut Table, sql: &str, catalog: &Catalog) {
-    let Ok(query) = resolve(sql, catalog) else { return };
+pub fn mark_derivations(table: &mut Table, query: &Resolved) {
     let top = &query[query.top()];
     if top.open || top.outputs.len() != table.columns.len() {
         return;
     }
     for (column, output) in table.columns.iter_mut().zip(&top.outputs) {
         if column.kind.is_number() {
-            column.derivation = Walk { query: &query, steps: 0 }.derive(output.expr);
+            column.derivation = Walk { query, steps: 0 }.derive(output.expr);
         }
     }
 }

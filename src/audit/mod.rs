@@ -3,10 +3,12 @@
 //! Keys and profiles raise a suspicion, and a probe confirms it. The usual probe is the query
 //! itself with the suspect part mended: if the result is the same, there is nothing to report.
 
+mod ahead;
 mod blank;
 mod case;
 mod checks;
 mod derivation;
+mod fetch;
 mod intake;
 mod keys;
 mod period;
@@ -29,10 +31,9 @@ use crate::database::Reader;
 use crate::domain::profile::Profiles;
 use crate::domain::{Finding, FindingKind};
 use crate::sql::resolve::resolve;
-pub use blank::explain_blank;
-use case::{Case, Stop};
-pub use derivation::mark_derivations;
-pub use whole::{Whole, beyond_limit};
+use case::{Case, RankedRows, Stop};
+pub use fetch::{Fetched, fetch};
+pub use whole::Whole;
 
 /// Checks recurse over blocks and expressions, on a runtime's small stack.
 const MOST_BLOCKS: usize = 100;
@@ -61,7 +62,7 @@ pub struct Audit {
     pub notes: Vec<String>,
 }
 
-/// Needs none of the query's rows, so it can run beside the query. SQL that does not parse has no findings.
+/// Without running the query itself. SQL that does not parse has no findings.
 pub async fn check(
     reader: &Reader,
     profiles: &Profiles,
@@ -69,8 +70,20 @@ pub async fn check(
     question: Option<&str>,
     settings: &Settings,
 ) -> Audit {
+    check_beside(reader, profiles, sql, question, settings, None).await
+}
+
+async fn check_beside(
+    reader: &Reader,
+    profiles: &Profiles,
+    sql: &str,
+    question: Option<&str>,
+    settings: &Settings,
+    ranked_rows: Option<&RankedRows>,
+) -> Audit {
     let Ok(query) = resolve(sql, reader.catalog()) else { return Audit::default() };
-    let case = Case::new(splice::with_views_inline(query), reader, profiles, settings).asked_as(question);
+    let mut case = Case::new(splice::with_views_inline(query), reader, profiles, settings).asked_as(question);
+    case.ranked_rows = ranked_rows;
     let intricate = || "The query is too intricate to be checked in full for misleading results.".to_owned();
     if is_too_intricate(&case) {
         return Audit { findings: Vec::new(), notes: vec![intricate()] };

@@ -3,13 +3,10 @@
 use bigdecimal::BigDecimal;
 use itertools::Itertools;
 
-use super::Settings;
 use super::case::{Case, Stop};
 use super::splice::Edit;
-use crate::database::Reader;
-use crate::domain::Table;
-use crate::domain::profile::Profiles;
-use crate::sql::resolve::{BlockId, resolve};
+use crate::domain::{Column, ColumnType, Table, Value};
+use crate::sql::resolve::BlockId;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Whole {
@@ -19,17 +16,30 @@ pub struct Whole {
     pub sums: Vec<Option<BigDecimal>>,
 }
 
+impl Whole {
+    pub(super) fn of(table: &Table) -> Self {
+        let sum = |(index, column): (usize, &Column)| match column.kind {
+            ColumnType::Float => table
+                .values(index)
+                .filter_map(Value::as_f64)
+                .sum1()
+                .and_then(|sum| Value::float(sum).as_decimal()),
+            kind if kind.is_number() => table.values(index).filter_map(Value::as_decimal).sum1(),
+            _ => None,
+        };
+        Self { rows: table.total_rows, sums: table.columns.iter().enumerate().map(sum).collect() }
+    }
+}
+
 /// The whole of which `table` is a part. `None` if nothing was left out.
-pub async fn beyond_limit(reader: &Reader, sql: &str, table: &Table, settings: &Settings) -> Option<Whole> {
-    let profiles = Profiles::default();
-    let case = Case::new(resolve(sql, reader.catalog()).ok()?, reader, &profiles, settings);
+pub async fn beyond_limit(case: &Case<'_>, table: &Table) -> Option<Whole> {
     let shown = table.rows.len() as u64;
-    let limited = limited_block(&case, case.top()).filter(|&block| {
+    let limited = limited_block(case, case.top()).filter(|&block| {
         let limit = case[block].limit.iter();
         table.truncated
             || limit.into_iter().any(|limit| limit.offset > 0 || limit.rows.is_none_or(|rows| shown >= rows))
     });
-    if limited.is_none() && !table.truncated || is_one_row(&case) {
+    if limited.is_none() && !table.truncated || is_one_row(case) {
         return None;
     }
     let edits = limited.iter().filter_map(|&id| {

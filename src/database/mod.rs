@@ -30,7 +30,7 @@ use chrono_tz::Tz;
 pub use cancel::finish_cancelling;
 pub use error::{QueryError, UrlError};
 pub use examiner::Examiner;
-pub use reader::Reader;
+pub use reader::{Reader, Widened};
 pub use restriction::{Hold, Restriction, Terms, Trail};
 pub use schema::Schema;
 

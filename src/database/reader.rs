@@ -22,6 +22,13 @@ pub struct Reader {
     restriction: Option<Arc<Restriction>>,
 }
 
+/// A query with its `LIMIT` raised from `kept` to `rows`.
+pub struct Widened {
+    pub sql: String,
+    pub rows: usize,
+    pub kept: usize,
+}
+
 impl Reader {
     /// Cheap while the schema is unchanged, so open one for each turn.
     pub async fn open(
@@ -74,7 +81,13 @@ impl Reader {
 
     /// If a cap cuts the result, its rows are counted in what is left of the time limit.
     pub async fn query(&self, sql: &str) -> Result<Table, QueryError> {
-        self.read(sql, self.limits(), Purpose::Answer).await
+        self.read(sql, self.limits(), Purpose::Answer { written: sql, most_rows: usize::MAX }).await
+    }
+
+    /// The rows of `widened`, in place of running `sql`. The audit log and approvers are shown `sql`.
+    pub async fn query_widened(&self, sql: &str, widened: &Widened) -> Result<Table, QueryError> {
+        self.read(&widened.sql, self.limits(), Purpose::Answer { written: sql, most_rows: widened.kept })
+            .await
     }
 
     /// A query with a row cap and a time limit of its own. A cut result is not counted.
@@ -87,13 +100,15 @@ impl Reader {
         self.read(sql, Limits { rows, time, ..self.limits() }, Purpose::Look).await
     }
 
-    async fn read(&self, sql: &str, limits: Limits, purpose: Purpose) -> Result<Table, QueryError> {
+    async fn read(&self, sql: &str, limits: Limits, purpose: Purpose<'_>) -> Result<Table, QueryError> {
         match &self.restriction {
             Some(restriction) => {
                 let open = Self { restriction: None, ..self.clone() };
                 restriction.run(&open, sql, limits, purpose).boxed().await
             }
-            None if purpose == Purpose::Answer => self.run_and_count(&self.check(sql)?, limits).await,
+            None if matches!(purpose, Purpose::Answer { .. }) => {
+                self.run_and_count(&self.check(sql)?, limits).await
+            }
             None => self.run(&self.check(sql)?, limits).await,
         }
     }

@@ -51,8 +51,9 @@ pub struct Hold {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
-    Answer,
+pub(super) enum Purpose<'a> {
+    /// The asker is shown `written`, and no more than `most_rows` of the result.
+    Answer { written: &'a str, most_rows: usize },
     /// The model's own probe.
     Look,
     /// One of Tally's checks.
@@ -109,16 +110,21 @@ impl Restriction {
         open: &Reader,
         sql: &str,
         limits: Limits,
-        purpose: Purpose,
+        purpose: Purpose<'_>,
     ) -> Result<Table, QueryError> {
-        let place = (purpose != Purpose::Probe).then(|| self.trail.begin(sql));
+        let (place, most_rows) = match purpose {
+            Purpose::Answer { written, most_rows } => (Some(self.trail.begin(written)), most_rows),
+            Purpose::Look => (Some(self.trail.begin(sql)), usize::MAX),
+            Purpose::Probe => (None, 0),
+        };
         let ran = self.admit_and_run(open, sql, limits, purpose).await;
         if let Some(place) = place {
             let attempt = &mut self.trail.steps().attempts[place];
             (attempt.outcome, attempt.rows) = match &ran {
-                Ok((table, Outcome::Ran)) => {
-                    (Outcome::Ran, Some(table.total_rows.unwrap_or(table.rows.len() as u64)))
-                }
+                Ok((table, Outcome::Ran)) => (
+                    Outcome::Ran,
+                    Some(table.total_rows.unwrap_or(table.rows.len() as u64).min(most_rows as u64)),
+                ),
                 Ok((_, outcome)) => (*outcome, None),
                 Err(QueryError::Refused(_)) => (Outcome::Refused, None),
                 Err(_) => (Outcome::Failed, None),
@@ -132,7 +138,7 @@ impl Restriction {
         open: &Reader,
         sql: &str,
         limits: Limits,
-        purpose: Purpose,
+        purpose: Purpose<'_>,
     ) -> Result<(Table, Outcome), QueryError> {
         let written = open.check(sql)?;
         let mut admitted = match self.admit(open, sql).await? {
@@ -154,7 +160,7 @@ impl Restriction {
             self.terms.hold.and_then(|hold| hold.above_cost).filter(|&cost| cost < limits.cost);
         let limits = Limits { cost: approval_cost.unwrap_or(limits.cost), ..limits };
         let ran = match purpose {
-            Purpose::Answer => {
+            Purpose::Answer { .. } => {
                 let mut places = Vec::new();
                 for queue in &self.terms.queues {
                     places.push(queue.acquire().await);
@@ -178,8 +184,10 @@ impl Restriction {
         let table = admitted.finish(table).ok_or_else(|| {
             Refusal::forbidden("Tally cannot tell which columns of this result are protected. Name each one.")
         })?;
-        if purpose == Purpose::Answer && !admitted.notes.is_empty() {
-            self.trail.steps().notes.insert(sql.trim().to_owned(), admitted.notes);
+        if let Purpose::Answer { written, .. } = purpose
+            && !admitted.notes.is_empty()
+        {
+            self.trail.steps().notes.insert(written.trim().to_owned(), admitted.notes);
         }
         Ok((table, Outcome::Ran))
     }
@@ -200,9 +208,9 @@ async fn held(
     open: &Reader,
     sql: &CheckedSql,
     admitted: &Admitted,
-    purpose: Purpose,
+    purpose: Purpose<'_>,
 ) -> Result<(Table, Outcome), QueryError> {
-    if purpose != Purpose::Answer {
+    if !matches!(purpose, Purpose::Answer { .. }) {
         let why = "That data is read only with approval, so it cannot be probed. Write the final query.";
         return Err(Refusal::forbidden(why).into());
     }

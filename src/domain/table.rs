@@ -115,6 +115,15 @@ impl Table {
         }
     }
 
+    /// What the query would have returned with `LIMIT rows`.
+    pub fn limited_to(&self, rows: usize) -> Self {
+        let total_rows = self.total_rows.map(|total| total.min(rows as u64));
+        match self.rows.len() < rows {
+            true => Self { total_rows, ..self.clone() },
+            false => Self { total_rows: Some(rows as u64), truncated: false, ..self.head(rows) },
+        }
+    }
+
     /// Reads the whole column, so call it once a column, not once a cell.
     pub fn role(&self, column: usize) -> ColumnRole {
         let Column { name, kind, .. } = &self.columns[column];

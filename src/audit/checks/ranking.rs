@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{Verdict, graded, qualifies};
+use crate::audit::ahead::{LONGEST_RANKING, TIES_COUNTED};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
 use crate::audit::splice::Edit;
@@ -14,10 +15,6 @@ use crate::sql::resolve::{BlockId, Call, ExprId, Kind, Sort};
 const SUPERLATIVES: &str = "top bottom most least best worst highest lowest largest smallest biggest longest \
     shortest latest earliest newest oldest first last cheapest fewest recent";
 const SAMPLES: &str = "sample samples example examples any some few random preview";
-/// A longer list is a page of rows, whose last place nobody reads as a verdict.
-const LONGEST_RANKING: u64 = 100;
-/// How far past the cut tied rows are counted.
-const LOOK_AHEAD: usize = 100;
 
 /// The first `rows` of `block`, each as its outputs and then its sort keys.
 async fn leading(
@@ -38,12 +35,15 @@ async fn leading(
     let end = own.limit.as_ref().map_or(own.span.end, |limit| limit.span.start);
     let edits = (!extra.is_empty()).then(|| Edit::after(&own.select_list, extra.concat()));
     let sql = format!("{} LIMIT {rows}", case.splice(&(own.body.start..end), edits.as_slice()));
-    let table = case.probe(case.beside(block, &[], sql), rows).await?;
+    let table = match case.ranked_rows.filter(|_| block == case.top() && extra.is_empty()) {
+        Some(ranked_rows) => ranked_rows.wait().await.clone(),
+        None => case.probe(case.beside(block, &[], sql), rows).await?,
+    };
     let split = |row: &Vec<Value>| {
         let keys = places.iter().map(|&place| row.get(place).cloned()).collect::<Option<_>>()?;
         Some((row.get(..own.outputs.len())?.to_vec(), keys))
     };
-    Ok(table.rows.iter().filter_map(split).collect())
+    Ok(table.rows.iter().take(rows).filter_map(split).collect())
 }
 
 pub async fn unordered(case: &Case<'_>, block: BlockId) -> Verdict {
@@ -69,7 +69,7 @@ pub async fn unordered(case: &Case<'_>, block: BlockId) -> Verdict {
         is_ranking || block != case.top() || case.question.is_none() && !is_glance && rows <= LONGEST_RANKING,
     )?;
     let rows = rows.min(1_000) as usize;
-    let found = leading(case, block, rows + LOOK_AHEAD).await?;
+    let found = leading(case, block, rows + TIES_COUNTED).await?;
     require(found.len() > rows && !found.iter().all_equal())?;
     Ok(graded(
         is_ranking && rows as u64 <= LONGEST_RANKING || block != case.top(),
@@ -115,7 +115,7 @@ pub async fn tie_at_limit(case: &Case<'_>, block: BlockId) -> Verdict {
     require(!is_unique)?;
 
     let (start, end) = (limit.offset as usize, (limit.offset + rows) as usize);
-    let found = leading(case, block, end + LOOK_AHEAD).await?;
+    let found = leading(case, block, end + TIES_COUNTED).await?;
     let at_cut = |cut: usize| {
         let (last, next) = (found.get(cut.checked_sub(1)?)?, found.get(cut)?);
         let tied = found.iter().positions(|row| are_tied(&row.1[..deciding], &last.1)).collect_vec();
@@ -124,7 +124,7 @@ pub async fn tie_at_limit(case: &Case<'_>, block: BlockId) -> Verdict {
     };
     let tied = at_cut(end).or_else(|| at_cut(start)).ok_or(Sound)?;
     let kept = tied.iter().filter(|place| (start..end).contains(place)).count();
-    let more = if tied.last() == Some(&(end + LOOK_AHEAD - 1)) { "At least " } else { "" };
+    let more = if tied.last() == Some(&(end + TIES_COUNTED - 1)) { "At least " } else { "" };
     let verb = if kept == 1 { "is" } else { "are" };
     Ok(qualifies(
         Ranking,
@@ -184,7 +184,7 @@ pub async fn nulls_first(case: &Case<'_>, block: BlockId) -> Verdict {
         case.matters(&[nulls_last(case, key)]).await?;
     } else {
         // As many rows as the check for ties reads, so that one probe serves both.
-        let found = leading(case, block, limit.map_or(2, |rows| rows as usize + LOOK_AHEAD)).await?;
+        let found = leading(case, block, limit.map_or(2, |rows| rows as usize + TIES_COUNTED)).await?;
         require(found.len() > 1 && found[0].1[0].is_null())?;
     }
     Ok(nulls_on_top(case, key.expr, limit.is_some() || case.asks(SUPERLATIVES)))

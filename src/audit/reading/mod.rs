@@ -95,7 +95,7 @@ impl Case<'_> {
         self.is_rowwise(expr) && self.columns(expr).is_empty()
     }
 
-    fn subquery(&self, expr: ExprId) -> Option<BlockId> {
+    pub fn subquery(&self, expr: ExprId) -> Option<BlockId> {
         match self[expr].kind {
             Kind::Subquery(query) | Kind::Exists(query) | Kind::InQuery { query, .. } => Some(query),
             _ => None,

@@ -115,3 +115,16 @@ async fn averages_get_no_breakdown() {
     assert_eq!(text(&shop.ask("Why did the average fall?").await.1), "I cannot.");
     assert!(shop.model.requests()[1].last_message().contains("only a sum or a count"));
 }
+
+#[tokio::test]
+async fn a_title_with_a_figure_of_the_models_own_gives_way_to_the_question() {
+    let shop = shop().await;
+    let mut titles = Vec::new();
+    for title in ["Revenue of $52,000", "Revenue against the 50,000 goal"] {
+        shop.model.reply(json!({"do": {"value": TOTAL, "title": title, "unit": "", "note": ""}}).to_string());
+        let (_, answer) = shop.ask("Are we at 50000 yet?").await;
+        assert!(!answer.to_string().contains("52,000"), "{answer}");
+        titles.push(answer["results"][0]["title"].clone());
+    }
+    assert_eq!(titles, ["Are we at 50000 yet?", "Revenue against the 50,000 goal"]);
+}

@@ -7,6 +7,7 @@ mod mutants;
 mod nursery;
 mod prose;
 mod public_data;
+mod run_once;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,0 +1,81 @@
+//! A ranking gets its ties and totals from one run of the query.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use async_trait::async_trait;
+use tallybot::audit::{self, Fetched};
+use tallybot::database::{self, Database, Limits, Privileges, QueryError, Reader, Schema, Session};
+use tallybot::domain::{Clock, Dialect, Table, Value};
+use tallybot::sql::CheckedSql;
+
+use super::PATIENCE_SECONDS;
+use crate::support::servers::{self, TestDatabase};
+
+const SALES: &str = "CREATE TABLE sales (shop integer NOT NULL, amount decimal(9,2) NOT NULL);
+    INSERT INTO sales VALUES (1, 5.25), (1, 4.25), (2, 7), (3, 7), (4, 1.5);";
+const TOP: &str = "SELECT shop, SUM(amount) AS revenue FROM sales GROUP BY shop ORDER BY 2 DESC LIMIT";
+
+struct Counted(Arc<dyn Database>, AtomicUsize);
+
+#[async_trait]
+impl Database for Counted {
+    fn dialect(&self) -> Dialect {
+        self.0.dialect()
+    }
+
+    async fn schema(&self, role: Option<&str>) -> Result<Arc<Schema>, QueryError> {
+        self.0.schema(role).await
+    }
+
+    async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError> {
+        self.1.fetch_add(1, Ordering::Relaxed);
+        self.0.run(sql, session).await
+    }
+
+    async fn privileges(&self) -> Result<Privileges, QueryError> {
+        self.0.privileges().await
+    }
+}
+
+async fn top(server: &TestDatabase, rows: usize) -> (Fetched, usize) {
+    let counted = Arc::new(Counted(database::connect(&server.url()).unwrap(), AtomicUsize::new(0)));
+    let reader = Reader::open(counted.clone(), Limits::default(), Clock::default().now()).await.unwrap();
+    let (sql, settings) =
+        (format!("{TOP} {rows}; -- the best"), audit::Settings { budget_seconds: PATIENCE_SECONDS });
+    let fetched = audit::fetch(&reader, &Default::default(), &sql, None, &settings).await.unwrap();
+    (fetched, counted.1.load(Ordering::Relaxed))
+}
+
+fn rows_and_total(fetched: &Fetched) -> Option<(u64, f64)> {
+    let whole = fetched.whole.as_ref()?;
+    Some((whole.rows?, whole.sums[1].as_ref()?.to_string().parse().unwrap()))
+}
+
+#[tokio::test]
+async fn ties_and_totals_come_from_the_same_run() {
+    for server in
+        [servers::sqlite(SALES).await, servers::postgres(SALES).await, servers::mariadb(SALES).await]
+    {
+        let (two, runs) = top(&server, 2).await;
+        assert_eq!(
+            (runs, two.table.rows.len(), two.table.total_rows, two.table.truncated),
+            (1, 2, Some(2), false)
+        );
+        assert_eq!(two.table.rows[0][0], Value::Int(1));
+        assert_eq!(two.findings[0].message, "2 are tied on revenue, and only 1 of them is included.");
+        assert_eq!(rows_and_total(&two), Some((4, 25.0)));
+        for rows in [4, 10] {
+            let (all, runs) = top(&server, rows).await;
+            assert_eq!((runs, all.table.total_rows, all.whole, all.findings), (1, Some(4), None, vec![]));
+        }
+    }
+}
+
+#[tokio::test]
+async fn more_groups_than_are_read_ahead_are_still_totalled() {
+    let more = "WITH RECURSIVE n(i) AS (SELECT 5 UNION ALL SELECT i + 1 FROM n WHERE i < 6004)
+        INSERT INTO sales SELECT i, 1 FROM n";
+    let (best, runs) = top(&servers::sqlite(&format!("{SALES} {more}")).await, 1).await;
+    assert_eq!((runs, best.table.rows.len(), rows_and_total(&best)), (2, 1, Some((6004, 6025.0))));
+}
