@@ -208,7 +208,8 @@ async fn strangers_and_shared_channels_get_nothing_until_allowed() {
         (person("U1", Standing::Unknown), "refused"),
         (place("C2", Standing::External), "3"),
         (place("C1", Standing::External), "refused"),
-        (place("C2", Standing::Unknown), "refused"),
+        (place("C1", Standing::Unknown), "refused"),
+        (place("C2", Standing::Unknown), "3"),
     ] {
         firm.expect(&asker, &[("SELECT count(*) FROM orders", expected)]).await;
     }
