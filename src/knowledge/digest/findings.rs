@@ -104,14 +104,14 @@ fn repeat(table: &TableDef, profile: &TableProfile, repeat: &Repeat) -> (Worth, 
     } else {
         ""
     };
+    let each = if repeat.columns.len() > 1 { "such set" } else { &key };
     let extra = repeat.rows - repeat.distinct;
     let share = if profile.sampled { "some".into() } else { percent(extra, repeat.rows) + " of" };
     match &repeat.kind {
         RepeatKind::Copies => (
             Worth::Finding,
             format!(
-                "duplicates: {share} rows repeat another's {key}{loosely}{only}. Keep one row per {} before counting or summing{others}",
-                if repeat.columns.len() > 1 { "such set" } else { &key }
+                "duplicates: {share} rows repeat another's {key}{loosely}{only}. Keep one row per {each} before counting or summing{others}"
             ),
         ),
         RepeatKind::Versions { order_by } => (
@@ -124,7 +124,7 @@ fn repeat(table: &TableDef, profile: &TableProfile, repeat: &Repeat) -> (Worth, 
         RepeatKind::MaybeCopies => (
             Worth::Finding,
             format!(
-                "{share} rows repeat another's {key}{loosely}{only}. If one fact stored again, keep one row per {key}{others}; if separate items or events, keep all"
+                "{share} rows repeat another's {key}{loosely}{only}. If one fact stored again, keep one row per {each}{others}; if separate items or events, keep all"
             ),
         ),
         RepeatKind::MaybeVersions { order_by } => (

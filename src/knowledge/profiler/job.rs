@@ -94,7 +94,14 @@ impl Job {
 
         let study = Study::begin(sampler, &self.corpus, outdated).await;
         for (name, error) in study.failures.iter().filter(|(name, _)| stamps.contains_key(name)) {
-            self.fail(name, error);
+            let is_slow_view = matches!(error, QueryError::TimedOut(_))
+                && self.reader.catalog().table(name).is_some_and(TableDef::is_view);
+            if is_slow_view && !known.records.contains_key(*name) {
+                // Stored as unread, or every one-shot command would wait for it again.
+                self.publish(vec![(name, Default::default())], &stamps, true).await;
+            } else {
+                self.fail(name, error);
+            }
         }
         let outlines: Vec<(&str, _)> =
             stamps.keys().filter_map(|name| Some((*name, study.outline(name)?))).collect();

@@ -21,6 +21,7 @@ pub struct Record {
     pub studied_at: i64,
     /// False while the scans of a large table are still to come.
     pub finished: bool,
+    /// Has no columns for a view that was too slow to read.
     pub profile: Arc<TableProfile>,
     pub labels: Labels,
 }
@@ -52,7 +53,8 @@ pub struct Pending {
 
 impl State {
     pub fn replace(&mut self, records: HashMap<String, Arc<Record>>) {
-        let tables = records.iter().map(|(table, record)| (table.clone(), record.profile.clone())).collect();
+        let read = records.iter().filter(|(_, record)| !record.profile.columns.is_empty());
+        let tables = read.map(|(table, record)| (table.clone(), record.profile.clone())).collect();
         self.snapshot = Arc::new(Snapshot { profiles: Arc::new(Profiles { tables }), records });
     }
 

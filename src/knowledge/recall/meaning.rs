@@ -126,3 +126,22 @@ pub fn standardise(cosines: &[f32]) -> Vec<f32> {
     let best = cosines.iter().copied().fold(f32::MIN, f32::max);
     cosines.iter().map(|cosine| (cosine - mean) / (best - mean).max(1e-6)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_provider_before_the_name_is_not_sent() {
+        for (named, sent) in
+            [("openai:small", "small"), ("voyage:voyage-3", "voyage-3"), ("nomic:v1", "nomic:v1")]
+        {
+            let settings = Settings {
+                embedding_model: Some(named.into()),
+                embedding_url: Some("http://127.0.0.1:9/v1".into()),
+                ..Settings::default()
+            };
+            assert_eq!(embedder(&settings, &|_| None).unwrap().unwrap().name(), sent);
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDateTime, NaiveTime};
 
 use super::{columns, readings};
 use crate::domain::profile::Shape;
@@ -181,6 +181,10 @@ impl Cells {
 
     pub fn is_time(&self) -> bool {
         self.is_time
+    }
+
+    pub fn has_clock(&self) -> bool {
+        self.real().any(|entry| entry.time.is_some_and(|time| time.time() != NaiveTime::MIN))
     }
 
     pub fn is_code(&self) -> bool {

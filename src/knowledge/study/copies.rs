@@ -49,9 +49,13 @@ pub async fn find(study: &Study<'_>, subject: &Subject<'_>) -> Option<Repeat> {
         .columns
         .iter()
         .filter(|cells| !names.contains(cells.name.as_str()) && varies(cells, &groups) > 0);
+    // With no time of day and few prices, the trip home looks like a copy of the trip out.
+    let is_sure = dated.has_clock()
+        || subject.measures().any(|cells| cells.entries.len() > 30)
+        || differing.clone().any(|cells| !subject.is_own_key(&cells.name));
     Some(Repeat {
         columns: compared.iter().map(|cells| cells.name.clone()).collect(),
-        kind: RepeatKind::Copies,
+        kind: if is_sure { RepeatKind::Copies } else { RepeatKind::MaybeCopies },
         respelt: false,
         distinct: distinct as u64,
         rows: rows.len as u64,

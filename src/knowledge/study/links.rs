@@ -158,7 +158,12 @@ async fn learn(
             Some(check) if check.parent_is_unique => {
                 let Link { checked, orphans, respelt, .. } = check.link;
                 let mostly_found = fit >= 3 && check.found >= 0.4 && (orphans - respelt) * 5 <= checked;
-                (check.found >= if fit >= 2 { 0.8 } else { 0.95 } || mostly_found).then_some(check.link)
+                // An `attempt` of 1, 2 or 3 is found among the ids of any large table.
+                let is_counter = names::identified(&cells.name).is_none()
+                    && cells.entries.len() < 12
+                    && check.link.parents_used.is_some_and(|used| used < 0.05);
+                let is_found = check.found >= if fit >= 2 { 0.8 } else { 0.95 } || mostly_found;
+                (is_found && !is_counter).then_some(check.link)
             }
             Some(_) => None,
             // A parent too large to search is trusted only on the strength of the very same name.

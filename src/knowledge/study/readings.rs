@@ -110,7 +110,8 @@ fn as_time(number: f64, is_named: bool) -> Option<(Shape, NaiveDateTime)> {
 
 fn read_numbers_as_times(cells: &mut Cells, shapes: &mut [Shape]) {
     let is_named = names::is_time(&cells.name) || cells.entries.iter().any(|entry| entry.time.is_some());
-    if !is_named && (names::identified(&cells.name).is_some() || names::has(&cells.name, names::MONEY)) {
+    let is_other = names::identified(&cells.name).is_some() || names::has(&cells.name, names::MONEY);
+    if !is_named && is_other || names::has(&cells.name, "bytes npi isbn") {
         return;
     }
     let numbers = cells.entries.iter().filter_map(|entry| entry.number).filter(|number| *number > 0.0);

@@ -16,6 +16,8 @@ const STATES: &str = "price status state stage rate salary pay tier plan owner l
 /// Identifiers that stand for one event in any table.
 const ONE_EVENT: &str = "ext external source src legacy txn tx transaction psp gateway processor provider \
     idempotency event message msg request trace auth charge payment";
+/// What can happen to one thing several times, each of which counts.
+const EVENTS: &str = "paid pay payment ship shipped sent delivered delivery filled visit service";
 /// Nothing recurs much sooner than weekly, and few retries come later.
 const RECURRENCE_SECONDS: f64 = 5.0 * 86_400.0;
 
@@ -100,7 +102,7 @@ impl Sharing<'_> {
         }
         let time = ordering().find(|other| other.is_time())?;
         match is_history || self.is_one_thing_over_time() {
-            true => Some((time, true)),
+            true => Some((time, is_history || !names::has(&time.name, EVENTS))),
             false => self.is_restated().then(|| (time, self.names_one_row())),
         }
     }
@@ -209,10 +211,12 @@ impl Sharing<'_> {
 
     /// Such as the seats of one booking, which come in threes and fours or have numbers of their own.
     fn may_be_like_items(&self) -> bool {
+        let is_attempt = |other: &Cells| names::has(&other.name, "attempt");
         let is_numbered = |other: &&Cells| self.is_row_key(other) && !self.subject.is_own_key(&other.name);
+        let is_import = |other: &&Cells| self.subject.is_bookkeeping(&other.name) && !is_attempt(other);
         !self.names_one_row()
-            && !self.differing.iter().any(|other| self.subject.is_bookkeeping(&other.name))
-            && (self.differing.iter().any(is_numbered)
+            && !self.differing.iter().any(is_import)
+            && (self.differing.iter().any(|other| is_numbered(&other) || is_attempt(other))
                 || self.share_of_groups(|group| group.len() > 2) > 0.15)
     }
 

@@ -25,7 +25,7 @@ pub fn mark(cells: &mut Cells) {
         ordinary.fold((0, f64::MAX, f64::MIN), |(seen, low, high), n| (seen + 1, low.min(n), high.max(n)));
     let count_of =
         |wanted: f64| cells.real().find(|entry| entry.number == Some(wanted)).map_or(0, |e| e.count);
-    // A scale to 10 may well start at 0. Its answers then do not lean to the top.
+    // Where 0 is a real score, as of pain or goals, the other scores do not lean to the top.
     let rows_within = |scores: std::ops::Range<f64>| -> u32 {
         cells
             .real()
@@ -34,7 +34,7 @@ pub fn mark(cells: &mut Cells) {
             .sum()
     };
     let zero_is_unrated = names::has(&cells.name, names::RATING)
-        && ((3.0..=7.0).contains(&high)
+        && ((3.0..=7.0).contains(&high) && count_of(1.0) <= 3 * count_of(high)
             || high == 10.0 && 2 * rows_within(6.0..11.0) > 3 * rows_within(1.0..6.0))
         && count_of(0.0) > 2 * count_of(1.0).max(count_of(2.0)).max(2);
     let may_be_negative = names::has(&cells.name, SIGNED) && low <= 1.0;

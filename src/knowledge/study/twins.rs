@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use chrono::NaiveTime;
 use itertools::Itertools;
 
 use super::cells::{Cells, Rows, hash};
@@ -164,9 +163,6 @@ async fn overlap(
     other: &Subject<'_>,
     pairs: &[(&Cells, &Cells)],
 ) -> Option<(u64, u64)> {
-    let has_clock = |cells: &Cells| {
-        cells.real().any(|entry| entry.time.is_some_and(|time| time.time() != NaiveTime::MIN))
-    };
     let prints = |rows: &Rows, columns: &[(&str, bool)], shift: i64| -> Option<Vec<u64>> {
         let mut prints = vec![0_u64; rows.len];
         for (name, by_minute) in columns {
@@ -191,7 +187,7 @@ async fn overlap(
         one.parent(&mine.name).is_some() || one.profile.dated_by.as_ref() == Some(&mine.name)
     });
     let is_sharp = who_and_when.clone().count() > 1
-        && who_and_when.clone().any(|(mine, theirs)| has_clock(mine) && has_clock(theirs));
+        && who_and_when.clone().any(|(mine, theirs)| mine.has_clock() && theirs.has_clock());
     let but_codes = pairs.iter().filter(|(mine, _)| !identifies(one, mine) && mine.entries.len() > 12);
     let fallback = if is_sharp { who_and_when.collect_vec() } else { but_codes.collect_vec() };
     let mut best = None;
@@ -199,7 +195,7 @@ async fn overlap(
         let Some((lead, their_lead)) = chosen.iter().max_by_key(|(mine, _)| mine.entries.len()) else {
             continue;
         };
-        let by_minute = |mine: &Cells, theirs: &Cells| has_clock(mine) && has_clock(theirs);
+        let by_minute = |mine: &Cells, theirs: &Cells| mine.has_clock() && theirs.has_clock();
         let (mine, theirs): (Vec<_>, Vec<_>) = (chosen.iter())
             .map(|(a, b)| ((a.name.as_str(), by_minute(a, b)), (b.name.as_str(), by_minute(a, b))))
             .unzip();

@@ -162,6 +162,7 @@ async fn sound_records_that_look_like_mess_are_not_called_mess() {
         [" ! volume is in the unit that volume_unit names", " ! amount is in the unit that currency names"],
         "{prefix}"
     );
+    assert!(!prefix.contains("epoch") && !prefix.contains("attempt: ->"), "{prefix}");
     assert_names(&prefix, &[("stops", "route_ref ~ latest seq ~ keep all"), ("refills", "rx_no ~ keep all")]);
 }
 

@@ -105,7 +105,7 @@ async fn embeddings_find_a_synonym_are_made_once_and_may_fail() {
         *counter.lock().unwrap() += 1;
         if text.contains("pupils") || text.contains("learners") { vec![1.0, 0.0] } else { vec![0.0, 1.0] }
     });
-    let mut tally = tally(&database).env("TALLY_EMBEDDING_MODEL", "openai:small");
+    let mut tally = tally(&database).env("TALLY_EMBEDDING_MODEL", "small");
     tally.set("TALLY_EMBEDDING_URL", format!("{}/v1", model.url()));
     assert_eq!(tally.json(&["context", "How many learners?"]).await.1["tables"][0], "pupils");
     database.execute("ALTER TABLE courses ADD COLUMN room TEXT").await;

@@ -28,6 +28,16 @@ async fn a_new_process_reuses_profiles_until_the_data_changes() {
 }
 
 #[tokio::test]
+async fn a_view_too_slow_to_read_holds_up_only_the_first_process() {
+    let endless = "CREATE VIEW endless AS
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) AS total FROM n";
+    let bench = Bench::new(sqlite(&format!("{ORDERS} {endless}")).await);
+    assert!(bench.recall("Orders").await.profiles.table("endless").is_none());
+    let (recall, waited) = bench.watch(&bench.knowledge(patient()).await, "Orders").await;
+    assert!(!waited && !recall.prefix.contains("endless: "), "{}", recall.prefix);
+}
+
+#[tokio::test]
 async fn a_running_process_refreshes_behind_its_answers() {
     let bench = Bench::new(sqlite(ORDERS).await);
     let knowledge = bench.knowledge(Settings { refresh_seconds: 0.0, ..patient() }).await;

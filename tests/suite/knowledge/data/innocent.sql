@@ -32,10 +32,18 @@ INSERT INTO seats SELECT i, 'B' || trio, 'T' || (70000 + i), 50 + trio * 37 % 40
 CREATE TABLE shifts (id INTEGER PRIMARY KEY, client_id INT, job_id INT, hours INT, worked_on TEXT);
 INSERT INTO shifts SELECT i, 1 + a % 300, 1 + b % 40, 2 + c % 6, day FROM n;
 INSERT INTO shifts SELECT id + 1500, client_id, 1 + job_id % 40, hours, worked_on FROM shifts WHERE id % 4 = 0;
+CREATE TABLE attempts (id INTEGER PRIMARY KEY, case_no TEXT, client_id INT, attempt INT, made_on TEXT);
+INSERT INTO attempts SELECT i, 'C' || trio, 1 + trio * 7 % 300, 1 + i % 3, day FROM n;
+CREATE TABLE claims (id INTEGER PRIMARY KEY, claim_no TEXT, ward TEXT, paid INT, paid_on TEXT);
+INSERT INTO claims SELECT i, 'K' || trio, 'ward ' || (trio % 9), a, date(day, (i % 3) || ' months') FROM n;
+CREATE TABLE rides (id INTEGER PRIMARY KEY, card_id INT, line TEXT, fare REAL, day TEXT);
+INSERT INTO rides SELECT NULL, a, 'line ' || (b % 6), 2.8, day FROM n, (SELECT 1 UNION SELECT 2);
 
 -- Values that are what they seem.
 CREATE TABLE checks (id INTEGER PRIMARY KEY, temp_c INT, floor INT, pain_score INT, discount_pct INT);
 INSERT INTO checks SELECT i, a % 8 - 1, b % 5 - 1, max(0, c % 14 - 3), iif(a % 9, b % 35, 100) FROM n;
+CREATE TABLE streams (id INTEGER PRIMARY KEY, away_score INT, bytes_transferred INT);
+INSERT INTO streams SELECT i, 4 - length(a * b * c % 10000), 100000000 + a * 190000 FROM n;
 
 -- Sizes that differ with no change of unit.
 CREATE TABLE calls (id INTEGER PRIMARY KEY, team TEXT, duration INT, unit TEXT, beds_free INT);
