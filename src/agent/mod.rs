@@ -34,6 +34,7 @@ use crate::database::Reader;
 use crate::domain::{Action, Answer, Ask, Progress, Query, Question};
 use crate::knowledge::Knowledge;
 use crate::model::Model;
+use crate::render::prose;
 use crate::store::StoredTurn;
 
 const SUGGESTIONS: usize = 6;
@@ -120,7 +121,7 @@ impl Turn<'_> {
 
     async fn help(&self) -> Answer {
         let tables = self.reader.catalog().tables();
-        let names = headline::list(tables.iter().map(|table| table.name.clone()), tables.len() as u64, 12);
+        let names = prose::list(tables.iter().map(|table| table.name.clone()), tables.len() as u64, 12);
         let text = match tables {
             [] => "I can see no tables in this database.".to_owned(),
             _ => format!(

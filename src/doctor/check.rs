@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 
-use itertools::Itertools;
 use serde::Serialize;
+
+use crate::render::prose;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Check {
@@ -54,12 +55,8 @@ fn sentence(message: impl Display) -> String {
 
 /// The first few names, and how many more there are.
 pub fn some_of(names: impl IntoIterator<Item = impl Display>, most: usize) -> String {
-    let mut names = names.into_iter();
-    let first = names.by_ref().take(most).join(", ");
-    match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
+    let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
+    prose::list(names.iter().cloned(), names.len() as u64, most)
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::number;
 use crate::domain::Answer;
 
 /// One piece of text that is safe to show alone: no headline goes without its caveats.
@@ -22,6 +23,19 @@ pub fn choices(answer: &Answer) -> Vec<String> {
     let heading = (!answer.suggestions.is_empty()).then(|| "Questions to try:".to_owned());
     let suggestions = answer.suggestions.iter().map(|question| format!("• {question}"));
     options.chain(heading).chain(suggestions).collect()
+}
+
+/// "A, B and C", or "A, B and 7 more" when there are `total` and only `most` fit.
+pub fn list(items: impl Iterator<Item = String>, total: u64, most: usize) -> String {
+    let mut items: Vec<String> = items.take(most).collect();
+    if let left_out @ 1.. = total.saturating_sub(items.len() as u64) {
+        items.push(format!("{} more", number::count(left_out)));
+    }
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => String::new(),
+    }
 }
 
 /// A name for a result's files, made only of characters that are safe in a path or a header.

@@ -79,16 +79,3 @@ fn finished(sentence: &str, claims: &Claims, facts: &Facts) -> String {
     }
     sentence
 }
-
-/// "A, B and C", or "A, B and 7 more" when there are `total` and only `most` fit.
-pub fn list(items: impl Iterator<Item = String>, total: u64, most: usize) -> String {
-    let mut items: Vec<String> = items.take(most).collect();
-    if let left_out @ 1.. = total.saturating_sub(items.len() as u64) {
-        items.push(format!("{} more", number::count(left_out)));
-    }
-    match items.split_last() {
-        Some((last, [])) => last.clone(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-        None => String::new(),
-    }
-}

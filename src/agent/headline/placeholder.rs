@@ -6,9 +6,10 @@ use bigdecimal::{BigDecimal, Signed, Zero};
 use itertools::Itertools;
 
 use super::format::Format;
-use super::{Facts, list, series};
+use super::{Facts, series};
 use crate::domain::{ColumnRole, Table, Value};
 use crate::render::number::{self, ColumnFormat, Digits};
+use crate::render::prose::list;
 use crate::render::text_table::{one_line, shorten};
 
 const LISTED: usize = 5;

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::Facts;
 use super::placeholder::{extreme_rows, label};
-use super::{Facts, list};
 use crate::domain::{ColumnRole, Table};
 use crate::render::number;
+use crate::render::prose::list;
 use crate::render::text_table::one_line;
 
 const MOST_CELLS: usize = 4;

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::headline::list;
 use crate::domain::{Answer, Status, Threshold};
 use crate::render::number;
+use crate::render::prose::list;
 use crate::render::text_table::one_line;
 
 const MOST_NAMED: usize = 5;

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::cadence::{Cadence, Rule};
 use super::zone::zone_named;
-use crate::agent::headline::list;
+use crate::render::prose::list;
 
 pub const EXAMPLES: &str = "Try “every Monday at 9”, “every weekday at 17:30 Europe/Paris”, \
     “on the 1st of every month” or “every 2 hours”.";

@@ -123,3 +123,11 @@ fn the_manifest_asks_for_exactly_what_the_code_uses() {
         assert_eq!(manifest.pointer(switch), Some(&Value::Bool(true)), "{switch}");
     }
 }
+
+#[tokio::test]
+async fn discord_answers_after_a_ready_that_names_no_application() {
+    let mut bot = Bot::prepare(Platform::Discord, "").await;
+    bot.world().names_application = false;
+    bot.run().await;
+    bot.settle().await;
+}

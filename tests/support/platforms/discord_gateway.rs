@@ -62,7 +62,8 @@ fn hear(world: &mut World, socket: &Socket, frame: &Value) {
             let mut session = Session { socket: socket.clone(), frames: Vec::new() };
             let ready = json!({
                 "v": 10, "user": user(TALLY), "guilds": [], "session_id": world.sessions.len().to_string(),
-                "resume_gateway_url": format!("ws://{}/socket", world.address), "application": {"id": TALLY, "flags": 0},
+                "resume_gateway_url": format!("ws://{}/socket", world.address),
+                "application": world.names_application.then(|| json!({"id": TALLY, "flags": 0})),
             });
             session.dispatch("READY", ready);
             if world.announces_guild {

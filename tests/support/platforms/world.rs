@@ -86,6 +86,8 @@ pub struct World {
     pub refuses_until: Option<Instant>,
     pub has_content_intent: bool,
     pub announces_guild: bool,
+    /// Whether Discord's READY describes the application.
+    pub names_application: bool,
     pub commands: Value,
     /// Slack's multi-channel guests.
     pub guests: Vec<u32>,
@@ -144,6 +146,7 @@ impl World {
             refuses_until: None,
             has_content_intent: true,
             announces_guild: true,
+            names_application: true,
             commands: Value::Null,
             guests: Vec::new(),
             shared_channels: Vec::new(),
