@@ -212,11 +212,11 @@ impl Sharing<'_> {
     /// Such as the seats of one booking, which come in threes and fours or have numbers of their own.
     fn may_be_like_items(&self) -> bool {
         let is_attempt = |other: &Cells| names::has(&other.name, "attempt");
-        let is_numbered = |other: &&Cells| self.is_row_key(other) && !self.subject.is_own_key(&other.name);
+        let is_numbered = |other: &Cells| self.is_row_key(other) && !self.subject.is_own_key(&other.name);
         let is_import = |other: &&Cells| self.subject.is_bookkeeping(&other.name) && !is_attempt(other);
         !self.names_one_row()
             && !self.differing.iter().any(is_import)
-            && (self.differing.iter().any(|other| is_numbered(&other) || is_attempt(other))
+            && (self.differing.iter().any(|other| is_numbered(other) || is_attempt(other))
                 || self.share_of_groups(|group| group.len() > 2) > 0.15)
     }
 
