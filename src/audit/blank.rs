@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use super::Settings;
 use super::case::{Case, Stop};
+use super::inline::written_out;
 use super::period::{Period, nothing_in, period_between};
 use super::reading::Stored;
-use super::splice::with_views_inline;
 use super::wording::{self, day};
 use crate::database::Reader;
 use crate::domain::profile::Profiles;
@@ -32,7 +32,7 @@ pub async fn explain_blank(reader: &Reader, sql: &str, table: &Table, settings: 
         return None;
     }
     let profiles = Profiles::default();
-    let query = with_views_inline(resolve(sql, reader.catalog()).ok()?);
+    let query = written_out(resolve(sql, reader.catalog()).ok()?);
     let case = Case::new(query, reader, &profiles, settings);
     if super::is_too_intricate(&case) {
         return None;

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::case::{Case, Stop};
-use super::keys::Path;
+use super::path::Path;
 use super::splice::Edit;
 use super::wording::{self, among};
 use crate::domain::{TableDef, name_words};
-use crate::sql::resolve::{BlockId, Call, ExprId, Kind, RelationId, Window};
+use crate::sql::resolve::{BlockId, Call, ExprId, Kind, Window};
 
 /// Aggregates that repeated rows skew rather than inflate.
 pub const AVERAGES: &str =
@@ -32,6 +32,12 @@ pub fn measured(case: &Case, expr: ExprId) -> Vec<ExprId> {
         _ => Vec::new(),
     };
     taken.into_iter().flat_map(|child| measured(case, child)).collect()
+}
+
+/// Whether an aggregate folds its block's own rows, rather than groups or an outer row.
+pub fn takes_rows(case: &Case, aggregate: ExprId, call: &Call) -> bool {
+    call.arguments.iter().all(|&it| case.is_rowwise(it) && case.is_local(it))
+        && (call.window.is_none() || !case[case[aggregate].block].aggregated)
 }
 
 /// What an aggregate folds: its first argument, or the sort key of a percentile.
@@ -148,21 +154,6 @@ fn is_case(case: &Case, call: &Call) -> bool {
 /// Rows that are all repeated equally often leave an average as it was.
 pub const SHIFTS_AVERAGE: &str =
     "AND MIN(n) < MAX(n) AND ABS(SUM(1.0 * n * v) / SUM(n) - SUM(1.0 * v) / COUNT(*)) > 1e-9";
-
-/// Every stored table whose rows reach `block`.
-pub fn tables_read(case: &Case, block: BlockId) -> Vec<Path> {
-    let below = |&relation: &RelationId| match case.passes_on(relation).filter(|_| case.step()) {
-        Some(inner) => {
-            tables_read(case, inner).into_iter().map(|rest| [vec![relation], rest].concat()).collect()
-        }
-        None => case[relation].table().map(|_| vec![relation]).into_iter().collect_vec(),
-    };
-    case[block].relations.iter().flat_map(below).collect()
-}
-
-pub fn end(path: &Path) -> RelationId {
-    path[path.len() - 1]
-}
 
 /// Whether the alias of a count says that it counts rows of `table`.
 pub fn claims_to_count(case: &Case, expr: ExprId, table: &TableDef) -> bool {

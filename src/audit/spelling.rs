@@ -93,7 +93,9 @@ pub fn identity(text: &str, column: &str) -> String {
 pub fn variants(typed: &str, stored: &[String], column: &str) -> Vec<String> {
     let own = identity(typed, column);
     let identities = stored.iter().map(|value| (value, identity(value, column))).collect_vec();
-    let is_state = name_words(column).iter().any(|word| among("status stage role outcome result", word));
+    let is_state = name_words(column)
+        .iter()
+        .any(|word| among("status stage role outcome result priority severity", word));
     // `S` beside `succeeded`, provided that it could stand for nothing else there.
     let meaning = |code: &str| {
         let spelt_out = identities.iter().filter(|(value, _)| is_state && is_code_for(code, value));

@@ -58,7 +58,7 @@ pub async fn period(case: &Case<'_>, relation: RelationId) -> Verdict {
     let covered = fresh.filter(is_real).unwrap_or(Period { first: dates.first, last: dates.last });
     let rows = column.rows();
     if let Some((twin, later)) = elsewhere {
-        let others = case.catalog.table(twin).map_or("other rows".into(), |it| wording::nouns(it));
+        let others = case.catalog.table(twin).map_or("other rows".into(), wording::nouns);
         let (side, edge) = if later { ("after", covered.last) } else { ("before", covered.first) };
         return Ok(graded(
             !is_open || !is_named && case.asks("now today current currently still"),
@@ -97,7 +97,7 @@ pub async fn stale_total(case: &Case<'_>, reference: ExprId) -> Verdict {
     let (child, ratio) =
         case.profiles.stale_total(&column.table.sql_name, &column.column.name).ok_or(Sound)?;
     require(!case.reads(child) && !case.asks("stale stored"))?;
-    let rows = case.catalog.table(child).map_or("rows".into(), |it| wording::nouns(it));
+    let rows = case.catalog.table(child).map_or("rows".into(), wording::nouns);
     Ok(wrong(
         DirtyData,
         format!(

@@ -138,12 +138,20 @@ pub async fn read(case: &Case<'_>, reference: ExprId) -> Verdict {
         case.reorders(&[case.replace(reference, case.as_iso(column, &sql).ok_or(Sound)?)]).await?;
         return Ok(misread(column, &format!("ORDER BY {sql}")));
     };
-    let mended = case.as_iso(column, &sql).map(|iso| [case.replace(reference, iso)]);
+    // Dates that are compared or subtracted only come right together.
+    let root = case.ancestors(reference).last().unwrap_or(user);
+    let name = |it: ExprId| case.call(it).map(|call| &call.name);
+    let is_read_alike = |&it: &ExprId| {
+        case[it].parent.is_some_and(|it| it == user || name(user).is_some() && name(it) == name(user))
+    };
+    let mend = |it: ExprId| Some(case.replace(it, case.as_iso(stored_date(case, it)?, &case.sql_of(it))?));
+    let mended = mend(reference)
+        .map(|_| case.within(root).into_iter().filter(is_read_alike).filter_map(mend).collect_vec());
     let literals = || case[user].children.iter().filter_map(|&it| case.literal(it)).join(" ");
     let is_reader = match &case[user].kind {
         Kind::Call(call) if among("min max", &call.name) && !sorts => {
             let outside = case.replace(user, case.as_iso(column, case.text(user)).ok_or(Sound)?);
-            require(case.differ(&[outside], &mended.ok_or(Sound)?).await?)?;
+            require(case.differ(&[outside], &[mend(reference).ok_or(Sound)?]).await?)?;
             return Ok(misread(column, case.text(user)));
         }
         Kind::Call(call) if among("substr left", &call.name) => {
@@ -161,12 +169,6 @@ pub async fn read(case: &Case<'_>, reference: ExprId) -> Verdict {
     };
     require(is_reader)?;
     match mended {
-        Some(edits) if matches!(case[user].kind, Kind::Compare(_)) => {
-            let others = case[user].children.iter().filter(|&&it| it != reference);
-            let others = others
-                .filter_map(|&it| Some(case.replace(it, case.as_iso(case.stored(it)?, case.text(it))?)));
-            case.matters(&others.chain(edits).collect_vec()).await?;
-        }
         Some(edits) => case.matters(&edits).await?,
         None => require(!case.ancestors(user).any(|it| matches!(case[it].kind, Kind::Case { .. })))?,
     }

@@ -2,17 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{Verdict, qualifies, wrong};
+use super::{Verdict, graded, qualifies, wrong};
 use crate::audit::case::{Case, Stop, require};
 use crate::audit::intake::{
-    AVERAGES, Intake, SHIFTS_AVERAGE, claims_to_count, end, groups, measured, measured_paths, operand,
-    speaks_of_counting, tables_read, telling_words,
+    AVERAGES, Intake, SHIFTS_AVERAGE, claims_to_count, groups, measured, measured_paths, operand,
+    speaks_of_counting, takes_rows, telling_words,
 };
-use crate::audit::keys::Path;
+use crate::audit::path::{Path, end, tables_read};
+use crate::audit::splice::Edit;
 use crate::audit::wording::{self, among, plural};
+use crate::domain::Finding;
 use crate::domain::FindingKind::FanOut;
-use crate::domain::profile::RepeatKind;
-use crate::sql::resolve::{BlockId, Call, ExprId, RelationId};
+
+use crate::sql::resolve::{BlockId, Call, ExprId, Kind, RelationId};
 
 /// Adding one of these once for each sale or each copy can be just what is meant.
 const PER_UNIT: &str = "price rate cost fee weight";
@@ -41,87 +43,128 @@ fn multiplier(case: &Case, block: BlockId, groups: &[ExprId], paths: &[Path]) ->
     })
 }
 
+/// An aggregate over a column of `source`, whose rows `by` may repeat.
+struct Suspect {
+    aggregate: ExprId,
+    column: ExprId,
+    source: RelationId,
+    by: RelationId,
+    /// Whether `source` only adds details to each row of `by`.
+    is_looked_up: bool,
+    intake: Intake,
+    /// Tells apart the rows of `source`, once `edits` are made.
+    identity: Vec<String>,
+    edits: Vec<Edit>,
+}
+
 pub async fn repeated(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
-    let block = case[expr].block;
-    require(call.arguments.iter().all(|&argument| case.is_rowwise(argument) && case.is_local(argument)))?;
-    require(call.window.is_none() || !case[block].aggregated)?;
+    require(takes_rows(case, expr, call))?;
     let paths = measured_paths(case, expr);
-    if paths.is_empty() {
-        return repeated_rows(case, expr, call).await;
-    }
+    let Some(source) = paths.first().map(end) else { return repeated_rows(case, expr, call).await };
     let keys = groups(case, case[expr].block, call.window.as_ref());
-    let by = multiplier(case, block, &keys, &paths).ok_or(Stop::Sound)?;
-    let (mut edits, source) = (Vec::new(), end(&paths[0]));
-    let identity: Option<Vec<_>> = paths.iter().map(|path| case.identity(path, &mut edits)).collect();
-    let identity = identity.ok_or(Stop::Sound)?.concat();
-    let (noun, others) = (case.noun(source), case.noun(by));
-    let column =
-        operand(case, expr).and_then(|it| measured(case, it).into_iter().next()).ok_or(Stop::Sound)?;
-    let (intake, sql) = (Intake::of(case, expr, call), case.text(expr));
-    let is_looked_up = by < source && case.fixed(case[by].block, &[], &[by]).relations.contains(&source);
+    let by = multiplier(case, case[expr].block, &keys, &paths).ok_or(Stop::Sound)?;
+    let mut edits = Vec::new();
+    let suspect = Suspect {
+        aggregate: expr,
+        column: operand(case, expr)
+            .and_then(|it| measured(case, it).into_iter().next())
+            .ok_or(Stop::Sound)?,
+        source,
+        by,
+        is_looked_up: by < source && case.fixed(case[by].block, &[], &[by]).relations.contains(&source),
+        intake: Intake::of(case, expr, call),
+        identity: case.identities(&paths, &mut edits).ok_or(Stop::Sound)?,
+        edits,
+    };
+    match call.name.as_str() {
+        "count" => suspect.counted(case, &keys).await,
+        name => suspect.added_up(case, among(AVERAGES, name)).await,
+    }
+}
 
-    if call.name == "count" {
-        // Counting any column of the joined rows is a common way to count them.
-        let named = case[source].table().is_some_and(|table| speaks_of_counting(case, expr, table));
-        let names_other = case[by].table().is_some_and(|table| speaks_of_counting(case, expr, table));
-        let is_join_key =
-            case.conditions(case[by].block).into_iter().filter_map(|it| case.equality(it)).any(|sides| {
-                sides.iter().any(|&side| case.field(side) == case.field(case.source(column)))
-                    && sides.iter().any(|&side| case.field(side).is_some_and(|field| field.relation == by))
-            });
+impl Suspect {
+    async fn most_repeats(&self, case: &Case<'_>, also: &str) -> Result<u64, Stop> {
+        self.intake.repeats(case, &self.edits, &self.identity, "COUNT(*)", also).await
+    }
 
+    async fn counted(&self, case: &Case<'_>, keys: &[ExprId]) -> Verdict {
+        let Self { aggregate, column, source, by, is_looked_up, .. } = *self;
+        let is_named =
+            |it: RelationId| case[it].table().is_some_and(|table| speaks_of_counting(case, aggregate, table));
+        let mut equalities = case.conditions(case[by].block).into_iter().filter_map(|it| case.equality(it));
+        let is_join_key = equalities.any(|sides| {
+            sides.iter().any(|&side| case.field(side) == case.field(case.source(column)))
+                && sides.iter().any(|&side| case.field(side).is_some_and(|field| field.relation == by))
+        });
         let is_label = |&key: &ExprId| {
             case.stored(key).is_some_and(|it| it.field.relation == source && it.is_named("name title"))
         };
-        require(
-            named
-                || !names_other && !(is_looked_up && (!is_join_key || !telling_words(case, expr).is_empty())),
-        )?;
-        require(named || !keys.iter().any(is_label))?;
-        let most = intake.repeats(case, &edits, &identity, "COUNT(*)", "AND COUNT(*) > 1").await?;
-        let message =
-            format!("Each {noun} is counted once for every {others} joined to it, up to {most} times.");
-        let remedy = format!(
-            "{sql} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join; to count the joined rows, use COUNT(*)."
-        );
-        return Ok(if named || !is_looked_up {
-            wrong(FanOut, message, remedy)
-        } else {
-            qualifies(FanOut, message, remedy)
-        });
+        // Counting any column of the joined rows is a common way to count them.
+        let means_joined_rows = is_named(by)
+            || is_looked_up && (!is_join_key || !telling_words(case, aggregate).is_empty())
+            || keys.iter().any(is_label);
+        require(is_named(source) || !means_joined_rows)?;
+        let most = self.most_repeats(case, "AND COUNT(*) > 1").await?;
+        Ok(counted_again(case, aggregate, [source, by], most, is_named(source) || !is_looked_up))
     }
 
-    let is_average = among(AVERAGES, &call.name);
-    let per_unit = case.stored(column).is_some_and(|stored| stored.is_named(PER_UNIT));
-    // A price taken once for each sale is revenue, and once for each copy is the value of the stock.
-    let is_each_once =
-        is_looked_up && case.fixes_row(case[by].block, &case.fixed(case[by].block, &[], &[by]));
-    require(
-        !(per_unit && is_each_once && case.speaks_of("revenue sales sold spent income stock inventory")),
-    )?;
-    let is_large = [source, by].iter().any(|&it| case[it].table().is_some_and(|table| case.is_large(table)));
-    let how_often = if is_large && !is_average && intake.repeats_early(case, &edits, &identity).await {
-        String::new()
-    } else {
-        let also = if is_average { SHIFTS_AVERAGE } else { "" };
-        format!(", up to {} times", intake.repeats(case, &edits, &identity, "COUNT(*)", also).await?)
-    };
-    let effect = if is_average { "so the average is skewed" } else { "so the total is inflated" };
-    let repeated =
-        format!("Each {} is counted once for every {others} joined to it{how_often}", case.label(column));
-    let remedy = format!(
-        "{sql} repeats each {noun} row for every {others} row. Aggregate the {} in a subquery before joining, filter with EXISTS instead of joining, or use a measure of the {} themselves. DISTINCT inside the aggregate is no fix.",
-        plural(&others),
-        plural(&others)
-    );
-    let is_child = case[by].table().zip(case[source].table()).is_some_and(|(child, parent)| {
-        child.primary_key.len() < 2 && case.links(child).any(|link| link.table == parent.sql_name)
-    });
-    if per_unit && (is_child || is_looked_up) || is_average && is_looked_up {
-        require(!is_looked_up || case.question.is_none() || !case.asks(&plural(&others)))?;
-        return Ok(qualifies(FanOut, format!("{repeated}."), remedy));
+    async fn added_up(&self, case: &Case<'_>, is_average: bool) -> Verdict {
+        let Self { aggregate, column, source, by, is_looked_up, .. } = *self;
+        let (noun, other, others) = (case.noun(source), case.noun(by), plural(&case.noun(by)));
+        let per_unit = case.stored(column).is_some_and(|stored| stored.is_named(PER_UNIT));
+        // A price taken once for each sale is revenue, and once for each copy is the value of the stock.
+        let is_worth = per_unit
+            && case.fixes_row(case[by].block, &case.fixed(case[by].block, &[], &[by]))
+            && case.speaks_of("revenue sales sold spent income stock inventory");
+        require(!is_looked_up || !(is_worth || (per_unit || is_average) && case.asks(&others)))?;
+
+        let is_large =
+            [source, by].iter().any(|&it| case[it].table().is_some_and(|table| case.is_large(table)));
+        let how_often = if is_large
+            && !is_average
+            && self.intake.repeats_early(case, &self.edits, &self.identity).await
+        {
+            String::new()
+        } else {
+            format!(
+                ", up to {} times",
+                self.most_repeats(case, if is_average { SHIFTS_AVERAGE } else { "" }).await?
+            )
+        };
+        let repeated =
+            format!("Each {} is counted once for every {other} joined to it{how_often}", case.label(column));
+        let remedy = format!(
+            "{} repeats each {noun} row for every {other} row. Aggregate the {others} in a subquery before joining, filter with EXISTS instead of joining, or use a measure of the {others} themselves. DISTINCT inside the aggregate is no fix.",
+            case.text(aggregate)
+        );
+        let is_child = case[by].table().zip(case[source].table()).is_some_and(|(child, parent)| {
+            child.primary_key.len() < 2 && case.links(child).any(|link| link.table == parent.sql_name)
+        });
+        if per_unit && (is_child || is_looked_up) || is_average && is_looked_up {
+            return Ok(qualifies(FanOut, format!("{repeated}."), remedy));
+        }
+        let effect = if is_average { "the average is skewed" } else { "the total is inflated" };
+        Ok(wrong(FanOut, format!("{repeated}, so {effect}."), remedy))
     }
-    Ok(wrong(FanOut, format!("{repeated}, {effect}."), remedy))
+}
+
+fn counted_again(
+    case: &Case,
+    count: ExprId,
+    [source, by]: [RelationId; 2],
+    most: u64,
+    is_wrong: bool,
+) -> Finding {
+    let (noun, other) = (case.noun(source), case.noun(by));
+    graded(
+        is_wrong,
+        FanOut,
+        format!("Each {noun} is counted once for every {other} joined to it, up to {most} times."),
+        format!(
+            "{} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join. If the joined rows are meant, use COUNT(*) and name it after them.",
+            case.text(count)
+        ),
+    )
 }
 
 /// `COUNT(*)` and its kin say nothing of what they count, unless the alias does or nothing fits.
@@ -147,15 +190,7 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
             |by: RelationId| by > end(path) || case.noun(by).starts_with(&own) || wording::is_person(&own);
         require(multiplier(case, block, &keys, std::slice::from_ref(path)).is_some_and(is_apart))?;
         let (by, most) = repeats(path).await?;
-        let (noun, others) = (case.noun(end(path)), case.noun(by));
-        return Ok(wrong(
-            FanOut,
-            format!("Each {noun} is counted once for every {others} joined to it, up to {most} times."),
-            format!(
-                "{} counts joined rows. Use COUNT(DISTINCT …) on the {noun}'s key, or EXISTS in place of the join.",
-                case.text(expr)
-            ),
-        ));
+        return Ok(counted_again(case, expr, [end(path), by], most, true));
     }
 
     // Two lists that hang off one parent: each row is a pair, which nobody means to count.
@@ -187,48 +222,51 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     ))
 }
 
-/// `SUM(DISTINCT x)` is a tempting cure for repeats that also drops equal amounts.
-pub async fn distinct_amounts(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
-    let argument = *call.arguments.first().ok_or(Stop::Sound)?;
-    require(case.is_rowwise(argument) && !case.asks("distinct unique different"))?;
-    let path = measured_paths(case, expr).into_iter().exactly_one().map_err(|_| Stop::Sound)?;
-    let (mut edits, intake) = (Vec::new(), Intake::of(case, expr, call));
-    let key = case.identity(&path, &mut edits).and_then(|mut keys| keys.pop()).ok_or(Stop::Sound)?;
-    intake
-        .repeats(case, &edits, std::slice::from_ref(&intake.value), &format!("COUNT(DISTINCT {key})"), "")
-        .await?;
-    let rows = plural(&case.noun(end(&path)));
+/// A grand total of subtotals that overlap: sales by category, where a film has several.
+pub async fn overlapping_groups(case: &Case<'_>, expr: ExprId) -> Verdict {
+    let (outer, subtotal) = (&case[case[expr].block], case.source(operand(case, expr).ok_or(Stop::Sound)?));
+    let call = case.call_of(subtotal, "sum count").filter(|it| it.window.is_none()).ok_or(Stop::Sound)?;
+    let (block, argument) = (case[subtotal].block, operand(case, subtotal).ok_or(Stop::Sound)?);
+    require(case[expr].block == case.top() && case.is_aggregate(expr) && outer.group.is_empty())?;
+    require(
+        outer.filter.is_none() && matches!(outer.relations[..], [only] if case[only].query() == Some(block)),
+    )?;
+    require(
+        case[block].limit.is_none()
+            && case[block].having.is_none()
+            && call.distinct == (call.name == "count"),
+    )?;
+    // As a divisor it weighs the groups, and is no total of its own.
+    require(
+        !case
+            .ancestors(expr)
+            .any(|it| case[it].kind == Kind::Arithmetic('/') && !case.is_constant(case[it].children[1])),
+    )?;
+
+    let (mut edits, paths) = (Vec::new(), measured_paths(case, subtotal));
+    let intake = Intake { groups: Vec::new(), ..Intake::of(case, subtotal, call) };
+    let (identity, fixed) = match call.distinct {
+        true => (vec![intake.value.clone()], case.fixed(block, &[argument], &[])),
+        false => {
+            require(!paths.is_empty() && paths.iter().all(|path| path.len() == 1))?;
+            (case.identities(&paths, &mut edits).ok_or(Stop::Sound)?, case.fixed(block, &[], &paths.concat()))
+        }
+    };
+    let key =
+        groups(case, block, None).into_iter().find(|&it| !case.is_fixed(it, &fixed)).ok_or(Stop::Sound)?;
+    let most =
+        intake.repeats(case, &edits, &identity, &format!("COUNT(DISTINCT {})", case.sql_of(key)), "").await?;
     Ok(wrong(
         FanOut,
-        format!("Different {rows} with the same {} are counted only once.", case.label(argument)),
         format!(
-            "{} drops equal amounts of different {rows}. Remove DISTINCT, and take each row once by aggregating before any join.",
+            "Each {} is counted once for every {} that it falls under, up to {most} times, so the total is inflated.",
+            case.label(argument),
+            case.label(key)
+        ),
+        format!(
+            "The groups that {} adds up overlap. Take the total from the rows themselves.",
             case.text(expr)
         ),
-    ))
-}
-
-/// The same cure in a subquery: `SELECT DISTINCT customer_id, total` over a join.
-pub async fn distinct_rows(case: &Case<'_>, expr: ExprId) -> Verdict {
-    let amount = case.source(operand(case, expr).ok_or(Stop::Sound)?);
-    let (block, column) = (case[amount].block, case.stored_here(amount).ok_or(Stop::Sound)?);
-    require(block != case[expr].block && case[block].distinct && case[block].relations.len() > 1)?;
-    // Where the table itself holds copies, DISTINCT is there to remove them.
-    require(
-        case.profiles
-            .table(&column.table.sql_name)
-            .is_some_and(|profile| profile.repeats.iter().all(|repeat| repeat.kind == RepeatKind::Shared)),
-    )?;
-    let (table, grain) = (column.field.relation, case.grain(block));
-    require(!grain.is_empty() && !case.fixed(block, &grain, &[]).relations.contains(&table))?;
-    let reader = case.relations().find(|&it| case[it].query() == Some(block)).ok_or(Stop::Sound)?;
-    let mut edits = Vec::new();
-    case.identity(&[reader, table], &mut edits).ok_or(Stop::Sound)?;
-    case.matters(&edits).await?;
-    Ok(wrong(
-        FanOut,
-        format!("Different {} with the same {} are counted only once.", column.rows(), column.name()),
-        format!("SELECT DISTINCT drops equal amounts. Select the key of {} too.", column.table.sql_name),
     ))
 }
 
@@ -247,5 +285,5 @@ pub async fn counted_references(case: &Case<'_>, expr: ExprId, call: &Call) -> V
     let remedy = format!("Use COUNT(DISTINCT {}) to count {}.", intake.value, plural(&noun));
     // A row of a table of sales or of memberships stands for one of its parent.
     let is_item = case.links(column.table).map(|link| &link.table).unique().count() > 1;
-    Ok(if is_item { qualifies(FanOut, message, remedy) } else { wrong(FanOut, message, remedy) })
+    Ok(graded(!is_item, FanOut, message, remedy))
 }

@@ -7,8 +7,8 @@ use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
 use crate::audit::splice::Edit;
 use crate::domain::FindingKind::Ranking;
-use crate::domain::{ColumnType, Dialect};
-use crate::sql::resolve::{BlockId, ExprId};
+use crate::domain::{ColumnType, Dialect, Finding};
+use crate::sql::resolve::{BlockId, ExprId, Kind};
 
 /// `id = (SELECT id …)` with several rows is an error elsewhere, but SQLite takes the first.
 pub async fn of_subquery(case: &Case<'_>, block: BlockId) -> Verdict {
@@ -20,12 +20,39 @@ pub async fn of_subquery(case: &Case<'_>, block: BlockId) -> Verdict {
     require(!own.aggregated || !own.group.is_empty())?;
     let sql = format!("SELECT DISTINCT * FROM ({}) LIMIT 2", case.slice(&own.span));
     require(case.probe(case.beside(own.parent.ok_or(Sound)?, &[], sql), 2).await?.rows.len() > 1)?;
-    let label = case.label(own.outputs.first().ok_or(Sound)?.expr);
-    Ok(wrong(
+    Ok(only_first(case, block, own.outputs.first().ok_or(Sound)?.expr))
+}
+
+/// The same for each outer row, or by a `LIMIT 1` with no order.
+pub async fn of_correlated(case: &Case<'_>, block: BlockId) -> Verdict {
+    let own = &case[block];
+    let takes_one = match &own.limit {
+        Some(limit) => limit.rows == Some(1) && !case.exprs().any(|it| case[it].kind == Kind::Exists(block)),
+        None => {
+            case.dialect == Dialect::Sqlite && case.exprs().any(|it| case[it].kind == Kind::Subquery(block))
+        }
+    };
+    require(own.correlated && takes_one && own.order.is_empty() && !own.aggregated && own.arms.is_empty())?;
+    let output = own.outputs.first().ok_or(Sound)?.expr;
+    require(!case.is_fixed(output, &case.fixed(block, &[], &[])) && can_sort(case, output))?;
+    let sorted = |way: &str| [Edit::after(&own.body, format!("ORDER BY 1 {way}"))];
+    require(case.differ(&sorted("ASC"), &sorted("DESC")).await?)?;
+    Ok(only_first(case, block, output))
+}
+
+fn only_first(case: &Case, block: BlockId, output: ExprId) -> Finding {
+    wrong(
         Ranking,
-        format!("More than one {label} fits, and the query uses only the first."),
-        format!("({}) gives several rows. Use IN, a join or an aggregate.", case.slice(&own.span)),
-    ))
+        format!("More than one {} fits, and the query uses only the first.", case.label(output)),
+        format!(
+            "({}) fits several rows. Use IN, an aggregate, or ORDER BY with LIMIT 1.",
+            case.slice(&case[block].span)
+        ),
+    )
+}
+
+fn can_sort(case: &Case, output: ExprId) -> bool {
+    case.stored(output).is_some_and(|it| it.column.kind != ColumnType::Json)
 }
 
 /// `DISTINCT ON`, where the order leaves several rows in first place.
@@ -36,8 +63,8 @@ pub async fn of_distinct_on(case: &Case<'_>, block: BlockId) -> Verdict {
     // Rows ordered by a date or a key, or thinned inside a subquery, are copies and versions.
     let is_amount = |&key: &ExprId| case.stored(key).is_none_or(|it| !it.is_date() && !case.is_key(it));
     require(deciding.iter().all(is_amount) && (block == case.top() || !deciding.is_empty()))?;
-    let sorts = |&it: &ExprId| case.stored(it).is_some_and(|it| it.column.kind != ColumnType::Json);
-    let shown = own.outputs.iter().map(|output| output.expr).filter(sorts).collect_vec();
+
+    let shown = own.outputs.iter().map(|output| output.expr).filter(|&it| can_sort(case, it)).collect_vec();
     require(!shown.is_empty())?;
     let settled = |way: &str| {
         let keys = shown.iter().map(|&it| format!(", {} {way}", case.text(it))).join("");

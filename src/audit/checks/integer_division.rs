@@ -7,7 +7,7 @@ use crate::audit::intake::measured;
 use crate::audit::wording::among;
 use crate::domain::FindingKind::IntegerDivision;
 use crate::domain::{ColumnType, Dialect, name_words};
-use crate::sql::resolve::{Clause, ExprId, Kind};
+use crate::sql::resolve::{Call, Clause, ExprId, Kind};
 
 const BUCKETS: &str = "bucket band bin decade century quarter tier bracket cohort whole full";
 const WHOLE_ON_PURPOSE: &str = "floor trunc truncate date datetime time strftime to_timestamp from_unixtime \
@@ -43,7 +43,7 @@ fn is_fractional(case: &Case, expr: ExprId) -> bool {
         }),
         // Other engines give every branch one type.
         Kind::Case { .. } if case.dialect != Dialect::Sqlite => any(&measured(case, expr)),
-        Kind::Call(call) if case.dialect == Dialect::Postgres && call.name.starts_with("extract") => true,
+        Kind::Call(call) if case.dialect == Dialect::Postgres && is_numeric_in_postgres(case, call) => true,
         Kind::Arithmetic(_) | Kind::Negate => any(&case[expr].children),
         Kind::Call(call)
             if among("avg total julianday sqrt power date_part percentile_cont stddev", &call.name) =>
@@ -56,6 +56,11 @@ fn is_fractional(case: &Case, expr: ExprId) -> bool {
         Kind::Subquery(block) => case[*block].outputs.first().is_some_and(|output| any(&[output.expr])),
         _ => false,
     }
+}
+
+fn is_numeric_in_postgres(case: &Case, call: &Call) -> bool {
+    let is_count = |&it: &ExprId| case.call_of(case.source(it), "count").is_some();
+    call.name.starts_with("extract") || call.name == "sum" && call.arguments.iter().any(is_count)
 }
 
 fn is_coarse(case: &Case, digits: &str) -> bool {

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::wrong_join::{advice, entity, links_between};
 use super::{Verdict, wrong};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
+use crate::audit::links::{advice, entity, links_between};
 use crate::audit::wording::{self, plural};
 use crate::domain::FindingKind::WrongJoin;
 use crate::sql::resolve::{BlockId, Clause, ExprId, Field, JoinKind, Kind, RelationId, Source};

@@ -3,6 +3,7 @@
 mod coverage;
 mod date_bound;
 mod date_format;
+mod false_distinct;
 mod fan_out;
 mod first_row;
 mod grouping;
@@ -106,6 +107,7 @@ impl<'a> Checks<'a> {
         self.add(Grouping, grouping::shared_name(case, block));
         self.add(Ranking, ranking::unordered(case, block));
         self.add(Ranking, text_order::formatted(case, block));
+        self.add(Ranking, first_row::of_correlated(case, block));
         self.add(Ranking, first_row::of_distinct_on(case, block));
         self.add(Ranking, ranking::nulls_first(case, block));
         self.add(Ranking, ranking::tie_at_limit(case, block));
@@ -133,15 +135,18 @@ impl<'a> Checks<'a> {
                 self.add(FanOut, fan_out::repeated(case, expr, call));
                 self.add(FanOut, fan_out::counted_references(case, expr, call));
             } else if !is("count") {
-                self.add(FanOut, fan_out::distinct_amounts(case, expr, call));
+                self.add(FanOut, false_distinct::in_aggregate(case, expr, call));
             }
             self.add(DirtyData, repeats::repeated_rows(case, expr, call));
         }
         if is("sum total avg") {
-            self.add(FanOut, fan_out::distinct_rows(case, expr));
+            self.add(FanOut, false_distinct::in_subquery(case, expr));
             self.add(DirtyData, units::hundredths(case, expr, call));
             self.add(DirtyData, units::mixed(case, expr, call));
             self.add(DirtyData, units::partly_hundredths(case, call));
+        }
+        if is("sum total") {
+            self.add(FanOut, fan_out::overlapping_groups(case, expr));
         }
         if is("avg") {
             self.add(NullLogic, null_logic::averaged_without_zeros(case, call));

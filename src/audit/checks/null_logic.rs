@@ -84,6 +84,7 @@ pub async fn negative_filter(case: &Case<'_>, expr: ExprId) -> Verdict {
             (test.subject, test.negated, test.bounds.iter().filter_map(|&(_, it)| case.literal(it)).collect())
         }
         (None, &Kind::Like { negated, .. } | &Kind::InQuery { negated, .. }) => (first, negated, Vec::new()),
+        (None, &Kind::Compare(how)) if how != Comparison::NotEqual => (first, false, Vec::new()),
         _ => return Err(Sound),
     };
     let inverted = is_under_not(case, expr);

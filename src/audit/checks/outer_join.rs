@@ -6,7 +6,7 @@ use super::{Verdict, qualifies, wrong};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
 use crate::audit::intake::groups;
-use crate::audit::keys::Path;
+use crate::audit::path::Path;
 use crate::audit::splice::Edit;
 use crate::audit::wording::plural;
 use crate::domain::FindingKind::OuterJoin;

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::{Verdict, wrong};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
-use crate::audit::intake::{Intake, end, groups, measured, measured_paths, tables_read};
-use crate::audit::keys::Path;
+use crate::audit::intake::{Intake, groups, measured, measured_paths, takes_rows};
+use crate::audit::path::{Path, end, tables_read};
 use crate::audit::wording;
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::TableDef;
@@ -24,8 +24,7 @@ struct Total<'a> {
 
 pub async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     let block = case[expr].block;
-    require(call.arguments.iter().all(|&it| case.is_rowwise(it) && case.is_local(it)))?;
-    require(call.window.is_none() || !case[block].aggregated)?;
+    require(takes_rows(case, expr, call))?;
     let paths = measured_paths(case, expr);
     let is_of_rows = paths.is_empty() || call.distinct;
     for path in if is_of_rows { tables_read(case, block) } else { paths } {

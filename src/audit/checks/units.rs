@@ -3,7 +3,8 @@
 use super::{Verdict, wrong};
 use crate::audit::case::Stop::Sound;
 use crate::audit::case::{Case, require};
-use crate::audit::intake::{Intake, end, measured};
+use crate::audit::intake::{Intake, measured};
+use crate::audit::path::end;
 use crate::audit::period::period_between;
 use crate::audit::reading::Stored;
 use crate::audit::wording::{self, among};

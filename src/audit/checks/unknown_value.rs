@@ -1,116 +1,26 @@
 //! Filters on a value that a column does not hold, or holds under other spellings too.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
-use regex::Regex;
 
 use super::{Verdict, graded, qualifies, wrong};
 use crate::audit::case::Stop::{self, Sound};
 use crate::audit::case::{Case, require};
+use crate::audit::lookup::{Lookup, arms, lookup, matching, named_values, profiled_values};
 use crate::audit::period::Period;
 use crate::audit::reading::Stored;
 use crate::audit::spelling::{self, Likeness};
 use crate::audit::wording::{self, among, quoted, quoted_list};
 use crate::domain::FindingKind::UnknownValue;
 use crate::domain::{ColumnType, Dialect, Finding, name_words};
-use crate::sql::resolve::{Clause, Comparison, ExprId, Kind};
+use crate::sql::resolve::{Clause, ExprId, Kind};
 
 /// Of a longer list, the rest are not looked up.
 const MOST_LOOKED_UP: usize = 50;
 const MOST_DESCRIBED: usize = 3;
 const CALENDAR: &str = "monday tuesday wednesday thursday friday saturday sunday january february march april \
     may june july august september october november december";
-
-/// A comparison of one stored column, or of something worked out from it, with listed values.
-struct Lookup<'a> {
-    subject: ExprId,
-    column: Stored<'a>,
-    /// The subject as SQL on the column's table.
-    sql: String,
-    items: Vec<(ExprId, String)>,
-    negated: bool,
-}
-
-/// `first_name || ' ' || last_name`, as SQL on the one table that holds its parts.
-fn full_name<'a>(case: &Case<'a>, subject: ExprId) -> Option<(Stored<'a>, String)> {
-    let whole = case.source(subject);
-    if case[whole].kind != Kind::Concat && case.call_of(whole, "concat concat_ws").is_none()
-        || !case.is_rowwise(whole)
-    {
-        return None;
-    }
-    let part = |it: ExprId| Some((it, case.stored(it).filter(|it| it.sensitivity().is_ordinary())?));
-    let parts: Vec<_> = case.columns(whole).into_iter().map(part).collect::<Option<_>>()?;
-    parts.iter().map(|(_, column)| column.field.relation).all_equal_value().ok()?;
-    let edits = parts.iter().map(|(it, column)| case.replace(*it, &column.column.sql_name)).collect_vec();
-    Some((parts[0].1, format!("({})", case.splice(&case[whole].span, &edits))))
-}
-
-fn lookup<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
-    let (subject, items, negated) = match (&case[expr].kind, &case[expr].children[..]) {
-        (Kind::Case { operand: true }, [subject, branches @ ..]) => {
-            (*subject, branches.chunks_exact(2).map(|branch| branch[0]).collect_vec(), false)
-        }
-        (Kind::Other, &[subject, other]) => {
-            let operator = case.slice(&(case[subject].span.end..case[other].span.start));
-            match operator
-                .to_lowercase()
-                .replace(|mark: char| mark.is_whitespace() || mark == '(', "")
-                .as_str()
-            {
-                "=any" => (subject, case[other].children.clone(), false),
-                "<>all" | "!=all" => (subject, case[other].children.clone(), true),
-                "is" | "isnotdistinctfrom" | "<=>" => (subject, vec![other], false),
-                "isnot" | "isdistinctfrom" => (subject, vec![other], true),
-                _ => return None,
-            }
-        }
-        _ => {
-            let test = case.test(expr)?;
-            let items = test.bounds.iter().filter(|(how, _)| *how == Comparison::Equal);
-            (test.subject, items.map(|&(_, item)| item).collect(), test.negated)
-        }
-    };
-    let items = items.into_iter().filter_map(|item| Some((item, case.literal(item)?))).collect_vec();
-    let (column, sql) =
-        case.on_table(subject).or_else(|| full_name(case, subject)).filter(|_| !items.is_empty())?;
-    // A label that the query itself makes up is not a stored value.
-    let is_made_up = case.parts(case.source(subject)).into_iter().any(|part| match &case[part].kind {
-        Kind::Text(text) => items.iter().any(|(_, item)| item == text),
-        kind => matches!(kind, Kind::Case { .. }),
-    });
-    (!is_made_up && !column.is_date()).then_some(Lookup { subject, column, sql, items, negated })
-}
-
-/// A `LIKE` on a column with few values, as the list of those that it matches.
-fn matching<'a>(case: &Case<'a>, expr: ExprId) -> Option<Lookup<'a>> {
-    let (&Kind::Like { negated, .. }, &[subject, pattern]) = (&case[expr].kind, &case[expr].children[..])
-    else {
-        return None;
-    };
-    let (column, sql) = case
-        .on_table(subject)
-        .filter(|(it, _)| it.profile.is_some_and(|it| it.all_values) && !it.is_date())?;
-    let wildcards = regex::escape(&case.literal(pattern)?).replace('%', ".*").replace('_', ".");
-    let matcher = Regex::new(&format!("(?i)^{wildcards}$")).ok()?;
-    let items = profiled_values(column).into_iter().filter(|it| matcher.is_match(it)).map(|it| (pattern, it));
-    Some(Lookup { subject, column, sql, items: items.collect(), negated })
-}
-
-/// Every value that `expr`, and the condition or `CASE` that it is part of, compare with the column.
-fn named_values(case: &Case, expr: ExprId, column: Stored) -> Vec<String> {
-    let is_logic =
-        |&it: &ExprId| matches!(case[it].kind, Kind::And | Kind::Or | Kind::Not | Kind::Case { .. });
-    let whole = case.ancestors(expr).take_while(is_logic).last().unwrap_or(expr);
-    let lookups =
-        case.within(whole).into_iter().filter_map(|it| lookup(case, it).or_else(|| matching(case, it)));
-    lookups.filter(|it| it.column.is(&column)).flat_map(|it| it.items).map(|(_, item)| item).collect()
-}
-
-fn profiled_values(column: Stored) -> Vec<String> {
-    let Some(profile) = column.profile else { return Vec::new() };
-    let listed = profile.values.iter().map(|counted| counted.value.as_text().into_owned());
-    listed.chain(profile.spellings.iter().flatten().cloned()).unique().collect()
-}
 
 pub async fn absent(case: &Case<'_>, expr: ExprId) -> Verdict {
     let Lookup { subject, column, sql, items, negated } = lookup(case, expr).ok_or(Sound)?;
@@ -132,10 +42,14 @@ pub async fn absent(case: &Case<'_>, expr: ExprId) -> Verdict {
     });
     let unknown = unknown.take(MOST_LOOKED_UP).collect_vec();
     require(!unknown.is_empty())?;
-    let table = &column.table.sql_name;
-    let looks = unknown
-        .iter()
-        .map(|(item, _)| format!("(SELECT 1 FROM {table} WHERE {sql} = {} LIMIT 1)", case.text(*item)));
+    let others = arms(case, subject).into_iter().skip(1).map(|it| (it.table, &it.column.sql_name));
+    let places = [(column.table, &sql)].into_iter().chain(others).collect_vec();
+    let looks = unknown.iter().map(|(item, _)| {
+        let mut finds = places.iter().map(|(table, sql)| {
+            format!("(SELECT 1 FROM {} WHERE {sql} = {} LIMIT 1)", table.sql_name, case.text(*item))
+        });
+        format!("COALESCE({}, NULL)", finds.join(", "))
+    });
     let found = case.first_row(format!("SELECT {}", { looks }.join(", "))).await?.ok_or(Sound)?;
     let missing = unknown.iter().zip(found).filter(|(_, found)| found.is_null()).map(|((_, text), _)| text);
 
@@ -204,18 +118,20 @@ pub async fn some_spellings(case: &Case<'_>, expr: ExprId) -> Verdict {
     let Lookup { subject, column, items, negated, .. } =
         lookup(case, expr).or_else(|| matching(case, expr)).ok_or(Sound)?;
     // A reference to `lower(status) AS status` is looked at where it is tidied.
-    let subject = if case.stored(subject).is_some() { subject } else { case.source(subject) };
+    let subject = if case.origins(subject).is_empty() { case.source(subject) } else { subject };
     let is_tidying = |&part: &ExprId| {
         case.field(part).is_some() || case.call_of(part, "lower upper trim ltrim rtrim").is_some()
     };
     require(case.parts(subject).iter().all(is_tidying) && column.sensitivity().is_ordinary())?;
     let reference = *case.columns(subject).first().ok_or(Sound)?;
-    require(case.stored(reference).is_some() && !column.holds_numbers_as_text())?;
+    let origins = case.origins(reference);
+    require(!origins.is_empty() && !column.holds_numbers_as_text())?;
     require(
         column.column.kind == ColumnType::Text && column.table.primary_key != [column.column.name.as_str()],
     )?;
 
-    let (name, mut stored) = (&column.column.name, profiled_values(column));
+    let (name, mut stored) =
+        (&column.column.name, origins.into_iter().flat_map(profiled_values).unique().collect_vec());
     if !column.profile.is_some_and(|profile| profile.all_values) {
         let places = items.iter().flat_map(|(_, item)| spelling::place_names(item, name));
         let mut guesses = places.map(str::to_lowercase).collect_vec();
@@ -230,7 +146,8 @@ pub async fn some_spellings(case: &Case<'_>, expr: ExprId) -> Verdict {
         }
     }
     let ignores_case = case.dialect == Dialect::MySql || case.call_of(subject, "lower upper").is_some();
-    let named = named_values(case, expr, column);
+    // Reading the whole condition again is dear, and only a value with other spellings needs it.
+    let named = LazyLock::new(|| named_values(case, expr, column));
     let is_named = |value: &String| {
         named.iter().any(|it| it == value || ignores_case && it.to_lowercase() == value.to_lowercase())
     };

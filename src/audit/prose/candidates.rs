@@ -99,13 +99,11 @@ impl Reading<'_> {
                     }
                 }
                 // "Held at 83 until 2025" speaks of the period before.
-                if sheet.axis_of(group).is_time && self.clause_says("until before") {
-                    let before =
-                        sheet.groups[group].place.checked_sub(1).map(|it| sheet.axis_of(group).groups[it]);
-                    found.amounts.extend(before.and_then(|it| measure.of(&sheet.rows_in(it, context))));
-                }
+                let before = sheet.before(group).filter(|_| self.clause_says("until before"));
+                found.amounts.extend(before.and_then(|it| measure.of(&sheet.rows_in(it, context))));
             }
             self.of_several(measure, &chosen, &mut found);
+            self.of_ends(measure, &mut found);
             let about_all = !is_labelled || chosen.is_empty() && subjects.iter().any(|it| self.may_cover(it));
             if about_all || self.clause_says(TOTALLING) && !figure.percent || self.clause_says(AVERAGING) {
                 self.of_all(measure, subjects.is_empty(), &mut found);
@@ -247,7 +245,7 @@ impl Reading<'_> {
             for at in (0..sentence.tokens.len()).filter(|&at| {
                 sentence.sees(at, -1, COUNTED)
                     || sentence.sees(at, 1, COUNTED)
-                    || sentence.sees(at, -1, "these just only the")
+                    || sentence.sees(at, -1, "these just only the remaining other")
                     || at == 0
             }) {
                 let Some(count) =
@@ -259,7 +257,7 @@ impl Reading<'_> {
                 if !axis.is_time || sentence.says("top best largest biggest") {
                     series.sort_by(|one, other| other.1.total_cmp(&one.1));
                 }
-                if sentence.sees_before(at, 1, "last bottom smallest past final latest")
+                if sentence.sees_before(at, 1, "last bottom smallest past final latest remaining other")
                     || sentence.sees(at, 1, "smallest")
                 {
                     series.reverse();
@@ -273,6 +271,20 @@ impl Reading<'_> {
                 found.amounts.extend(measure.mean(&rows).filter(|_| sentence.hints(AVERAGING)));
             }
         }
+    }
+
+    /// "Ending at 450" names no period.
+    fn of_ends(&self, measure: &Measure, found: &mut Candidates) {
+        let Self { sentence, sheet, figure, .. } = *self;
+        let Some(axis) = sheet.time_axes().next().filter(|_| sheet.axes.iter().all(|it| it.is_time)) else {
+            return;
+        };
+        let series = sheet.series(measure, axis, None);
+        let first =
+            series.first().filter(|_| sentence.sees_before(figure.at, 4, "starting started began opened"));
+        let last =
+            series.last().filter(|_| sentence.sees_before(figure.at, 4, "ending ended finishing finished"));
+        found.amounts.extend(first.into_iter().chain(last).map(|it| it.1));
     }
 
     fn of_all(&self, measure: &Measure, unlabelled: bool, found: &mut Candidates) {

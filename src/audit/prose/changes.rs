@@ -44,11 +44,25 @@ impl Reading<'_> {
             .flat_map(|it| &it.groups)
             .filter(|&&it| it != group && sheet.groups[it].axis == sheet.groups[group].axis)
             .collect_vec();
+        let follows = |group| {
+            sentence
+                .mentions
+                .iter()
+                .any(|it| it.sheet == index && it.groups.contains(&group) && it.tokens.start > self.figure.at)
+        };
         for &&rival in rivals.iter().take(FEW_ROWS) {
             let Some(other) = measure.of(&sheet.rows_in(rival, context)) else { continue };
             match (axis.is_time, sheet.groups[rival].place < sheet.groups[group].place) {
                 (true, true) => found.compare(other, own),
                 (true, false) if !sentence.says("than below above") => found.compare(own, other),
+                // In "A earns twice as much as B", B is the base.
+                _ if self.figure.multiple && sentence.is_english && follows(group) != follows(rival) => {
+                    if follows(rival) {
+                        found.compare(other, own)
+                    } else {
+                        found.compare(own, other)
+                    }
+                }
                 _ => found.compare_both_ways(own, other),
             }
         }

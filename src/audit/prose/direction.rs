@@ -13,9 +13,11 @@ use super::tokens::Class;
 
 pub const UP: &str = "rose risen rises rise rising grew grown grows grow growing increased increases increase increasing \
     climbed climbs climbing jumped jumps jump surged soared gained gain rebounded recovered up doubled tripled \
+    spiked spiking surging soaring leapt leaped expanded strengthened rebounding recovering \
     subio subieron aumento aumentaron crecio cresceu subiu augmente hausse stieg stiegen gestiegen 增 升 涨";
 pub const DOWN: &str = "fell fallen falls fall falling dropped drops drop dropping declined declines decline declining \
     decreased decreases decrease decreasing shrank shrunk dipped dips dip slipped slid plunged sank down halved \
+    eased easing slumped tumbled plummeted collapsed contracted softened weakened slipping sliding dipping \
     bajaron cayo cayeron disminuyo caiu baisse chute sanken gesunken fiel 降 减 跌";
 const EARLIER: &str = "previous prev prior last before earlier old";
 
@@ -37,7 +39,8 @@ pub fn movement(sentence: &Sentence, at: usize) -> Option<Ordering> {
         ) && sentence.tokens.get(at + 1).is_none_or(|next| next.class != Class::Number)
             && !sentence.sees(at, -1, "is was are were went trended trending"));
     let is_idiom = sentence.sees(at, 1, "into within under outside short behind between below")
-        || sentence.sees(at, -1, "to");
+        || sentence.sees(at, -1, "to")
+        || sentence.sees(at, -1, "the these those") && sentence.tokens[at].text.ends_with('s');
     side(sentence, at, UP, DOWN).filter(|_| !is_particle && !is_idiom)
 }
 

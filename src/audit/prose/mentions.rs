@@ -98,7 +98,11 @@ pub fn selections(
     };
     let (near, all) = (groups(&mut mentions.iter().copied()), groups(&mut sentence.mentions.iter()));
     let within = |&group: &usize| {
-        let crosses = |other: &&usize| sheet.axis_of(**other).column != sheet.axis_of(group).column;
+        // A surname narrows a first name no further.
+        let crosses = |other: &&usize| {
+            sheet.axis_of(**other).column != sheet.axis_of(group).column
+                && sheet.groups[**other].rows != sheet.groups[group].rows
+        };
         let close = near.iter().filter(crosses).collect_vec();
         let contexts =
             if close.is_empty() { all.iter().filter(crosses).collect_vec() } else { close.clone() };

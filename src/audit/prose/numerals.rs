@@ -145,8 +145,7 @@ impl Sentence {
     /// "Eleven tracks", where a measure counts tracks. Other small numbers count labels or periods.
     pub fn spelt_amount(&self, at: usize, sheets: &[Sheet]) -> Option<Figure> {
         let count = self.count_at(at).filter(|&count| count > 1 && self.tokens[at].class == Class::Word)?;
-        let is_counted =
-            |measure: &Measure| measure.additive && measure.words.len() == 1 && self.names(at + 1, measure);
+        let is_counted = |measure: &Measure| measure.words.len() == 1 && self.names(at + 1, measure);
         let is_amount = self.tokens.get(at + 1)?.text.ends_with('s')
             && sheets.iter().flat_map(|it| &it.measures).any(is_counted);
         (is_amount && !self.sees(at, -1, "the these those top first last -")).then(|| Figure {

@@ -10,7 +10,8 @@ use super::sheet::{Measure, Sheet};
 use super::tokens::{Token, tokens};
 use crate::audit::wording::singular;
 
-const ENGLISH: &str = "the of with is was are were and at by to from for has had than its while rose fell";
+const ENGLISH: &str = "the of with is was are were and at by to from for has had than its while rose fell \
+    much more most this that which";
 pub const MONTHS: &str = "january february march april may june july august september october november december \
     jan feb mar apr jun jul aug sep sept oct nov dec";
 const BREAKS: &str =
@@ -83,14 +84,16 @@ impl Sentence {
         if named.is_empty() { sheet.measures.iter().collect() } else { named }
     }
 
-    /// A comma or `and` between two labels, or two figures, only continues a list.
+    /// A comma or `and` between two labels, or two figures of one kind, only continues a list.
     fn breaks_at(&self, at: usize) -> bool {
         let next = (at + 1..self.tokens.len()).find(|&next| !self.tokens[next].is(", and the $ € £"));
         let previous = (0..at).rev().find(|&previous| !self.tokens[previous].is(", and %"));
         let both = |is: &dyn Fn(usize) -> bool| previous.is_some_and(is) && next.is_some_and(is);
         let in_list = self.tokens[at].is(", and 、")
             && (both(&|it| self.is_label(it))
-                || both(&|it| self.figures.iter().any(|figure| figure.at == it)));
+                || [true, false].into_iter().any(|percent| {
+                    both(&|it| self.figures.iter().any(|figure| figure.at == it && figure.percent == percent))
+                }));
         let is_colon_after_label = self.tokens[at].is(":") && previous.is_some_and(|it| self.is_label(it));
         self.tokens[at].is(BREAKS) && !self.is_label(at) && !in_list && !is_colon_after_label
     }

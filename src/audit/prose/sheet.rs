@@ -187,6 +187,12 @@ impl Sheet {
         &self.axes[self.groups[group].axis]
     }
 
+    /// The period before `group`, if that is a period.
+    pub fn before(&self, group: usize) -> Option<usize> {
+        let axis = self.axis_of(group);
+        Some(axis.groups[self.groups[group].place.checked_sub(1).filter(|_| axis.is_time)?])
+    }
+
     /// The rows of `group` that are also in `context`.
     pub fn rows_in(&self, group: usize, context: Option<usize>) -> Vec<usize> {
         let inside =
@@ -235,13 +241,14 @@ fn date_names(label: &str) -> Vec<String> {
         .collect()
 }
 
-/// A country's other names, and the first or last name of a person.
+/// A country's other names, the `Paris` of `Paris, France`, and the first or last name of a person.
 fn other_names(label: &str, column: &str) -> Vec<String> {
     let mut names = spelling::place_names(label, column)
         .into_iter()
         .filter(|name| name.len() > 2 || among("US UK", name))
         .map(key)
         .collect_vec();
+    names.extend(label.split_once(", ").or(label.split_once(" (")).map(|(head, _)| key(head)));
     let is_person =
         name_words(column).iter().any(|word| among("customer employee rep agent actor staff", word));
     if let Some((first, last)) = label.split_once(' ').filter(|_| is_person) {

@@ -118,7 +118,10 @@ impl Case<'_> {
     pub fn relations_read(&self, expr: ExprId) -> Vec<RelationId> {
         let read = |part| match self.subquery(part) {
             Some(query) => self.read_from_outside(query),
-            None => self.field(part).map(|field| field.relation).into_iter().collect(),
+            None => match self[part].kind {
+                Kind::Row(relation) => vec![relation],
+                _ => self.field(part).map(|field| field.relation).into_iter().collect(),
+            },
         };
         self.parts(expr).into_iter().flat_map(read).unique().collect()
     }

@@ -25,7 +25,12 @@ impl Case<'_> {
         let root = self.ancestors(expr).last().unwrap_or(expr);
         let first_column =
             || self.base_columns(expr).first().map(|base| wording::column(base.table, &base.column.name));
-        let alias = || self.alias_of(root).or(self.alias_of(self.source(expr))).map(wording::plain);
+        let alias = || {
+            self.alias_of(root)
+                .or(self.alias_of(self.source(expr)))
+                .filter(|alias| alias.len() > 2)
+                .map(wording::plain)
+        };
         self.stored(expr)
             .map(|stored| stored.label())
             .or_else(alias)

@@ -90,6 +90,11 @@ fn rankings_must_be_those_of_the_rows() {
          - Sales in the USA are nearly ten times those of Canada.
          - Brazil leads.
          - France is second.
+         - Brazil is in first place.
+         + The top two markets are the USA and Canada.
+         - The top two markets are the USA and France.
+         - Canada earns 1.7 times as much as the USA.
+         + The remaining 2 countries share 31.8% of revenue.
          - Canada overtook the USA.
          - Revenue in France exceeded that of Canada.
          - Brazil earns more revenue than Canada.",
@@ -120,6 +125,12 @@ fn directions_must_be_those_of_the_rows() {
          - The sharpest rise came in February.
          - Revenue has grown steadily since January.
          - Revenue was flat from January through March.
+         - Revenue is higher in March than in February.
+         - Revenue hit a record in February.
+         - The low point was January.
+         - Revenue slumped in February.
+         + March dipped to 900, 40% below February.
+         + Revenue moved around, ending at 1,800 against 1,200 in January.
          + Revenue never fell below $850.
          - Revenue never fell below $1,000.
          + Revenue stood at $1,500 until March.",
@@ -144,5 +155,26 @@ fn a_superlative_is_held_to_the_measure_that_it_means() {
         "+ Opera tracks are the longest.
          - Rock tracks are the longest.
          - Jazz is the biggest.",
+    );
+}
+
+#[test]
+fn a_label_is_ranked_among_its_own_periods_or_by_its_change() {
+    let years = [("2022", [100, 50]), ("2023", [130, 40]), ("2024", [135, 70])];
+    let rows = years.into_iter().flat_map(|(year, sales)| {
+        let stores = ["Leeds, UK", "Lyon, France"].into_iter().zip(sales);
+        stores
+            .map(move |(store, amount): (_, i64)| vec![Value::from(store), Value::from(year), amount.into()])
+    });
+    let table = Arc::new(Table::from_rows(&["store", "year", "revenue"], rows.collect()));
+    assert_judged(
+        &[&QueryResult { table, ..QueryResult::default() }],
+        "+ Leeds had its worst year in 2022.
+         - Leeds had its best year in 2023.
+         - Leeds peaked in 2022.
+         + Lyon grew the most in 2024.
+         - Lyon grew the most in 2023.
+         - Leeds grew the most in 2024.
+         + The gap between Leeds and Lyon narrowed to 65 in 2024.",
     );
 }

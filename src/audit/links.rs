@@ -1,0 +1,79 @@
+//! What a column identifies, and the keys by which two tables are joined.
+
+use itertools::Itertools;
+
+use super::case::Case;
+use super::reading::Stored;
+use super::wording::{self, singular};
+use crate::domain::{ForeignKey, TableDef, name_words};
+
+const LONGEST_CHAIN: usize = 5;
+
+/// The table whose rows a column's values identify, as far as keys or its name tell.
+pub fn entity<'a>(case: &Case<'a>, column: Stored<'a>) -> Option<&'a TableDef> {
+    let step = |&(table, name): &(&'a TableDef, &'a str)| {
+        let link = case.links(table).find(|link| link.columns == [name])?;
+        Some((case.catalog.table(&link.table)?, link.references.first()?.as_str()))
+    };
+    let start = (column.table, column.column.name.as_str());
+    let (table, name) = std::iter::successors(Some(start), step).take(LONGEST_CHAIN).last()?;
+    let stem = stem(name);
+    let named =
+        || case.catalog.tables().iter().find(|other| Some(squeezed(other)) == stem && !other.is_view());
+    let is_own = table.primary_key == [name] || stem.as_ref().is_some_and(String::is_empty);
+    let was_followed = !std::ptr::eq(table, column.table) || name != column.column.name;
+    // With no keys declared, `pid` is at home in the `publication` that starts with it.
+    let is_home = |other: &&TableDef| {
+        let (noun, first) = (squeezed(other), other.columns.first().map(|it| it.name.as_str()));
+        let is_called = |stem: &String| !stem.is_empty() && (noun.starts_with(stem) || noun.ends_with(stem));
+        first == Some(name) && !other.is_view() && stem.as_ref().is_some_and(is_called)
+    };
+    let home = || case.catalog.tables().iter().filter(is_home).min_by_key(|other| other.name.len());
+    if was_followed { Some(table) } else { named().or(is_own.then_some(table)).or_else(home) }
+}
+
+/// `customer` for `CustomerID`, and nothing at all for `id`. `None` unless it names an identifier.
+pub fn stem(column: &str) -> Option<String> {
+    let joined = name_words(column).concat();
+    joined.strip_suffix("id").or(joined.strip_suffix("key")).map(singular)
+}
+
+fn squeezed(table: &TableDef) -> String {
+    wording::noun(table).replace(' ', "")
+}
+
+/// The foreign keys between two tables, in either direction, each with the table that holds it.
+pub fn links_between<'a>(
+    case: &Case<'a>,
+    one: &'a TableDef,
+    other: &'a TableDef,
+) -> Vec<(&'a TableDef, &'a ForeignKey)> {
+    let from = |child: &'a TableDef, parent: &'a TableDef| {
+        case.links(child).filter(move |link| link.table == parent.sql_name).map(move |link| (child, link))
+    };
+    from(one, other).chain(from(other, one)).unique_by(|(table, link)| (&table.name, &link.columns)).collect()
+}
+
+/// How to join two tables, for the model.
+pub fn advice<'a>(case: &Case<'a>, one: &'a TableDef, other: &'a TableDef) -> String {
+    let written = |(child, link): (&TableDef, &ForeignKey)| {
+        let pairs = link.columns.iter().zip(&link.references);
+        pairs.map(|(own, theirs)| format!("{}.{own} = {}.{theirs}", child.sql_name, link.table)).join(" AND ")
+    };
+    let ways = |one, other| links_between(case, one, other).into_iter().map(written).join(" or ");
+    let through = |middle: &'a TableDef| {
+        let (first, second) = (ways(one, middle), ways(middle, other));
+        (!first.is_empty() && !second.is_empty()).then(|| format!("{first} and {second}"))
+    };
+    let direct = Some(ways(one, other)).filter(|ways| !ways.is_empty());
+    match direct.or_else(|| case.catalog.tables().iter().find_map(through)) {
+        Some(keys) => format!("Join on {keys}."),
+        None => "Join through the tables whose keys connect them.".into(),
+    }
+}
+
+pub fn is_linked<'a>(case: &Case<'a>, child: Stored<'a>, parent: Stored<'a>) -> bool {
+    case.links(child.table).filter(|link| link.table == parent.table.sql_name).any(|link| {
+        link.columns.iter().zip(&link.references).contains(&(&child.column.name, &parent.column.name))
+    })
+}
