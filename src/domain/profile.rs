@@ -286,6 +286,8 @@ pub struct Twin {
     /// Rows of this table that were looked for in the other, and those that were found.
     pub checked: u64,
     pub also_there: u64,
+    /// The column of this table that names such a row in both, if one does.
+    pub key: Option<String>,
     /// Measures that are much larger here: this table's column, the other's, and how many times.
     pub larger: Vec<(String, String, f64)>,
 }

@@ -169,8 +169,9 @@ fn twin(
         () if twin.also_there > 0 => (
             Worth::Finding,
             format!(
-                "{} of these rows are also in {name}{covers}: when combining the two, count those once",
-                if profile.sampled { "some".into() } else { percent(twin.also_there, twin.checked) }
+                "{} of these rows are also in {name}{covers}{}: when combining the two, count those once",
+                if profile.sampled { "some".into() } else { percent(twin.also_there, twin.checked) },
+                twin.key.iter().map(|key| format!(" under the same {}", typed(table, key))).join("")
             ),
         ),
         () if ends_sooner.is_some_and(|days| days.abs() > 30) => {

@@ -11,6 +11,7 @@ mod groups;
 mod guesses;
 mod links;
 pub(super) mod names;
+mod overlap;
 mod paths;
 mod ratios;
 mod readings;

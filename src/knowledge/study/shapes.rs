@@ -185,7 +185,7 @@ pub fn number(text: &str) -> Option<(Option<String>, f64)> {
     }
     let (core, plain) = separators(digits)?;
     let is_negative = before.contains(['-', '(']) || after.ends_with('-');
-    let size: f64 = plain.parse().ok()?;
+    let size = plain.parse::<f64>().ok()? * if after.eq_ignore_ascii_case("k") { 1e3 } else { 1.0 };
     let is_plain = core == "9" && matches!(before.trim(), "" | "-" | "+") && after.trim().is_empty();
     let pattern = (!is_plain).then(|| format!("{}{core}{after}", before.replace('-', "")));
     Some((pattern, if is_negative { -size } else { size }))
@@ -276,6 +276,7 @@ mod tests {
             ("12,5", Some("9,99"), 12.5),
             ("(45.00)", Some("(9)"), -45.0),
             ("3 kg", Some("9 kg"), 3.0),
+            ("2.5k", Some("9k"), 2500.0),
         ] {
             assert_eq!(number(text), Some((pattern.map(String::from), value)));
         }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::cells::{Cells, Rows, hash};
-use super::sampling::MOST_KEYS;
+use super::cells::Cells;
+use super::overlap::{self, Overlap, Pair, identifies};
 use super::{Study, Subject, names};
 use crate::domain::TableDef;
 use crate::domain::profile::{Dates, Twin};
@@ -62,7 +62,7 @@ fn larger(one: &Subject<'_>, other: &Subject<'_>) -> Vec<(String, String, f64)> 
 }
 
 /// The columns that play the same part in both, whatever they are called.
-fn aligned<'s>(one: &'s Subject<'_>, other: &'s Subject<'_>) -> Vec<(&'s Cells, &'s Cells)> {
+fn aligned<'s>(one: &'s Subject<'_>, other: &'s Subject<'_>) -> Vec<Pair<'s>> {
     let is_dating =
         |subject: &Subject<'_>, cells: &Cells| subject.profile.dated_by.as_ref() == Some(&cells.name);
     let counterpart = |mine: &'s Cells| {
@@ -124,7 +124,7 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>) -> Vec<Twin> {
         if !is_alike && !shares_code && (!hands_over || pairs.len() < 2) {
             continue;
         }
-        let (checked, also_there) = overlap(study, one, other, &pairs).await.unwrap_or_default();
+        let Overlap { checked, also_there, key } = overlap::find(study, one, other, &pairs).await;
         // Many tables say who and when, so those two alone must come with a seamless change-over.
         let succeeds = hands_over && (pairs.len() >= 4 || is_seamless(one, other));
         if also_there * 20 > checked || succeeds || is_alike && dates.is_some() {
@@ -132,6 +132,7 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>) -> Vec<Twin> {
                 table: other.def.sql_name.clone(),
                 checked,
                 also_there,
+                key,
                 larger: larger(one, other),
             });
         }
@@ -148,79 +149,4 @@ fn is_seamless(one: &Subject<'_>, other: &Subject<'_>) -> bool {
     let (rate, their_rate) = (a_day(one, mine), a_day(other, theirs));
     let gap = (mine.first.max(theirs.first) - mine.last.min(theirs.last)).num_days().abs();
     gap as f64 <= 5.0 + 5.0 / rate.min(their_rate) && (0.2..5.0).contains(&(rate / their_rate))
-}
-
-fn identifies(subject: &Subject<'_>, cells: &Cells) -> bool {
-    cells.entries.len() * 10 >= subject.rows.len * 8
-        && cells.is_code()
-        && subject.parent(&cells.name).is_none()
-}
-
-/// Systems recode statuses and units, so rows are matched on as few columns as tell them apart.
-async fn overlap(
-    study: &Study<'_>,
-    one: &Subject<'_>,
-    other: &Subject<'_>,
-    pairs: &[(&Cells, &Cells)],
-) -> Option<(u64, u64)> {
-    let prints = |rows: &Rows, columns: &[(&str, bool)], shift: i64| -> Option<Vec<u64>> {
-        let mut prints = vec![0_u64; rows.len];
-        for (name, by_minute) in columns {
-            let cells = rows.column(name)?;
-            let meanings = cells.entries.iter().map(|entry| match (entry.time, entry.number) {
-                _ if entry.missing => 0,
-                (Some(time), _) => {
-                    ((time.and_utc().timestamp() + shift) / if *by_minute { 60 } else { 86_400 }) as u64
-                }
-                (_, Some(number)) => number.to_bits(),
-                _ => hash(fold(&entry.value.as_text())),
-            });
-            let meanings = meanings.collect_vec();
-            for (print, code) in prints.iter_mut().zip(&cells.codes) {
-                *print = hash((*print, meanings[*code as usize]));
-            }
-        }
-        Some(prints)
-    };
-    let code = pairs.iter().filter(|(mine, _)| identifies(one, mine)).take(1);
-    let who_and_when = pairs.iter().filter(|(mine, _)| {
-        one.parent(&mine.name).is_some() || one.profile.dated_by.as_ref() == Some(&mine.name)
-    });
-    let is_sharp = who_and_when.clone().count() > 1
-        && who_and_when.clone().any(|(mine, theirs)| mine.has_clock() && theirs.has_clock());
-    let but_codes = pairs.iter().filter(|(mine, _)| !identifies(one, mine) && mine.entries.len() > 12);
-    let fallback = if is_sharp { who_and_when.collect_vec() } else { but_codes.collect_vec() };
-    let mut best = None;
-    for chosen in [code.collect_vec(), fallback] {
-        let Some((lead, their_lead)) = chosen.iter().max_by_key(|(mine, _)| mine.entries.len()) else {
-            continue;
-        };
-        let by_minute = |mine: &Cells, theirs: &Cells| mine.has_clock() && theirs.has_clock();
-        let (mine, theirs): (Vec<_>, Vec<_>) = (chosen.iter())
-            .map(|(a, b)| ((a.name.as_str(), by_minute(a, b)), (b.name.as_str(), by_minute(a, b))))
-            .unzip();
-        let own = prints(&one.rows, &mine, 0)?;
-        if own.iter().unique().count() * 10 < own.len() * 7 {
-            continue;
-        }
-        let Some(matches) = study.matching(other, &their_lead.name, lead.spread(MOST_KEYS).collect()).await
-        else {
-            continue;
-        };
-        let there: HashSet<u64> = prints(&matches.rows, &theirs, 0)?.into_iter().collect();
-        let asked = (0..own.len()).filter(|row| matches.covers(lead.at(*row).key)).collect_vec();
-        let matching = |own: &[u64]| asked.iter().filter(|row| there.contains(&own[**row])).count();
-        let mut found = matching(&own);
-        // As many rows as would match had they happened a week later, match by chance.
-        if chosen.iter().any(|(mine, _)| mine.is_time())
-            && found <= 2 + 2 * matching(&prints(&one.rows, &mine, 7 * 86_400)?)
-        {
-            found = 0;
-        }
-        best = Some((asked.len() as u64, found as u64));
-        if found > 0 {
-            break;
-        }
-    }
-    best
 }
