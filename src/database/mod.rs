@@ -17,6 +17,7 @@ mod schema;
 #[path = "../../tests/support/servers/engines/mod.rs"]
 pub mod servers;
 mod sqlite;
+mod trail;
 mod trino;
 
 use std::collections::HashMap;
@@ -31,8 +32,9 @@ pub use cancel::finish_cancelling;
 pub use error::{QueryError, UrlError};
 pub use examiner::Examiner;
 pub use reader::{Reader, Widened};
-pub use restriction::{Hold, Restriction, Terms, Trail};
+pub use restriction::{Hold, Restriction, Terms};
 pub use schema::Schema;
+pub use trail::Trail;
 
 use crate::domain::{Catalog, Dialect, Table};
 use crate::sql::CheckedSql;

@@ -1,13 +1,12 @@
 //! A policy, as it applies to the queries of one turn.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures::future::try_join_all;
 use tokio::sync::Semaphore;
 
-use super::{Examiner, Limits, QueryError, Reader};
-use crate::domain::{Attempt, Column, ColumnType, Outcome, Table};
+use super::{Examiner, Limits, QueryError, Reader, Trail};
+use crate::domain::{Column, ColumnType, Outcome, Table};
 use crate::sql::policy::{Admitted, Denial, Read, Reading, Rules};
 use crate::sql::{CheckedSql, Refusal};
 
@@ -60,48 +59,6 @@ pub(super) enum Purpose<'a> {
     Probe,
 }
 
-/// What a turn's queries did.
-#[derive(Default)]
-pub struct Trail(Mutex<Steps>);
-
-#[derive(Default)]
-struct Steps {
-    attempts: Vec<Attempt>,
-    reads: HashSet<Read>,
-    notes: HashMap<String, Vec<String>>,
-}
-
-impl Trail {
-    fn steps(&self) -> MutexGuard<'_, Steps> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Without Tally's own checks.
-    pub fn attempts(&self) -> Vec<Attempt> {
-        self.steps().attempts.clone()
-    }
-
-    pub fn has(&self, outcome: Outcome) -> bool {
-        self.steps().attempts.iter().any(|attempt| attempt.outcome == outcome)
-    }
-
-    pub fn reads(&self) -> HashSet<Read> {
-        self.steps().reads.clone()
-    }
-
-    /// What the policy hid from the result of `sql`, for the asker.
-    pub fn notes_on(&self, sql: &str) -> Vec<String> {
-        self.steps().notes.get(sql.trim()).cloned().unwrap_or_default()
-    }
-
-    /// A query counts as stopped until it is known to have ended.
-    fn begin(&self, sql: &str) -> usize {
-        let attempts = &mut self.steps().attempts;
-        attempts.push(Attempt { sql: sql.trim().to_owned(), outcome: Outcome::Stopped, rows: None });
-        attempts.len() - 1
-    }
-}
-
 impl Restriction {
     /// `open` has the asker's session, and no policy. A query that waits for approval has no rows,
     /// so that its plan can still be read to the end.
@@ -119,16 +76,7 @@ impl Restriction {
         };
         let ran = self.admit_and_run(open, sql, limits, purpose).await;
         if let Some(place) = place {
-            let attempt = &mut self.trail.steps().attempts[place];
-            (attempt.outcome, attempt.rows) = match &ran {
-                Ok((table, Outcome::Ran)) => (
-                    Outcome::Ran,
-                    Some(table.total_rows.unwrap_or(table.rows.len() as u64).min(most_rows as u64)),
-                ),
-                Ok((_, outcome)) => (*outcome, None),
-                Err(QueryError::Refused(_)) => (Outcome::Refused, None),
-                Err(_) => (Outcome::Failed, None),
-            };
+            self.trail.end(place, &ran, most_rows);
         }
         ran.map(|(table, _)| table)
     }
@@ -149,7 +97,7 @@ impl Restriction {
             Err(denial) => return Err(denial.refusal.into()),
         };
         let checked = admitted.rewritten.as_deref().map_or(Ok(written), |rewritten| open.check(rewritten))?;
-        self.trail.steps().reads.extend(admitted.reads.iter().cloned());
+        self.trail.add_reads(&admitted.reads);
 
         let is_marked =
             |read: &Read| self.rules.tables.get(&read.table).is_some_and(|rule| rule.needs_approval);
@@ -187,7 +135,7 @@ impl Restriction {
         if let Purpose::Answer { written, .. } = purpose
             && !admitted.notes.is_empty()
         {
-            self.trail.steps().notes.insert(written.trim().to_owned(), admitted.notes);
+            self.trail.add_notes(written, admitted.notes);
         }
         Ok((table, Outcome::Ran))
     }

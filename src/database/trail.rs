@@ -1,0 +1,71 @@
+//! What a turn's queries did, for its answer and the audit log.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::QueryError;
+use crate::domain::{Attempt, Outcome, Table};
+use crate::sql::policy::Read;
+
+#[derive(Default)]
+pub struct Trail(Mutex<Steps>);
+
+#[derive(Default)]
+struct Steps {
+    attempts: Vec<Attempt>,
+    reads: HashSet<Read>,
+    notes: HashMap<String, Vec<String>>,
+}
+
+impl Trail {
+    fn steps(&self) -> MutexGuard<'_, Steps> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Without Tally's own checks.
+    pub fn attempts(&self) -> Vec<Attempt> {
+        self.steps().attempts.clone()
+    }
+
+    pub fn has(&self, outcome: Outcome) -> bool {
+        self.steps().attempts.iter().any(|attempt| attempt.outcome == outcome)
+    }
+
+    pub fn reads(&self) -> HashSet<Read> {
+        self.steps().reads.clone()
+    }
+
+    /// What the policy hid from the result of `sql`, for the asker.
+    pub fn notes_on(&self, sql: &str) -> Vec<String> {
+        self.steps().notes.get(sql.trim()).cloned().unwrap_or_default()
+    }
+
+    /// A query counts as stopped until it is known to have ended.
+    pub(super) fn begin(&self, sql: &str) -> usize {
+        let attempts = &mut self.steps().attempts;
+        attempts.push(Attempt { sql: sql.trim().to_owned(), outcome: Outcome::Stopped, rows: None });
+        attempts.len() - 1
+    }
+
+    /// `place` is what [`Self::begin`] returned.
+    pub(super) fn end(&self, place: usize, ran: &Result<(Table, Outcome), QueryError>, most_rows: usize) {
+        let attempt = &mut self.steps().attempts[place];
+        (attempt.outcome, attempt.rows) = match ran {
+            Ok((table, Outcome::Ran)) => (
+                Outcome::Ran,
+                Some(table.total_rows.unwrap_or(table.rows.len() as u64).min(most_rows as u64)),
+            ),
+            Ok((_, outcome)) => (*outcome, None),
+            Err(QueryError::Refused(_)) => (Outcome::Refused, None),
+            Err(_) => (Outcome::Failed, None),
+        };
+    }
+
+    pub(super) fn add_reads(&self, reads: &[Read]) {
+        self.steps().reads.extend(reads.iter().cloned());
+    }
+
+    pub(super) fn add_notes(&self, sql: &str, notes: Vec<String>) {
+        self.steps().notes.insert(sql.trim().to_owned(), notes);
+    }
+}
