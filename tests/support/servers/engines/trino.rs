@@ -63,11 +63,13 @@ impl TrinoServer {
         let options = [
             "-Xmx1G",
             "-XX:TieredStopAtLevel=1",
+            // That level shrinks the cache to 48 MB, which the code that queries generate can fill.
+            "-XX:ReservedCodeCacheSize=256M",
             "-Djdk.attach.allowAttachSelf=true",
             "-Dfile.encoding=UTF-8",
         ];
         let main = ["-Dconfig=etc/config.properties", "-cp", &libraries, "io.trino.server.TrinoServer"];
-        daemon.start(&prefix.join("bin/java"), &[options, main].concat(), "KILL");
+        daemon.start(&prefix.join("bin/java"), &[&options[..], &main].concat(), "KILL");
         daemon.wait_until(|| daemon.log().contains("SERVER STARTED"));
         server.daemon.wait_until(|| server.can_scan());
         server
