@@ -24,10 +24,13 @@ pub(super) const ANSWER_TIME: Duration = Duration::from_secs(20);
 pub(super) const GRACE: Duration = Duration::from_secs(1);
 const PING_TIME: Duration = Duration::from_secs(2);
 const IDLE_TIME: Duration = Duration::from_secs(30);
+const REAP_EVERY: Duration = Duration::from_secs(10);
 
 pub(super) struct Pool<C> {
     permits: Semaphore,
     idle: Arc<Mutex<Vec<Idle<C>>>>,
+    /// How many of the newest connections stay, however long they are idle.
+    kept: usize,
     reaper: Once,
 }
 
@@ -46,8 +49,14 @@ pub(super) struct Lease<'p, C> {
 }
 
 impl<C: Connection + 'static> Pool<C> {
-    pub fn new(size: usize) -> Self {
-        Self { permits: Semaphore::new(size), idle: Arc::default(), reaper: Once::new() }
+    /// One connection stays, so that a question after a quiet spell need not connect.
+    pub fn to_server(size: usize) -> Self {
+        Self { kept: 1, ..Self::to_file(size) }
+    }
+
+    /// No connection stays, as one is cheap to open and holds a cache of pages.
+    pub fn to_file(size: usize) -> Self {
+        Self { permits: Semaphore::new(size), idle: Arc::default(), kept: 0, reaper: Once::new() }
     }
 
     /// Waits at most `patience` for a turn. Only a connection of the same `generation` is reused.
@@ -80,15 +89,14 @@ impl<C: Connection + 'static> Pool<C> {
     }
 
     fn start_reaper(&self) {
-        let idle = Arc::downgrade(&self.idle);
+        let (idle, kept) = (Arc::downgrade(&self.idle), self.kept);
         tokio::spawn(async move {
             loop {
-                sleep(IDLE_TIME).await;
+                sleep(REAP_EVERY).await;
                 let Some(idle) = idle.upgrade() else { return };
-                // The newest stays, so that a question after a quiet spell need not connect.
                 let stale: Vec<_> = {
                     let mut idle = lock(&idle);
-                    let older = idle.len().saturating_sub(1);
+                    let older = idle.len().saturating_sub(kept);
                     idle.extract_if(..older, |idle| idle.since.elapsed() >= IDLE_TIME).collect()
                 };
                 for idle in stale {

@@ -40,8 +40,8 @@ impl MySql {
             server_options::<MySqlConnectOptions>(url)?.statement_cache_capacity(0).charset("utf8mb4");
         Ok(Self {
             options: Arc::new(options),
-            queries: Pool::new(pool::QUERIES),
-            inspections: Pool::new(pool::INSPECTIONS),
+            queries: Pool::to_server(pool::QUERIES),
+            inspections: Pool::to_server(pool::INSPECTIONS),
             schemas: SchemaCache::new(),
         })
     }

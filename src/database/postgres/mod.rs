@@ -45,8 +45,8 @@ impl Postgres {
         }
         Ok(Self {
             options: Arc::new(options),
-            queries: Pool::new(pool::QUERIES),
-            inspections: Pool::new(pool::INSPECTIONS),
+            queries: Pool::to_server(pool::QUERIES),
+            inspections: Pool::to_server(pool::INSPECTIONS),
             schemas: SchemaCache::new(),
             version: Mutex::default(),
         })

@@ -47,8 +47,8 @@ impl Sqlite {
         }
         Ok(Self {
             path: path.into(),
-            queries: Pool::new(pool::QUERIES),
-            inspections: Pool::new(pool::INSPECTIONS),
+            queries: Pool::to_file(pool::QUERIES),
+            inspections: Pool::to_file(pool::INSPECTIONS),
             schemas: SchemaCache::new(),
         })
     }
