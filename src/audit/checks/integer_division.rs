@@ -115,7 +115,11 @@ pub async fn truncated(case: &Case<'_>, expr: ExprId) -> Verdict {
         _ => [case.replace(expr, format!("({sql})"))],
     };
     let own = if case.dialect == Dialect::Trino { seen(case.text(expr)).to_vec() } else { Vec::new() };
-    require(case.differ(&own, &seen(&exact)).await?)?;
+    if case[expr].clause == Clause::OrderBy {
+        case.reorders(&seen(&exact)).await?;
+    } else {
+        require(case.differ(&own, &seen(&exact)).await?)?;
+    }
     Ok(wrong(
         IntegerDivision,
         "A division of whole numbers drops its fraction, so the result is cut short.",

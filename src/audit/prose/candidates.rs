@@ -98,8 +98,10 @@ impl Reading<'_> {
                         self.against_others(measure, label, Some(group), &mut found);
                     }
                 }
-                // "Held at 83 until 2025" speaks of the period before.
-                let before = sheet.before(group).filter(|_| self.clause_says("until before"));
+                // "Held at 83 until 2025" and "80 in 2025, down from 83" speak of the period before.
+                let looks_back = self.clause_says("until before")
+                    || !is_labelled && sentence.sees_before(figure.at, 2, "from");
+                let before = sheet.before(group).filter(|_| looks_back);
                 found.amounts.extend(before.and_then(|it| measure.of(&sheet.rows_in(it, context))));
             }
             self.of_several(measure, &chosen, &mut found);

@@ -50,19 +50,16 @@ impl Reading<'_> {
                 .iter()
                 .any(|it| it.sheet == index && it.groups.contains(&group) && it.tokens.start > self.figure.at)
         };
+        let names_base =
+            self.figure.multiple && sentence.is_english && (!axis.is_time || sentence.says("as"));
         for &&rival in rivals.iter().take(FEW_ROWS) {
             let Some(other) = measure.of(&sheet.rows_in(rival, context)) else { continue };
             match (axis.is_time, sheet.groups[rival].place < sheet.groups[group].place) {
+                // In "A earns twice as much as B", B is the base.
+                _ if names_base && follows(rival) && !follows(group) => found.compare(other, own),
+                _ if names_base && follows(group) && !follows(rival) => found.compare(own, other),
                 (true, true) => found.compare(other, own),
                 (true, false) if !sentence.says("than below above") => found.compare(own, other),
-                // In "A earns twice as much as B", B is the base.
-                _ if self.figure.multiple && sentence.is_english && follows(group) != follows(rival) => {
-                    if follows(rival) {
-                        found.compare(other, own)
-                    } else {
-                        found.compare(own, other)
-                    }
-                }
                 _ => found.compare_both_ways(own, other),
             }
         }

@@ -13,11 +13,12 @@ use super::tokens::Class;
 
 pub const UP: &str = "rose risen rises rise rising grew grown grows grow growing increased increases increase increasing \
     climbed climbs climbing jumped jumps jump surged soared gained gain rebounded recovered up doubled tripled \
-    spiked spiking surging soaring leapt leaped expanded strengthened rebounding recovering \
+    spiked spiking surging soaring leapt leaped expanded strengthened rebounding recovering upward \
     subio subieron aumento aumentaron crecio cresceu subiu augmente hausse stieg stiegen gestiegen 增 升 涨";
 pub const DOWN: &str = "fell fallen falls fall falling dropped drops drop dropping declined declines decline declining \
     decreased decreases decrease decreasing shrank shrunk dipped dips dip slipped slid plunged sank down halved \
     eased easing slumped tumbled plummeted collapsed contracted softened weakened slipping sliding dipping \
+    downward \
     bajaron cayo cayeron disminuyo caiu baisse chute sanken gesunken fiel 降 减 跌";
 const EARLIER: &str = "previous prev prior last before earlier old";
 

@@ -183,6 +183,7 @@ impl Sentence {
             "triple" | "tripled" | "tripling" => Some((3.0, true)),
             "quadrupled" => Some((4.0, true)),
             "halved" => Some((0.5, true)),
+            "half" if self.sees(at, 1, "as") => Some((0.5, true)),
             // "Fell three times in a row" is a count.
             _ if self.sees(at, 1, "times")
                 && self.tokens.get(at + 2).is_some_and(|it| {

@@ -74,7 +74,8 @@ impl Claim<'_> {
         let Self { sentence, sheet, index, at } = *self;
         let than = (at..self.clause().end + 1).find(|&it| sentence.sees(it, 0, "than")).unwrap_or(at);
         let rival = *self.mentions(than..than + 6).first()?;
-        let is_direct = rival.tokens.start <= at + 2 && !sentence.sees(at, 1, "in")
+        let is_direct = rival.tokens.start <= at + 2 + usize::from(sentence.sees(at, 2, "the"))
+            && !sentence.sees(at, 1, "in")
             || (at..rival.tokens.start).any(|it| sentence.sees(it, 0, "than that those"));
         let axis = sheet.groups[rival.groups[0]].axis;
         let subjects = self

@@ -96,6 +96,7 @@ fn rankings_must_be_those_of_the_rows() {
          - Canada earns 1.7 times as much as the USA.
          + The remaining 2 countries share 31.8% of revenue.
          - Canada overtook the USA.
+         - Canada is well ahead of the USA.
          - Revenue in France exceeded that of Canada.
          - Brazil earns more revenue than Canada.",
     );
@@ -129,6 +130,9 @@ fn directions_must_be_those_of_the_rows() {
          - Revenue hit a record in February.
          - The low point was January.
          - Revenue slumped in February.
+         - Revenue has been on a downward trend since January.
+         + Revenue was $900 in March, down from $1,500.
+         + March earned half as much as April.
          + March dipped to 900, 40% below February.
          + Revenue moved around, ending at 1,800 against 1,200 in January.
          + Revenue never fell below $850.
