@@ -39,6 +39,14 @@ pub struct TableProfile {
     pub twins: Vec<Twin>,
     pub rivals: Vec<Rivals>,
     pub dependences: Vec<Dependence>,
+    pub test_rows: Option<TestRows>,
+}
+
+/// The rows whose `column` has one of `values` seem to be made up, to try the system out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestRows {
+    pub column: String,
+    pub values: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -140,6 +148,8 @@ pub struct Link {
     pub strays: Vec<Counted>,
     /// The share of the parent's rows that have a child here, if both tables were read whole.
     pub parents_used: Option<f64>,
+    /// Whether some rows have one of the parent's test rows for their parent.
+    pub reaches_test_rows: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -82,6 +82,7 @@ impl Scope<'_> {
         let shows_condition = |when: &Condition| self.shows(&when.table, &when.column);
         let mut own = whole.clone();
         own.columns.retain(|column| shows(&column.name));
+        own.test_rows.take_if(|test| !shows(&test.column));
         own.dated_by = own.dated_by.filter(shows);
         own.unique_keys.retain(|key| key.iter().all(shows));
         own.links.retain(|link| self.shows_path(table, std::slice::from_ref(&link.key)));
@@ -110,6 +111,7 @@ impl Scope<'_> {
         own.splits.retain(|split| shows(&split.measure) && shows(&split.by));
         own.twins.retain(|twin| self.shows_table(&twin.table));
         for twin in &mut own.twins {
+            twin.key.take_if(|key| !shows(key));
             twin.larger.retain(|(mine, theirs, _)| shows(mine) && self.shows(&twin.table, theirs));
         }
         own.rivals.retain(|rivals| {

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Line, Worth, condition, measures, percent, rough};
+use super::{Line, Worth, condition, literal, measures, percent, rough};
 use crate::domain::profile::{
-    Dependence, Profiles, Repeat, RepeatKind, Rivals, SplitKind, TableProfile, Test, Trait, Twin,
+    Dependence, Link, Profiles, Repeat, RepeatKind, Rivals, SplitKind, TableProfile, Test, TestRows, Trait,
+    Twin,
 };
 use crate::domain::{Catalog, ForeignKey, TableDef};
 use crate::knowledge::definitions::{typed, typed_list};
@@ -29,6 +30,7 @@ pub fn of_rows(
 ) -> Vec<(Worth, String)> {
     let mut found: Vec<(Worth, String)> = Vec::new();
     found.extend(profile.repeats.iter().map(|one| repeat(table, profile, one)));
+    found.extend(profile.test_rows.iter().map(|test| test_rows(table, test, profiles)));
     found.extend(measures::findings(table, profile, profiles, catalog));
     let is_told = |one: &Dependence| {
         one.what == Trait::Totalled && profiles.stale_total(&table.sql_name, &one.column).is_some()
@@ -66,6 +68,15 @@ pub fn of_rows(
         }));
     }
     found
+}
+
+fn test_rows(table: &TableDef, test: &TestRows, profiles: &Profiles) -> (Worth, String) {
+    let (column, values) = (typed(table, &test.column), test.values.iter().map(literal).join(","));
+    let leads_here = |link: &Link| link.reaches_test_rows && link.key.table == table.sql_name;
+    let children = profiles.tables.iter().filter(|(_, child)| child.links.iter().any(leads_here));
+    let children = children.map(|(name, _)| name).sorted().join(", ");
+    let theirs = if children.is_empty() { children } else { format!(", and their rows in {children}") };
+    (Worth::Finding, format!("test rows where {column} in ({values}): unless asked, leave them out{theirs}"))
 }
 
 fn dependence(

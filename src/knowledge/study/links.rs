@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::cells::{Cells, Entry};
 use super::guesses::{Guesser, single};
 use super::sampling::MOST_KEYS;
-use super::{Study, Subject, columns, names};
+use super::{Study, Subject, columns, names, test_rows};
 use crate::domain::profile::{Counted, Link, LinkSource, Shape};
 use crate::domain::{ColumnType, ForeignKey, name_words};
 use crate::knowledge::text::among;
@@ -56,6 +56,7 @@ async fn check(
         .filter(|entry| entry.count >= 5 && u64::from(entry.count) * 8 > orphans && may_show(entry));
     let common = common.sorted_by_key(|entry| Reverse(entry.count)).take(3);
     let example = respelt.iter().find(|(own, theirs)| may_show(own) && may_show(theirs));
+    let test_keys = test_rows::keys(parent, &matches.rows, parents);
     Some(Check {
         found: (found.len() + respelt.len()) as f64 / (found.len() + lost.len()).max(1) as f64,
         parent_is_unique: parents.is_unique(),
@@ -68,6 +69,7 @@ async fn check(
                 .map(|entry| Counted { value: entry.value.clone(), count: entry.count.into() })
                 .collect(),
             parents_used: both_whole.then(|| found.len() as f64 / parents.real().count().max(1) as f64),
+            reaches_test_rows: found.iter().any(|entry| test_keys.contains(&entry.key)),
             ..unchecked(key.clone(), source)
         },
     })
@@ -104,6 +106,7 @@ fn unchecked(key: ForeignKey, source: LinkSource) -> Link {
         respelling: None,
         strays: Vec::new(),
         parents_used: None,
+        reaches_test_rows: false,
     }
 }
 
@@ -163,7 +166,11 @@ async fn learn(
                     && cells.entries.len() < 12
                     && check.link.parents_used.is_some_and(|used| used < 0.05);
                 let is_found = check.found >= if fit >= 2 { 0.8 } else { 0.95 } || mostly_found;
-                (is_found && !is_counter).then_some(check.link)
+                // 'E0042' is not row 42 of a table that has such codes in a column of the same name.
+                let has_namesake = key.references != key.columns
+                    && parent.is_some_and(|parent| parent.def.column(&cells.name).is_some());
+                let is_forced = has_namesake && respelt * 2 > checked;
+                (is_found && !is_counter && !is_forced).then_some(check.link)
             }
             Some(_) => None,
             // A parent too large to search is trusted only on the strength of the very same name.

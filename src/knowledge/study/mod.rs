@@ -22,6 +22,7 @@ mod sharing;
 mod splits;
 mod stand_ins;
 mod subject;
+mod test_rows;
 mod twins;
 mod unique_keys;
 mod units;

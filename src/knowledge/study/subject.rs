@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::cells::{Cells, Rows};
 use super::sampling::{Sample, Sampler};
-use super::{columns, names};
+use super::{columns, names, test_rows};
 use crate::database::{Examiner, QueryError};
 use crate::domain::profile::{ColumnProfile, Shape, TableProfile};
 use crate::domain::sensitivity::Sensitivity;
@@ -43,7 +43,9 @@ impl<'a> Subject<'a> {
             }
         });
         let profile = profiling.await.map_err(|error| QueryError::Unavailable(error.to_string()))?;
-        Ok(Self { def, rows, profile })
+        let mut subject = Self { def, rows, profile };
+        subject.profile.test_rows = test_rows::find(&subject);
+        Ok(subject)
     }
 
     pub fn ordinary(&self) -> impl Iterator<Item = &Cells> {

@@ -145,6 +145,39 @@ async fn rows_in_two_systems_are_found_through_recoding_and_not_by_a_shared_coun
 }
 
 #[tokio::test]
+async fn test_rows_are_named_with_what_belongs_to_them_and_real_tests_are_not() {
+    let script = "CREATE TABLE customers (id INTEGER PRIMARY KEY, account_type TEXT);
+        CREATE TABLE growers (id INTEGER PRIMARY KEY, name TEXT);
+        CREATE TABLE visits (id INTEGER PRIMARY KEY, customer_id INT, kind TEXT, name TEXT, test_passed INT);
+        CREATE TABLE charges (id INTEGER PRIMARY KEY, is_test INT);
+        CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) SELECT i FROM n;
+        INSERT INTO customers SELECT i, iif(i > 2, 'standard', 'Test') FROM n WHERE i <= 50;
+        INSERT INTO growers SELECT i, CASE i WHEN 1 THEN 'ZZ test account' WHEN 2 THEN 'TEST farm'
+            WHEN 3 THEN 'Testa & Sons' ELSE 'Farm ' || i END FROM n;
+        INSERT INTO visits SELECT i, 1 + i % 50, iif(i % 20, 'repair', 'test'), iif(i % 20, 'Call', 'Soil test'), i % 9 = 0 FROM n;
+        INSERT INTO charges SELECT i, i % 30 = 0 FROM n";
+    let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
+    let facts = [
+        ("customers", "! test rows ~ account_type in ('Test') ~ and their rows in visits"),
+        ("growers", "! test rows ~ name in ('ZZ test account','TEST farm')"),
+        ("charges", "! test rows ~ is_test in (1)"),
+    ];
+    assert_names(&prefix, &facts);
+    assert!(!about(&prefix, "visits").concat().contains("! test rows"), "{prefix}");
+}
+
+#[tokio::test]
+async fn a_code_is_not_taken_for_the_row_number_of_a_table_that_holds_such_codes() {
+    let script = "CREATE TABLE leases (row_id INTEGER PRIMARY KEY, lease_no TEXT, rev INT);
+        CREATE TABLE deposits (id INTEGER PRIMARY KEY, lease_no TEXT);
+        CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) SELECT i FROM n;
+        INSERT INTO leases SELECT NULL, printf('L%04d', i), column1 FROM n, (VALUES (1), (2));
+        INSERT INTO deposits SELECT i, printf('L%04d', 1 + i * 7 % 150) FROM n";
+    let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
+    assert!(!about(&prefix, "deposits").concat().contains("row_id"), "{prefix}");
+}
+
+#[tokio::test]
 async fn a_small_budget_goes_to_surprises() {
     let bench = Bench::new(sqlite(&freight::script()).await);
     let knowledge = bench.knowledge(Settings { digest_bytes: 2_000, ..patient() }).await;
