@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 use crate::domain::{Asker, Origin};
+use crate::store::Spent;
 use crate::store::Store;
-use crate::store::access::Spent;
 
 /// How soon what other replicas have spent is counted here.
 const REREAD_EVERY: Duration = Duration::from_secs(30);

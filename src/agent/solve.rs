@@ -11,7 +11,7 @@ use super::{Turn, figures, present, prompt};
 use crate::audit::Fetched;
 use crate::database::QueryError;
 use crate::domain::{Action, Answer, Query, Status, Step, Subject, Usage};
-use crate::knowledge::Recall;
+use crate::knowledge::{Recall, without_rounded_counts};
 use crate::model::{Model, ModelError, Request};
 
 const MOST_REPAIRS: u32 = 3;
@@ -157,7 +157,12 @@ impl Turn<'_> {
             Plan::Look { .. } => {
                 Answer::failed("I looked at the data, but could not work out a query for that.")
             }
-            Plan::Reply { reply } if figures::invents_an_amount(&reply, &task.request.texts().join("\n")) => {
+            Plan::Reply { reply }
+                if figures::invents_an_amount(
+                    &reply,
+                    &without_rounded_counts(&task.request.texts().join("\n")),
+                ) =>
+            {
                 if !may_look {
                     return Err(ModelError::Malformed("it states a figure that no query gave".into()).into());
                 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use itertools::Itertools;
 use tokio::sync::{OnceCell, Semaphore, SetOnce};
@@ -14,7 +13,7 @@ use super::Settings;
 use super::splice::Edit;
 use crate::database::{QueryError, Reader};
 use crate::domain::profile::Profiles;
-use crate::domain::{Dialect, Table, Value, name_words};
+use crate::domain::{Dialect, Table, Value, name_words, seconds};
 use crate::sql::resolve::Resolved;
 
 /// Half of a database's connections, so that the query itself never waits for one.
@@ -40,8 +39,8 @@ pub fn require(suspicious: bool) -> Result<(), Stop> {
     if suspicious { Ok(()) } else { Err(Stop::Sound) }
 }
 
-/// The query's own rows and those past its `LIMIT`, once they have been read.
-pub type RankedRows = SetOnce<Arc<Table>>;
+/// The query's own rows and those past its `LIMIT`, once it is known whether they could be read.
+pub type RankedRows = SetOnce<Option<Arc<Table>>>;
 type Probed = Result<Arc<Table>, Stop>;
 /// By SQL and row cap.
 type Probes = HashMap<(String, usize), Arc<OnceCell<Probed>>>;
@@ -71,8 +70,7 @@ impl<'a> Deref for Case<'a> {
 impl<'a> Case<'a> {
     pub fn new(query: Resolved<'a>, reader: &'a Reader, profiles: &'a Profiles, settings: &Settings) -> Self {
         let slowness = if reader.dialect() == Dialect::Trino { TRINO_SLOWNESS } else { 1.0 };
-        let seconds = settings.budget_seconds.max(0.0) * slowness;
-        let budget = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+        let budget = seconds(settings.budget_seconds * slowness);
         Self {
             query,
             dialect: reader.dialect(),

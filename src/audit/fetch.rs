@@ -10,7 +10,7 @@ use super::case::Case;
 use super::derivation::mark_derivations;
 use super::whole::{Whole, beyond_limit};
 use super::{Settings, ahead, check_beside};
-use crate::database::{QueryError, Reader};
+use crate::database::{QueryError, Reader, Widened};
 use crate::domain::profile::Profiles;
 use crate::domain::{Finding, Table};
 use crate::sql::resolve::resolve;
@@ -43,12 +43,14 @@ pub async fn fetch(
     let case = resolve(sql, reader.catalog()).ok().map(|query| Case::new(query, reader, profiles, settings));
     let (widened, ranking) = (case.as_ref().and_then(ahead::widened), SetOnce::new());
     let rows = async {
-        let (mut table, known_whole) = match &widened {
-            Some(widened) => {
-                let wider = Arc::new(reader.query_widened(sql, widened).await?);
-                let _ = ranking.set(wider.clone());
-                let is_complete = !wider.truncated && wider.rows.len() < widened.rows;
-                (wider.limited_to(widened.kept), is_complete.then(|| Whole::of(&wider)))
+        let wider = match &widened {
+            Some(widened) => ahead::read(reader, sql, widened).await?,
+            None => None,
+        };
+        let _ = ranking.set(wider.clone());
+        let (mut table, known_whole) = match wider.zip(widened.as_ref()) {
+            Some((wider, Widened { rows, kept, .. })) => {
+                (wider.limited_to(*kept), (wider.rows.len() < *rows).then(|| Whole::of(&wider)))
             }
             None => (reader.query(sql).await?, None),
         };

@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub use period::Grain;
 use serde_json::Value as Json;
 
-use crate::domain::{Chart, Table};
+use crate::domain::{Chart, Table, seconds};
 pub use form::parse;
 use form::{Form, Short};
 use renderer::Pool;
@@ -187,9 +187,4 @@ pub fn bind(
 pub fn plotly_js() -> &'static [u8] {
     static GZIPPED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plotly.js.gz"));
     GZIPPED
-}
-
-fn seconds(setting: f64) -> Duration {
-    const YEAR: f64 = 365.0 * 86_400.0;
-    Duration::try_from_secs_f64(setting.min(YEAR)).unwrap_or_default()
 }

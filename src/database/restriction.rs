@@ -59,6 +59,12 @@ pub(super) enum Purpose<'a> {
     Probe,
 }
 
+impl Purpose<'_> {
+    fn most_rows(self) -> usize {
+        if let Self::Answer { most_rows, .. } = self { most_rows } else { usize::MAX }
+    }
+}
+
 impl Restriction {
     /// `open` has the asker's session, and no policy. A query that waits for approval has no rows,
     /// so that its plan can still be read to the end.
@@ -69,14 +75,14 @@ impl Restriction {
         limits: Limits,
         purpose: Purpose<'_>,
     ) -> Result<Table, QueryError> {
-        let (place, most_rows) = match purpose {
-            Purpose::Answer { written, most_rows } => (Some(self.trail.begin(written)), most_rows),
-            Purpose::Look => (Some(self.trail.begin(sql)), usize::MAX),
-            Purpose::Probe => (None, 0),
+        let place = match purpose {
+            Purpose::Answer { written, .. } => Some(self.trail.begin(written)),
+            Purpose::Look => Some(self.trail.begin(sql)),
+            Purpose::Probe => None,
         };
         let ran = self.admit_and_run(open, sql, limits, purpose).await;
         if let Some(place) = place {
-            self.trail.end(place, &ran, most_rows);
+            self.trail.end(place, &ran, purpose.most_rows());
         }
         ran.map(|(table, _)| table)
     }
@@ -129,7 +135,7 @@ impl Restriction {
             }
             ran => ran?,
         };
-        let table = admitted.finish(table).ok_or_else(|| {
+        let table = admitted.finish(table, purpose.most_rows()).ok_or_else(|| {
             Refusal::forbidden("Tally cannot tell which columns of this result are protected. Name each one.")
         })?;
         if let Purpose::Answer { written, .. } = purpose

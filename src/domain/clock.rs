@@ -1,6 +1,7 @@
 //! The time, in the business's time zone.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
@@ -36,4 +37,9 @@ impl Default for Clock {
     fn default() -> Self {
         Self::new(Tz::UTC)
     }
+}
+
+/// A setting as a length of time, short enough to add to any instant.
+pub fn seconds(setting: f64) -> Duration {
+    Duration::try_from_secs_f64(setting.min(1e9)).unwrap_or_default()
 }

@@ -17,7 +17,7 @@ mod value;
 
 pub use answer::{Action, Answer, Approval, Chart, ChartChoice, Limited, Query, QueryResult, Status, Usage};
 pub use catalog::{Catalog, ColumnDef, ForeignKey, TableDef, has_word};
-pub use clock::Clock;
+pub use clock::{Clock, seconds};
 pub use dialect::Dialect;
 pub use event::{Event, Progress, SectionState, Step, StepTime, StepTimer};
 pub use finding::{Finding, FindingKind, Severity};

@@ -42,11 +42,26 @@ pub struct TableProfile {
     pub test_rows: Option<TestRows>,
 }
 
-/// The rows whose `column` has one of `values` seem to be made up, to try the system out.
+/// The rows whose `column` has the `mark` seem to be made up, to try the system out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TestRows {
     pub column: String,
-    pub values: Vec<Value>,
+    pub mark: TestMark,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TestMark {
+    Among(Vec<Value>),
+    StartsWith(String),
+}
+
+impl TestMark {
+    pub fn is_on(&self, value: &Value) -> bool {
+        match self {
+            Self::Among(values) => values.contains(value),
+            Self::StartsWith(start) => value.as_text().starts_with(start),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

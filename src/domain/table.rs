@@ -115,13 +115,18 @@ impl Table {
         }
     }
 
-    /// What the query would have returned with `LIMIT rows`.
+    /// What the query of this whole result would have returned with `LIMIT rows`.
     pub fn limited_to(&self, rows: usize) -> Self {
-        let total_rows = self.total_rows.map(|total| total.min(rows as u64));
-        match self.rows.len() < rows {
-            true => Self { total_rows, ..self.clone() },
-            false => Self { total_rows: Some(rows as u64), truncated: false, ..self.head(rows) },
+        let mut first = Self { truncated: false, ..self.head(rows) };
+        first.total_rows = Some(first.rows.len() as u64);
+        // In SQLite, one odd value further down widens a column's type.
+        for (index, column) in first.columns.iter_mut().enumerate() {
+            let own = widest_type(first.rows.iter().map(|row| &row[index]));
+            if own.is_number() && matches!(column.kind, ColumnType::Text | ColumnType::Float) {
+                column.kind = own;
+            }
         }
+        first
     }
 
     /// Reads the whole column, so call it once a column, not once a cell.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use futures::TryStreamExt;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::call;
 use crate::domain::{Answer, QueryResult, Table, Usage};
-use crate::model::{Chunk, JsonReply, Message, Model, ModelError, Request};
+use crate::model::{Message, Model};
 
 const INSTRUCTIONS: &str = "You grade one answer from a bot that answers questions about a database. \
     The message is JSON: a rubric, the questions asked so far, and the answer to the last of them. \
@@ -15,7 +15,6 @@ const INSTRUCTIONS: &str = "You grade one answer from a bot that answers questio
     then say whether the answer satisfies the whole rubric.";
 const ROWS_SHOWN: usize = 40;
 const LONGEST_CELL: usize = 200;
-const REPLY_TOKENS: u32 = 4096;
 
 /// `Some` with the reason when the rubric is not met. No verdict is an error.
 pub async fn objection(
@@ -37,7 +36,7 @@ pub async fn objection(
     }});
     let fields = [("reason", "string"), ("satisfied", "boolean")];
     let (model, messages) = (model.context("No model is set.")?, vec![Message::User(message.to_string())]);
-    let verdict = ask(&**model, INSTRUCTIONS, messages, &fields, &mut Usage::default()).await?;
+    let verdict = call::ask(&**model, INSTRUCTIONS, messages, &fields, &mut Usage::default()).await?;
     let satisfied = verdict["satisfied"].as_bool().context("Its reply holds no verdict.")?;
     Ok((!satisfied).then(|| verdict["reason"].as_str().unwrap_or("the judge gave no reason").to_owned()))
 }
@@ -50,31 +49,4 @@ pub fn first_rows(table: &Table, rows: usize) -> Vec<Vec<String>> {
         texts.map(|text| text.chars().take(LONGEST_CELL).collect()).collect()
     });
     [names].into_iter().chain(rows).collect()
-}
-
-/// One call, for a flat object with these fields of these JSON types.
-pub async fn ask(
-    model: &dyn Model,
-    prefix: &str,
-    messages: Vec<Message>,
-    fields: &[(&str, &str)],
-    usage: &mut Usage,
-) -> Result<Value, ModelError> {
-    let schema = json!({
-        "type": "object",
-        "properties": Value::from_iter(fields.iter().map(|(name, kind)| (*name, json!({"type": kind})))),
-        "required": Vec::from_iter(fields.iter().map(|(name, _)| name)),
-        "additionalProperties": false,
-    });
-    let request =
-        Request { prefix: prefix.into(), messages, schema: Arc::new(schema), max_tokens: REPLY_TOKENS };
-    usage.model_calls += 1;
-    let (mut chunks, mut reply) = (model.stream(&request).await?, JsonReply::default());
-    while let Some(chunk) = chunks.try_next().await? {
-        match chunk {
-            Chunk::Text(text) => reply.push(&text),
-            Chunk::Usage(more) => *usage += more,
-        }
-    }
-    reply.finish()
 }

@@ -1,5 +1,6 @@
 //! Evaluations: cases go through the real service, and a scorecard says how it did.
 
+mod call;
 mod case;
 mod compare;
 mod gold;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::judge;
+use super::call;
 use crate::database::Reader;
 use crate::domain::{Action, Answer, Catalog, Query, QueryResult, TableDef, Usage};
 use crate::model::{Message, Model};
@@ -43,7 +43,7 @@ impl Plain {
         );
         let messages = [self.history.as_slice(), &[Message::User(question.to_owned())]].concat();
         let model = model.context("No model is set.")?;
-        let reply = judge::ask(&**model, &prefix, messages.clone(), &[("sql", "string")], usage).await?;
+        let reply = call::ask(&**model, &prefix, messages.clone(), &[("sql", "string")], usage).await?;
         self.history = messages;
         self.history.push(Message::Assistant(reply.to_string()));
         Ok(reply["sql"].as_str().context("The reply holds no SQL.")?.to_owned())

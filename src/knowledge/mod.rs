@@ -22,6 +22,7 @@ use self::corpus::{Corpus, matching};
 pub use self::corpus::{
     CorpusError, CorpusSource, Example, SavedReport, Section, Term, hard_codes_period, reads_clock,
 };
+pub use self::digest::without_rounded_counts;
 pub use self::feedback::{Entry, Export, Lesson};
 pub use self::learn::{Drafted, Learning, Learnt};
 use self::profiler::Profiler;
@@ -29,7 +30,7 @@ use self::recall::meaning::Meaning;
 pub use self::recall::{Recall, StoredValue};
 pub use self::scope::Scope;
 use crate::database::Reader;
-use crate::domain::Query;
+use crate::domain::{Query, seconds};
 use crate::store::Store;
 pub use crate::store::knowledge::Rating;
 
@@ -74,16 +75,12 @@ impl Default for Settings {
 
 impl Settings {
     fn wait(&self) -> Duration {
-        duration(self.wait_seconds)
+        seconds(self.wait_seconds)
     }
 
     fn refresh(&self) -> Duration {
-        duration(self.refresh_seconds)
+        seconds(self.refresh_seconds)
     }
-}
-
-fn duration(seconds: f64) -> Duration {
-    Duration::try_from_secs_f64(seconds.min(1e9)).unwrap_or_default()
 }
 
 pub struct Knowledge {

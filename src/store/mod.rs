@@ -1,10 +1,12 @@
 //! Tally's own state, in SQLite or PostgreSQL. Each query is written once, in SQL that both accept.
 
-pub mod access;
+mod audit_log;
 mod copy;
+mod decisions;
 pub mod inbox;
 pub mod knowledge;
 mod migrations;
+mod retention;
 pub mod schedules;
 mod turns;
 
@@ -15,6 +17,8 @@ use anyhow::{Context, Result};
 use sqlx::any::AnyPoolOptions;
 use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 
+pub use audit_log::Spent;
+pub use retention::Erased;
 pub use turns::{RowsWanted, StoredTurn};
 
 const FILE: &str = "state.sqlite";

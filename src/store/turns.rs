@@ -7,7 +7,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::Store;
-use super::access::insert_record;
+use super::audit_log::insert_record;
 use crate::domain::{Answer, Question, Record};
 
 /// Enough for a follow-up such as "and the third one?".

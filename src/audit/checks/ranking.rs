@@ -35,8 +35,12 @@ async fn leading(
     let end = own.limit.as_ref().map_or(own.span.end, |limit| limit.span.start);
     let edits = (!extra.is_empty()).then(|| Edit::after(&own.select_list, extra.concat()));
     let sql = format!("{} LIMIT {rows}", case.splice(&(own.body.start..end), edits.as_slice()));
-    let table = match case.ranked_rows.filter(|_| block == case.top() && extra.is_empty()) {
+    let read_ahead = match case.ranked_rows.filter(|_| block == case.top() && extra.is_empty()) {
         Some(ranked_rows) => ranked_rows.wait().await.clone(),
+        None => None,
+    };
+    let table = match read_ahead {
+        Some(table) => table,
         None => case.probe(case.beside(block, &[], sql), rows).await?,
     };
     let split = |row: &Vec<Value>| {

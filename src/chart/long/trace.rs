@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::vet::{self, DATA, Fields, STYLE_OR_DATA, is_among};
+use super::vet::{self, DATA, Fields, STYLE_OR_DATA};
 use crate::chart::axis::extent;
 use crate::chart::measure::{Measure, number};
 use crate::chart::page::Page;
 use crate::chart::period::Grain;
 use crate::chart::text::{self, markup};
 use crate::chart::{ChartError, form, invalid, theme, thin};
-use crate::domain::{ColumnRole, Sum, Table, Value};
+use crate::domain::{ColumnRole, Sum, Table, Value, among};
 use crate::render::number::{ColumnFormat, Digits};
 
 /// For traces that draw a shape and a label for each row.
@@ -30,7 +30,7 @@ pub struct Trace {
 impl Trace {
     pub fn bind(fields: Fields, table: &Table, page: &mut Page) -> Result<Self, ChartError> {
         let kind = fields.get("type").and_then(Json::as_str).unwrap_or_default().to_owned();
-        let named = fields.iter().filter(|(name, _)| is_among(name, DATA));
+        let named = fields.iter().filter(|(name, _)| among(DATA, name));
         let columns =
             named.map(|(name, column)| Ok((name.clone(), column_of(table, name, column)?))).try_collect()?;
         let mut trace = Self { fields, kind, columns };
@@ -38,7 +38,7 @@ impl Trace {
         let rows = trace.with_gaps(table, trace.rows_to_draw(table, page)?);
         trace.set_defaults(table, rows.len());
         fill(&mut trace.fields, table, &rows)?;
-        if is_among(&trace.kind, "treemap sunburst") {
+        if among("treemap sunburst", &trace.kind) {
             trace.add_missing_parents();
         }
         if !trace.has_axes()
@@ -54,7 +54,7 @@ impl Trace {
     }
 
     pub fn has_axes(&self) -> bool {
-        !is_among(&self.kind, "pie treemap sunburst")
+        !among("pie treemap sunburst", &self.kind)
     }
 
     /// The field that holds the quantity, and the one that holds what it is of.
@@ -220,9 +220,9 @@ fn fill(fields: &mut Fields, table: &Table, rows: &[Option<usize>]) -> Result<()
     let mut bubble_scale = None;
     for (field, value) in fields.iter_mut() {
         let names_column =
-            |name: &str| is_among(field, DATA) || is_among(field, STYLE_OR_DATA) && name.starts_with('$');
+            |name: &str| among(DATA, field) || among(STYLE_OR_DATA, field) && name.starts_with('$');
         match value {
-            Json::Object(inner) if !is_among(field, "title colorbar") => fill(inner, table, rows)?,
+            Json::Object(inner) if !among("title colorbar", field) => fill(inner, table, rows)?,
             Json::String(name) if names_column(name) => {
                 let column = column_of(table, field, value)?;
                 *value = values(table, column, field, rows);
@@ -243,12 +243,12 @@ fn fill(fields: &mut Fields, table: &Table, rows: &[Option<usize>]) -> Result<()
 
 fn values(table: &Table, column: usize, field: &str, rows: &[Option<usize>]) -> Json {
     let cells = rows.iter().map(|row| row.map_or(&Value::Null, |row| &table.rows[row][column]));
-    let is_words = is_among(field, "text hovertext labels parents ids");
+    let is_words = among("text hovertext labels parents ids", field);
     let holds_numbers = table.columns[column].kind.is_number();
     if holds_numbers && !is_words {
         return cells.map(number).collect();
     }
-    if is_among(field, "color colors") {
+    if among("color colors", field) {
         let mut known = HashMap::new();
         let color = |cell: &Value| {
             let next = known.len();
@@ -258,7 +258,7 @@ fn values(table: &Table, column: usize, field: &str, rows: &[Option<usize>]) -> 
     }
     let format = ColumnFormat::new(table, column, Digits::Readable);
     let is_category = field == "labels"
-        || is_among(field, "x y") && table.role(column) == ColumnRole::Label && !rows.contains(&None);
+        || among("x y", field) && table.role(column) == ColumnRole::Label && !rows.contains(&None);
     let write = |cell: &Value| match cell {
         Value::Null if is_category => Some(text::NULL_LABEL.to_owned()),
         Value::Null => None,

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
 use crate::chart::{ChartError, invalid, text};
+use crate::domain::among;
 
 pub const TRACE_TYPES: &[&str] = &include!("../traces.in");
 const MOST_TRACES: usize = 12;
@@ -39,15 +40,11 @@ const CHOICES: [(&str, &str); 5] = [
     ("mode", "lines markers text none hide show between spanning"),
 ];
 
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
-
 pub type Fields = Map<String, Json>;
 
 /// The traces and the layout, in the spelling that Plotly expects and with their text made plain.
 pub fn figure(figure: &Fields) -> Result<(Vec<Fields>, Fields), ChartError> {
-    if let Some(name) = figure.keys().find(|name| !is_among(name, "data layout config")) {
+    if let Some(name) = figure.keys().find(|name| !among("data layout config", name)) {
         return unsupported(name);
     }
     let traces = figure
@@ -74,9 +71,9 @@ fn trace(trace: &Json) -> Result<Fields, ChartError> {
         }
     };
     if let Some(name) =
-        fields.keys().find(|name| ![DATA, TRACE_FIELDS, IGNORED].iter().any(|list| is_among(name, list)))
+        fields.keys().find(|name| ![DATA, TRACE_FIELDS, IGNORED].iter().any(|list| among(list, name)))
     {
-        let is_data = is_among(name, "x0 dx y0 dy q1 median q3 mean sd lowerfence upperfence value");
+        let is_data = among("x0 dx y0 dy q1 median q3 mean sd lowerfence upperfence value", name);
         return if is_data { typed_in(name) } else { unsupported(name) };
     }
     let mut vetted = object(fields, "", Part::Trace, 0)?;
@@ -90,7 +87,7 @@ fn layout(layout: &Json) -> Result<Fields, ChartError> {
     };
     for (name, value) in fields {
         let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-        if !is_among(stem, LAYOUT_FIELDS) && !is_among(stem, IGNORED) {
+        if !among(LAYOUT_FIELDS, stem) && !among(IGNORED, stem) {
             return unsupported(name);
         }
         if stem.ends_with("axis") && !value.is_object() {
@@ -99,7 +96,7 @@ fn layout(layout: &Json) -> Result<Fields, ChartError> {
         if stem.ends_with("axis")
             && value
                 .get("type")
-                .is_some_and(|kind| !is_among(kind.as_str().unwrap_or("?"), "linear log date category -"))
+                .is_some_and(|kind| !among("linear log date category -", kind.as_str().unwrap_or("?")))
         {
             return invalid("An axis's \"type\" must be linear, log, date or category.");
         }
@@ -118,21 +115,21 @@ fn object(fields: &Fields, parent: &str, part: Part, depth: usize) -> Result<Fie
         return invalid("The chart is nested too deeply.");
     }
     let is_ignored =
-        |name: &str| is_among(name, IGNORED) && !(name == "width" && (part == Part::Trace || depth > 0));
+        |name: &str| among(IGNORED, name) && !(name == "width" && (part == Part::Trace || depth > 0));
     let kept = fields.iter().filter(|(name, value)| !value.is_null() && !is_ignored(name));
     kept.map(|(name, value)| Ok((name.clone(), field(name, value, parent, part, depth)?))).collect()
 }
 
 fn field(name: &str, value: &Json, parent: &str, part: Part, depth: usize) -> Result<Json, ChartError> {
-    let is_data = part == Part::Trace && is_among(name, DATA) && !is_among(parent, "domain title colorbar");
-    if is_among(name, FORBIDDEN) || name.ends_with("src") {
+    let is_data = part == Part::Trace && among(DATA, name) && !among("domain title colorbar", parent);
+    if among(FORBIDDEN, name) || name.ends_with("src") {
         return unsupported(name);
     }
     match value {
         Json::String(_) if is_data => Ok(value.clone()),
         _ if is_data => typed_in(name),
         Json::String(column)
-            if part == Part::Trace && is_among(name, STYLE_OR_DATA) && column.starts_with('$') =>
+            if part == Part::Trace && among(STYLE_OR_DATA, name) && column.starts_with('$') =>
         {
             Ok(value.clone())
         }
@@ -142,18 +139,18 @@ fn field(name: &str, value: &Json, parent: &str, part: Part, depth: usize) -> Re
         Json::Array(items) if items.len() > MOST_ITEMS => {
             invalid(format!("The chart's \"{name}\" has more than {MOST_ITEMS} items."))
         }
-        Json::Array(items) if is_among(name, "annotations shapes") && items.iter().all(Json::is_object) => {
+        Json::Array(items) if among("annotations shapes", name) && items.iter().all(Json::is_object) => {
             items.iter().map(|item| field("item", item, name, part, depth)).collect()
         }
         // Numbers in a list of colours are data, shown through a colour scale.
-        Json::Array(items) if is_among(name, "color colors") && !items.iter().all(Json::is_string) => {
+        Json::Array(items) if among("color colors", name) && !items.iter().all(Json::is_string) => {
             typed_in(name)
         }
-        Json::Array(items) if is_among(name, LISTS) || parent == "domain" => {
+        Json::Array(items) if among(LISTS, name) || parent == "domain" => {
             items.iter().map(|item| field(name, item, parent, part, depth + 1)).collect()
         }
         Json::Array(_) => typed_in(name),
-        Json::Number(number) if is_among(name, "text name") || name.ends_with("fix") => {
+        Json::Number(number) if among("text name", name) || name.ends_with("fix") => {
             string(name, &number.to_string()).map(Json::from)
         }
         Json::Number(number) if name.starts_with("nbins") && number.as_f64() > Some(200.0) => {
@@ -169,7 +166,7 @@ fn string(name: &str, text: &str) -> Result<String, ChartError> {
         return invalid("A chart cannot hold links or images.");
     }
     if let Some((_, choices)) = CHOICES.iter().find(|(field, _)| *field == name)
-        && !text.split('+').all(|word| is_among(word, choices))
+        && !text.split('+').all(|word| among(choices, word))
     {
         return invalid(format!("The chart's \"{name}\" cannot be \"{}\".", text::clean(text)));
     }
@@ -201,7 +198,7 @@ fn is_only_placeholders(template: &str) -> bool {
         && pieces.all(|piece| {
             let Some((placeholder, rest)) = piece.split_once('}') else { return false };
             let (name, format) = placeholder.split_once([':', '|']).unwrap_or((placeholder, ""));
-            is_among(name, "x y z text label value percent") && is_only_format(format) && is_signs(rest)
+            among("x y z text label value percent", name) && is_only_format(format) && is_signs(rest)
         })
 }
 

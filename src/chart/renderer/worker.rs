@@ -8,7 +8,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::engine::{self, Engine};
 use super::raster;
-use crate::chart::{ChartError, Settings, seconds};
+use crate::chart::{ChartError, Settings};
+use crate::domain::seconds;
 use crate::memory;
 
 /// Dropping it interrupts the chart in hand and ends the thread.

@@ -13,6 +13,7 @@ use crate::chart::page::Page;
 use crate::chart::{ChartError, invalid, text};
 use crate::domain::{ColumnRole, Sum, Table, Value, name_words};
 use crate::render::number;
+use crate::render::prose::list;
 
 /// Indexes of [`Cube::dimensions`] and [`Point::at`].
 pub const X: usize = 0;
@@ -340,15 +341,9 @@ impl Cube {
             .iter()
             .map(|dimension| dimension.name.to_lowercase())
             .filter(|name| !name.is_empty());
-        [listed(measures.collect()), listed(by.collect())]
+        [list(measures, 0, usize::MAX), list(by, 0, usize::MAX)]
             .into_iter()
             .filter(|part| !part.is_empty())
             .join(" by ")
     }
-}
-
-/// `a`, `a and b`, `a, b and c`.
-fn listed(mut names: Vec<String>) -> String {
-    let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Line, Worth, condition, literal, measures, percent, rough};
+use super::{Line, Worth, condition, literal, measures, percent, quoted, rough};
 use crate::domain::profile::{
-    Dependence, Link, Profiles, Repeat, RepeatKind, Rivals, SplitKind, TableProfile, Test, TestRows, Trait,
-    Twin,
+    Dependence, Link, Profiles, Repeat, RepeatKind, Rivals, SplitKind, TableProfile, Test, TestMark,
+    TestRows, Trait, Twin,
 };
 use crate::domain::{Catalog, ForeignKey, TableDef};
 use crate::knowledge::definitions::{typed, typed_list};
@@ -71,12 +71,16 @@ pub fn of_rows(
 }
 
 fn test_rows(table: &TableDef, test: &TestRows, profiles: &Profiles) -> (Worth, String) {
-    let (column, values) = (typed(table, &test.column), test.values.iter().map(literal).join(","));
+    let column = typed(table, &test.column);
+    let mark = match &test.mark {
+        TestMark::Among(values) => format!("in ({})", values.iter().map(literal).join(",")),
+        TestMark::StartsWith(start) => format!("starts with {}", quoted(start)),
+    };
     let leads_here = |link: &Link| link.reaches_test_rows && link.key.table == table.sql_name;
     let children = profiles.tables.iter().filter(|(_, child)| child.links.iter().any(leads_here));
     let children = children.map(|(name, _)| name).sorted().join(", ");
     let theirs = if children.is_empty() { children } else { format!(", and their rows in {children}") };
-    (Worth::Finding, format!("test rows where {column} in ({values}): unless asked, leave them out{theirs}"))
+    (Worth::Finding, format!("test rows where {column} {mark}: unless asked, leave them out{theirs}"))
 }
 
 fn dependence(

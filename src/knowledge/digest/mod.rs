@@ -4,9 +4,12 @@ mod columns;
 pub(super) mod findings;
 mod measures;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 
 use super::definitions::typed;
 use crate::domain::profile::{Condition, Profiles, Test};
@@ -107,6 +110,13 @@ pub fn rounded(count: u64) -> String {
         thousands @ ..1_000_000 => format!("{}k", thousands as f64 / 1e3),
         millions => format!("{}M", millions as f64 / 1e6),
     }
+}
+
+/// A prompt, less the figures of its digest that no answer may quote.
+pub fn without_rounded_counts(prompt: &str) -> Cow<'_, str> {
+    static COUNT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("×[0-9.]+[kM]?|: [0-9.]+[kM]? rows").expect("the pattern is valid"));
+    COUNT.replace_all(prompt, "")
 }
 
 /// Never says 0% of some, or 100% of less than all.

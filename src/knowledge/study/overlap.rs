@@ -41,19 +41,19 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>, other: &Subject<'_>, pai
     let varied = chosen(&|mine| !identifies(one, mine) && mine.entries.len() > 12);
     let facts = if is_sharp { who_and_when } else { varied.clone() };
     let but_measures = facts.iter().copied().filter(|(mine, _)| !is_measure(mine)).collect_vec();
-    let is_other_way =
-        but_measures.len() < facts.len() && but_measures.iter().any(|(mine, _)| mine.is_time());
+    // Sound monthly figures, such as a budget and its outcome, agree in all but their measures too.
+    let is_of_events = but_measures.iter().any(|(mine, _)| mine.is_time() && mine.entries.len() > 120);
+    let is_other_way = is_of_events && (2..facts.len()).contains(&but_measures.len());
     let (code, when) = (chosen(&|mine| identifies(one, mine)), chosen(&is_dating));
 
-    let mut ways = Vec::from_iter(code.first().map(|&code| Way::Code(code)));
-    ways.extend(numbering(one, other).zip(when.first()).map(|(number, &day)| Way::Number(number, day)));
+    let mut ways = Vec::from_iter(code.first().map(|&code| Way::Key(vec![code])));
+    ways.extend(numbering(one, other).zip(when.first()).map(|(number, &day)| Way::Key(vec![number, day])));
     ways.push(Way::Facts(facts));
     ways.extend(is_other_way.then_some(Way::Facts(but_measures)));
     let (tables, mut found) = (Tables { study, one, other }, Overlap::default());
     for way in ways {
         let (counted, key) = match way {
-            Way::Code(code) => (tables.count(&[code]).await, Some(code)),
-            Way::Number(number, day) => (tables.count_numbered(number, day, &varied).await, Some(number)),
+            Way::Key(key) => (tables.count_by_key(&key, &varied).await, Some(key[0])),
             Way::Facts(facts) if tells_rows_apart(one, &facts) => (tables.count(&facts).await, None),
             Way::Facts(_) => continue,
         };
@@ -66,9 +66,8 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>, other: &Subject<'_>, pai
 }
 
 enum Way<'s> {
-    Code(Pair<'s>),
-    /// With the day.
-    Number(Pair<'s>, Pair<'s>),
+    /// A code, or a number and its day.
+    Key(Vec<Pair<'s>>),
     Facts(Vec<Pair<'s>>),
 }
 
@@ -117,20 +116,20 @@ impl Tables<'_, '_> {
         Some((asked.len() as u64, if is_chance { 0 } else { found as u64 }))
     }
 
-    /// Two systems can count from 1 at the same pace, so most such rows must agree in a third column too.
-    async fn count_numbered(
-        &self,
-        number: Pair<'_>,
-        day: Pair<'_>,
-        others: &[Pair<'_>],
-    ) -> Option<(u64, u64)> {
-        let (checked, found) = self.count(&[number, day]).await.filter(|(_, found)| *found > 0)?;
-        for &third in others.iter().filter(|(mine, _)| !mine.is_time() && mine.name != number.0.name) {
-            if self.count(&[number, day, third]).await?.1 * 2 > found {
+    /// Two systems can each count from 1, so most rows that share a key must agree in another column too.
+    async fn count_by_key(&self, key: &[Pair<'_>], varied: &[Pair<'_>]) -> Option<(u64, u64)> {
+        let (checked, found) = self.count(key).await?;
+        let is_other = |(mine, _): &&Pair<'_>| key.iter().all(|(part, _)| part.name != mine.name);
+        let others = varied.iter().filter(is_other).copied().collect_vec();
+        if found == 0 || others.is_empty() && key[0].0.is_code() {
+            return Some((checked, found));
+        }
+        for other in others {
+            if self.count(&[key, &[other]].concat()).await?.1 * 2 > found {
                 return Some((checked, found));
             }
         }
-        None
+        Some((checked, 0))
     }
 }
 

@@ -57,8 +57,9 @@ struct Mask {
 }
 
 impl Admitted {
-    /// `None` if the result is not laid out as expected, so that the masks could miss.
-    pub fn finish(&mut self, mut table: Table) -> Option<Table> {
+    /// `None` if the result is not laid out as expected, so that the masks could miss. The asker
+    /// sees the first `shown` rows.
+    pub fn finish(&mut self, mut table: Table, shown: usize) -> Option<Table> {
         if table.columns.len() == self.outputs.len() {
             for &column in &self.renamed {
                 table.columns[column].name = self.outputs[column].clone();
@@ -69,12 +70,12 @@ impl Admitted {
             self.screened = (0..table.columns.len()).collect();
         }
         for mask in &self.masks {
-            mask.apply(&mut table, |cell| !cell.as_text().is_empty());
+            mask.apply(&mut table, shown, |cell| !cell.as_text().is_empty());
             table.columns[mask.column].kind = ColumnType::Text;
         }
         for &column in &self.screened {
             let is_stray = |cell: &Value| matches!(cell, Value::Text(text) if contents::is_stray(text));
-            if (Mask { column, numbered: true }).apply(&mut table, is_stray) {
+            if (Mask { column, numbered: true }).apply(&mut table, shown, is_stray) {
                 self.notes
                     .push(format!("Some values of {} are hidden for privacy.", table.columns[column].name));
             }
@@ -84,23 +85,29 @@ impl Admitted {
 }
 
 impl Mask {
-    /// Returns whether it hid anything.
-    fn apply(self, table: &mut Table, hides: impl Fn(&Value) -> bool) -> bool {
+    /// Returns whether it hid anything in the first `shown` rows.
+    fn apply(self, table: &mut Table, shown: usize, hides: impl Fn(&Value) -> bool) -> bool {
         let texts = table.values(self.column).filter(|cell| hides(cell)).map(Value::as_text);
         let numbers: HashMap<String, usize> = texts.map(String::from).unique().zip(1..).collect();
         if numbers.is_empty() {
             return false;
         }
+        let last_shown = table
+            .values(self.column)
+            .take(shown)
+            .filter_map(|cell| numbers.get(&*cell.as_text()))
+            .max()
+            .copied();
         for row in &mut table.rows {
             let cell = &mut row[self.column];
             match numbers.get(&*cell.as_text()) {
-                Some(number) if self.numbered && numbers.len() > 1 => {
+                Some(&number) if self.numbered && (number > 1 || last_shown > Some(1)) => {
                     *cell = Value::Text(format!("[hidden {number}]"));
                 }
                 Some(_) => *cell = "[hidden]".into(),
                 None => {}
             }
         }
-        true
+        last_shown.is_some()
     }
 }

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt};
 use serde_json::{Value, json};
 use tallybot::domain::{Decision, Record};
-use tallybot::store::access::{Erased, Spent};
+use tallybot::store::{Erased, Spent};
 
 use super::*;
 use crate::support::model::Script;

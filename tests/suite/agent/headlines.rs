@@ -128,3 +128,14 @@ async fn a_title_with_a_figure_of_the_models_own_gives_way_to_the_question() {
     }
     assert_eq!(titles, ["Are we at 50000 yet?", "Revenue against the 50,000 goal"]);
 }
+
+#[tokio::test]
+async fn a_reply_may_not_quote_the_digests_rounded_count() {
+    let shop = shop().await;
+    let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 357)
+        INSERT INTO genres (name) SELECT 'Genre ' || char(65 + i % 26, 65 + i / 26) FROM n";
+    shop.database.execute(fill).await;
+    shop.model.reply(plans::reply("There are 350 genres.")).reply(plans::reply("I can count them."));
+    assert_eq!(text(&shop.ask("Are there many genres?").await.1), "I can count them.");
+    assert!(shop.model.requests()[0].body.to_string().contains("genres: 350 rows"));
+}

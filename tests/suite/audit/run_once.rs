@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
+use serde_json::json;
 use tallybot::audit::{self, Fetched};
 use tallybot::database::{self, Database, Limits, Privileges, QueryError, Reader, Schema, Session};
 use tallybot::domain::{Clock, Dialect, Table, Value};
@@ -11,6 +12,7 @@ use tallybot::sql::CheckedSql;
 
 use super::PATIENCE_SECONDS;
 use crate::support::servers::{self, TestDatabase};
+use crate::support::tally::Tally;
 
 const SALES: &str = "CREATE TABLE sales (shop integer NOT NULL, amount decimal(9,2) NOT NULL);
     INSERT INTO sales VALUES (1, 5.25), (1, 4.25), (2, 7), (3, 7), (4, 1.5);";
@@ -78,4 +80,21 @@ async fn more_groups_than_are_read_ahead_are_still_totalled() {
         INSERT INTO sales SELECT i, 1 FROM n";
     let (best, runs) = top(&servers::sqlite(&format!("{SALES} {more}")).await, 1).await;
     assert_eq!((runs, best.table.rows.len(), rows_and_total(&best)), (2, 1, Some((6004, 6025.0))));
+}
+
+#[tokio::test]
+async fn rows_past_the_cut_change_nothing_that_is_shown() {
+    let script = r#"CREATE TABLE sales (email TEXT, amount, extra TEXT);
+        INSERT INTO sales VALUES ('a@example.com', 9, '{"a":1}'), ('b@example.com', 5, '{"a":2}'), ('c@example.com', 0.5, '{')"#;
+    let database = servers::sqlite(script).await;
+    let tally = Tally::default().env("TALLY_DATABASE_URL", database.url());
+    let rows = json!([["[hidden]", 9, 1]]);
+    for third in ["count(*)", "json_extract(extra, '$.a')"] {
+        let sql = format!(
+            "SELECT email, SUM(amount) AS spent, {third} FROM sales GROUP BY 1 ORDER BY 2 DESC LIMIT 1"
+        );
+        let (_, answer) = tally.json(&["sql", &sql]).await;
+        let result = &answer["results"][0];
+        assert_eq!((&result["rows"], &result["columns"][1]["type"]), (&rows, &json!("integer")), "{answer}");
+    }
 }

@@ -145,21 +145,39 @@ async fn rows_in_two_systems_are_found_through_recoding_and_not_by_a_shared_coun
 }
 
 #[tokio::test]
+async fn the_same_months_or_the_same_codes_alone_make_no_overlap() {
+    let script = "CREATE TABLE east (month TEXT, revenue REAL, cost REAL, visitors INT);
+        CREATE TABLE west (month TEXT, revenue REAL, cost REAL, visitors INT);
+        CREATE TABLE web_orders (order_no TEXT, placed_on TEXT, buyer INT, total REAL);
+        CREATE TABLE shop_orders (order_no TEXT, placed_on TEXT, buyer INT, total REAL);
+        CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300) SELECT i FROM n;
+        INSERT INTO east SELECT date('2020-01-01', i || ' months'), i * 37 % 991 + 0.5, i * 11 % 89 + 0.5, i * 7 % 97 FROM n WHERE i < 49;
+        INSERT INTO west SELECT month, revenue * 1.3, cost * 0.7, visitors + 100 FROM east;
+        INSERT INTO web_orders SELECT printf('SO-%05d', i), date('2024-01-01', i || ' days'), i % 23, i * 37 % 991 + 0.5 FROM n;
+        INSERT INTO shop_orders SELECT printf('SO-%05d', i), date('2023-06-01', (i * 3) || ' days'), i * 5 % 29, i * 53 % 701 + 0.25 FROM n";
+    let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
+    assert!(about(&prefix, "shop_orders").len() > 2 && !prefix.contains("also in"), "{prefix}");
+}
+
+#[tokio::test]
 async fn test_rows_are_named_with_what_belongs_to_them_and_real_tests_are_not() {
     let script = "CREATE TABLE customers (id INTEGER PRIMARY KEY, account_type TEXT);
         CREATE TABLE growers (id INTEGER PRIMARY KEY, name TEXT);
-        CREATE TABLE visits (id INTEGER PRIMARY KEY, customer_id INT, kind TEXT, name TEXT, test_passed INT);
+        CREATE TABLE visits (id INTEGER PRIMARY KEY, customer_id INT, kind TEXT, name TEXT, is_demo INT);
+        CREATE TABLE forms (id INTEGER PRIMARY KEY, applicant TEXT);
         CREATE TABLE charges (id INTEGER PRIMARY KEY, is_test INT);
         CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) SELECT i FROM n;
         INSERT INTO customers SELECT i, iif(i > 2, 'standard', 'Test') FROM n WHERE i <= 50;
         INSERT INTO growers SELECT i, CASE i WHEN 1 THEN 'ZZ test account' WHEN 2 THEN 'TEST farm'
-            WHEN 3 THEN 'Testa & Sons' ELSE 'Farm ' || i END FROM n;
-        INSERT INTO visits SELECT i, 1 + i % 50, iif(i % 20, 'repair', 'test'), iif(i % 20, 'Call', 'Soil test'), i % 9 = 0 FROM n;
+            WHEN 3 THEN 'Testa & Sons' WHEN 4 THEN 'National Test Farms' ELSE 'Farm ' || i END FROM n;
+        INSERT INTO visits SELECT i, 1 + i % 50, iif(i % 20, 'repair', 'test'), iif(i % 20, 'Call ' || i, 'Test user login'), i % 9 = 0 FROM n;
+        INSERT INTO forms SELECT i, iif(i % 10, 'Tester ', 'TEST APPLICANT ') || i FROM n;
         INSERT INTO charges SELECT i, i % 30 = 0 FROM n";
     let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
     let facts = [
         ("customers", "! test rows ~ account_type in ('Test') ~ and their rows in visits"),
         ("growers", "! test rows ~ name in ('ZZ test account','TEST farm')"),
+        ("forms", "! test rows where applicant starts with 'TEST APPLICANT '"),
         ("charges", "! test rows ~ is_test in (1)"),
     ];
     assert_names(&prefix, &facts);

@@ -1,0 +1,34 @@
+//! Deletes what is too old, or belongs to a person who is to be forgotten.
+
+use anyhow::Result;
+
+use super::Store;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Erased {
+    pub turns: u64,
+    pub audit_entries: u64,
+}
+
+impl Store {
+    pub async fn drop_older(&self, turns_before: i64, records_before: i64) -> Result<()> {
+        sqlx::query("DELETE FROM turns WHERE asked_at < $1").bind(turns_before).execute(&self.pool).await?;
+        sqlx::query("DELETE FROM audit WHERE at < $1").bind(records_before).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Deletes one person's questions, answers, rows, ratings and audit entries.
+    pub async fn erase(&self, user: &str) -> Result<Erased> {
+        let mut transaction = self.pool.begin().await?;
+        let mut delete = async |sql: &'static str| {
+            sqlx::query(sql).bind(user).execute(&mut *transaction).await.map(|done| done.rows_affected())
+        };
+        delete("DELETE FROM ratings WHERE rated_by = $1 OR turn IN (SELECT id FROM turns WHERE asker = $1)")
+            .await?;
+        delete("DELETE FROM inbox WHERE asker = $1 AND finished_at IS NOT NULL").await?;
+        let turns = delete("DELETE FROM turns WHERE asker = $1").await?;
+        let audit_entries = delete("DELETE FROM audit WHERE asker = $1").await?;
+        transaction.commit().await?;
+        Ok(Erased { turns, audit_entries })
+    }
+}
