@@ -85,7 +85,7 @@ async fn more_groups_than_are_read_ahead_are_still_totalled() {
 #[tokio::test]
 async fn rows_past_the_cut_change_nothing_that_is_shown() {
     let script = r#"CREATE TABLE sales (email TEXT, amount, extra TEXT);
-        INSERT INTO sales VALUES ('a@example.com', 9, '{"a":1}'), ('b@example.com', 5, '{"a":2}'), ('c@example.com', 0.5, '{')"#;
+        INSERT INTO sales VALUES ('d@example.com', 9, '{"a":1}'), ('b@example.com', 5, '{"a":2}'), ('a@example.com', 0.5, '{')"#;
     let database = servers::sqlite(script).await;
     let tally = Tally::default().env("TALLY_DATABASE_URL", database.url());
     let rows = json!([["[hidden]", 9, 1]]);
