@@ -1,15 +1,17 @@
 //! Counts the rows of one table that are also in a look-alike.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::cells::{Cells, Rows, hash};
+use super::cells::{Cells, Entry, Rows, hash};
 use super::sampling::MOST_KEYS;
 use super::{Study, Subject, names};
 use crate::knowledge::text::fold;
 
 const WEEK_SECONDS: i64 = 7 * 86_400;
+const ROWS_CONFIRMED: usize = 100;
 
 /// A column of one table, and the column that plays its part in the other.
 pub type Pair<'s> = (&'s Cells, &'s Cells);
@@ -38,8 +40,11 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>, other: &Subject<'_>, pai
     let who_and_when = chosen(&|mine| one.parent(&mine.name).is_some() || is_dating(mine));
     let is_sharp = who_and_when.len() > 1
         && who_and_when.iter().any(|(mine, theirs)| mine.has_clock() && theirs.has_clock());
-    let varied = chosen(&|mine| !identifies(one, mine) && mine.entries.len() > 12);
-    let facts = if is_sharp { who_and_when } else { varied.clone() };
+    let facts = if is_sharp {
+        who_and_when
+    } else {
+        chosen(&|mine| !identifies(one, mine) && mine.entries.len() > 12)
+    };
     let but_measures = facts.iter().copied().filter(|(mine, _)| !is_measure(mine)).collect_vec();
     // Sound monthly figures, such as a budget and its outcome, agree in all but their measures too.
     let is_of_events = but_measures.iter().any(|(mine, _)| mine.is_time() && mine.entries.len() > 120);
@@ -50,16 +55,18 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>, other: &Subject<'_>, pai
     ways.extend(numbering(one, other).zip(when.first()).map(|(number, &day)| Way::Key(vec![number, day])));
     ways.push(Way::Facts(facts));
     ways.extend(is_other_way.then_some(Way::Facts(but_measures)));
-    let (tables, mut found) = (Tables { study, one, other }, Overlap::default());
+    let mut found = Overlap::default();
     for way in ways {
-        let (counted, key) = match way {
-            Way::Key(key) => (tables.count_by_key(&key, &varied).await, Some(key[0])),
-            Way::Facts(facts) if tells_rows_apart(one, &facts) => (tables.count(&facts).await, None),
+        let (columns, is_key) = match way {
+            Way::Key(key) => (key, true),
+            Way::Facts(facts) if tells_rows_apart(one, &facts) => (facts, false),
             Way::Facts(_) => continue,
         };
-        (found.checked, found.also_there) = counted.unwrap_or((found.checked, 0));
-        if found.also_there > 0 {
-            return Overlap { key: key.map(|(mine, _)| mine.name.clone()), ..found };
+        let Some(matched) = Matched::on(&columns, study, one, other).await else { continue };
+        found.checked = matched.checked;
+        if !matched.rows.is_empty() && (!is_key || matched.agree_beyond(&columns, one, other)) {
+            let key = is_key.then(|| columns[0].0.name.clone());
+            return Overlap { also_there: matched.rows.len() as u64, key, ..found };
         }
     }
     found
@@ -91,45 +98,57 @@ fn numbering<'s>(one: &'s Subject<'_>, other: &'s Subject<'_>) -> Option<Pair<'s
     one.ordinary().filter_map(namesake).max_by_key(|(mine, _)| mine.name.len())
 }
 
-struct Tables<'t, 'a> {
-    study: &'t Study<'a>,
-    one: &'t Subject<'a>,
-    other: &'t Subject<'a>,
+struct Matched {
+    checked: u64,
+    /// Each row that was found, with its place in `theirs`.
+    rows: Vec<(usize, usize)>,
+    theirs: Arc<Rows>,
 }
 
-impl Tables<'_, '_> {
-    /// The rows looked for, and those found.
-    async fn count(&self, columns: &[Pair<'_>]) -> Option<(u64, u64)> {
+impl Matched {
+    async fn on(
+        columns: &[Pair<'_>],
+        study: &Study<'_>,
+        one: &Subject<'_>,
+        other: &Subject<'_>,
+    ) -> Option<Self> {
         let (lead, their_lead) = columns.iter().max_by_key(|(mine, _)| mine.entries.len())?;
-        let matches =
-            self.study.matching(self.other, &their_lead.name, lead.spread(MOST_KEYS).collect()).await?;
-        let there: HashSet<u64> = prints(&matches.rows, columns, |pair| pair.1, 0)?.into_iter().collect();
-        let asked = (0..self.one.rows.len).filter(|row| matches.covers(lead.at(*row).key)).collect_vec();
+        let matches = study.matching(other, &their_lead.name, lead.spread(MOST_KEYS).collect()).await?;
+        let there: HashMap<u64, usize> =
+            prints(&matches.rows, columns, |pair| pair.1, 0)?.into_iter().zip(0..).collect();
+        let asked = (0..one.rows.len).filter(|row| matches.covers(lead.at(*row).key)).collect_vec();
         let matching = |shift: i64| {
-            let own = prints(&self.one.rows, columns, |pair| pair.0, shift)?;
-            Some(asked.iter().filter(|row| there.contains(&own[**row])).count())
+            let own = prints(&one.rows, columns, |pair| pair.0, shift)?;
+            Some(asked.iter().filter_map(|&row| Some((row, *there.get(&own[row])?))).collect_vec())
         };
-        let found = matching(0)?;
+        let mut rows = matching(0)?;
         // As many rows as would match had they happened a week later, match by chance.
-        let is_chance =
-            columns.iter().any(|(mine, _)| mine.is_time()) && found <= 2 + 2 * matching(WEEK_SECONDS)?;
-        Some((asked.len() as u64, if is_chance { 0 } else { found as u64 }))
+        if columns.iter().any(|(mine, _)| mine.is_time())
+            && rows.len() <= 2 + 2 * matching(WEEK_SECONDS)?.len()
+        {
+            rows.clear();
+        }
+        Some(Self { checked: asked.len() as u64, rows, theirs: matches.rows })
     }
 
-    /// Two systems can each count from 1, so most rows that share a key must agree in another column too.
-    async fn count_by_key(&self, key: &[Pair<'_>], varied: &[Pair<'_>]) -> Option<(u64, u64)> {
-        let (checked, found) = self.count(key).await?;
-        let is_other = |(mine, _): &&Pair<'_>| key.iter().all(|(part, _)| part.name != mine.name);
-        let others = varied.iter().filter(is_other).copied().collect_vec();
-        if found == 0 || others.is_empty() && key[0].0.is_code() {
-            return Some((checked, found));
-        }
-        for other in others {
-            if self.count(&[key, &[other]].concat()).await?.1 * 2 > found {
-                return Some((checked, found));
-            }
-        }
-        Some((checked, 0))
+    /// Two systems can each count from 1, so most rows that share a `key` must agree in some other column too.
+    fn agree_beyond(&self, key: &[Pair<'_>], one: &Subject<'_>, other: &Subject<'_>) -> bool {
+        let tells = |subject: &Subject<'_>, cells: &Cells| {
+            let is_in_key =
+                key.iter().any(|(mine, theirs)| [&mine.name, &theirs.name].contains(&&cells.name));
+            cells.entries.len() > 12 && !is_in_key && !subject.is_own_key(&cells.name)
+        };
+        let mine = one.rows.columns.iter().filter(|cells| tells(one, cells));
+        let theirs = other.rows.columns.iter().filter(|cells| tells(other, cells));
+        let theirs = theirs.filter_map(|cells| self.theirs.column(&cells.name));
+        let some = self.rows.iter().step_by(self.rows.len().div_ceil(ROWS_CONFIRMED));
+        mine.cartesian_product(theirs).any(|(mine, theirs)| {
+            let same = some.clone().filter(|(own, their)| {
+                !mine.at(*own).missing
+                    && meaning(mine.at(*own), false, 0) == meaning(theirs.at(*their), false, 0)
+            });
+            same.count() * 2 > some.len()
+        })
     }
 }
 
@@ -143,18 +162,22 @@ fn prints<'s>(
     let mut prints = vec![0_u64; rows.len];
     for &pair in columns {
         let (cells, by_minute) = (rows.column(&side(pair).name)?, pair.0.has_clock() && pair.1.has_clock());
-        let meanings = cells.entries.iter().map(|entry| match (entry.time, entry.number) {
-            _ if entry.missing => 0,
-            (Some(time), _) => {
-                ((time.and_utc().timestamp() + shift) / if by_minute { 60 } else { 86_400 }) as u64
-            }
-            (_, Some(number)) => number.to_bits(),
-            _ => hash(fold(&entry.value.as_text())),
-        });
-        let meanings = meanings.collect_vec();
+        let meanings = cells.entries.iter().map(|entry| meaning(entry, by_minute, shift)).collect_vec();
         for (print, code) in prints.iter_mut().zip(&cells.codes) {
             *print = hash((*print, meanings[*code as usize]));
         }
     }
     Some(prints)
+}
+
+/// Equal for one moment, number or text, however it is written.
+fn meaning(entry: &Entry, by_minute: bool, shift: i64) -> u64 {
+    match (entry.time, entry.number) {
+        _ if entry.missing => 0,
+        (Some(time), _) => {
+            ((time.and_utc().timestamp() + shift) / if by_minute { 60 } else { 86_400 }) as u64
+        }
+        (_, Some(number)) => number.to_bits(),
+        _ => hash(fold(&entry.value.as_text())),
+    }
 }

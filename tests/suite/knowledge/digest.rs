@@ -130,13 +130,13 @@ async fn a_history_and_a_stale_total_are_named_with_little_help_from_names() {
 #[tokio::test]
 async fn rows_in_two_systems_are_found_through_recoding_and_not_by_a_shared_count() {
     let script = "CREATE TABLE hires (id INTEGER PRIMARY KEY, hire_no INT, seq INT, clerk INT, out_on TEXT, charge REAL);
-        CREATE TABLE hires_old (hire_no INTEGER PRIMARY KEY, clerk INT, out_on TEXT, charge INT, depot TEXT);
+        CREATE TABLE hires_old (hire_no INTEGER PRIMARY KEY, taken_by INT, out_on TEXT, charge INT, seq INT);
         CREATE TABLE web_sales (id INTEGER PRIMARY KEY, buyer INT, sold_on TEXT, price REAL);
         CREATE TABLE till_sales (id INTEGER PRIMARY KEY, buyer INT, sold_on TEXT, price REAL);
         CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
             SELECT i, date('2024-01-01', (i / 2) || ' days') AS day, 10 + i * 37 % 900 + 0.5 AS charge FROM n;
         INSERT INTO hires SELECT NULL, i, column1, i % 19, day, charge + column1 FROM n, (VALUES (1), (2)) WHERE i > 400;
-        INSERT INTO hires_old SELECT i, i % 19, strftime('%m/%d/%Y', day), charge * 100, 'N' FROM n WHERE i <= 500;
+        INSERT INTO hires_old SELECT i, i % 19, strftime('%m/%d/%Y', day), charge * 100, 1 FROM n WHERE i <= 500;
         INSERT INTO web_sales SELECT i, i * 7 % 23, day, charge FROM n;
         INSERT INTO till_sales SELECT i, i * 5 % 29, day, 5 + i * 53 % 700 + 0.25 FROM n";
     let prefix = Bench::new(sqlite(script).await).recall("").await.prefix;
