@@ -33,7 +33,7 @@ pub fn identifies(subject: &Subject<'_>, cells: &Cells) -> bool {
 /// Systems recode statuses and change units, so rows are matched in several ways, each on few columns.
 pub async fn find(study: &Study<'_>, one: &Subject<'_>, other: &Subject<'_>, pairs: &[Pair<'_>]) -> Overlap {
     let is_dating = |mine: &Cells| one.profile.dated_by.as_ref() == Some(&mine.name);
-    let is_measure = |mine: &Cells| one.measures().any(|measure| measure.name == mine.name);
+    let measures = one.measures().map(|measure| &measure.name).collect_vec();
     let chosen = |wanted: &dyn Fn(&Cells) -> bool| {
         pairs.iter().copied().filter(|(mine, _)| wanted(mine)).collect_vec()
     };
@@ -45,23 +45,22 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>, other: &Subject<'_>, pai
     } else {
         chosen(&|mine| !identifies(one, mine) && mine.entries.len() > 12)
     };
-    let but_measures = facts.iter().copied().filter(|(mine, _)| !is_measure(mine)).collect_vec();
+    let but_measures =
+        facts.iter().copied().filter(|(mine, _)| !measures.contains(&&mine.name)).collect_vec();
     // Sound monthly figures, such as a budget and its outcome, agree in all but their measures too.
     let is_of_events = but_measures.iter().any(|(mine, _)| mine.is_time() && mine.entries.len() > 120);
     let is_other_way = is_of_events && (2..facts.len()).contains(&but_measures.len());
     let (code, when) = (chosen(&|mine| identifies(one, mine)), chosen(&is_dating));
 
-    let mut ways = Vec::from_iter(code.first().map(|&code| Way::Key(vec![code])));
-    ways.extend(numbering(one, other).zip(when.first()).map(|(number, &day)| Way::Key(vec![number, day])));
-    ways.push(Way::Facts(facts));
-    ways.extend(is_other_way.then_some(Way::Facts(but_measures)));
+    let by_code = code.first().map(|&code| vec![code]);
+    let by_number = numbering(one, other).zip(when.first()).map(|(number, &day)| vec![number, day]);
+    let keys = [by_code, by_number].into_iter().flatten().map(|columns| (columns, true));
+    let others = [Some(facts), is_other_way.then_some(but_measures)].into_iter().flatten();
     let mut found = Overlap::default();
-    for way in ways {
-        let (columns, is_key) = match way {
-            Way::Key(key) => (key, true),
-            Way::Facts(facts) if tells_rows_apart(one, &facts) => (facts, false),
-            Way::Facts(_) => continue,
-        };
+    for (columns, is_key) in keys.chain(others.map(|columns| (columns, false))).collect_vec() {
+        if !is_key && !tells_rows_apart(one, &columns) {
+            continue;
+        }
         let Some(matched) = Matched::on(&columns, study, one, other).await else { continue };
         found.checked = matched.checked;
         if !matched.rows.is_empty() && (!is_key || matched.agree_beyond(&columns, one, other)) {
@@ -70,12 +69,6 @@ pub async fn find(study: &Study<'_>, one: &Subject<'_>, other: &Subject<'_>, pai
         }
     }
     found
-}
-
-enum Way<'s> {
-    /// A code, or a number and its day.
-    Key(Vec<Pair<'s>>),
-    Facts(Vec<Pair<'s>>),
 }
 
 fn tells_rows_apart(one: &Subject<'_>, columns: &[Pair<'_>]) -> bool {

@@ -50,9 +50,11 @@ fn shared_start(marked: &[&Entry], cells: &Cells) -> Option<String> {
 
 /// What `keys`, a column of `rows`, holds in the test rows of `subject`.
 pub fn keys(subject: &Subject<'_>, rows: &Rows, keys: &Cells) -> HashSet<u64> {
-    let Some(test) = &subject.profile.test_rows else { return HashSet::new() };
-    let is_test =
-        |row: &usize| rows.column(&test.column).is_some_and(|cells| test.mark.is_on(&cells.at(*row).value));
+    let test = subject.profile.test_rows.as_ref();
+    let Some((mark, cells)) = test.and_then(|test| Some((&test.mark, rows.column(&test.column)?))) else {
+        return HashSet::new();
+    };
+    let is_test = |row: &usize| mark.is_on(&cells.at(*row).value);
     (0..rows.len).filter(is_test).filter_map(|row| keys.key(row)).collect()
 }
 
