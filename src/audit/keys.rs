@@ -54,7 +54,7 @@ impl<'a> Case<'a> {
 
     fn output_keys(&self, id: BlockId) -> Vec<Vec<usize>> {
         let block = &self[id];
-        let one_row = block.aggregated && block.group.is_empty()
+        let one_row = block.is_one_total()
             || block.limit.as_ref().is_some_and(|limit| limit.rows == Some(1) && !limit.with_ties);
         if one_row {
             return vec![Vec::new()];

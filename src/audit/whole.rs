@@ -39,7 +39,7 @@ pub async fn beyond_limit(case: &Case<'_>, table: &Table) -> Option<Whole> {
         table.truncated
             || limit.into_iter().any(|limit| limit.offset > 0 || limit.rows.is_none_or(|rows| shown >= rows))
     });
-    if limited.is_none() && !table.truncated || is_one_row(case) {
+    if limited.is_none() && !table.truncated || case[case.top()].is_one_total() {
         return None;
     }
     let edits = limited.iter().filter_map(|&id| {
@@ -86,8 +86,4 @@ fn limited_block(case: &Case, block: BlockId) -> Option<BlockId> {
         (_, &[only]) => limited_block(case, only),
         _ => None,
     }
-}
-
-fn is_one_row(case: &Case) -> bool {
-    case[case.top()].aggregated && case[case.top()].group.is_empty()
 }

@@ -17,7 +17,7 @@ pub async fn of_subquery(case: &Case<'_>, block: BlockId) -> Verdict {
         case.dialect == Dialect::Sqlite && !own.correlated && own.limit.is_none() && own.order.is_empty(),
     )?;
     require(!own.arms.is_empty() || !case.fixes_row(block, &case.fixed(block, &[], &[])))?;
-    require(!own.aggregated || !own.group.is_empty())?;
+    require(!own.is_one_total())?;
     let sql = format!("SELECT DISTINCT * FROM ({}) LIMIT 2", case.slice(&own.span));
     require(case.probe(case.beside(own.parent.ok_or(Sound)?, &[], sql), 2).await?.rows.len() > 1)?;
     Ok(only_first(case, block, own.outputs.first().ok_or(Sound)?.expr))
@@ -72,7 +72,7 @@ pub async fn of_distinct_on(case: &Case<'_>, block: BlockId) -> Verdict {
         match own.order.is_empty() {
             true => Edit::after(&own.body, format!("ORDER BY {picked}{keys}")),
             false => {
-                let end = own.limit.as_ref().map_or(own.span.end, |limit| limit.span.start);
+                let end = own.end_before_limit();
                 Edit::after(&(end..end), keys)
             }
         }

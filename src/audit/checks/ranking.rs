@@ -32,7 +32,7 @@ async fn leading(
         }));
     }
     require(extra.is_empty() || own.arms.is_empty() && !own.distinct)?;
-    let end = own.limit.as_ref().map_or(own.span.end, |limit| limit.span.start);
+    let end = own.end_before_limit();
     let edits = (!extra.is_empty()).then(|| Edit::after(&own.select_list, extra.concat()));
     let sql = format!("{} LIMIT {rows}", case.splice(&(own.body.start..end), edits.as_slice()));
     let read_ahead = match case.ranked_rows.filter(|_| block == case.top() && extra.is_empty()) {
@@ -56,7 +56,7 @@ pub async fn unordered(case: &Case<'_>, block: BlockId) -> Verdict {
     // In single quotes, a sort key is a text that is the same for every row.
     require(own.order.iter().all(|key| matches!(case[key.expr].kind, Kind::Text(_))))?;
     require(!case.fixes_row(block, &case.fixed(block, &[], &[])) || !own.arms.is_empty())?;
-    require(!own.aggregated || !own.group.is_empty())?;
+    require(!own.is_one_total())?;
     require(!case.exprs().any(|it| case[it].kind == Kind::Exists(block)) && !case.asks(SAMPLES))?;
     let inherits_order = |inner: BlockId| {
         !case[inner].order.is_empty()

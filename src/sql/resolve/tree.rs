@@ -328,6 +328,18 @@ impl<'c> Resolved<'c> {
     }
 }
 
+impl Block {
+    /// Whether it folds all its rows into one.
+    pub fn is_one_total(&self) -> bool {
+        self.aggregated && self.group.is_empty()
+    }
+
+    /// Where its text ends, short of any `LIMIT`.
+    pub fn end_before_limit(&self) -> usize {
+        self.limit.as_ref().map_or(self.span.end, |limit| limit.span.start)
+    }
+}
+
 impl<'c> Relation<'c> {
     pub fn table(&self) -> Option<&'c TableDef> {
         match self.source {
