@@ -94,7 +94,7 @@ async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, St
     // A period is the filter that an asker can most easily change.
     for filter in filters.iter().sorted_by_key(|filter| !filter.column.is_date()) {
         if filters.len() > 1 && case.has_rows(block, &filter.conditions, &[]).await? {
-            let all = wording::list(filters.iter().map(|filter| describe(case, filter)), "and");
+            let all = wording::joined(filters.iter().map(|filter| describe(case, filter)), "and");
             let rest = among_the_rest(case, block, filter).await?.unwrap_or_default();
             return Ok(Some(format!("Nothing matches {all} together, though each occurs alone.{rest}")));
         }
@@ -103,7 +103,7 @@ async fn why_empty(case: &Case<'_>, block: BlockId) -> Result<Option<String>, St
     let narrowing = conditions.filter(|&it| case.relations_read(it).len() < 2).collect_vec();
     Ok(Some(match &filters[..] {
         _ if !case.has_rows(block, &narrowing, &[]).await? => {
-            let joined = wording::list(tables.iter().map(|table| wording::nouns(table)), "and");
+            let joined = wording::joined(tables.iter().map(|table| wording::nouns(table)), "and");
             if tables.len() < 2 {
                 return Ok(None);
             }

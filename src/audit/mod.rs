@@ -99,7 +99,7 @@ async fn check_beside(
         let stopped =
             kinds.iter().zip(&verdicts).filter(|(_, verdict)| verdict.as_ref().err() == Some(&stop));
         let subjects =
-            wording::list(stopped.map(|(&kind, _)| checks::subject(kind).to_owned()).unique(), "or");
+            wording::joined(stopped.map(|(&kind, _)| checks::subject(kind).to_owned()).unique(), "or");
         (!subjects.is_empty()).then(|| format!("{lead} {subjects}."))
     };
     let notes = [

@@ -1,11 +1,11 @@
 //! Names, values and dates as an asker would say them.
 
 use chrono::NaiveDate;
-use itertools::Itertools;
 
 pub use crate::domain::among;
 use crate::domain::sensitivity::Sensitivity;
 use crate::domain::{TableDef, name_words};
+pub use crate::render::prose::joined;
 
 const LONGEST_QUOTE: usize = 60;
 
@@ -61,16 +61,8 @@ pub fn quoted(value: &str) -> String {
     format!("“{shown}{}”", if value.chars().count() > LONGEST_QUOTE { "…" } else { "" })
 }
 
-/// `a, b or c`.
-pub fn list(items: impl IntoIterator<Item = String>, last_joint: &str) -> String {
-    match &items.into_iter().collect_vec()[..] {
-        [first @ .., last] if !first.is_empty() => format!("{} {last_joint} {last}", first.join(", ")),
-        few => few.concat(),
-    }
-}
-
 pub fn quoted_list(values: impl IntoIterator<Item = impl AsRef<str>>, last_joint: &str) -> String {
-    list(values.into_iter().map(|value| quoted(value.as_ref())), last_joint)
+    joined(values.into_iter().map(|value| quoted(value.as_ref())), last_joint)
 }
 
 pub fn day(date: NaiveDate) -> String {

@@ -31,10 +31,14 @@ pub fn list(items: impl Iterator<Item = String>, total: u64, most: usize) -> Str
     if let left_out @ 1.. = total.saturating_sub(items.len() as u64) {
         items.push(format!("{} more", number::count(left_out)));
     }
-    match items.split_last() {
-        Some((last, [])) => last.clone(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-        None => String::new(),
+    joined(items, "and")
+}
+
+/// `a, b or c`.
+pub fn joined(items: impl IntoIterator<Item = String>, last_joint: &str) -> String {
+    match &items.into_iter().collect_vec()[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} {last_joint} {last}", first.join(", ")),
+        few => few.concat(),
     }
 }
 

@@ -19,7 +19,7 @@ const DATE_READERS: &str = "date datetime strftime julianday unixepoch year mont
 fn misread(column: Stored, sql: &str) -> Finding {
     let patterns = column.date_patterns().into_iter().map(str::to_owned).unique().take(3);
     let patterns =
-        Some(wording::list(patterns, "or")).filter(|it| !it.is_empty()).unwrap_or("YYYY-MM-DD".into());
+        Some(wording::joined(patterns, "or")).filter(|it| !it.is_empty()).unwrap_or("YYYY-MM-DD".into());
     wrong(
         DateBound,
         format!("The {} is stored as {patterns}, and the query reads it as if it were not.", column.label()),

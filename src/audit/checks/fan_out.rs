@@ -211,7 +211,7 @@ async fn repeated_rows(case: &Case<'_>, expr: ExprId, call: &Call) -> Verdict {
     for path in &tables {
         causes.push(repeats(path).await?.0);
     }
-    let nouns = wording::list(causes.into_iter().unique().take(2).map(|by| plural(&case.noun(by))), "and");
+    let nouns = wording::joined(causes.into_iter().unique().take(2).map(|by| plural(&case.noun(by))), "and");
     Ok(wrong(
         FanOut,
         format!("The count is of every combination of the joined {nouns}, so it is inflated."),

@@ -64,7 +64,7 @@ pub async fn placeholder(case: &Case<'_>, reference: ExprId) -> Verdict {
         Value::Text(text) => quoted(text),
         number => number.as_text().into_owned(),
     };
-    let shown = wording::list(values.iter().map(shown).unique(), "or");
+    let shown = wording::joined(values.iter().map(shown).unique(), "or");
     Ok(wrong(
         DirtyData,
         format!("A missing {} is stored as {shown}, which the query takes for a real value.", column.label()),

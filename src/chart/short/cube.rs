@@ -13,7 +13,7 @@ use crate::chart::page::Page;
 use crate::chart::{ChartError, invalid, text};
 use crate::domain::{ColumnRole, Sum, Table, Value, name_words};
 use crate::render::number;
-use crate::render::prose::list;
+use crate::render::prose::joined;
 
 /// Indexes of [`Cube::dimensions`] and [`Point::at`].
 pub const X: usize = 0;
@@ -341,9 +341,6 @@ impl Cube {
             .iter()
             .map(|dimension| dimension.name.to_lowercase())
             .filter(|name| !name.is_empty());
-        [list(measures, 0, usize::MAX), list(by, 0, usize::MAX)]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .join(" by ")
+        [joined(measures, "and"), joined(by, "and")].into_iter().filter(|part| !part.is_empty()).join(" by ")
     }
 }
