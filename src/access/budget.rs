@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroU16;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, NaiveTime, Timelike};
@@ -10,7 +10,7 @@ use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
-use crate::domain::{Asker, Origin};
+use crate::domain::{Asker, Origin, locked};
 use crate::store::Spent;
 use crate::store::Store;
 
@@ -79,7 +79,7 @@ impl Budgets {
     }
 
     fn today(&self) -> MutexGuard<'_, Day> {
-        self.today.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.today)
     }
 
     /// Counts one question, or returns why it may not be asked.
@@ -136,7 +136,7 @@ impl Budgets {
     /// Where the asker's queries wait their turn.
     pub fn queues(&self, asker: &Asker) -> Vec<Arc<Semaphore>> {
         let own = is_person(asker).then(|| {
-            let mut queues = self.own_queues.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut queues = locked(&self.own_queues);
             queues.retain(|_, queue| queue.strong_count() > 0);
             let key = person(asker.origin, &asker.user);
             queues.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {

@@ -1,12 +1,12 @@
 //! One model call: counted, held to the turn's deadline, and read as JSON while it streams.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures::StreamExt;
 use serde_json::Value as Json;
 use tokio::time::{Instant, timeout_at};
 
-use crate::domain::Usage;
+use crate::domain::{Usage, locked};
 use crate::model::{Chunk, JsonReply, Model, ModelError, Reply, Request};
 
 const CHARACTERS_PER_TOKEN: usize = 4;
@@ -17,11 +17,11 @@ pub struct Meter(Arc<Mutex<Usage>>);
 
 impl Meter {
     pub fn add(&self, usage: Usage) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) += usage;
+        *locked(&self.0) += usage;
     }
 
     pub fn total(&self) -> Usage {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        *locked(&self.0)
     }
 }
 

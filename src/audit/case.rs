@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
 use tokio::sync::{OnceCell, Semaphore, SetOnce};
@@ -13,7 +13,7 @@ use super::Settings;
 use super::splice::Edit;
 use crate::database::{QueryError, Reader};
 use crate::domain::profile::Profiles;
-use crate::domain::{Dialect, Table, Value, name_words, seconds};
+use crate::domain::{Dialect, Table, Value, locked, name_words, seconds};
 use crate::sql::resolve::Resolved;
 
 /// Half of a database's connections, so that the query itself never waits for one.
@@ -106,7 +106,7 @@ impl<'a> Case<'a> {
     /// Runs `sql` once, however many checks ask for it.
     pub async fn probe(&self, sql: String, rows: usize) -> Probed {
         let cell = {
-            let mut probes = self.probes.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut probes = locked(&self.probes);
             let key = (sql.clone(), rows);
             if probes.len() >= MOST_PROBES && !probes.contains_key(&key) {
                 return Err(Stop::OutOfTime);

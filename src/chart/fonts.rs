@@ -1,7 +1,7 @@
 //! The embedded font, and the system's fonts for the characters that it lacks.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use itertools::Itertools;
 use resvg::usvg::fontdb::{Database, ID, Style};
@@ -9,6 +9,8 @@ use resvg::usvg::{Font, FontData, FontKey, FontResolver};
 use skrifa::instance::{LocationRef, Size};
 use skrifa::{FontRef, MetadataProvider};
 use unicode_width::UnicodeWidthChar;
+
+use crate::domain::locked;
 
 /// Indexed by [`Weight`].
 pub static INTER: [&[u8]; 2] =
@@ -94,7 +96,7 @@ struct SystemFonts {
 impl SystemFonts {
     fn get() -> MutexGuard<'static, Self> {
         static FONTS: LazyLock<Mutex<SystemFonts>> = LazyLock::new(|| Mutex::new(SystemFonts::scan()));
-        FONTS.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&FONTS)
     }
 
     fn scan() -> Self {

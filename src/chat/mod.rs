@@ -22,8 +22,6 @@ mod slots;
 mod turn;
 mod worker;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use serde::{Deserialize, Serialize};
 
 pub use button::Button;
@@ -73,8 +71,4 @@ impl Default for Settings {
             schedule_least_minutes: 15,
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

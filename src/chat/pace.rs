@@ -4,7 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::{Failure, locked};
+use super::Failure;
+use crate::domain::locked;
 
 const LONG_HOLD: Duration = Duration::from_secs(30);
 

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
-use super::{Settings, locked};
+use super::Settings;
+use crate::domain::locked;
 
 const ERRANDS_AT_ONCE: usize = 2;
 

@@ -4,7 +4,7 @@
 //! being busy, and drains an abandoned query before reuse. This one fails at once with the cause,
 //! and takes back only a connection whose user finished with it.
 
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 
 use sqlx::Connection;
@@ -12,6 +12,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::QueryError;
+use crate::domain::locked;
 
 /// Queries that run at once on one database.
 pub(super) const QUERIES: usize = 8;
@@ -77,14 +78,14 @@ impl<C: Connection + 'static> Pool<C> {
     }
 
     async fn reuse(&self, generation: u64) -> Option<C> {
-        let mut idle = lock(&self.idle).pop()?;
+        let mut idle = locked(&self.idle).pop()?;
         if idle.generation == generation
             && matches!(timeout(PING_TIME, idle.connection.ping()).await, Ok(Ok(())))
         {
             return Some(idle.connection);
         }
         // The others are older still.
-        lock(&self.idle).clear();
+        locked(&self.idle).clear();
         None
     }
 
@@ -95,7 +96,7 @@ impl<C: Connection + 'static> Pool<C> {
                 sleep(REAP_EVERY).await;
                 let Some(idle) = idle.upgrade() else { return };
                 let stale: Vec<_> = {
-                    let mut idle = lock(&idle);
+                    let mut idle = locked(&idle);
                     let older = idle.len().saturating_sub(kept);
                     idle.extract_if(..older, |idle| idle.since.elapsed() >= IDLE_TIME).collect()
                 };
@@ -111,7 +112,7 @@ impl<C: Connection + 'static> Lease<'_, C> {
     pub fn release(self) {
         self.pool.reaper.call_once(|| self.pool.start_reaper());
         let idle = Idle { connection: self.connection, generation: self.generation, since: Instant::now() };
-        lock(&self.pool.idle).push(idle);
+        locked(&self.pool.idle).push(idle);
     }
 }
 
@@ -130,8 +131,4 @@ pub(super) fn start_time(query_time: Duration) -> Duration {
 
 pub(super) fn silent() -> QueryError {
     QueryError::Unavailable("it did not answer in time".into())
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

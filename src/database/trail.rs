@@ -1,10 +1,10 @@
 //! What a turn's queries did, for its answer and the audit log.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::QueryError;
-use crate::domain::{Attempt, Outcome, Table};
+use crate::domain::{Attempt, Outcome, Table, locked};
 use crate::sql::policy::Read;
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ struct Steps {
 
 impl Trail {
     fn steps(&self) -> MutexGuard<'_, Steps> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     /// Without Tally's own checks.

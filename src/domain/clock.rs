@@ -1,10 +1,12 @@
 //! The time, in the business's time zone.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
+
+use super::locked;
 
 /// Copies share one reading, so setting one sets them all.
 #[derive(Clone, Debug)]
@@ -20,11 +22,11 @@ impl Clock {
 
     /// Stops the clock at `time`.
     pub fn set(&self, time: DateTime<Utc>) {
-        *self.fixed.lock().unwrap_or_else(PoisonError::into_inner) = Some(time);
+        *locked(&self.fixed) = Some(time);
     }
 
     pub fn now(&self) -> DateTime<Tz> {
-        let fixed = *self.fixed.lock().unwrap_or_else(PoisonError::into_inner);
+        let fixed = *locked(&self.fixed);
         fixed.unwrap_or_else(Utc::now).with_timezone(&self.zone)
     }
 

@@ -1,6 +1,6 @@
 //! Who may be shown an answer: its asker, the channel, and those who come to it later.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
@@ -8,7 +8,7 @@ use super::{NOT_FOUND, NOT_YOURS, Service, Source};
 use crate::access::{Clearance, Grant, Rights};
 use crate::agent::Archive;
 use crate::database::{QueryError, Reader, Restriction, Session, Terms, Trail};
-use crate::domain::{Answer, Asker};
+use crate::domain::{Answer, Asker, locked};
 use crate::sql::Refusal;
 use crate::store::{RowsWanted, StoredTurn};
 
@@ -158,7 +158,7 @@ impl Archive for Records<'_> {
         if !self.audience.asker_may_see(&stored) {
             return Err(NOT_YOURS.into());
         }
-        self.lent.lock().unwrap_or_else(PoisonError::into_inner).push(clearance_of(&stored));
+        locked(&self.lent).push(clearance_of(&stored));
         Ok(stored)
     }
 }

@@ -1,6 +1,6 @@
 //! Runs the agent under one asker's rights, and decides who may see what it says.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures::FutureExt;
 use itertools::Itertools;
@@ -12,7 +12,9 @@ use super::{Service, Source};
 use crate::access::Clearance;
 use crate::agent::Turn;
 use crate::database::{QueryError, Terms, Trail};
-use crate::domain::{Action, Answer, Ask, Event, Origin, Outcome, Progress, Question, Status, StepTime};
+use crate::domain::{
+    Action, Answer, Ask, Event, Origin, Outcome, Progress, Question, Status, StepTime, locked,
+};
 use crate::store::StoredTurn;
 
 /// After the model's deadline, time to draw and show rows that were already fetched.
@@ -73,7 +75,7 @@ impl Run<'_> {
                 (Answer::failed(text), Clearance::default())
             }
         };
-        let steps = steps.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let steps = locked(&steps).clone();
         (Answer { usage: entry.meter.total(), steps, ..signature.on(answer) }, clearance)
     }
 
@@ -114,7 +116,7 @@ impl Run<'_> {
             let why = refused.chain([&answer.text]).next().cloned().unwrap_or_default();
             answer = Answer { action: answer.action, ..Answer::refused(why) };
         }
-        let lent = archive.lent.lock().unwrap_or_else(PoisonError::into_inner);
+        let lent = locked(&archive.lent);
         let clearance = audience.clearance_for(&answer, &entry.trail, &lent);
         if !audience.is_even() && (follows_private || !audience.channel_clears(&clearance)) {
             answer.private_to = Some(question.asker.user.clone());
@@ -141,7 +143,7 @@ impl Signature {
         Progress::new(move |event| match event {
             Event::Started(_) => listener.send(event),
             Event::Finished(time) => {
-                steps.lock().unwrap_or_else(PoisonError::into_inner).push(time);
+                locked(&steps).push(time);
                 listener.send(event);
             }
             _ if !is_open || signature.trail.has(Outcome::Held) => {}

@@ -1,7 +1,7 @@
 //! Parses one query, within limits that keep hostile text from exhausting the stack.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use sqlparser::ast::{Expr, Query, SelectItem, Statement};
 use sqlparser::dialect::{
@@ -14,7 +14,7 @@ use sqlparser::tokenizer::{Location, Token};
 use super::lexer::{Kind, Lexeme, lex};
 use super::refusal::{Refusal, excerpt};
 use super::respell;
-use crate::domain::Dialect;
+use crate::domain::{Dialect, locked};
 
 const MAX_BRACKET_DEPTH: i32 = 64;
 const MAX_PARSER_DEPTH: usize = 256;
@@ -45,7 +45,7 @@ pub fn reads_as_name(name: &str, dialect: Dialect) -> bool {
     // A large schema asks about the same few keywords thousands of times.
     static KNOWN: LazyLock<Mutex<HashMap<(usize, Dialect), bool>>> = LazyLock::new(Mutex::default);
     let Ok(keyword) = ALL_KEYWORDS.binary_search(&&*name.to_ascii_uppercase()) else { return true };
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = locked(&KNOWN);
     *known.entry((keyword, dialect)).or_insert_with(|| parses_as_name(name, dialect))
 }
 

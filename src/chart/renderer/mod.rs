@@ -5,13 +5,15 @@ mod kaleido;
 mod raster;
 mod worker;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::{ChartError, RendererKind, Settings};
 use kaleido::Kaleido;
 use worker::Worker;
+
+use crate::domain::locked;
 
 /// Kept-alive renderers, started as they are needed.
 pub struct Pool {
@@ -58,7 +60,7 @@ impl Pool {
 
     /// The renderer that was used last, which is the likeliest to be warm.
     fn take(&self) -> Result<Renderer, ChartError> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = locked(&self.idle).pop();
         match (idle, self.settings.renderer) {
             (Some(renderer), _) => Ok(renderer),
             (None, RendererKind::Builtin) => Worker::start(&self.settings).map(Renderer::Builtin),
@@ -69,7 +71,7 @@ impl Pool {
     }
 
     fn put_back(&self, renderer: Renderer) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(renderer);
+        locked(&self.idle).push(renderer);
     }
 }
 

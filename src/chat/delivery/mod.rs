@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::request::{Journal, Request, Task};
 use super::retry::{TRIES, patiently};
-use super::{Card, Chat, ChatPlatform, Failure, File, Page, Place, Style, locked};
-use crate::domain::Ask;
+use super::{Card, Chat, ChatPlatform, Failure, File, Page, Place, Style};
+use crate::domain::{Ask, locked};
 use crate::store::inbox::InboxEntry;
 
 /// The part played by the message that shows progress and then the answer.

@@ -6,7 +6,7 @@ mod decode;
 mod introspect;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -21,7 +21,7 @@ use super::pool::{self, ANSWER_TIME, GRACE, Pool};
 use super::rows::{LEAST_ROW_LIMIT, Rows, rows_to_ask_for};
 use super::schema::{INSPECTION_TIME, SchemaCache};
 use super::{Database, Limits, Privileges, QueryError, Schema, Session, UrlError};
-use crate::domain::{Catalog, Dialect, Table};
+use crate::domain::{Catalog, Dialect, Table, locked};
 use crate::sql::{CheckedSql, Refusal};
 
 /// The server raises this in place of sending a row that the client would have to hold whole.
@@ -102,10 +102,10 @@ impl Database for Postgres {
     }
 
     async fn schema(&self, role: Option<&str>) -> Result<Arc<Schema>, QueryError> {
-        let known = self.version.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let known = locked(&self.version).clone();
         let rows = self.inspect(&known.query(), None, ANSWER_TIME).await?;
         let version = known.updated(&rows).map_err(QueryError::unavailable)?;
-        *self.version.lock().unwrap_or_else(PoisonError::into_inner) = version.clone();
+        *locked(&self.version) = version.clone();
         let read =
             async { introspect::schema(&self.inspect(introspect::SCHEMA, role, INSPECTION_TIME).await?) };
         self.schemas.get(role, version.catalogs, read).await

@@ -1,6 +1,6 @@
 //! Who is calling: bearer tokens, and how often each may call.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::extract::FromRequestParts;
@@ -12,7 +12,7 @@ use subtle::ConstantTimeEq;
 use super::{Problem, Server};
 use crate::config::http::TokenSettings;
 use crate::config::{Config, Misuse, check_name};
-use crate::domain::{Asker, Origin, Question};
+use crate::domain::{Asker, Origin, Question, locked};
 use crate::service::Service;
 
 const VARIABLE: &str = "TALLY_API_TOKEN";
@@ -134,7 +134,7 @@ impl Token {
 impl Rate {
     /// The error is the wait until a request would pass.
     fn admit(&self, now: Instant) -> Result<(), Duration> {
-        let mut spent_until = self.spent_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spent_until = locked(&self.spent_until);
         let next = now.max(*spent_until) + MINUTE / self.per_minute;
         if next > now + MINUTE {
             return Err(next - (now + MINUTE));

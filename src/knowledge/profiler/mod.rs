@@ -4,7 +4,7 @@ mod job;
 mod state;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::sync::{Notify, OnceCell};
@@ -17,7 +17,7 @@ use super::Settings;
 use super::corpus::Corpus;
 use super::study::sampling::Lanes;
 use crate::database::Reader;
-use crate::domain::{Catalog, Dialect, Progress, Step};
+use crate::domain::{Catalog, Dialect, Progress, Step, locked};
 use crate::store::Store;
 
 /// Tables studied together, and so held in memory together.
@@ -41,7 +41,7 @@ impl Profiler {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     /// What is known now, with nothing read from the database.

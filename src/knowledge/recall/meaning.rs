@@ -1,12 +1,13 @@
 //! Likeness in meaning, from an embedding model. Search goes on without it when it fails.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, timeout};
 
+use crate::domain::locked;
 use crate::knowledge::{Settings, text};
 use crate::model::{Embedder, Purpose, SetupError};
 use crate::store::Store;
@@ -81,8 +82,7 @@ impl Meaning {
 
     fn rest(&self, cause: &dyn std::fmt::Display) {
         tracing::warn!("searching without embeddings for now: {cause}");
-        *self.resting_until.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(Instant::now() + REST_AFTER_FAILURE);
+        *locked(&self.resting_until) = Some(Instant::now() + REST_AFTER_FAILURE);
     }
 
     /// The cosine between the question and each document, if it can be had within `patience`.
@@ -92,7 +92,7 @@ impl Meaning {
         question: &str,
         patience: Duration,
     ) -> Option<Vec<f32>> {
-        let resting_until = *self.resting_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let resting_until = *locked(&self.resting_until);
         if documents.texts.is_empty() || resting_until.is_some_and(|until| until > Instant::now()) {
             return None;
         }

@@ -1,7 +1,7 @@
 //! All that can be worked out once for a schema and a corpus, before any question.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
 
@@ -9,7 +9,7 @@ use super::meaning::Documents;
 use super::search::Index;
 use super::tables::TableSearch;
 use crate::domain::profile::Profiles;
-use crate::domain::{Catalog, TableDef};
+use crate::domain::{Catalog, TableDef, locked};
 use crate::knowledge::corpus::{Corpus, note_sections};
 use crate::knowledge::definitions::{self, section};
 use crate::knowledge::scope::Scope;
@@ -123,7 +123,7 @@ impl Outlook {
     }
 
     pub fn written(&self, scope: Scope<'_>, all: &Arc<Profiles>) -> Written {
-        let mut last = self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = locked(&self.written);
         if let Some(written) = last.as_ref().filter(|written| Arc::ptr_eq(&written.from, all)) {
             return written.clone();
         }
