@@ -118,6 +118,19 @@ pub struct Query {
     pub verified: bool,
     /// The model saw these findings and kept the SQL anyway, so they are shown only as caveats.
     pub accepted: Vec<FindingKind>,
+    /// What a metric's definition or the model says of the result's columns.
+    pub hints: Vec<ColumnHint>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ColumnHint {
+    pub column: String,
+    /// The column's heading, or empty.
+    pub label: String,
+    /// A currency's sign or code, `%` for 0 to 100, `fraction` for a share of 1, a word such as `days`, a
+    /// period such as `month` or `fiscal quarter`, or empty.
+    pub unit: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

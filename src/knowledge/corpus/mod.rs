@@ -200,6 +200,7 @@ impl Example {
             assumption: self.note.trim().to_owned(),
             verified: self.verified,
             accepted: self.accepted.clone(),
+            ..Query::default()
         }
     }
 }
