@@ -18,6 +18,7 @@ pub mod domain;
 pub mod eval;
 pub mod frontend;
 pub mod knowledge;
+pub mod locale;
 mod memory;
 pub mod model;
 pub mod net;

@@ -11,6 +11,7 @@ use crate::database::QueryError;
 use crate::domain::{
     Action, Answer, ChartChoice, FindingKind, Limited, Progress, Query, QueryResult, Status, Step, Table,
 };
+use crate::locale::Language;
 use crate::pipeline::Rows;
 use crate::render::number;
 
@@ -60,6 +61,7 @@ impl Presenter<'_> {
     }
 
     pub fn present(&self, mut query: Query, rows: Rows, picture: Picture) -> QueryResult {
+        query.language = Language::current();
         let headline = self.headline(&mut query, &rows);
         let assumption = Some(query.assumption.clone()).filter(|line| !line.is_empty());
         let why_blank = rows.why_blank.clone().filter(|why| !headline.contains(why));

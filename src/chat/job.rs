@@ -9,7 +9,8 @@ use super::delivery::{Delivery, REPLY, first_page};
 use super::request::{Request, Target, Task};
 use super::retry::{TRIES, with_retries};
 use super::{Card, Chat, ChatPlatform, Failure, Rank, Style};
-use crate::domain::{Asker, QueryResult, ResultRef};
+use crate::domain::{Ask, Asker, QueryResult, ResultRef};
+use crate::locale::Language;
 use crate::service::Unavailable;
 use crate::store::inbox::InboxEntry;
 
@@ -27,12 +28,23 @@ pub(super) struct Job<'a> {
 impl Job<'_> {
     /// Runs the job and catches a panic, so that it ends one job and is not retried for ever.
     pub async fn run_guarded(&self) -> Result<(), Failure> {
-        let outcome = AssertUnwindSafe(self.run()).catch_unwind().await;
+        let language = self.language().await;
+        let outcome = AssertUnwindSafe(language.scope(self.run())).catch_unwind().await;
         let outcome = outcome.unwrap_or_else(|_| Err(Failure::Rejected("delivery panicked".into())));
         if let Err(Failure::Forbidden(why)) = &outcome {
             self.tell(Card::text(format!("Tally cannot answer here: {why}."))).await;
         }
         outcome
+    }
+
+    /// A scheduled run takes its language from its answer, once it has one.
+    async fn language(&self) -> Language {
+        let (service, conversation) = (&self.chat.service, &self.entry.conversation);
+        match &self.request.task {
+            Task::Turn { ask, .. } => service.language(conversation, ask).await,
+            Task::ShowSql(of) | Task::SendCsv(of) => service.language_of(&of.answer).await,
+            _ => service.language(conversation, &Ask::Help).await,
+        }
     }
 
     async fn run(&self) -> Result<(), Failure> {

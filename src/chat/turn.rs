@@ -94,6 +94,7 @@ impl Job<'_> {
             let Ok(answer) = turn.await else {
                 return Answer::failed("Something went wrong inside Tally. Its log has the details.");
             };
+            answer.language.adopt();
             if answer.status != Status::Failed || tries == TRIES_WITHOUT_STORE || self.is_recorded().await {
                 return answer;
             }

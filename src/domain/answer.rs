@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, FindingKind, Repeat, Statement, StepTime, Table};
+use crate::locale::Language;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -43,6 +44,8 @@ pub struct Answer {
     pub repeat: Option<Repeat>,
     /// A cacheable plan is evicted by this hash of its question.
     pub cached_under: Option<String>,
+    #[serde(skip_serializing_if = "Language::is_english")]
+    pub language: Language,
 }
 
 /// Whether an answer has sections. It is stored as the title, or as null.
@@ -116,6 +119,9 @@ pub struct Query {
     pub assumption: String,
     /// Whether a person vouched for this SQL.
     pub verified: bool,
+    /// The language that it was asked in, which a scheduled run speaks too.
+    #[serde(skip_serializing_if = "Language::is_english")]
+    pub language: Language,
     /// The model saw these findings and kept the SQL anyway, so they are shown only as caveats.
     pub accepted: Vec<FindingKind>,
     /// What a metric's definition or the model says of the result's columns.
@@ -158,6 +164,8 @@ pub struct QueryResult {
     pub findings: Vec<Finding>,
     /// The notes state assumptions, rows left out, and checks that did not run.
     pub notes: Vec<String>,
+    /// One quiet line with the dates, the main filters and the age of the data. It may be empty.
+    pub rests_on: String,
     pub chart: Option<Chart>,
     /// What the chart leaves out, or why there is none.
     pub chart_notes: Vec<String>,

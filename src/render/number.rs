@@ -1,10 +1,11 @@
 //! Figures written for people: in full, with separators, never abbreviated.
 
-use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive, Zero};
+use bigdecimal::{BigDecimal, Signed, ToPrimitive};
 use chrono::NaiveTime;
 use itertools::Itertools;
 
 use crate::domain::{Meaning, Table, Unit, Value, read_time};
+use crate::locale;
 
 /// A longer fraction than this comes from a division, not from stored data.
 const MAX_STORED_FRACTION_LENGTH: i64 = 8;
@@ -18,22 +19,9 @@ pub enum Digits {
     Readable,
 }
 
-/// `number` rounded to `places`, with thousands separators.
+/// `number` rounded to `places`, with English separators, as the model and the operator read it.
 pub fn grouped(number: &BigDecimal, places: i64) -> String {
-    let rounded = number.with_scale_round(places, RoundingMode::HalfUp);
-    let digits = rounded.abs().to_plain_string();
-    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
-    let mut text = String::from(if rounded < BigDecimal::zero() { "-" } else { "" });
-    for (index, digit) in whole.chars().enumerate() {
-        if index > 0 && (whole.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    if places > 0 {
-        text += &format!(".{fraction:0<width$}", width = places as usize);
-    }
-    text
+    locale::in_english(|| locale::number(number, places))
 }
 
 pub fn count(number: u64) -> String {

@@ -6,6 +6,7 @@ use super::Service;
 use crate::agent::Meter;
 use crate::database::{QueryLog, Tag, Trace};
 use crate::domain::{Answer, Decision, Event, Progress, Question, Record, StepTime, Usage, locked};
+use crate::locale::Language;
 
 pub(super) struct Entry<'a> {
     service: &'a Service,
@@ -61,7 +62,8 @@ impl<'a> Entry<'a> {
     /// Adds the turn's id, and what it has spent so far.
     pub fn stamp(&self, answer: Answer) -> Answer {
         let (steps, statements) = (locked(&self.steps).clone(), self.trace.statements());
-        Answer { id: self.record.turn.clone(), usage: self.usage(), steps, statements, ..answer }
+        let language = Language::current();
+        Answer { id: self.record.turn.clone(), language, usage: self.usage(), steps, statements, ..answer }
     }
 
     fn usage(&self) -> Usage {
@@ -94,7 +96,7 @@ impl<'a> Entry<'a> {
         self.record.decision = decision;
         let record = self.close();
         self.service.store.save_record(&record, None).await?;
-        Ok(Answer { id: record.turn, ..Answer::refused(why) })
+        Ok(Answer { id: record.turn, language: Language::current(), ..Answer::refused(why) })
     }
 }
 

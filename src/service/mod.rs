@@ -5,6 +5,7 @@ mod approval;
 mod audience;
 mod entry;
 mod feedback;
+mod language;
 mod listeners;
 mod people;
 mod run;

@@ -15,6 +15,7 @@ use super::{NO_RECORDS, NOT_FOUND, NOT_YOURS, Service, Source};
 use crate::access::{Clearance, People};
 use crate::agent::{Draft, gate};
 use crate::domain::{Answer, Ask, Decision, Progress, Question, Record, ResultRef, Status, Subject};
+use crate::locale::Language;
 use crate::store::{RowsWanted, StoredTurn};
 
 /// Each turn's title restates the question whole, so older turns add little.
@@ -23,7 +24,11 @@ const HISTORY_TURNS: u32 = 6;
 impl Service {
     /// Dropping the future cancels the model call and the query.
     pub async fn turn(&self, asked: Question, listeners: impl Into<Listeners>) -> Answer {
-        let listeners = listeners.into();
+        let language = self.language(&asked.conversation, &asked.ask).await;
+        language.scope(self.take_turn(asked, listeners.into())).await
+    }
+
+    async fn take_turn(&self, asked: Question, listeners: Listeners) -> Answer {
         let progress = &listeners.progress.clone();
         let span = tracing::info_span!("turn", id = %asked.id, origin = asked.asker.origin.name());
         let working = async {
@@ -64,7 +69,7 @@ impl Service {
         };
         let answer = working.instrument(span).boxed().await.unwrap_or_else(|error| {
             tracing::error!("turn {} failed: {error:#}", asked.id);
-            Answer { id: asked.id.clone(), ..Answer::failed(NO_RECORDS) }
+            Answer { id: asked.id.clone(), language: Language::current(), ..Answer::failed(NO_RECORDS) }
         });
         for result in &answer.results {
             self.result_memory.hold(&result.table, &result.table);

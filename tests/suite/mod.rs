@@ -9,6 +9,7 @@ mod doctor;
 mod http;
 mod knowledge;
 mod load;
+mod locale;
 mod manual;
 mod model;
 mod state;

@@ -1,0 +1,17 @@
+list-comma = 、
+list-and = { $first }、{ $last }
+list-or = { $first }または{ $last }
+list-more = { $first }、ほか{ $count }件
+rows = { $count }行
+month-names = 1月 2月 3月 4月 5月 6月 7月 8月 9月 10月 11月 12月
+month-abbreviations = 1月 2月 3月 4月 5月 6月 7月 8月 9月 10月 11月 12月
+weekday-names = 月曜日 火曜日 水曜日 木曜日 金曜日 土曜日 日曜日
+date-day = { $year }年{ $month }{ $day }日
+date-moment = { $day } { $time }
+date-week = { $day }の週
+date-month = { $year }年{ $month }
+date-short-month = { $year }年{ $month }
+date-quarter = { $year }年第{ $quarter }四半期
+days-in-month = { $year }年{ $month }{ $from }日～{ $to }日
+days-in-year = { $year }年{ $month }{ $from }日～{ $to_month }{ $to }日
+days-across-years = { $first }～{ $last }
