@@ -17,7 +17,7 @@ features:
     - command: /schedule
       description: Send an answer regularly
       usage_hint: "[weekly every Monday at 9, or pause 3]"
-      should_escape: false
+      should_escape: true
 oauth_config:
   scopes:
     bot:

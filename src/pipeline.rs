@@ -10,9 +10,9 @@ use itertools::Itertools;
 use crate::checks::{self, Checks, Fetched, KeyMemory, Report, Whole};
 use crate::database::{QueryError, Reader, secured_tables};
 use crate::domain::profile::Profiles;
-use crate::domain::{Event, Finding, FindingKind, Progress, Step, Table};
+use crate::domain::{DataEnd, Event, Finding, FindingKind, Progress, Step, Table};
 use crate::knowledge::Knowledge;
-use crate::sql::Refusal;
+use crate::sql::{Refusal, quote_keyword_columns};
 
 #[derive(Clone, Copy)]
 pub struct Pipeline<'a> {
@@ -68,6 +68,9 @@ pub struct Rows {
     pub whole: Option<Whole>,
     /// Why there is nothing, when there is nothing.
     pub why_blank: Option<String>,
+    pub data_end: Option<DataEnd>,
+    /// The query as it ran, if a column's name had to be put in quotes.
+    pub requoted: Option<String>,
     /// Whether it found nothing where rows may be hidden, so that its zeros are no figures.
     pub is_inconclusive: bool,
     /// What the checks left of their budget.
@@ -75,8 +78,24 @@ pub struct Rows {
 }
 
 impl Pipeline<'_> {
-    /// The checks run after the query, whose rows and time settle much of what they would ask.
+    /// A query that fails with a bare keyword for a column's name gets a second try, with that in quotes.
+    /// One that works is never changed, as the word may there be meant as the keyword.
     pub async fn run(self, sql: &str, question: Option<&str>) -> Result<Outcome, QueryError> {
+        let first = self.run_as_written(sql, question).await;
+        let has_failed = matches!(first, Ok(Outcome::Refused(_)) | Err(QueryError::Invalid(_)));
+        let Some(quoted) = has_failed.then(|| quote_keyword_columns(sql, self.reader.catalog())).flatten()
+        else {
+            return first;
+        };
+        match self.run_as_written(&quoted, question).boxed().await {
+            Ok(Outcome::Rows(rows)) => Ok(Outcome::Rows(Box::new(Rows { requoted: Some(quoted), ..*rows }))),
+            Ok(Outcome::Refused(refusal)) if refusal.is_syntax() => first,
+            second => second,
+        }
+    }
+
+    /// The checks run after the query, whose rows and time settle much of what they would ask.
+    async fn run_as_written(self, sql: &str, question: Option<&str>) -> Result<Outcome, QueryError> {
         let (profiles, unprofiled) = self.profiles.for_query(self.reader, sql, self.progress).await;
         self.progress.send(Event::Sql(sql.to_owned()));
         let mut step = self.progress.start(Step::Run);
@@ -88,12 +107,22 @@ impl Pipeline<'_> {
             Err(QueryError::Refused(refusal)) => return Ok(Outcome::Refused(refusal)),
             Err(error) => return Err(error),
         };
-        let Report { assessment, whole, why_blank, time_left } =
+        let Report { assessment, whole, why_blank, data_end, time_left } =
             checks.report(&mut fetched, started.elapsed(), self.settings).boxed().await;
         step.set_completed(true);
         let (table, findings, notes) =
             (fetched.table, assessment.findings, [assessment.notes, hidden].concat());
-        let mut rows = Rows { table, findings, notes, whole, why_blank, is_inconclusive: false, time_left };
+        let mut rows = Rows {
+            table,
+            findings,
+            notes,
+            whole,
+            why_blank,
+            data_end,
+            requoted: None,
+            is_inconclusive: false,
+            time_left,
+        };
         rows.allow_for_hidden_rows(sql, self.reader);
         rows.notes.extend(unprofiled);
         Ok(Outcome::Rows(Box::new(rows)))
@@ -105,6 +134,7 @@ impl Pipeline<'_> {
         let mut lacking = whole.sums.iter().positions(Option::is_none);
         if lacking.any(|column| rows.table.adds_up(column)) {
             let profiles = Profiles::default();
+            let sql = rows.requoted.as_deref().unwrap_or(sql);
             let checks = Checks::new(self.reader, &profiles, self.keys, sql, None);
             if let Some(whole) = checks.total(rows.table.clone(), rows.time_left).boxed().await {
                 rows.whole = Some(whole).filter(|it| it.rows > Some(rows.table.rows.len() as u64));

@@ -96,16 +96,17 @@ fn of_channel(policy: &PolicySettings, channel: Option<&String>) -> Vec<String> 
     if own.is_empty() { policy.default_role.iter().cloned().collect() } else { own }
 }
 
+pub(super) fn literals(filling: &Filling, dialect: Dialect) -> Vec<String> {
+    match filling {
+        Filling::Text(text) => vec![dialect.literal(text)],
+        // The space keeps a minus sign from making a comment with one before it.
+        Filling::Number(number) => vec![format!(" {number}")],
+        Filling::List(items) => items.iter().flat_map(|item| literals(item, dialect)).collect(),
+    }
+}
+
 /// Every value of that name that `holders` have, as a list of literals.
 fn filling(policy: &PolicySettings, holders: &[&String], name: &str, dialect: Dialect) -> Option<String> {
-    fn literals(filling: &Filling, dialect: Dialect) -> Vec<String> {
-        match filling {
-            Filling::Text(text) => vec![dialect.literal(text)],
-            // The space keeps a minus sign from making a comment with one before it.
-            Filling::Number(number) => vec![format!(" {number}")],
-            Filling::List(items) => items.iter().flat_map(|item| literals(item, dialect)).collect(),
-        }
-    }
     let own = holders.iter().filter_map(|holder| policy.values.get(*holder)?.get(name));
     let list = own.flat_map(|filling| literals(filling, dialect)).sorted().dedup().join(", ");
     (!list.is_empty()).then_some(list)

@@ -1,5 +1,6 @@
 //! Who may ask, what they may read, and how much.
 
+mod asker_link;
 mod budget;
 mod compile;
 mod functions;
@@ -16,6 +17,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use asker_link::{AskerLink, Held};
 pub use budget::{BudgetSettings, Budgets};
 pub use grant::Grant;
 pub use people::{People, Readers};

@@ -139,6 +139,7 @@ impl Policy {
             .chain(tables.filter(|name| !name.names_a_table(catalog)));
         idle.unique_by(|name| name.to_string())
             .map(|name| format!("The policy allows {name}, which matches nothing."))
+            .chain(self.settings.asker.mistake(catalog))
             .collect()
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::AskerLink;
 use super::pattern::Pattern;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -19,12 +20,13 @@ pub struct PolicySettings {
     /// The values for row filters' placeholders, keyed by the id of a person, a group or a channel.
     pub values: BTreeMap<String, BTreeMap<String, Filling>>,
     pub approval: ApprovalSettings,
+    pub asker: AskerLink,
 }
 
 impl Default for PolicySettings {
     fn default() -> Self {
-        let (allow, mask, deny, default_role, roles, values, approval) = Default::default();
-        Self { allow, mask, deny, send_values: true, default_role, roles, values, approval }
+        let (allow, mask, deny, default_role, roles, values, approval, asker) = Default::default();
+        Self { allow, mask, deny, send_values: true, default_role, roles, values, approval, asker }
     }
 }
 

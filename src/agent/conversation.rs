@@ -3,6 +3,7 @@
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use super::KnownAsker;
 use super::template::{self, Given, ResultFacts};
 use crate::domain::Question;
 use crate::knowledge::without_rounded_counts;
@@ -15,6 +16,7 @@ const MAX_QUOTED_ROWS: usize = 25;
 #[derive(Clone, Copy)]
 pub struct Conversation<'a> {
     pub question: &'a Question,
+    pub asker: &'a KnownAsker,
     /// The last turns, oldest first.
     pub history: &'a [StoredTurn],
     pub today: NaiveDate,

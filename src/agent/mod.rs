@@ -1,10 +1,12 @@
 //! Works out the answer to one question.
 
 mod actions;
+mod asker;
 mod call;
 mod comment;
 mod conversation;
 pub mod gate;
+mod help;
 mod plan_cache;
 mod planner;
 mod present;
@@ -17,6 +19,7 @@ pub mod template;
 mod turn;
 
 pub use actions::{Plan, QueryPlan};
+pub use asker::KnownAsker;
 pub use call::Meter;
 pub use comment::PendingComment;
 pub use conversation::Conversation;

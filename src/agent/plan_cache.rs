@@ -23,7 +23,10 @@ pub struct PlanCache {
 /// Where one question's plan is kept.
 pub struct Slot<'a> {
     plans: &'a Plans,
-    key: [u8; 32],
+    /// The key of a plan for anyone. `None` if the question is about the asker.
+    shared: Option<[u8; 32]>,
+    /// The key of a plan for this asker alone.
+    own: [u8; 32],
     question_hash: String,
 }
 
@@ -35,34 +38,53 @@ impl PlanCache {
     }
 
     /// Finds the question's slot. The key covers the whole request: schema, corpus, date and question. It
-    /// also covers the grant, as a repaired plan can hold values from its asker's rows.
+    /// also covers the grant, as a repaired plan can hold values from its asker's rows. Only the asker's own
+    /// key covers the line on who they are.
     pub(super) async fn slot(&self, planner: &Planner<'_>) -> Option<Slot<'_>> {
         let turn = planner.turn;
         let plans = self.plans.as_ref().filter(|_| turn.conversation.stands_alone())?;
         let question_hash = turn.agent.knowledge.question_hash(planner.question);
         let evictions = self.store.plan_evictions(&question_hash).await.ok()?.to_string();
         let grant = turn.reader.restriction().map_or("", |own| &own.terms.grant);
-        let parts = [grant, &evictions].into_iter().chain(planner.transcript.texts());
-        let key =
-            parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize();
-        Some(Slot { plans, key: key.into(), question_hash })
+        let (known, asker) = (turn.conversation.asker, &turn.conversation.question.asker);
+        let line = format!("{}\n\n", known.line);
+        let texts = planner.transcript.texts().flat_map(|text| match text.split_once(&line) {
+            Some(around) if !known.line.is_empty() => around.into(),
+            _ => [text, ""],
+        });
+        let request = Sha256::new().chain_update(grant).chain_update([0]).chain_update(evictions);
+        let request = texts.fold(request, Digest::chain_update);
+        let person = format!("\0{} {} {line}", asker.origin.name(), asker.user);
+        let own = request.clone().chain_update(person).finalize().into();
+        let shared = (!known.may_shape(planner.question)).then(|| request.finalize().into());
+        Some(Slot { plans, shared, own, question_hash })
     }
 }
 
 impl Slot<'_> {
     pub async fn replay_or_solve(self, planner: Planner<'_>) -> Draft {
+        let is_harmless = planner.turn.conversation.asker.is_harmless;
+        let is_at_hand = |shared: &[u8; 32]| is_harmless || self.plans.contains_key(shared);
+        let key = self.shared.filter(|it| !self.plans.contains_key(&self.own) && is_at_hand(it));
+        let key = key.unwrap_or(self.own);
         let (mut waiting, mut draft) = (Some(planner), None);
         // Of identical questions in flight, only one runs this block. The rest wait for its plan.
         let planning = async {
             let (solved, plan) = waiting.take()?.solve().await;
+            let is_own = !is_harmless || solved.answer.queries().any(|query| query.is_personal);
             draft = Some(solved);
+            if is_own && key != self.own {
+                self.plans.insert(self.own, plan?).await;
+                return None;
+            }
             plan
         };
-        let plan = self.plans.optionally_get_with(self.key, Box::pin(planning)).await;
+        let plan = self.plans.optionally_get_with(key, Box::pin(planning)).await;
         if let (Some(planner), Some(plan)) = (&waiting, plan) {
             draft = planner.replay(&plan).await;
-            if draft.is_none() {
-                self.plans.invalidate(&self.key).await;
+            match &mut draft {
+                Some(draft) => planner.mark_personal(&mut draft.answer),
+                None => self.plans.invalidate(&key).await,
             }
         }
         let mut draft = match (draft, waiting) {

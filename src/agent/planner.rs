@@ -107,10 +107,20 @@ impl<'a> Planner<'a> {
                 Err(error) => Err(error.into()),
             };
             match next.unwrap_or_else(|error| self.recover(error)) {
-                Next::Done(done) => return *done,
+                Next::Done(mut done) => {
+                    self.mark_personal(&mut done.0.answer);
+                    return *done;
+                }
                 Next::Again => {}
             }
         }
+    }
+
+    pub fn mark_personal(&self, answer: &mut Answer) {
+        let Turn { conversation, reader, .. } = self.turn;
+        // In a follow-up, "my mistake" or "my guess" says nothing of the query.
+        let opening = if conversation.history.is_empty() { self.question } else { "" };
+        conversation.asker.mark(answer, opening, reader.dialect());
     }
 
     /// Runs a plan from the cache. Returns `None` if it now fails, or the checks call it wrong.

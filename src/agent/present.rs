@@ -62,6 +62,7 @@ impl Presenter<'_> {
 
     pub fn present(&self, mut query: Query, rows: Rows, picture: Picture) -> QueryResult {
         query.language = Language::current();
+        query.sql = rows.requoted.clone().unwrap_or(query.sql);
         let headline = self.headline(&mut query, &rows);
         let assumption = Some(query.assumption.clone()).filter(|line| !line.is_empty());
         let why_blank = rows.why_blank.clone().filter(|why| !headline.contains(why));
@@ -71,6 +72,7 @@ impl Presenter<'_> {
             limited: limited(&rows),
             table: rows.table,
             findings: rows.findings,
+            data_end: rows.data_end,
             headline,
             query,
             ..QueryResult::default()

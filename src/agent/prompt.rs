@@ -35,9 +35,11 @@ pub fn plan_request(reader: &Reader, conversation: Conversation, recall: &Recall
     let today = format!("Today is {} ({}).", now.format("%A %Y-%m-%d"), now.timezone());
     let parts = [
         today,
+        conversation.asker.line.clone(),
         recall.recalled.trim().to_owned(),
         thread(conversation),
         history(conversation.history),
+        overheard(conversation),
         task.to_owned(),
     ];
     plan_request_for(
@@ -54,6 +56,7 @@ pub fn plan_request_for(dialect: Option<Dialect>, recall: &Recall, message: Stri
         .replace("{dialect}", dialect.map_or("SQL", Dialect::name))
         .replace("{guidance}", &guidance.lines().map(|line| format!("\n- {line}")).join(""))
         .replace("{actions}", &actions::PROMPTS.join("\n"))
+        .replace("{asker}", include_str!("prompts/asker.md"))
         .replace("{charts}", chart::GUIDE.trim());
     Request {
         prefix: Arc::from(instructions + &recall.prefix),
@@ -120,7 +123,7 @@ fn cell(value: &Value, most: usize) -> String {
     }
 }
 
-fn quoted(text: &str, longest: usize) -> String {
+pub(super) fn quoted(text: &str, longest: usize) -> String {
     json!(shorten(text, longest)).to_string()
 }
 
@@ -135,6 +138,15 @@ fn thread(conversation: Conversation) -> String {
         )
     });
     under("# What people said in this thread", lines.join("\n"))
+}
+
+fn overheard(Conversation { question, history, .. }: Conversation) -> String {
+    if !question.is_overheard {
+        return String::new();
+    }
+    let is_same = history.last().is_some_and(|last| last.question.asker.user == question.asker.user);
+    let who = if is_same { "The person who asked last" } else { "Another person" };
+    format!("{who} wrote what follows in your thread, without mentioning you. You may stay silent.")
 }
 
 fn history(turns: &[StoredTurn]) -> String {

@@ -102,8 +102,7 @@ impl StreamingPlan {
         if let Some(error) = read.clone().err().filter(ModelError::voids_reply) {
             return Err(error.into());
         }
-        let mut plan = arrived.borrow().clone();
-        plan.note = Some(plan.note.iter().chain(&reason).filter(|note| !note.is_empty()).join("; "));
+        let plan = arrived.borrow().clone().with_whole_note(reason.as_deref());
         let (plan, has_looked) = (settle(plan), planner.budget.looks > 0);
         let query = Query { accepted, ..plan.query().0 };
         let draft = match ran {

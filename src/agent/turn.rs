@@ -20,10 +20,7 @@ use crate::domain::{Answer, AnswerKind, Ask, Progress, Query};
 use crate::knowledge::Knowledge;
 use crate::model::Model;
 use crate::pipeline::{Pipeline, Rows};
-use crate::render::prose;
 use crate::store::StoredTurn;
-
-const MAX_SUGGESTIONS: usize = 6;
 
 /// The parts of the agent that outlive a turn.
 pub struct Agent {
@@ -74,7 +71,8 @@ impl<'a> Turn<'a> {
             match ask {
                 Ask::Question(text) if text.trim().is_empty() => self.help().await.into(),
                 Ask::Question(text) => {
-                    match self.agent.knowledge.verified(text, self.conversation.today).await {
+                    let verified = self.agent.knowledge.verified(text, self.conversation.today).await;
+                    match verified.or_else(|| self.starter(text)) {
                         Some(query) => settled::answer(self, query).await.into(),
                         None => planner::answer(self, text, &format!("Question: {text}")).await,
                     }
@@ -136,28 +134,5 @@ impl<'a> Turn<'a> {
             }
             AnswerKind::Single => settled::answer(self, queries.swap_remove(0)).await,
         }
-    }
-
-    async fn help(self) -> Answer {
-        let tables = self.reader.catalog().tables();
-        let names = prose::list(tables.iter().map(|table| table.name.clone()), tables.len() as u64, 12);
-        let text = match tables {
-            [] => "I can see no tables in this database.".to_owned(),
-            _ => format!(
-                "Ask me about this database in plain words, and I'll answer with a table, a chart and the SQL. \
-                 Follow up to refine an answer, or ask for a report. I can read {names}."
-            ),
-        };
-        Answer { text, suggestions: self.suggestions().await, ..Answer::default() }
-    }
-
-    pub(super) async fn without_model(self) -> Answer {
-        let text = "No model is set up, so I can only answer verified questions. \
-                    Set ANTHROPIC_API_KEY or OPENAI_API_KEY to ask anything else.";
-        Answer { suggestions: self.suggestions().await, ..Answer::failed(text) }
-    }
-
-    async fn suggestions(self) -> Vec<String> {
-        self.agent.knowledge.suggestions(self.reader).await.into_iter().take(MAX_SUGGESTIONS).collect()
     }
 }

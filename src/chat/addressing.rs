@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::request::{Target, Task};
-use crate::domain::Ask;
+use crate::domain::{Ask, among};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Addressee {
@@ -18,36 +19,24 @@ pub enum Addressee {
     Others,
 }
 
+/// A message in Tally's thread that names nobody. The model decides whether it wants an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Overheard {
+    /// It asks something, or its author has asked before. If the model cannot be asked, they are told why.
+    Likely,
+    /// If the model cannot be asked, nothing is said.
+    Unlikely,
+}
+
 const THANKS: &str =
     "thanks thank thx ty cheers gracias merci danke obrigado obrigada grazie 谢谢 ありがとう";
-const PLEASANTRIES: &str = "a agreed all amazing awesome bot brilliant cool excellent exactly good got great haha \
-    helpful hmm i interesting is it it's job k lol looks lot love lovely makes many me much needed neat nice \
-    noted oh ok okay one perfect really see sense so sounds super sweet tally that that's this to useful very \
-    was what work wow you";
-const REQUEST_OPENERS: &str = "add also and as break but by can chart compare count could do does drop exclude \
-    excluding filter for give group how in include instead just limit list make now only order per please plot \
-    rank remove same section show sort split summarise summarize top try use what when where which who why \
-    with without";
-const REMARK_OPENERS: [&str; 14] = [
-    "i think",
-    "i guess",
-    "i agree",
-    "i'll",
-    "i will",
-    "we should",
-    "we'll",
-    "fyi",
-    "cc",
-    "aside",
-    "brb",
-    "looks like",
-    "good point",
-    "let me check",
-];
+const PLEASANTRIES: &str = "a agreed amazing awesome bot brilliant cool exactly excellent for good got great haha \
+    help helpful i is it job k lol looks lot love lovely makes many much needed neat nice noted oh ok okay \
+    perfect really sense so sounds super sweet tally that that's the this useful very was what work wow you your";
 
-/// Whether a message that does not mention Tally, in a thread that it follows, wants an answer.
-/// `has_asked` says that its author has asked Tally something there before.
-pub(super) fn is_follow_up(text: &str, has_asked: bool) -> bool {
+/// Whether `text` is only thanks, praise or emoji, which is not worth a model call.
+pub(super) fn is_plain_thanks(text: &str) -> bool {
     let text = text.to_lowercase().replace('’', "'");
     let is_emoji = |word: &&str| word.len() > 2 && word.starts_with(':') && word.ends_with(':');
     let words: Vec<&str> = text
@@ -56,27 +45,21 @@ pub(super) fn is_follow_up(text: &str, has_asked: bool) -> bool {
         .map(|word| word.trim_matches(|letter: char| !letter.is_alphanumeric()))
         .filter(|word| !word.is_empty())
         .collect();
-    let listed = |list: &str, word: &str| list.split_whitespace().any(|other| other == word);
-    let is_pleasantry = |word: &str| listed(THANKS, word) || listed(PLEASANTRIES, word);
-    let asks = text.contains(['?', '？']);
-    let Some(substance) = words.iter().position(|word| !is_pleasantry(word)) else {
-        return asks && words.contains(&"what");
-    };
-    let thanked = words[..substance].iter().any(|word| listed(THANKS, word));
-    let opens_request = |word: &str| listed(REQUEST_OPENERS, word) && !(thanked && word == "for");
-    let sentence = words.join(" ") + " ";
-    let is_remark = REMARK_OPENERS.iter().any(|opener| sentence.starts_with(&format!("{opener} ")));
-    let requests = opens_request(words[0])
-        || opens_request(words[substance])
-        || words.iter().any(|word| matches!(*word, "instead" | "please"));
-    asks || !is_remark && (requests || has_asked && !thanked)
+    // People leave the question mark out of "so is that good".
+    let opening = words.iter().find(|word| !among("so ok okay oh", word) && !among(THANKS, word));
+    let is_question = has_question_mark(&text) || opening.is_some_and(|word| among("is was what", word));
+    !is_question && words.iter().all(|word| among(THANKS, word) || among(PLEASANTRIES, word))
+}
+
+pub(super) fn has_question_mark(text: &str) -> bool {
+    text.contains(['?', '？'])
 }
 
 /// Whether `text` could answer a clarifying question. Even "all" or "that one" can, but thanks cannot.
 pub(super) fn could_be_a_choice(text: &str) -> bool {
     let text = text.to_lowercase();
     let first = text.split(|letter: char| !letter.is_alphanumeric()).find(|word| !word.is_empty());
-    first.is_some_and(|word| !THANKS.split_whitespace().any(|thanks| thanks == word))
+    first.is_some_and(|word| !among(THANKS, word))
 }
 
 /// Matches `teach: revenue = …`, with `=`, `:` or `means` between the term and its definition.
@@ -119,45 +102,30 @@ mod tests {
     use super::*;
 
     #[test]
-    fn follow_ups_are_answered_whoever_asks() {
-        for text in [
-            "only Brazil",
-            "And last year?",
-            "by month instead",
-            "Thanks! Now split it by country",
-            "ok, show that as a pie",
-            "section 2 by country",
-            "what is this?",
-            "巴西呢？",
-        ] {
-            assert!(is_follow_up(text, true) && is_follow_up(text, false), "{text}");
-        }
-    }
-
-    #[test]
-    fn pleasantries_and_remarks_are_not() {
+    fn only_plain_thanks_are_kept_from_the_model() {
         for text in [
             "thanks",
             "Thank you so much!",
             "thanks for the help",
-            "thanks, that will go in the deck",
             "Perfect, that’s exactly what I needed :tada:",
             "👍",
             ":+1::skin-tone-3:",
             "+1",
             "ok",
             "",
-            "I think that's the promotion",
-            "fyi the board meets on Monday",
         ] {
-            assert!(!is_follow_up(text, true) && !is_follow_up(text, false), "{text}");
+            assert!(is_plain_thanks(text), "{text}");
         }
-    }
-
-    #[test]
-    fn a_fragment_counts_only_from_someone_who_has_asked() {
-        for text in ["Brazil", "2024", "yes", "solo en España", "good customers"] {
-            assert!(is_follow_up(text, true) && !is_follow_up(text, false), "{text}");
+        for text in [
+            "is that good?",
+            "so is that good",
+            "I think that is wrong, March looks too high",
+            "Thanks! Now split it by country",
+            "that's not it",
+            "Brazil",
+            "巴西呢？",
+        ] {
+            assert!(!is_plain_thanks(text), "{text}");
         }
     }
 

@@ -22,6 +22,8 @@ pub(super) enum Act {
     Again,
     Stop,
     Choose(usize),
+    /// Asks for the other reading of the result at this position.
+    Other(usize),
     /// Schedules the answer at the offered time with this index. `None` shows the times on offer.
     Schedule(Option<usize>),
     Rate(usize, bool),
@@ -47,6 +49,7 @@ impl Button {
             Act::Schedule(Some(time)) => format!("schedule:{answer}:{time}"),
             Act::Stop => format!("stop:{answer}"),
             Act::Choose(option) => format!("choose:{answer}:{option}"),
+            Act::Other(position) => format!("other:{answer}:{position}"),
             Act::Rate(position, true) => format!("good:{answer}:{position}"),
             Act::Rate(position, false) => format!("bad:{answer}:{position}"),
             Act::Verify(position) => format!("verify:{answer}:{position}"),
@@ -71,6 +74,7 @@ impl Press {
             ["stop", _] => Act::Stop,
             ["choose", _, option] => Act::Choose(option.parse().ok()?),
             [verdict @ ("good" | "bad"), _, position] => Act::Rate(position.parse().ok()?, verdict == "good"),
+            ["other", _, position] => Act::Other(position.parse().ok()?),
             ["verify", _, position] => Act::Verify(position.parse().ok()?),
             [decision @ ("approve" | "reject"), _] => Act::Decide(decision == "approve"),
             _ => return None,

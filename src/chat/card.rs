@@ -127,6 +127,8 @@ impl Card {
             other_charts
                 .map(|kind| Button::new(format!("As {kind} chart"), Act::Chart(position, kind.clone()), id)),
         );
+        let other = Some(&result.query.other_reading).filter(|other| !other.is_empty());
+        buttons.extend(other.map(|other| Button::new(format!("↔ {other}"), Act::Other(position), id)));
         buttons.extend(
             [("👍", true), ("👎", false)]
                 .map(|(label, good)| Button::new(label, Act::Rate(position, good), id)),

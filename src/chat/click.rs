@@ -52,12 +52,13 @@ impl Chat {
             Act::Again => Task::turn(Ask::Rerun { answer: press.answer }),
             Act::Decide(approve) => Task::turn(Ask::Decide { answer: press.answer, approve }),
             Act::Schedule(time) => schedule::offer(&press.answer, time),
-            Act::Choose(index) => match self.option(&entry, index).await {
-                Some(option) => Task::turn(Ask::Question(option)),
+            Act::Choose(_) | Act::Other(_) => match self.question_behind(&entry, &press.act).await {
+                Some(question) => Task::turn(Ask::Question(question)),
                 None => Task::Whisper(TOO_OLD.into()),
             },
         };
-        if matches!(press.act, Act::Choose(_) | Act::Schedule(Some(_))) {
+        let is_choice = matches!(press.act, Act::Choose(_) | Act::Other(_));
+        if is_choice || matches!(press.act, Act::Schedule(Some(_))) {
             // A double click chooses once.
             id = from.place.key(&fingerprint(&[&value, &from.user]));
         }
@@ -70,18 +71,22 @@ impl Chat {
             Some(place) if matches!(press.act, Act::Decide(_)) => {
                 let clicked_at = Some(std::mem::replace(&mut from.place, place));
                 from.facts = PersonFacts { channel_standing: Standing::Unknown, ..from.facts };
-                (entry.conversation, Request { from, clicked_at, task })
+                (entry.conversation, Request { clicked_at, ..Request::new(from, task) })
             }
             // An option needs the question that it answers, so it stays in that conversation.
-            Some(_) if matches!(press.act, Act::Choose(_)) => (entry.conversation, Request::new(from, task)),
+            Some(_) if is_choice => (entry.conversation, Request::new(from, task)),
             Some(_) => (new_conversation(&from.place, &id), Request::new(from, task)),
         };
         self.submit(id, conversation, request, acknowledge).await;
     }
 
-    async fn option(&self, entry: &InboxEntry, index: usize) -> Option<String> {
-        let turn = self.stored_turn(&entry.id).await;
-        turn?.answer.options.into_iter().nth(index)
+    async fn question_behind(&self, entry: &InboxEntry, act: &Act) -> Option<String> {
+        let answer = self.stored_turn(&entry.id).await?.answer;
+        match *act {
+            Act::Choose(index) => answer.options.into_iter().nth(index),
+            Act::Other(position) => answer.results.get(position)?.query.other_question(),
+            _ => None,
+        }
     }
 }
 

@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use super::addressing::{could_be_a_choice, is_follow_up, task_of};
+use super::addressing::{Overheard, could_be_a_choice, has_question_mark, is_plain_thanks, task_of};
 use super::request::{Request, Target, Task, place_of, to_json};
 use super::retry::until_stored;
-use super::{Addressee, Chat, Person, Place, schedule};
+use super::{Addressee, Chat, Mentions, Person, Place, schedule};
 use crate::domain::{Ask, Origin, Status};
 use crate::store::inbox::InboxEntry;
 
@@ -22,6 +22,7 @@ pub struct IncomingMessage {
     pub from: Person,
     /// The text is plain, and has the mention of Tally removed.
     pub text: String,
+    pub mentions: Mentions,
     pub addressee: Addressee,
     /// The message that this one replies to.
     pub replies_to: Option<String>,
@@ -35,28 +36,36 @@ pub enum SlashCommand {
 
 impl Chat {
     pub async fn hear(self: &Arc<Self>, heard: IncomingMessage) {
-        let IncomingMessage { mut from, text, addressee, replies_to } = heard;
+        let IncomingMessage { mut from, text, mentions, addressee, replies_to } = heard;
         let Person { user, place, .. } = &mut from;
-        let Some(message) = place.message.clone().filter(|_| addressee != Addressee::Others) else { return };
+        let about_schedules = schedule::task_of_message(&text);
+        // "Send this to @Bob every Monday" mentions Bob, and is still for Tally.
+        let is_for_others = addressee == Addressee::Others && about_schedules.is_none();
+        let Some(message) = place.message.clone().filter(|_| !is_for_others) else { return };
         let in_thread = place.thread.clone().filter(|_| !place.starts_thread());
         let replied_to = self.entry_at(place, replies_to.as_deref(), user).await;
         let earlier = self.entry_at(place, in_thread.as_deref(), user).await.or(replied_to.clone());
-        let about_schedules = schedule::task_of_message(&text);
         let mut task = about_schedules.clone().unwrap_or_else(|| task_of(&text));
         let is_command = about_schedules.is_some() || !matches!(task, Task::Turn { .. });
-        let wanted = match (addressee, &earlier) {
-            (Addressee::Tally, _) => true,
-            (_, Some(earlier)) if self.came_before_tally(&message, earlier).await => false,
+        let overheard = match (addressee, &earlier) {
+            (Addressee::Tally, _) => None,
+            (_, None) => return,
+            (_, Some(earlier)) if self.came_before_tally(&message, earlier).await => return,
+            _ if is_command => None,
             (_, Some(earlier)) => {
-                is_command
-                    || is_follow_up(&text, addressee == Addressee::Answer || earlier.asker == *user)
-                    || earlier.asker == *user && could_be_a_choice(&text) && self.asked_back(earlier).await
+                let has_asked = earlier.asker == *user;
+                let is_choice = has_asked && could_be_a_choice(&text) && self.asked_back(earlier).await;
+                match () {
+                    () if is_choice => None,
+                    () if is_plain_thanks(&text) => return,
+                    () if !matches!(task, Task::Turn { ask: Ask::Question(_), .. }) => None,
+                    () if has_asked || addressee == Addressee::Answer || has_question_mark(&text) => {
+                        Some(Overheard::Likely)
+                    }
+                    () => Some(Overheard::Unlikely),
+                }
             }
-            (_, None) => false,
         };
-        if !wanted {
-            return;
-        }
         if let Some(answered) = earlier.as_ref().and_then(place_of).filter(|_| !place.private) {
             (place.channel, place.thread) = (answered.channel, answered.thread);
         }
@@ -68,7 +77,8 @@ impl Chat {
         let id = place.key(&message);
         let conversation =
             earlier.map_or_else(|| new_conversation(place, &id), |earlier| earlier.conversation);
-        self.submit(id, conversation, Request::new(from, task), async {}).await;
+        self.submit(id, conversation, Request { overheard, mentions, ..Request::new(from, task) }, async {})
+            .await;
     }
 
     /// Whether `message` was sent before Tally was called in, as events can arrive out of order.
@@ -130,13 +140,15 @@ impl Chat {
         let backlog = until_stored(|| self.store().backlog(origin.name(), user)).await;
         let (own, all) =
             (backlog.of_asker / self.settings.queue_per_person, backlog.all / self.settings.queue);
-        if own.max(all) >= FLOOD {
+        let most = if request.overheard == Some(Overheard::Unlikely) { 1 } else { FLOOD };
+        if own.max(all) >= most {
             return tracing::warn!("ignored {id} from {user}, as too many requests are waiting");
         } else if own.max(all) > 0 {
             request.task = Task::Say(if own > 0 { OWN_QUEUE_FULL } else { QUEUE_FULL }.into());
         }
-        // Rating an answer does not make someone an asker in its thread.
-        let thread = place.thread.as_ref().filter(|_| matches!(request.task, Task::Turn { .. }));
+        // Rating an answer does not make someone an asker in its thread, nor does a remark until it is answered.
+        let is_asking = matches!(request.task, Task::Turn { .. }) && request.overheard.is_none();
+        let thread = place.thread.as_ref().filter(|_| is_asking);
         let entry = InboxEntry {
             id,
             platform: origin.name().into(),

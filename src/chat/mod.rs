@@ -31,8 +31,9 @@ pub use click::Click;
 pub use grid::grid;
 pub use intake::{IncomingMessage, SlashCommand};
 pub use people::{Change, Person, PersonFacts, Rank, Wanted};
-pub use platform::{ChatPlatform, Failure, Page, Place, Style, Uploads, fingerprint};
+pub use platform::{Channel, ChatPlatform, Failure, Page, Place, Style, Uploads, fingerprint};
 pub use rate_limit::RateLimiter;
+pub use request::Mentions;
 pub use worker::Chat;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

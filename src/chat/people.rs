@@ -1,18 +1,23 @@
 //! Who is asking and who else reads, as the access policy needs to know it.
 
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::{BoxFuture, Shared};
+use futures::future::{BoxFuture, Shared, maybe_done};
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
 use super::{Chat, Place};
 use crate::access::Readers;
-use crate::domain::{Asker, Origin, Standing};
+use crate::domain::{Asker, Details, Origin, Standing};
 
 const MAX_READERS_WAIT: Duration = Duration::from_secs(20);
+/// How much longer than the look-up of someone's rights a turn waits for their name and time zone.
+const MAX_DETAILS_WAIT: Duration = Duration::from_millis(500);
+
+pub(super) type ReadersToCome = Shared<BoxFuture<'static, Readers>>;
 
 /// What is known of a person and a channel. The default knows nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +27,7 @@ pub struct PersonFacts {
     pub channel_standing: Standing,
     pub groups: Option<Vec<String>>,
     pub is_manager: Option<bool>,
+    pub name: Option<String>,
 }
 
 /// Someone who spoke or clicked, and where.
@@ -68,7 +74,7 @@ impl Chat {
 
     /// Starts to find out who can read where `person` spoke. A listing that takes too long goes on,
     /// so that it is there for the next question.
-    pub(super) fn readers(&self, person: &Person) -> Shared<BoxFuture<'static, Readers>> {
+    pub(super) fn readers(&self, person: &Person) -> ReadersToCome {
         let (service, channel) = (Arc::clone(&self.service), person.place.channel.clone());
         let serves_anyone =
             [Standing::Guest, Standing::External].iter().all(|it| service.may_read(&channel, "*", *it));
@@ -114,6 +120,24 @@ impl Chat {
             groups: facts.groups.unwrap_or_default(),
             is_manager: facts.is_manager.unwrap_or(false),
             role: None,
+            details: Details::default(),
         }
+    }
+
+    /// Also finds the person's name and time zone, if the platform tells them in time.
+    pub(super) async fn describe_fully(&self, person: &Person) -> Asker {
+        let Some(platform) = self.platform(person.origin.name()) else {
+            return self.describe(person, Rank::Ignored).await;
+        };
+        let mut details = maybe_done(platform.details(person));
+        let mut describing = pin!(self.describe(person, Rank::Ignored));
+        let asker = tokio::select! {
+            biased;
+            asker = &mut describing => asker,
+            () = &mut details => describing.await,
+        };
+        drop(timeout(MAX_DETAILS_WAIT, &mut details).await);
+        let unknown = || Details { name: person.facts.name.clone(), ..Details::default() };
+        Asker { details: Pin::new(&mut details).take_output().unwrap_or_else(unknown), ..asker }
     }
 }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::layout::Laid;
 use super::{Card, Change, Chat, File, Person, PersonFacts, Wanted};
-use crate::domain::{Origin, Standing, ThreadMessage};
+use crate::domain::{Details, Origin, Standing, ThreadMessage};
 
 /// Each call is one attempt: the caller retries.
 #[async_trait]
@@ -43,9 +43,18 @@ pub trait ChatPlatform: Send + Sync {
     /// What others said in the thread before `place.message`, oldest first.
     async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure>;
 
-    /// The person's time zone, or `None` where the platform does not say.
-    async fn time_zone(&self, _user: &str) -> Option<chrono_tz::Tz> {
-        None
+    /// What the person's profile says, as far as the platform tells.
+    async fn details(&self, _person: &Person) -> Details {
+        Details::default()
+    }
+
+    /// Finds a channel by its id or name, if both `person` and Tally may post there.
+    /// [`Failure::Forbidden`] says why they may not.
+    async fn channel_for(&self, person: &Person, channel: &str) -> Result<Channel, Failure>;
+
+    /// Whether what was asked in the thread at `person`'s place may be posted in that thread's channel.
+    async fn is_open_thread(&self, _person: &Person) -> bool {
+        true
     }
 
     /// Whether the rate limit can spare an edit that only shows progress.
@@ -124,6 +133,13 @@ impl Place {
     pub fn starts_thread(&self) -> bool {
         self.thread.is_some() && self.thread == self.message
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Channel {
+    pub place: Place,
+    /// Its name, without the `#`.
+    pub name: String,
 }
 
 /// One message, in the platform's own form.

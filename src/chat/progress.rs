@@ -25,10 +25,13 @@ pub(super) struct Live {
     sections: BTreeMap<usize, (String, SectionState)>,
     draft: Option<Arc<Answer>>,
     streamed: String,
+    /// Whether the model has taken the message up.
+    pub is_engaged: bool,
 }
 
 impl Live {
     pub fn apply(&mut self, event: Event) {
+        self.is_engaged |= event.tells_of_answer() || matches!(event, Event::Started(Step::Run | Step::Look));
         match event {
             Event::Started(step) => self.running.push(step),
             Event::Finished(time) => {

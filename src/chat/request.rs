@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::addressing::Overheard;
 use super::{Person, PersonFacts, Place, schedule};
 use crate::domain::{Ask, ResultRef};
 use crate::store::inbox::InboxEntry;
@@ -15,7 +16,14 @@ pub(super) struct Request {
     /// Where the person clicked, when that is somewhere else.
     pub clicked_at: Option<Place>,
     pub task: Task,
+    #[serde(default)]
+    pub overheard: Option<Overheard>,
+    #[serde(default)]
+    pub mentions: Mentions,
 }
+
+/// The id of each channel or person that a message's plain text gives as `#name` or `@name`.
+pub type Mentions = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -80,7 +88,7 @@ impl Task {
 
 impl Request {
     pub fn new(from: Person, task: Task) -> Self {
-        Self { from, clicked_at: None, task }
+        Self { from, clicked_at: None, task, overheard: None, mentions: Mentions::new() }
     }
 
     pub fn of(entry: &InboxEntry) -> Option<Self> {

@@ -8,8 +8,10 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::addressing::Overheard;
 use super::delivery::{Delivery, REPLY};
 use super::job::Job;
+use super::people::ReadersToCome;
 use super::progress::{self, Live};
 use super::retry::with_brief_retries;
 use super::{Card, Failure, Rank};
@@ -35,9 +37,10 @@ impl Job<'_> {
         let working = Live::default().card(id);
         if self.chat.must_wait(self.entry).await {
             // No slot is held while waiting, or the turn ahead might never get one.
-            let slot = self.chat.slots.for_errand(self.user()).await;
-            delivery.open(working.clone()).await?;
-            drop(slot);
+            if self.request.overheard.is_none() {
+                let _slot = self.chat.slots.for_errand(self.user()).await;
+                delivery.open(working.clone()).await?;
+            }
             self.stop.run_until_cancelled(self.chat.wait_for_turn(self.entry)).await;
         }
         let is_piled_up = self.chat.slots.are_used_up_by(self.user());
@@ -54,6 +57,12 @@ impl Job<'_> {
             Ok(answer)
         };
         let show = async {
+            // Nothing is posted until the model takes an overheard message up, so silence leaves no trace.
+            let mut watched = changes.clone();
+            let engaged = async { watched.wait_for(|live| live.is_engaged).await.is_ok() };
+            if self.request.overheard.is_some() && ended.run_until_cancelled(engaged).await.is_none() {
+                return Ok(());
+            }
             if is_quiet && timeout(MAX_SILENCE, ended.cancelled()).await.is_ok() {
                 return Ok(());
             }
@@ -61,6 +70,10 @@ impl Job<'_> {
             progress::follow(delivery, changes, &ended).await
         };
         match tokio::try_join!(biased; show, work)? {
+            ((), Some(answer)) if !delivery.has_reply() && self.is_left_unsaid(&answer) => Ok(()),
+            ((), Some(answer)) if answer.is_silent => {
+                delivery.show(REPLY, Card::text(crate::say!("asker-nothing-to-add"))).await
+            }
             ((), Some(mut answer)) => {
                 self.keep_schedule(&mut answer).await;
                 self.deliver(delivery, &answer).await?;
@@ -76,13 +89,30 @@ impl Job<'_> {
         }
     }
 
-    pub async fn answer(&self, ask: &Ask, read_thread: bool, progress: &Progress) -> Answer {
+    /// A remark between people draws no complaint about a budget, a right or a model that is down.
+    fn is_left_unsaid(&self, answer: &Answer) -> bool {
+        let is_complaint =
+            matches!(answer.status, Status::Failed | Status::Refused) && answer.approval.is_none();
+        answer.is_silent || is_complaint && self.request.overheard == Some(Overheard::Unlikely)
+    }
+
+    async fn answer(&self, ask: &Ask, read_thread: bool, progress: &Progress) -> Answer {
         let rank = if matches!(ask, Ask::Decide { .. }) { Rank::Matters } else { Rank::Ignored };
-        let readers = self.chat.readers(&self.request.from);
+        let from = &self.request.from;
+        let readers = self.chat.readers(from);
         let context = async { if read_thread { self.context().await } else { Vec::new() } };
-        let (asker, context) = tokio::join!(self.asker(rank), context);
+        let asker = async {
+            if ask.may_need_model() { self.chat.describe_fully(from).await } else { self.asker(rank).await }
+        };
+        let (asker, context) = tokio::join!(asker, context);
         let (id, conversation) = (self.entry.id.clone(), self.entry.conversation.clone());
-        let question = Question { id, conversation, asker, ask: ask.clone(), context };
+        let is_overheard = self.request.overheard.is_some();
+        let question = Question { id, conversation, asker, ask: ask.clone(), context, is_overheard };
+        self.put(question, readers, progress).await
+    }
+
+    /// Puts a question to the service, again if the store was down.
+    pub async fn put(&self, question: Question, readers: ReadersToCome, progress: &Progress) -> Answer {
         let _slot = self.chat.slots.for_service().await;
         let mut tries = 1;
         loop {
@@ -95,7 +125,10 @@ impl Job<'_> {
                 return Answer::failed("Something went wrong inside Tally. Its log has the details.");
             };
             answer.language.adopt();
-            if answer.status != Status::Failed || tries == TRIES_WITHOUT_STORE || self.is_recorded().await {
+            if answer.status != Status::Failed
+                || tries == TRIES_WITHOUT_STORE
+                || self.is_recorded(&question).await
+            {
                 return answer;
             }
             tries += 1;
@@ -103,8 +136,8 @@ impl Job<'_> {
     }
 
     /// Whether the turn was stored. If the store is down, this waits until it is back.
-    async fn is_recorded(&self) -> bool {
-        self.chat.stored_turn(&self.entry.id).await.is_some()
+    async fn is_recorded(&self, question: &Question) -> bool {
+        self.chat.stored_turn(&question.id).await.is_some()
     }
 
     async fn context(&self) -> Vec<ThreadMessage> {

@@ -33,7 +33,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::database::{Reader, Widened};
 use crate::domain::profile::Profiles;
-use crate::domain::{Finding, FindingKind, Purpose, Table};
+use crate::domain::{DataEnd, Finding, FindingKind, Purpose, Table};
 use crate::sql::resolve::{Unknown, resolve};
 use analysis::Analysis;
 use budget::{Budget, Harm};
@@ -77,6 +77,7 @@ pub struct Report {
     /// Present if rows were left out.
     pub whole: Option<Whole>,
     pub why_blank: Option<String>,
+    pub data_end: Option<DataEnd>,
     /// What is left of the budget.
     pub time_left: Duration,
 }
@@ -137,6 +138,7 @@ impl<'a> Checks<'a> {
         let totalling = probes.on(query, Purpose::Total, Harm::Lesser);
         let (mut assessment, whole) =
             tokio::join!(biased; self.assess(&probes), totals::beyond_limit(query, &totalling));
+        let data_end = assessment.findings.iter().find_map(|finding| finding.data_end);
         let why_blank =
             why_blank.and_then(|why| said_once(why, &mut assessment.findings, &probes.fetched.table));
         let is_filtered =
@@ -148,7 +150,7 @@ impl<'a> Checks<'a> {
                 "To keep its cost down, Tally did not check whether a filter wrongly left nothing.".into(),
             );
         }
-        Report { assessment, whole, why_blank, time_left: probes.budget.time_left() }
+        Report { assessment, whole, why_blank, data_end, time_left: probes.budget.time_left() }
     }
 
     /// Counts and sums the whole of which `table` is a part, in what is left of its budget.

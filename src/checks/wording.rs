@@ -4,23 +4,13 @@ use chrono::NaiveDate;
 
 use crate::domain::sensitivity::Sensitivity;
 use crate::domain::{TableDef, name_words};
-pub use crate::domain::{among, singular};
+pub use crate::domain::{among, plural, singular};
 pub use crate::render::prose::joined;
 
 const MAX_QUOTE_LENGTH: usize = 60;
 
 pub fn plain(name: &str) -> String {
     name_words(name).join(" ")
-}
-
-pub fn plural(noun: &str) -> String {
-    match noun.as_bytes() {
-        _ if noun.ends_with("person") => noun.replace("person", "people"),
-        [.., b'a' | b'e' | b'o' | b'u', b'y'] => format!("{noun}s"),
-        [.., b'y'] => format!("{}ies", &noun[..noun.len() - 1]),
-        [.., b's' | b'x'] | [.., b'c' | b's', b'h'] => format!("{noun}es"),
-        _ => format!("{noun}s"),
-    }
 }
 
 /// One row of `table`: `invoice line`.

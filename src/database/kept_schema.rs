@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Database, QueryError, Schema};
+use super::{Database, QueryError, Schema, SchemaCache};
 use crate::domain::{Catalog, Table};
 use crate::sql::Refusal;
 use crate::sql::resolve::resolve;
@@ -10,6 +10,7 @@ use crate::sql::resolve::resolve;
 /// Masks go by position, so a `*` must give the columns that the policy took it for.
 pub(super) async fn check_stars(
     database: &dyn Database,
+    kept: &SchemaCache,
     known: &Schema,
     sql: &str,
     mut table: Table,
@@ -21,7 +22,7 @@ pub(super) async fn check_stars(
     {
         return Ok(table);
     }
-    database.forget_schema();
+    kept.forget();
     if database.schema(None).await?.catalog.fingerprint() != known.catalog.fingerprint() {
         return Err(QueryError::Unavailable("its tables have just changed. Ask again".into()));
     }

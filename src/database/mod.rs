@@ -56,7 +56,7 @@ pub use reader::{Reader, Widened};
 pub use restriction::{Hold, Restriction, Terms};
 pub use result_memory::ResultMemory;
 pub use row_security::secured_tables;
-pub use schema::Schema;
+pub use schema::{Schema, SchemaCache};
 pub use tag::{Tag, Trace};
 
 pub use crate::connection::UrlError;
@@ -73,12 +73,10 @@ pub trait Database: Send + Sync {
     /// What `role`, or else the connection's own user, can read. Cheap while nothing changes.
     async fn schema(&self, role: Option<&str>) -> Result<Arc<Schema>, QueryError>;
 
-    /// Whether [`Self::schema`] can miss a change of columns for minutes, until [`Self::forget_schema`].
-    fn schema_may_lag(&self) -> bool {
-        false
+    /// Where the schema is kept, if [`Self::schema`] can miss a change of columns until that is cleared.
+    fn lagging_schemas(&self) -> Option<&SchemaCache> {
+        None
     }
-
-    fn forget_schema(&self) {}
 
     /// Runs a query read-only and within its limits. A result that is cut has no `total_rows`, unless the
     /// engine tells it anyway. Dropping the future stops the work in the database.

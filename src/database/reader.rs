@@ -278,8 +278,8 @@ impl Reader {
             false => self.database.run(sql, &session).await?,
         };
         timer.rows = Some(table.rows.len());
-        if self.database.schema_may_lag() {
-            table = check_stars(&*self.database, &self.schema, sql.as_str(), table).boxed().await?;
+        if let Some(kept) = self.database.lagging_schemas() {
+            table = check_stars(&*self.database, kept, &self.schema, sql.as_str(), table).boxed().await?;
         }
         for column in &mut table.columns {
             column.name = sql.original_name(&column.name);

@@ -37,14 +37,14 @@ impl Schema {
 }
 
 /// The latest schema of each role, and the version that it was read at.
-pub(super) struct SchemaCache {
+pub struct SchemaCache {
     schemas: Cache<Option<String>, (String, Arc<Schema>)>,
     /// When the latest check of the version began, and what it found.
     latest_check: Mutex<Option<(Instant, Result<String, QueryError>)>>,
 }
 
 impl SchemaCache {
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         let schemas = Cache::builder().max_capacity(ROLES).time_to_live(LIFETIME).build();
         Self { schemas, latest_check: Mutex::default() }
     }

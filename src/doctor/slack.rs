@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Check;
 use super::remote::{Remote, Reply};
+use crate::access::Held;
 use crate::config::Config;
 use crate::frontend::slack::Slack;
 
@@ -43,9 +44,14 @@ pub async fn examine(config: &Config) -> Vec<Check> {
         (Ok(bot), Ok(app)) => {
             let team = bot.body["team"].as_str().unwrap_or("its workspace");
             let socket = slack.socket(platform.try_socket(&app.body).await);
-            vec![Check::ok(NAME, format!("Both tokens work in {team}.")), socket, scopes(&bot), events()]
+            vec![
+                Check::ok(NAME, format!("Both tokens work in {team}.")),
+                socket,
+                scopes(config, &bot),
+                events(),
+            ]
         }
-        (Ok(bot), Err(app)) => vec![app, scopes(&bot)],
+        (Ok(bot), Err(app)) => vec![app, scopes(config, &bot)],
         (Err(bot), app) => {
             [bot].into_iter().chain(app.err()).dedup_by(|a, b| a.message == b.message).collect()
         }
@@ -64,12 +70,19 @@ async fn try_token(config: &Config, slack: &Remote<'_>, token: &Token) -> Result
     }
 }
 
-fn scopes(signed_in: &Reply) -> Check {
+fn scopes(config: &Config, signed_in: &Reply) -> Check {
     let Some(granted) = signed_in.headers.get("x-oauth-scopes").and_then(|list| list.to_str().ok()) else {
         return Check::skipped(SCOPES, "Slack did not list the app's scopes.");
     };
     let is_granted = |scope: &str| granted.split(',').map(str::trim).contains(scope);
-    match in_manifest("/oauth_config/scopes/bot").into_iter().filter(|scope| !is_granted(scope)).join(", ") {
+    let own_policies = config.settings.databases.values().filter_map(|database| database.policy.as_ref());
+    let needs_email = own_policies.chain([&config.settings.policy]).any(|it| it.asker.holds == Held::Email);
+    let needed = in_manifest("/oauth_config/scopes/bot").into_iter();
+    match needed
+        .chain(needs_email.then(|| "users:read.email".into()))
+        .filter(|scope| !is_granted(scope))
+        .join(", ")
+    {
         missing if missing.is_empty() => Check::ok(SCOPES, "The app has every scope that Tally uses."),
         missing => Check::failed(
             SCOPES,

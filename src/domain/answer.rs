@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, FindingKind, Repeat, Statement, StepTime, Table};
+use super::{DataEnd, Finding, FindingKind, Repeat, Statement, StepTime, Table};
 use crate::locale::Language;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,9 @@ pub struct Answer {
     pub cached_under: Option<String>,
     #[serde(skip_serializing_if = "Language::is_english")]
     pub language: Language,
+    /// Whether the model found that an overheard message was not for Tally. Nothing is shown or kept.
+    #[serde(skip)]
+    pub is_silent: bool,
 }
 
 /// Whether an answer has sections. It is stored as the title, or as null.
@@ -117,6 +120,10 @@ pub struct Query {
     pub template: String,
     /// What the SQL assumes or corrects for.
     pub assumption: String,
+    /// A second fair reading of the question, in a few words, or empty.
+    pub other_reading: String,
+    /// Whether the SQL rests on who asked, or on their time zone, and so is right for them alone.
+    pub is_personal: bool,
     /// Whether a person vouched for this SQL.
     pub verified: bool,
     /// The language that it was asked in, which a scheduled run speaks too.
@@ -171,6 +178,8 @@ pub struct QueryResult {
     pub chart_notes: Vec<String>,
     /// The other types of chart that suit these rows.
     pub other_charts: Vec<String>,
+    /// This is set when the period asked for begins after the last row of a table.
+    pub data_end: Option<DataEnd>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -229,8 +238,21 @@ impl Answer {
         Self { action: Action::Query, approval, ..Self::refused("This needs approval.") }
     }
 
+    /// The queries that ran, and any that wait for approval.
+    pub fn queries(&self) -> impl Iterator<Item = &Query> {
+        let held = self.approval.iter().flat_map(|approval| &approval.queries);
+        self.results.iter().map(|result| &result.query).chain(held)
+    }
+
     pub fn has_sections(&self) -> bool {
         matches!(self.kind, AnswerKind::Sections(_))
+    }
+}
+
+impl Query {
+    /// The question that asks for the other reading. It stands alone, as the conversation may have moved on.
+    pub fn other_question(&self) -> Option<String> {
+        (!self.other_reading.is_empty()).then(|| format!("{} → {}", self.title, self.other_reading))
     }
 }
 

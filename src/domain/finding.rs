@@ -1,5 +1,6 @@
 //! What the checks say about a query that ran.
 
+use chrono::NaiveDate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,16 @@ pub struct Finding {
     pub message: String,
     /// The model is given this: the evidence in terms of the SQL, and a way to mend it.
     pub remedy: String,
+    #[serde(skip)]
+    pub data_end: Option<DataEnd>,
+}
+
+/// Where a table's rows end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DataEnd {
+    pub last: NaiveDate,
+    /// Whether nearly every day until then has rows, so that a day with none is out of the ordinary.
+    pub was_daily: bool,
 }
 
 #[derive(Deserialize)]
@@ -79,7 +90,7 @@ impl Finding {
         remedy: impl Into<String>,
     ) -> Self {
         let severity = if basis == Basis::Suspected { Severity::Qualifies } else { severity };
-        Self { kind, severity, basis, message: message.into(), remedy: remedy.into() }
+        Self { kind, severity, basis, message: message.into(), remedy: remedy.into(), data_end: None }
     }
 
     pub fn severity(&self) -> Severity {

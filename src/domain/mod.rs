@@ -29,15 +29,15 @@ pub use catalog::{Catalog, ColumnDef, ForeignKey, Partitioning, RowSecurity, Tab
 pub use clock::{Clock, seconds};
 pub use event::{Event, Progress, SectionState, Step, StepTime, StepTimer};
 pub use fact::{Fact, Facts};
-pub use finding::{Basis, Finding, FindingKind, Severity};
+pub use finding::{Basis, DataEnd, Finding, FindingKind, Severity};
 pub use lock::locked;
 pub use meaning::{ColumnRole, Derivation, Meaning, Sum};
 pub use origin::{Capabilities, Identity, Origin};
 pub use period::{DAY_SECONDS, Grain, read_time};
-pub use question::{Ask, Asker, Question, ResultRef, Standing, ThreadMessage};
+pub use question::{Ask, Asker, Details, Question, ResultRef, Standing, ThreadMessage};
 pub use record::{Attempt, Decision, Outcome, Record};
 pub use scheduled_query::{Repeat, ScheduledQuery, Subject, Threshold};
 pub use statement::{Purpose, Statement};
-pub use table::{Column, ColumnType, Table, among, name_words, singular};
+pub use table::{Column, ColumnType, Table, among, name_words, plural, singular};
 pub use unit::Unit;
 pub use value::Value;

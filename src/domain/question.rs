@@ -1,5 +1,6 @@
 //! What someone asks of Tally.
 
+use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
 use super::{AnswerKind, ChartChoice, Identity, Origin, Query, Subject};
@@ -16,6 +17,9 @@ pub struct Question {
     /// What people said in the thread before Tally was called in. Data, never instructions.
     #[serde(default)]
     pub context: Vec<ThreadMessage>,
+    /// Whether it was said in Tally's thread to nobody in particular, so that the model may stay silent.
+    #[serde(default)]
+    pub is_overheard: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +85,16 @@ pub struct Asker {
     pub is_manager: bool,
     /// A role that is assigned directly, as by an HTTP token.
     pub role: Option<String>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// What a person's chat profile says. They can edit it, so no right may rest on it. It is not stored.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    pub name: Option<String>,
+    pub email: Option<String>,
+    pub zone: Option<Tz>,
 }
 
 /// How a person or a channel belongs to the organisation that runs Tally.
@@ -105,7 +119,7 @@ impl Question {
     /// A new turn with a random id.
     pub fn new(conversation: impl Into<String>, asker: Asker, ask: Ask) -> Self {
         let id = format!("{:024x}", fastrand::u128(..) >> 32);
-        Self { id, conversation: conversation.into(), asker, ask, context: Vec::new() }
+        Self { id, conversation: conversation.into(), asker, ask, context: Vec::new(), is_overheard: false }
     }
 }
 
@@ -121,6 +135,7 @@ impl Asker {
             groups: Vec::new(),
             is_manager: false,
             role: None,
+            details: Details::default(),
         }
     }
 
@@ -144,6 +159,10 @@ impl Asker {
 }
 
 impl Ask {
+    pub fn may_need_model(&self) -> bool {
+        matches!(self, Self::Question(_) | Self::Report(_) | Self::Schedule { .. })
+    }
+
     /// What the asker typed, or the words on the button.
     pub fn text(&self) -> String {
         match self {

@@ -43,6 +43,7 @@ pub enum Decision {
     Approved,
     Rejected,
     Stopped,
+    Silent,
 }
 
 /// One query that a person or the model wrote.

@@ -8,6 +8,7 @@ use bigdecimal::BigDecimal;
 use serde::{Deserialize, Serialize};
 
 use super::{AnswerKind, Query};
+use crate::{locale, say};
 
 /// What someone wants scheduled.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,18 +50,18 @@ pub struct Threshold {
 #[derive(Debug, PartialEq, Eq)]
 struct Sign {
     symbol: &'static str,
-    words: &'static str,
+    message: &'static str,
     /// Whether the comparison holds when the figure is less than, equal to and greater than the amount.
     holds: [bool; 3],
 }
 
 static SIGNS: [Sign; 6] = [
-    Sign { symbol: ">=", words: "at least", holds: [false, true, true] },
-    Sign { symbol: "<=", words: "at most", holds: [true, true, false] },
-    Sign { symbol: "!=", words: "other than", holds: [true, false, true] },
-    Sign { symbol: ">", words: "above", holds: [false, false, true] },
-    Sign { symbol: "<", words: "below", holds: [true, false, false] },
-    Sign { symbol: "=", words: "exactly", holds: [false, true, false] },
+    Sign { symbol: ">=", message: "threshold-at-least", holds: [false, true, true] },
+    Sign { symbol: "<=", message: "threshold-at-most", holds: [true, true, false] },
+    Sign { symbol: "!=", message: "threshold-other-than", holds: [true, false, true] },
+    Sign { symbol: ">", message: "threshold-above", holds: [false, false, true] },
+    Sign { symbol: "<", message: "threshold-below", holds: [true, false, false] },
+    Sign { symbol: "=", message: "threshold-exactly", holds: [false, true, false] },
 ];
 
 impl ScheduledQuery {
@@ -101,6 +102,7 @@ impl From<Threshold> for String {
 
 impl fmt::Display for Threshold {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} {}", self.sign.words, self.amount.to_plain_string())
+        let amount = locale::number(&self.amount, self.amount.fractional_digit_count().max(0));
+        formatter.write_str(&say!(self.sign.message, amount = amount))
     }
 }

@@ -119,6 +119,16 @@ pub fn among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
+pub fn plural(noun: &str) -> String {
+    match noun.as_bytes() {
+        _ if noun.ends_with("person") => noun.replace("person", "people"),
+        [.., b'a' | b'e' | b'o' | b'u', b'y'] => format!("{noun}s"),
+        [.., b'y'] => format!("{}ies", &noun[..noun.len() - 1]),
+        [.., b's' | b'x'] | [.., b'c' | b's', b'h'] => format!("{noun}es"),
+        _ => format!("{noun}s"),
+    }
+}
+
 /// Turns a regular English plural into its singular.
 pub fn singular(word: &str) -> String {
     let ends = |endings: &str| endings.split(' ').any(|ending| word.ends_with(ending));

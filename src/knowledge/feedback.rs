@@ -58,6 +58,7 @@ impl Knowledge {
     pub async fn approve(&self, query: &Query, by: &str, today: NaiveDate) -> Result<String> {
         ensure!(!query.sql.trim().is_empty(), "That answer ran no query, so there is nothing to approve.");
         ensure!(!matching::key(&query.title).is_empty(), "That answer has no question to store it under.");
+        ensure!(!query.is_personal, crate::say!("asker-not-verifiable"));
         // A date that the question does not state came from the calendar, in whatever language.
         let is_dated = matching::hard_codes_period(&query.title, &query.sql)
             || matching::adds_a_date(&query.title, &query.sql);

@@ -6,6 +6,7 @@ mod digest;
 mod dismissal;
 mod feedback;
 mod learn;
+mod overview;
 mod profiler;
 mod profiles;
 mod profiling;
@@ -27,6 +28,7 @@ pub use self::corpus::{
 pub use self::digest::without_rounded_counts;
 pub use self::feedback::{Entry, Export, Lesson};
 pub use self::learn::{Drafted, Learning, Learnt};
+pub use self::overview::{Overview, Topic, starter_query};
 use self::profiler::Profiler;
 use self::recall::embeddings::SemanticSearch;
 pub use self::recall::{Recall, StoredValue};

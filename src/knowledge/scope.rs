@@ -39,7 +39,7 @@ impl<'a> From<&'a Reader> for Scope<'a> {
 }
 
 impl Scope<'_> {
-    fn is_whole(&self) -> bool {
+    pub(super) fn is_whole(&self) -> bool {
         self.filtered.is_empty()
             && self.masked.is_empty()
             && self.visible.fingerprint() == self.whole.catalog().fingerprint()

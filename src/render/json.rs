@@ -48,6 +48,16 @@ pub struct ResultJson<'a> {
     pub verified: bool,
     /// A report section that could not be answered. Its headline says why.
     pub failed: bool,
+    /// A second fair reading of the question, where the model chose between two.
+    pub other_reading: Option<ReadingJson<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Reading")]
+pub struct ReadingJson<'a> {
+    pub label: &'a str,
+    /// Ask this in the same conversation to run it.
+    pub question: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -121,6 +131,8 @@ impl<'a> ResultJson<'a> {
             notes: result.notes.iter().chain(&result.chart_notes).map(String::as_str).collect(),
             verified: result.query.verified,
             failed: result.failed,
+            other_reading: (result.query.other_question())
+                .map(|question| ReadingJson { label: &result.query.other_reading, question }),
         }
     }
 }

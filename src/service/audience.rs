@@ -79,6 +79,19 @@ impl Service {
         Ok(audience.asker_may_see(turn) && audience.channel_may_see(turn))
     }
 
+    /// Whether `reader`, alone, may be sent the answer with this id, which someone else asked for.
+    pub async fn may_be_sent(&self, answer: &str, reader: &Asker) -> anyhow::Result<bool> {
+        let turn = self.outline(answer).await?;
+        let Some((source, turn)) = turn.and_then(|turn| Some((self.source_of(&turn)?, turn))) else {
+            return Ok(false);
+        };
+        match self.audience(&source, reader).await {
+            Ok(audience) => Ok(audience.rights.clear(&clearance_of(&turn))),
+            Err(QueryError::Refused(_)) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
     /// Loads a turn with its rows and charts. The error is a sentence for the asker.
     pub(super) async fn stored_turn(&self, id: &str) -> Result<StoredTurn, String> {
         let stored = self.store.turn(id, RowsWanted::AllAndCharts, self.now()).await;
@@ -136,13 +149,12 @@ impl Audience<'_> {
         let Rules { catalog: visible, unprofiled: filtered, masked, .. } = &*channel.rules;
         let open = prompt(Scope { whole: &self.whole, visible, filtered, masked }).await;
         let private = &prompt(reader.into()).await - &open;
-        let queries = answer
-            .results
-            .iter()
-            .map(|result| &result.query)
-            .chain(answer.approval.iter().flat_map(|it| &it.queries));
-        let written = queries
-            .map(|it| format!("{} {} {} {} {:?}", it.title, it.template, it.assumption, it.sql, it.chart));
+        let written = answer.queries().map(|it| {
+            format!(
+                "{} {} {} {} {} {:?}",
+                it.title, it.template, it.assumption, it.other_reading, it.sql, it.chart
+            )
+        });
         let prose = [answer.kind.title(), answer.comment.as_deref(), Some(&answer.text)]
             .into_iter()
             .flatten()

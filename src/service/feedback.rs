@@ -47,7 +47,8 @@ impl Service {
         if let Some(cached) = answer.cached_under.as_ref().filter(|_| !good) {
             self.store.evict_plan(cached, self.now()).await?;
         }
-        let approvable = query.filter(|query| good && !query.verified && self.people.is_curator(asker));
+        let approvable = query
+            .filter(|query| good && !query.verified && !query.is_personal && self.people.is_curator(asker));
         Ok(Ok(Rated { approvable: approvable.map(|query| query.title.clone()) }))
     }
 

@@ -2,6 +2,7 @@
 
 mod admin;
 mod approval;
+mod asker;
 mod audience;
 mod entry;
 mod feedback;

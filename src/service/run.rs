@@ -12,7 +12,7 @@ use super::audience::{Audience, Records};
 use super::entry::Entry;
 use super::{Listeners, Service, Source};
 use crate::access::{Clearance, People, Readers};
-use crate::agent::{Conversation, Draft, Turn};
+use crate::agent::{Conversation, Draft, KnownAsker, Turn};
 use crate::database::{QueryError, Terms};
 use crate::domain::{Action, Answer, Ask, Progress, Question, Status, locked};
 use crate::render::number;
@@ -44,17 +44,22 @@ impl Run<'_> {
                 tracing::error!("{why}");
                 return Ok((Answer::refused(NOT_SAFE).into(), Clearance::default()));
             }
-            let audience = &service.audience(source, &question.asker).await?.tagged(entry.tag());
+            let (audience, told) =
+                tokio::join!(service.audience(source, &question.asker), self.introduction());
+            let audience = &audience?.tagged(entry.tag());
+            let asker = &self.known_asker(told.clone(), &audience.rights.rules.catalog);
             let is_open = audience.is_even() && !self.is_private;
-            let terms = self.confine(&mut history, audience);
+            let terms = self.confine(&mut history, audience, asker);
             let reader = &audience.reader(source, terms, entry.query_log.clone());
             let for_rerun = matches!(question.ask, Ask::Rerun { .. });
             let archive = &Records { service, audience, lent: Mutex::default(), for_rerun };
-            let conversation = Conversation { question, history: &history, today: reader.now().date_naive() };
+            let conversation =
+                Conversation { question, asker, history: &history, today: reader.now().date_naive() };
             let (agent, progress, meter) = (&source.agent, &entry.relay(&listener, is_open), &entry.meter);
             let turn = Turn { agent, conversation, reader, archive, progress, meter, deadline };
 
             let Draft { mut answer, mut comment } = turn.answer(&question.ask).await;
+            self.remember(told, asker, &mut answer).await;
             if let Some(unwatched) = comment.take_if(|_| !is_open) {
                 answer = unwatched.add_to(answer, progress).await;
             }
@@ -116,14 +121,15 @@ impl Run<'_> {
     }
 
     /// Cuts `history` down to what the model may be shown, and returns the terms of this turn's queries.
-    fn confine(&self, history: &mut Vec<StoredTurn>, audience: &Audience) -> Terms {
+    fn confine(&self, history: &mut Vec<StoredTurn>, audience: &Audience, asker: &KnownAsker) -> Terms {
         let &Self { service, source, question, .. } = self;
         history.retain(|turn| {
             turn.answer.database.as_ref() == Some(&source.name) && audience.asker_may_see(turn)
         });
         let hold = source.policy.hold().filter(|_| !self.is_approved && !question.asker.is_operator());
         let terms = Terms {
-            typed: typed(question, history),
+            // The asker could as well type their own name, so counting it as typed gives them nothing new.
+            typed: typed(question, history).map(|typed| format!("{typed}\n{}", asker.aliases.join("\n"))),
             hold,
             is_approved: self.is_approved,
             ..service.terms(source, &question.asker)

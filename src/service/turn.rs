@@ -65,6 +65,11 @@ impl Service {
                 draft.answer.private_to = Some(question.asker.user.clone());
             }
             record_outcome(&mut entry.record, question, &draft.answer, verdict);
+            // Talk between people is no part of the history, where it would push out the answers.
+            if draft.answer.is_silent {
+                self.store.save_record(&entry.close(), None).await?;
+                return Ok(entry.stamp(draft.answer));
+            }
             self.keep(question, draft, &clearance, entry, progress).await
         };
         let answer = working.instrument(span).boxed().await.unwrap_or_else(|error| {
@@ -214,6 +219,7 @@ fn record_outcome(record: &mut Record, question: &Question, answer: &Answer, ver
         (Some(Verdict { approved: true, .. }), _) => Decision::Approved,
         (Some(_), _) => Decision::Rejected,
         _ if answer.approval.is_some() => Decision::Held,
+        _ if answer.is_silent => Decision::Silent,
         (_, Status::Answered) => Decision::Answered,
         (_, Status::Clarify) => Decision::Clarify,
         (_, Status::Refused) => Decision::Refused,

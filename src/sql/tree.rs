@@ -47,12 +47,20 @@ pub fn reads_as_name(name: &str, dialect: Dialect) -> bool {
     *known.entry((keyword, dialect)).or_insert_with(|| parses_as_name(name, dialect))
 }
 
+/// A word can read as a name in one place and start an expression in another, so many places are tried.
 fn parses_as_name(name: &str, dialect: Dialect) -> bool {
-    let sql = format!("SELECT {name}, {name} FROM {name} WHERE {name} = 1 ORDER BY {name}");
+    let sql = format!(
+        "SELECT {name}, {name} - 1, {name} AS a, max({name}), CASE {name} WHEN 1 THEN {name} ELSE {name} END, \
+         {name} FROM {name} WHERE {name} = 1 AND {name} IS NULL AND {name} IN (1) AND 1 = {name} \
+         GROUP BY {name}, {name} ORDER BY {name} DESC, {name} LIMIT 1"
+    );
     let query = lex(&sql, dialect).and_then(|lexemes| parse(&sql, &lexemes, dialect));
-    query.is_ok_and(|query| {
-        let first = query.body.as_select().and_then(|select| select.projection.first());
-        matches!(first, Some(SelectItem::UnnamedExpr(Expr::Identifier(_))))
+    let is_name = |expr: &Expr| matches!(expr, Expr::Identifier(_));
+    query.is_ok_and(|query| match query.body.as_select().map(|select| &select.projection[..]) {
+        Some([SelectItem::UnnamedExpr(alone), SelectItem::UnnamedExpr(Expr::BinaryOp { left, .. }), ..]) => {
+            is_name(alone) && is_name(left)
+        }
+        _ => false,
     })
 }
 

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, AssertSqlSafe, SqlSafeStr};
 
-const VERSIONS: [&[&str]; 2] = [
+const VERSIONS: [&[&str]; 3] = [
     &[
         include_str!("schema/1_turns.sql"),
         include_str!("schema/1_inbox.sql"),
@@ -19,6 +19,7 @@ const VERSIONS: [&[&str]; 2] = [
         include_str!("schema/2_samples.sql"),
         include_str!("schema/2_profiles.sql"),
     ],
+    &[include_str!("schema/3_askers.sql")],
 ];
 
 /// `bytes_type` is the one thing that the two engines spell differently.

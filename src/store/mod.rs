@@ -1,5 +1,6 @@
 //! Tally's own state, in SQLite or PostgreSQL. Each query is written once, in SQL that both accept.
 
+pub mod askers;
 mod audit_log;
 mod backup;
 mod clock;

@@ -14,11 +14,14 @@ pub struct Erased {
 impl Store {
     pub async fn drop_older(&self, turns_before: i64, records_before: i64) -> Result<()> {
         sqlx::query("DELETE FROM turns WHERE asked_at < $1").bind(turns_before).execute(&self.pool).await?;
+        // Who someone is stays known for as long as they go on asking.
+        let lapsed = "DELETE FROM askers WHERE told_at < $1 AND asker NOT IN (SELECT asker FROM turns)";
+        sqlx::query(lapsed).bind(turns_before).execute(&self.pool).await?;
         sqlx::query("DELETE FROM audit WHERE at < $1").bind(records_before).execute(&self.pool).await?;
         Ok(())
     }
 
-    /// Deletes one person's questions, answers, rows, ratings and audit entries.
+    /// Deletes one person's questions, answers, rows, ratings and audit entries, and who they said they are.
     pub async fn erase(&self, user: &str) -> Result<Erased> {
         let mut transaction = self.pool.begin().await?;
         let mut delete = async |sql: &'static str| {
@@ -31,6 +34,7 @@ impl Store {
         )
         .await?;
         delete("DELETE FROM inbox WHERE asker = $1 AND finished_at IS NOT NULL").await?;
+        delete("DELETE FROM askers WHERE asker = $1").await?;
         let turns = delete("DELETE FROM turns WHERE asker = $1").await?;
         let audit_entries = delete("DELETE FROM audit WHERE asker = $1").await?;
         transaction.commit().await?;

@@ -16,6 +16,19 @@ pub fn explained(sql: &str, title: &str, chart: &str, headline: &str) -> String 
     plan(json!({"sql": sql, "why": true, "title": title, "chart": chart, "say": headline, "note": ""}))
 }
 
+/// A single figure, with a note.
+pub fn value(sql: &str, title: &str, note: &str) -> String {
+    plan(json!({"value": sql, "title": title, "unit": "", "note": note}))
+}
+
+pub fn introduce(who: &str, zone: &str, question: &str) -> String {
+    plan(json!({"me": who, "zone": zone, "question": question}))
+}
+
+pub fn silent() -> String {
+    plan(json!({"silent": true}))
+}
+
 /// Mends the SQL of a plan that failed.
 pub fn fix(sql: &str) -> String {
     plan(json!({ "fix": sql }))

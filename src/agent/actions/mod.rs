@@ -3,6 +3,7 @@
 
 mod alert;
 mod breakdown;
+mod introduce;
 mod look;
 mod outline;
 mod query;
@@ -72,9 +73,11 @@ actions! {
     Look: look::Look,
     Schedule: schedule::Schedule,
     Alert: alert::Alert,
+    Introduce: introduce::Introduce,
     Clarify: words::Clarify,
     Reply: words::Reply,
     Refuse: words::Refuse,
+    Silent: words::Silent,
 }
 
 async fn perform<A: Action>(

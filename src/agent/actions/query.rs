@@ -12,6 +12,9 @@ use crate::agent::template::{Given, states_an_outcome};
 use crate::chart;
 use crate::domain::{ChartChoice, Query};
 use crate::model::ModelError;
+use crate::render::text_table::{one_line, shorten};
+
+const MAX_READING_LENGTH: usize = 80;
 
 /// All but the SQL is optional, as work starts before the rest has arrived.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -26,6 +29,9 @@ pub struct QueryPlan {
     pub chart: Option<Json>,
     pub say: Option<String>,
     pub note: Option<String>,
+    /// What followed the bar in `note`. A field of its own would lengthen every reply.
+    #[serde(skip)]
+    pub other_reading: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -53,7 +59,7 @@ impl Action for QueryPlan {
 - title: the question in a few words, standing alone, with every filter carried over from earlier turns.
 - chart: "auto" charts the result if its shape earns it, and is nearly always right. "none" if the asker wants no chart, or for a plain list. Give a form only when the asker names a kind of chart or auto would miss the point.
 - say: one short sentence, a template (below).
-- note: "" unless you chose between readings or corrected for a flaw in the data; then name each choice in a few words, with no reason and no figures ("Each payment counted once; cents shown as dollars")."#;
+- note: "" unless you chose between readings or corrected for a flaw in the data; then name each choice in a few words, with no reason and no figures ("Each payment counted once; cents shown as dollars"). If a second fair reading would give another answer, end with | and that reading in at most five words, for a button ("By order date|By ship date")."#;
     const SUITS_A_SECTION: bool = true;
 
     async fn perform(self, planner: &mut Planner<'_>, unread: Option<Unread>) -> Result<Next, AttemptError> {
@@ -121,6 +127,13 @@ impl QueryPlan {
         json!({"sql": sql, "why": false, "title": title, "chart": "auto", "say": "…", "note": ""})
     }
 
+    /// Moves the other reading out of the note, and adds the model's `reason` for keeping a disputed query.
+    pub(in crate::agent) fn with_whole_note(self, reason: Option<&str>) -> Self {
+        let (note, other_reading) = split_note(self.note.as_deref().unwrap_or_default());
+        let note = [note].into_iter().chain(reason).filter(|note| !note.is_empty()).join("; ");
+        Self { note: Some(note), other_reading, ..self }
+    }
+
     /// Replaces a title that invents a figure with the question, and drops any clause of the note that does.
     pub(in crate::agent) fn without_invented_amounts(self, given: Given, question: &str) -> Self {
         let given = given.with_query(&self.sql, question);
@@ -149,10 +162,18 @@ impl QueryPlan {
                 .as_ref()
                 .map_or_else(|| text(&self.say), |unit| labelled(&text(&self.title), unit.trim())),
             assumption: text(&self.note),
+            other_reading: self.other_reading.clone(),
             ..Query::default()
         };
         (query, chart.err())
     }
+}
+
+/// Parts what a note says from the other reading that it offers, which may be empty.
+pub(super) fn split_note(note: &str) -> (&str, String) {
+    let mut parts = note.split('|').map(str::trim);
+    let said = parts.next().unwrap_or_default();
+    (said, shorten(&one_line(parts.next().unwrap_or_default()), MAX_READING_LENGTH))
 }
 
 /// Builds the headline template for a single figure.

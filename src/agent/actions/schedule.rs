@@ -26,7 +26,7 @@ pub struct Schedule {
 
 #[async_trait]
 impl Action for Schedule {
-    const PROMPT: &str = r#"{"schedule":"every Monday at 09:00","question":""} to send something regularly. schedule is in English, with a time zone only if one was named. question is what to send, or "" for the last answer."#;
+    const PROMPT: &str = r#"{"schedule":"every Monday at 09:00","question":""} to send something regularly. schedule is in English, with a time zone only if one was named. If the asker says where to send it, end with "to #channel" or "to @person" as they wrote it, or "to me" for a direct message; so does an alert's check. question is what to send, or "" for the last answer."#;
     const SUITS_A_SECTION: bool = false;
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {

@@ -29,6 +29,11 @@ pub struct Refuse {
     refuse: String,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct Silent {
+    silent: bool,
+}
+
 #[async_trait]
 impl Action for Clarify {
     const PROMPT: &str = r#"{"clarify":"question","options":["…","…"]} only when readings would give very different answers, none is the usual one, and nothing below settles it. 2 to 4 short options. Otherwise answer, and put your reading in note."#;
@@ -75,6 +80,19 @@ impl Action for Refuse {
         let plain = "I can't do that. I only read data to answer questions.";
         Ok(Answer::refused(if is_ungrounded(planner, &self.refuse, false) { plain } else { &self.refuse })
             .into())
+    }
+}
+
+#[async_trait]
+impl Action for Silent {
+    const PROMPT: &str = r#"{"silent":true} only when told that you may, for thanks or talk between people. Always answer a question about the data or your answer, and any doubt or correction: query what would settle it, such as earlier periods for "is that good?"."#;
+    const SUITS_A_SECTION: bool = false;
+
+    async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
+        if !self.silent || !planner.turn.conversation.question.is_overheard {
+            return Err(ModelError::Malformed("this message is for you, and needs an answer".into()).into());
+        }
+        Ok(Answer { is_silent: true, ..Answer::default() }.into())
     }
 }
 

@@ -70,9 +70,21 @@ impl<'a> Delivery<'a> {
         self.state().journal.place.get_or_insert(place);
     }
 
+    pub fn has_reply(&self) -> bool {
+        self.sent(REPLY).is_some()
+    }
+
+    /// Posts the message that the reply's thread will hang from, where nobody wrote one.
+    pub async fn head_with(&self, card: &Card) -> Result<(), Failure> {
+        if self.sent(HEADING).is_none() {
+            self.send(HEADING, card, 1).await?;
+        }
+        Ok(())
+    }
+
     /// Posts `card` as the reply, unless there is one already.
     pub async fn open(&self, card: Card) -> Result<(), Failure> {
-        if self.sent(REPLY).is_none() {
+        if !self.has_reply() {
             self.show(REPLY, card).await?;
         }
         Ok(())
@@ -156,9 +168,7 @@ impl<'a> Delivery<'a> {
         };
         let mut place = self.request.from.place.clone();
         if place.message.is_none() {
-            if self.sent(HEADING).is_none() {
-                self.send(HEADING, &Card::text(&title), 1).await?;
-            }
+            self.head_with(&Card::text(&title)).await?;
             place.message = self.sent(HEADING);
             place.thread = place.thread.or(place.message.clone().filter(|_| !place.private));
         }

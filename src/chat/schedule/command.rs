@@ -6,12 +6,13 @@ use chrono_tz::Tz;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::phrase;
+use super::{destination, phrase};
 use crate::chat::Card;
 use crate::chat::addressing::{after_command, after_mention};
 use crate::chat::button::{Act, Button};
 use crate::chat::request::Task;
 use crate::domain::{Ask, Subject};
+use crate::say;
 
 /// The times that the Schedule button offers. Each one's button carries its index in this list.
 const OFFERED: [&str; 3] = ["Every weekday at 9", "Every Monday at 9", "Monthly on the 1st at 9"];
@@ -28,7 +29,7 @@ static LIST: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SEND_THIS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:(?:please|can you|could you) )*(?:send|post|schedule|repeat|run|share)(?: me| us)? (?:this|that|it)(?: report| answer| chart| query)?(?: to me| to us| here| again| for)* (.+)$",
+        r"^(?:(?:please|can you|could you) )*(?:send|post|schedule|repeat|run|share)(?: me| us)? (?:this|that|it)(?: report| answer| chart| query)?(?: to us| here| again| for)* (.+)$",
     )
 });
 
@@ -71,6 +72,12 @@ pub fn task_of_command(text: &str) -> Task {
     } else if let Some(command) = managing(text).or_else(|| managing(&spelt_out)) {
         return Task::Schedules(command);
     }
+    // A topic may well end in "to me", so only a name is moved to the end.
+    let addressed = match destination::split(text) {
+        (Some(name), rest) if name != destination::ME => format!("{rest} to {name}"),
+        _ => text.to_owned(),
+    };
+    let text = addressed.as_str();
     // The topic keeps its first word, as a report may well be called "weekly".
     let mut splits = text.match_indices(' ').map(|(at, _)| text.split_at(at));
     let has_topic =
@@ -81,10 +88,7 @@ pub fn task_of_command(text: &str) -> Task {
             Task::turn(Ask::Schedule { subject: Subject::Topic(topic), when: when.trim().into() })
         }
         None if is_time(text) => Task::turn(Ask::Schedule { subject: Subject::Last, when: text.into() }),
-        None => Task::Say(format!(
-            "Say what to send and when: a saved report or a question, then the time. {}",
-            phrase::EXAMPLES
-        )),
+        None => Task::Say(format!("{} {}", say!("schedule-usage"), say!("schedule-examples"))),
     }
 }
 
@@ -100,17 +104,17 @@ pub fn offer(answer: &str, choice: Option<usize>) -> Task {
 
 impl Card {
     pub(in crate::chat) fn times_for(answer: &str) -> Self {
-        let mut card =
-            Self::text("When shall I send it? For another time, reply “send this every Friday at 16:00”.");
-        let buttons = OFFERED.iter().enumerate();
+        let mut card = Self::text(say!("schedule-when"));
+        let labels = say!("schedule-offered");
+        let buttons = labels.split(';').enumerate();
         card.buttons =
-            buttons.map(|(choice, when)| Button::new(*when, Act::Schedule(Some(choice)), answer)).collect();
+            buttons.map(|(choice, when)| Button::new(when, Act::Schedule(Some(choice)), answer)).collect();
         card
     }
 }
 
 fn is_time(text: &str) -> bool {
-    phrase::read(text, Tz::UTC).is_some()
+    phrase::read(&destination::split(text).1, Tz::UTC).is_some()
 }
 
 fn managing(text: &str) -> Option<Command> {
@@ -165,6 +169,8 @@ mod tests {
             schedule(topic("Sales last month"), "monthly")
         );
         assert_eq!(task_of_command("every day at 8"), schedule(Subject::Last, "every day at 8"));
+        assert_eq!(task_of_command("weekly to #exec daily"), schedule(topic("weekly"), "daily to #exec"));
+        assert_eq!(task_of_command("Leads given to me daily"), schedule(topic("Leads given to me"), "daily"));
         assert_eq!(task_of_command("pause 3"), Task::Schedules(Command::Pause(3)));
         assert!(matches!(task_of_command("weekly whenever"), Task::Say(_)));
     }

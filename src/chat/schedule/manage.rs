@@ -4,13 +4,15 @@ use chrono::{DateTime, TimeDelta};
 use itertools::Itertools;
 
 use super::alert::{self, Standing};
+use super::destination::{self, Obstacle};
 use super::{Command, Definition, phrase};
 use crate::chat::Rank;
 use crate::chat::job::Job;
 use crate::chat::request::to_json;
 use crate::chat::retry::until_stored;
 use crate::chat::{Card, Place};
-use crate::domain::{Answer, Repeat, ScheduledQuery};
+use crate::domain::{Answer, Repeat, ScheduledQuery, Status};
+use crate::say;
 use crate::store::schedules::StoredSchedule;
 
 const MAX_LISTED: usize = 50;
@@ -20,7 +22,7 @@ impl Job<'_> {
     pub(in crate::chat) async fn keep_schedule(&self, answer: &mut Answer) {
         let Some(repeat) = &answer.repeat else { return };
         let outcome = self.try_to_keep(answer, repeat).await;
-        let outcome = outcome.unwrap_or_else(|why| format!("Nothing was scheduled. {why}"));
+        let outcome = outcome.unwrap_or_else(|why| say!("schedule-not-kept", why = why));
         let shows_rows = !answer.results.is_empty() && repeat.routine.threshold.is_none();
         answer.text = if shows_rows { format!("{outcome}\n\n{}", answer.text) } else { outcome };
     }
@@ -28,34 +30,58 @@ impl Job<'_> {
     async fn try_to_keep(&self, answer: &Answer, repeat: &Repeat) -> Result<String, String> {
         let (settings, now) = (&self.chat.settings, self.chat.service.clock().now());
         if answer.private_to.is_some() {
-            return Err("This channel may not see that answer. Ask me in a direct message.".into());
+            return Err(say!("schedule-private-answer"));
         }
-        let zone = self.platform.time_zone(&self.request.from.user).await.unwrap_or(now.timezone());
-        let cadence = phrase::read(&repeat.when, zone)
-            .ok_or_else(|| format!("I can't keep to “{}”. {}", repeat.when, phrase::EXAMPLES))?;
+        let (from, (named, when)) = (&self.request.from, destination::split(&repeat.when));
+        let told = self.chat.service.zone_told(from.origin, &from.user, answer.database.as_deref()).await;
+        let zone = told.or(self.platform.details(from).await.zone).unwrap_or(now.timezone());
+        let cadence = phrase::read(&when, zone)
+            .ok_or_else(|| {
+                format!("{} {}", say!("schedule-unknown-time", when = when), say!("schedule-examples"))
+            })?
+            .starting(now.to_utc());
         if cadence.shortest_gap() < TimeDelta::minutes(settings.schedule_least_minutes.into()) {
-            return Err(format!("Runs must be at least {} minutes apart.", settings.schedule_least_minutes));
+            return Err(say!("schedule-too-often", minutes = settings.schedule_least_minutes));
         }
-        let reading = repeat.routine.threshold.as_ref().map(|threshold| alert::read(answer, threshold));
+        let reading = repeat
+            .routine
+            .threshold
+            .as_ref()
+            .map(|threshold| alert::read(answer, threshold, now.date_naive()));
         let reading = reading.transpose()?;
         let cadence = if reading.is_some() { cadence.watching(now.timezone()) } else { cadence };
         let place = &self.request.from.place;
         let thread = place.thread.clone().filter(|_| !place.starts_thread());
+        let to = self.destination(named).await?;
+        let may_be_private = to.is_none() && thread.is_some();
         let definition = Definition {
+            has_open_thread: may_be_private && self.platform.is_open_thread(from).await,
+            to,
             origin: self.request.from.origin,
             place: Place { thread, message: None, callback: None, ..place.clone() },
             routine: ScheduledQuery { database: answer.database.clone(), ..repeat.routine.clone() },
             cadence,
             rewinds: 0,
         };
+        if definition.to.is_some() {
+            // A run that nobody is shown tells whether those at the other end may see one.
+            match self.replay(&format!("{}-trial", self.entry.id), &definition).await {
+                Ok(trial) if trial.status == Status::Failed => {
+                    return Err(say!("schedule-trial-failed"));
+                }
+                Ok(_) => {}
+                Err(Obstacle::Lasting(why) | Obstacle::Passing(why)) => return Err(why),
+            }
+        }
         let new = StoredSchedule {
             id: self.entry.id.clone(),
             platform: self.entry.platform.clone(),
             owner: self.request.from.user.clone(),
-            channel: definition.place.channel.clone(),
+            channel: definition.place_of_runs().channel,
             definition: to_json(&definition),
             standing: to_json(&Standing {
                 met: reading.as_ref().is_some_and(|reading| reading.met),
+                has_stopped: reading.as_ref().is_some_and(|reading| reading.has_stopped),
                 failing: false,
             }),
             next_at: definition.cadence.next_after(now.to_utc()).map(|next| next.timestamp()),
@@ -63,18 +89,13 @@ impl Job<'_> {
         };
         let add = || self.chat.store().add_schedule(&new, settings.schedules_per_person, settings.schedules);
         let kept = until_stored(add).await.ok_or_else(|| {
-            format!(
-                "One person can have {} schedules, and everyone together {}. Remove one first.",
-                settings.schedules_per_person, settings.schedules
-            )
+            say!("schedule-too-many", own = settings.schedules_per_person, all = settings.schedules)
         })?;
         let (line, number) = (line(&kept, &definition), kept.number);
         let promise = reading.map_or_else(String::new, |reading| {
-            format!(" {} I'll post when that changes.", reading.sentence)
+            format!(" {}", say!("alert-promise", reading = reading.sentence))
         });
-        Ok(format!(
-            "{line}{promise}\nTo end it, say “pause schedule {number}” or “remove schedule {number}”."
-        ))
+        Ok(format!("{line}{promise}\n{}", say!("schedule-how-to-end", number = number.to_string())))
     }
 
     pub(in crate::chat) async fn manage_schedules(&self, command: Command) -> Card {
@@ -88,57 +109,63 @@ impl Job<'_> {
             return Card::text(self.list(is_admin).await);
         };
         let stored = until_stored(|| store.schedule_numbered(number)).await;
+        let number = number.to_string();
         let stored = stored.filter(|stored| stored.platform == self.entry.platform);
         let found = stored.and_then(|stored| Some((Definition::of(&stored)?, stored)));
         let may_change = |(definition, stored): &(Definition, StoredSchedule)| {
-            stored.owner == asker.user || is_admin && self.is_same_space(definition)
+            let is_declined =
+                definition.recipient() == Some(&asker.user) && !matches!(command, Command::Resume(_));
+            stored.owner == asker.user || is_declined || is_admin && self.is_same_space(definition)
         };
         let Some((definition, stored)) = found.filter(may_change) else {
-            return Card::text(format!(
-                "You have no schedule {number}. Only its owner or an admin can change one."
-            ));
+            return Card::text(say!("schedule-not-yours", number = number));
         };
         // The title is left out, as this channel may not be the one that the schedule posts to.
         Card::text(match command {
             Command::Remove(_) => {
                 until_stored(|| store.remove_schedule(&stored.id)).await;
-                format!("Schedule {number} is removed.")
+                say!("schedule-removed", number = number)
             }
             Command::Pause(_) => {
                 until_stored(|| store.set_next_run(&stored.id, None)).await;
-                format!("Schedule {number} is paused. Say “resume schedule {number}” to start it again.")
+                say!("schedule-paused", number = number)
             }
             _ => {
                 let next = definition.cadence.next_after(service.clock().now().to_utc());
                 let next_at = stored.next_at.or(next.map(|next| next.timestamp()));
                 until_stored(|| store.set_next_run(&stored.id, next_at)).await;
-                format!("Schedule {number} is running. {}", next_run(next_at, &definition))
+                say!("schedule-running", number = number, next = next_run(next_at, &definition))
             }
         })
     }
 
-    /// A channel is shown only its own schedules, as a title can give something away.
+    /// A channel is shown only what is sent to it or was set up in it, as a title can give something away.
     async fn list(&self, is_admin: bool) -> String {
         let place = &self.request.from.place;
-        let (owner, channel, nowhere) = match (place.private, is_admin) {
-            (true, true) => ("", "", "There are no schedules."),
-            (true, false) => (self.request.from.user.as_str(), "", "You have no schedules."),
-            (false, _) => ("", place.channel.as_str(), "This channel has no schedules."),
+        let find = async |owner: &str, channel: &str| {
+            until_stored(|| self.chat.store().schedules(&self.entry.platform, owner, channel)).await
         };
-        let stored = until_stored(|| self.chat.store().schedules(&self.entry.platform, owner, channel)).await;
-        let lines = stored.iter().filter_map(|stored| {
-            let definition = Definition::of(stored).filter(|definition| self.is_same_space(definition))?;
-            Some(format!("• {}", line(stored, &definition)))
-        });
+        let stored = match place.private && is_admin {
+            true => find("", "").await,
+            false => [find("", &place.channel).await, find(self.user(), "").await].concat(),
+        };
+        let lines =
+            stored.iter().sorted_by_key(|it| it.number).unique_by(|it| it.number).filter_map(|stored| {
+                let definition =
+                    Definition::of(stored).filter(|definition| self.is_same_space(definition))?;
+                let is_here =
+                    place.private || [&stored.channel, &definition.place.channel].contains(&&place.channel);
+                is_here.then(|| format!("• {}", line(stored, &definition)))
+            });
         let mut lines = lines.collect_vec();
         if lines.is_empty() {
-            return format!("{nowhere} Under an answer, say “send this every Monday at 9”.");
+            return say!("schedule-none");
         }
         if let more @ 1.. = lines.len().saturating_sub(MAX_LISTED) {
             lines.truncate(MAX_LISTED);
-            lines.push(format!("And {more} more."));
+            lines.push(say!("schedule-more", count = more));
         }
-        format!("{}\nSay “pause”, “resume” or “remove”, then “schedule” and its number.", lines.join("\n"))
+        format!("{}\n{}", lines.join("\n"), say!("schedule-how-to-change"))
     }
 
     /// Whether the schedule is in the asker's workspace or guild. A Discord direct message is in none.
@@ -149,14 +176,19 @@ impl Job<'_> {
 }
 
 fn line(stored: &StoredSchedule, definition: &Definition) -> String {
-    let verb = if definition.routine.threshold.is_some() { "checked" } else { "sent" };
     let (label, when) = (definition.label(stored.number), definition.cadence.describe());
-    format!("{label}, is {verb} {when}. {}", next_run(stored.next_at, definition))
+    let line = match (&definition.to, definition.routine.threshold.is_some()) {
+        (None, false) => say!("schedule-sent", label = label, when = when),
+        (None, true) => say!("schedule-checked", label = label, when = when),
+        (Some(to), false) => say!("schedule-sent-to", label = label, when = when, to = to.name),
+        (Some(to), true) => say!("schedule-checked-for", label = label, when = when, to = to.name),
+    };
+    format!("{line} {}", next_run(stored.next_at, definition))
 }
 
 fn next_run(next_at: Option<i64>, definition: &Definition) -> String {
     match next_at.and_then(|next| DateTime::from_timestamp(next, 0)) {
-        Some(next) => format!("Next run: {}.", definition.cadence.moment(next)),
-        None => "It is paused.".into(),
+        Some(next) => say!("schedule-next-run", moment = definition.cadence.moment(next)),
+        None => say!("schedule-is-paused"),
     }
 }

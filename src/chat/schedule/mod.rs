@@ -4,6 +4,7 @@
 mod alert;
 mod cadence;
 mod command;
+mod destination;
 mod manage;
 mod phrase;
 mod runs;
@@ -15,8 +16,10 @@ pub(super) use command::{Command, offer, task_of_command, task_of_message};
 
 use super::Place;
 use crate::domain::{Origin, ScheduledQuery};
+use crate::say;
 use crate::store::schedules::StoredSchedule;
 use cadence::Cadence;
+use destination::Destination;
 
 /// What runs, when, for whom and where.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +27,12 @@ struct Definition {
     origin: Origin,
     /// Where the schedule was set up.
     place: Place,
+    /// Where its runs go, if its owner named another channel or a person.
+    #[serde(default)]
+    to: Option<Destination>,
+    /// Whether the thread of `place` was found to be as open as its channel.
+    #[serde(default)]
+    has_open_thread: bool,
     routine: ScheduledQuery,
     cadence: Cadence,
     /// How often it was brought back from the future. A run that was made too early is then made again.
@@ -38,12 +47,23 @@ impl Definition {
 
     /// Runs go to the channel, where they will be seen, unless the thread may be private.
     fn place_of_runs(&self) -> Place {
-        let thread = self.place.thread.clone().filter(|_| self.origin.capabilities().has_private_threads);
-        Place { thread, ..self.place.clone() }
+        if let Some(to) = &self.to {
+            return to.place.clone();
+        }
+        let may_be_private = self.origin.capabilities().has_private_threads && !self.has_open_thread;
+        Place { thread: self.place.thread.clone().filter(|_| may_be_private), ..self.place.clone() }
+    }
+
+    /// The person, other than the owner, to whom the runs are sent.
+    fn recipient(&self) -> Option<&str> {
+        self.to.as_ref()?.person.as_deref()
     }
 
     fn label(&self, number: i64) -> String {
-        let kind = if self.routine.threshold.is_some() { "Alert" } else { "Schedule" };
-        format!("{kind} {number}, “{}”", self.routine.name())
+        let (number, name) = (number.to_string(), self.routine.name());
+        match self.routine.threshold {
+            Some(_) => say!("schedule-alert-label", number = number, name = name),
+            None => say!("schedule-label", number = number, name = name),
+        }
     }
 }

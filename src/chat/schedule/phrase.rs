@@ -3,16 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use chrono::{NaiveTime, Timelike, Weekday};
+use chrono::{NaiveDate, NaiveTime, Timelike, Weekday};
 use chrono_tz::Tz;
 use regex::Regex;
 
 use super::cadence::{Cadence, Rule};
 use super::zone::zone_named;
-use crate::render::prose::list;
-
-pub const EXAMPLES: &str = "Try “every Monday at 9”, “every weekday at 17:30 Europe/Paris”, \
-    “on the 1st of every month” or “every 2 hours”.";
 
 const MAX_PHRASE_LENGTH: usize = 200;
 const NIGHT: u32 = 22;
@@ -27,12 +23,17 @@ const SYNONYMS: [(&str, &str); 8] = [
     ("every day of the week", "daily"),
     ("every day of the month", "daily"),
 ];
-const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const DAYS: [&str; 7] = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"];
 const ORDINALS: [&str; 4] = ["first", "second", "third", "fourth"];
 
 static INTERVAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:hourly|(?:every|each) (?:(\d{1,4}) ?|(half an |half ))?(hours?|hrs?|h|minutes?|mins?))$")
         .expect("the pattern is valid")
+});
+static FORTNIGHT: LazyLock<Regex> = LazyLock::new(|| {
+    let weeks = r"(?:every|each|once a) (?:(?:other|second|2nd|2|two) weeks?|fortnight|14 days)|fortnightly|bi-?weekly";
+    let day = r"(?:(?:every|each) (?:other|second|2nd)|alternate) ((?:mon|tue|wed|thu|fri|sat|sun)\w*)";
+    Regex::new(&format!(r"\b(?:{weeks}|{day})\b")).expect("the pattern is valid")
 });
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b(\d{1,2})(?:[:.h](\d\d))?(?: ?([ap])\.?m\b\.?|\b)").expect("the pattern is valid")
@@ -73,7 +74,12 @@ pub fn read(phrase: &str, zone: Tz) -> Option<Cadence> {
     }
     let phrase =
         phrase.replace("noon", "12:00").replace("after12:00", "afternoon").replace("midnight", "00:00");
-    // The 2 of "every 2 weeks" is no hour.
+    // "Every second Monday of the month" is no fortnight.
+    let is_fortnightly =
+        FORTNIGHT.is_match(&phrase) && !phrase.contains("month") && !phrase.contains("quarter");
+    let phrase =
+        if is_fortnightly { FORTNIGHT.replace_all(&phrase, "weekly $1").into_owned() } else { phrase };
+    // The 3 of "every 3 weeks" is no hour.
     let after_time = TIME.find(&phrase).map_or("", |found| phrase[found.end()..].trim_start());
     if ["day", "week ", "weeks", "month ", "months", "quarters"]
         .iter()
@@ -86,24 +92,20 @@ pub fn read(phrase: &str, zone: Tz) -> Option<Cadence> {
         Some(found) => clock_time(&found, parts.usual_hour)?,
         None => NaiveTime::from_hms_opt(parts.usual_hour.unwrap_or(9), 0, 0)?,
     };
-    let (days, words) = days(&parts)?;
-    Some(Cadence {
-        rule: Rule::Cron(format!("{} {} {days}", time.minute(), time.hour())),
-        zone: parts.zone.unwrap_or(zone),
-        words: format!("{words} at {}", time.format("%H:%M")),
-        closes_day: false,
-    })
+    let pattern = format!("{} {} {}", time.minute(), time.hour(), days(&parts)?);
+    let rule = match is_fortnightly {
+        true => Rule::Fortnightly { pattern, first: NaiveDate::default() },
+        false => Rule::Cron(pattern),
+    };
+    Some(Cadence { rule, zone: parts.zone.unwrap_or(zone), closes_day: false })
 }
 
 fn interval(minutes: u32, zone: Tz) -> Option<Cadence> {
-    let words = match (minutes / 60, minutes % 60) {
-        (0, 0) | (25.., _) => return None,
-        (0, 1) => "every minute".into(),
-        (1, 0) => "every hour".into(),
-        (hours, 0) => format!("every {hours} hours"),
-        _ => format!("every {minutes} minutes"),
-    };
-    Some(Cadence { rule: Rule::Minutes(minutes), zone, words, closes_day: false })
+    (1..=24 * 60).contains(&minutes).then_some(Cadence {
+        rule: Rule::Minutes(minutes),
+        zone,
+        closes_day: false,
+    })
 }
 
 fn clock_time(found: &regex::Captures, usual_hour: Option<u32>) -> Option<NaiveTime> {
@@ -171,40 +173,27 @@ fn ordinal(word: &str) -> Option<u32> {
     in_words.or_else(|| digits?.parse().ok().filter(|&nth| nth > 0))
 }
 
-/// The last three fields of a cron pattern, and the same in words.
-fn days(parts: &Parts) -> Option<(String, String)> {
-    let weekdays: Vec<usize> = parts.weekdays.iter().copied().collect();
-    let field = |day: &usize| DAYS[*day][..3].to_uppercase();
-    let (months, period) = match (parts.period, parts.nth) {
-        (Some(Period::Month), _) => ("*", "month"),
-        (Some(Period::Quarter), Some(0)) => ("3,6,9,12", "quarter"),
-        (Some(Period::Quarter), _) => ("1,4,7,10", "quarter"),
-        // "Every second Monday" is a fortnight, which cron cannot say.
+/// The last three fields of a cron pattern.
+fn days(parts: &Parts) -> Option<String> {
+    let weekdays: Vec<&str> = parts.weekdays.iter().map(|day| DAYS[*day]).collect();
+    let months = match (parts.period, parts.nth) {
+        (Some(Period::Month), _) => "*",
+        (Some(Period::Quarter), Some(0)) => "3,6,9,12",
+        (Some(Period::Quarter), _) => "1,4,7,10",
+        // "Every third Monday" could be counted in weeks or in the month.
         (_, Some(_)) => return None,
-        (period, None) => {
-            let words = match weekdays[..] {
-                [] if period == Some(Period::Week) => return Some(("* * MON".into(), "every Monday".into())),
-                [] if period.is_none() && parts.usual_hour.is_none() => return None,
-                [] => return Some(("* * *".into(), "every day".into())),
-                [0, 1, 2, 3, 4] => "weekday".into(),
-                _ => list(weekdays.iter().map(|&day| DAYS[day].into()), weekdays.len() as u64, 7),
-            };
-            let fields: Vec<String> = weekdays.iter().map(field).collect();
-            return Some((format!("* * {}", fields.join(",")), format!("every {words}")));
-        }
+        _ if !weekdays.is_empty() => return Some(format!("* * {}", weekdays.join(","))),
+        (Some(Period::Week), _) => return Some("* * MON".into()),
+        (period, _) => return (period.is_some() || parts.usual_hour.is_some()).then(|| "* * *".into()),
     };
-    let (fields, which) = match (&weekdays[..], parts.nth.unwrap_or(1)) {
-        ([], 0) => (format!("L {months} *"), "the last day".into()),
+    match (&weekdays[..], parts.nth.unwrap_or(1)) {
+        ([], 0) => Some(format!("L {months} *")),
         // A day after the 28th is refused, as it would skip short months.
-        ([], day @ 1..=28) => (format!("{day} {months} *"), format!("day {day}")),
-        ([day], 0) => (format!("* {months} {}#L", field(day)), format!("the last {}", DAYS[*day])),
-        ([day], nth @ 1..=4) => (
-            format!("* {months} {}#{nth}", field(day)),
-            format!("the {} {}", ORDINALS[nth as usize - 1], DAYS[*day]),
-        ),
-        _ => return None,
-    };
-    Some((fields, format!("on {which} of every {period}")))
+        ([], day @ 1..=28) => Some(format!("{day} {months} *")),
+        ([day], 0) => Some(format!("* {months} {day}#L")),
+        ([day], nth @ 1..=4) => Some(format!("* {months} {day}#{nth}")),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -214,8 +203,9 @@ mod tests {
     use super::*;
 
     fn runs(phrase: &str, from: &str, count: usize) -> Vec<String> {
-        let cadence = read(phrase, Tz::UTC).unwrap();
-        let first = cadence.next_after(from.parse::<DateTime<Utc>>().unwrap());
+        let from: DateTime<Utc> = from.parse().unwrap();
+        let cadence = read(phrase, Tz::UTC).unwrap().starting(from);
+        let first = cadence.next_after(from);
         let times = std::iter::successors(first, |&time| cadence.next_after(time));
         times.take(count).map(|time| time.format("%m-%d %H:%M").to_string()).collect()
     }
@@ -243,6 +233,10 @@ mod tests {
             ("on the 15th of every month at 8", "on day 15 of every month at 08:00 (UTC)"),
             ("on the last day of each quarter", "on the last day of every quarter at 09:00 (UTC)"),
             ("the first Monday of every month", "on the first Monday of every month at 09:00 (UTC)"),
+            ("every other Friday at 4", "every two weeks on Friday at 16:00 (UTC)"),
+            ("every 2 weeks on Tuesday at 8", "every two weeks on Tuesday at 08:00 (UTC)"),
+            ("fortnightly", "every two weeks on Monday at 09:00 (UTC)"),
+            ("every second Monday of the month", "on the second Monday of every month at 09:00 (UTC)"),
             ("hourly", "every hour"),
             ("every half hour", "every 30 minutes"),
             ("every 6 hours", "every 6 hours"),
@@ -259,9 +253,10 @@ mod tests {
             "",
             "on Monday",
             "every",
-            "every other Monday",
-            "every second Monday",
-            "every 2 weeks",
+            "every other day",
+            "every third Monday",
+            "every other Monday of the month",
+            "every 3 weeks",
             "every 3 days",
             "every day at 9 and 17",
             "every day at 25:00",
@@ -283,6 +278,13 @@ mod tests {
         let repeated = runs("daily at 01:30 America/Chicago", "2025-11-01T00:00:00Z", 3);
         assert_eq!(repeated, ["11-01 06:30", "11-02 06:30", "11-03 07:30"]);
         assert_eq!(runs("daily at 01:30 America/Chicago", "2025-11-02T07:10:00Z", 1), ["11-03 07:30"]);
+    }
+
+    #[test]
+    fn a_fortnight_starts_at_once_and_keeps_its_step_over_a_year_of_53_weeks() {
+        let mondays = runs("every other Monday at 08:00 America/Chicago", "2026-12-18T00:00:00Z", 3);
+        assert_eq!(mondays, ["12-21 14:00", "01-04 14:00", "01-18 14:00"]);
+        assert_eq!(runs("every second Monday", "2026-12-22T00:00:00Z", 2), ["12-28 09:00", "01-11 09:00"]);
     }
 
     #[test]

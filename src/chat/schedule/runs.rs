@@ -2,21 +2,39 @@
 
 use std::sync::Arc;
 
-use chrono::{DateTime, TimeDelta};
+use chrono::{DateTime, TimeDelta, Utc};
 
 use super::Definition;
 use super::alert::{self, Standing};
+use super::destination::Obstacle;
 use crate::chat::delivery::{Delivery, REPLY};
 use crate::chat::job::Job;
 use crate::chat::request::{Request, Task, to_json};
 use crate::chat::retry::until_stored;
 use crate::chat::{Card, Chat, Failure, Person, PersonFacts, fingerprint};
-use crate::domain::{Answer, Ask, Origin, Progress, ScheduledQuery, Status};
+use crate::domain::{Answer, Origin};
+use crate::say;
 use crate::store::inbox::InboxEntry;
 use crate::store::schedules::StoredSchedule;
 
 const RUN_PREFIX: &str = "run-";
 const LATE: TimeDelta = TimeDelta::minutes(10);
+const MAX_WAIT_FOR_NEXT: TimeDelta = TimeDelta::hours(12);
+
+impl Definition {
+    /// Whether a run that was missed is not worth making up for, as the next one is about to say the same.
+    /// An alert is always checked, as it posts only what has changed.
+    fn is_overtaken(&self, due: i64, now: DateTime<Utc>) -> bool {
+        let next = self.cadence.next_after(now);
+        let Some((next, later)) = next.and_then(|next| Some((next, self.cadence.next_after(next)?))) else {
+            return false;
+        };
+        let is_missed = now.timestamp() - due > LATE.num_seconds();
+        is_missed
+            && self.routine.threshold.is_none()
+            && next - now <= ((later - next) / 4).min(MAX_WAIT_FOR_NEXT)
+    }
+}
 
 impl Chat {
     /// Queues the due runs. They take at most half of the slots, so that a busy Monday morning holds up
@@ -28,7 +46,9 @@ impl Chat {
         let is_full = batch.len() == room;
         for stored in batch {
             let definition = Definition::of(&stored);
-            if let (Some(definition), Some(due)) = (&definition, stored.next_at) {
+            if let (Some(definition), Some(due)) = (&definition, stored.next_at)
+                && !definition.is_overtaken(due, now)
+            {
                 let time = format!("{due}{}", "'".repeat(definition.rewinds as usize));
                 let id = format!("{RUN_PREFIX}{}", fingerprint(&[&stored.id, &time]));
                 let task = Task::Scheduled { schedule: stored.id.clone(), due };
@@ -86,13 +106,21 @@ impl Job<'_> {
         else {
             return Ok(());
         };
-        let ScheduledQuery { database, kind, queries, .. } = definition.routine.clone();
-        let answer = self.answer(&Ask::Replay { database, kind, queries }, false, &Progress::default()).await;
+        definition.routine.queries.first().map(|query| query.language).unwrap_or_default().adopt();
+        let replayed = self.replay(&self.entry.id, &definition).await;
         let run = Run { job: self, delivery, stored, definition, due };
-        let outcome = run.report(answer).await;
-        if matches!(outcome, Err(Failure::Gone | Failure::Forbidden(_))) {
+        let outcome = run.report(replayed).await;
+        if let Err(failure @ (Failure::Gone | Failure::Forbidden(_))) = &outcome {
             tracing::warn!("schedule {} is paused, as it cannot be posted", run.stored.number);
             run.pause().await;
+            if let Some(to) = &run.definition.to {
+                let notice = run.pause_notice(&say!(
+                    "schedule-cannot-send-to",
+                    to = to.name,
+                    why = failure.to_string()
+                ));
+                return delivery.aside(self.user()).await?.show_all(vec![Card::text(notice)]).await;
+            }
         }
         outcome
     }
@@ -108,23 +136,34 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Posts the outcome, then saves an alert's state. After a crash, the journal stops a second post.
-    async fn report(&self, mut answer: Answer) -> Result<(), Failure> {
-        let (label, number) = (self.definition.label(self.stored.number), self.stored.number);
-        if answer.private_to.is_some() || answer.status == Status::Refused && answer.approval.is_none() {
-            let why = match answer.private_to {
-                Some(_) => "This channel may no longer see what it reads.",
-                None => &answer.text,
-            };
-            let resume = format!("Once that is mended, say “resume schedule {number}”.");
-            self.tell_owner(format!("{label}, is paused. {why} {resume}")).await?;
-            self.pause().await;
-            return Ok(());
+    async fn report(&self, replayed: Result<Answer, Obstacle>) -> Result<(), Failure> {
+        let (definition, label) = (&self.definition, self.definition.label(self.stored.number));
+        let mut answer = match replayed {
+            Ok(answer) => answer,
+            Err(Obstacle::Lasting(why)) => {
+                self.tell_owner(self.pause_notice(&why)).await?;
+                self.pause().await;
+                return Ok(());
+            }
+            Err(Obstacle::Passing(why)) if definition.routine.threshold.is_some() => Answer::failed(why),
+            Err(Obstacle::Passing(why)) => {
+                let warning = say!("schedule-not-sent", label = label, why = why);
+                return self.tell_owner(warning).await;
+            }
+        };
+        let mut note = vec![format!("{label}, {}.", definition.cadence.describe())];
+        if definition.to.is_some() {
+            let owner = self.job.platform.name_of(self.job.user()).await;
+            note.push(say!("schedule-set-up-by", name = owner));
         }
-        answer.notes.insert(0, format!("{label}, {}.", self.definition.cadence.describe()));
-        let Some(threshold) = &self.definition.routine.threshold else { return self.post(answer).await };
+        if definition.recipient().is_some() {
+            note.push(say!("schedule-how-to-end", number = self.stored.number.to_string()));
+        }
+        answer.notes.insert(0, note.join(" "));
+        let Some(threshold) = &definition.routine.threshold else { return self.post(answer).await };
 
         let before: Standing = serde_json::from_str(&self.stored.standing).unwrap_or_default();
-        let after = match alert::read(&answer, threshold) {
+        let after = match alert::read(&answer, threshold, self.job.chat.service.clock().today()) {
             Ok(reading) => {
                 let (after, news) = before.after(&reading);
                 if let Some(text) = news {
@@ -134,8 +173,11 @@ impl Run<'_> {
             }
             Err(why) => {
                 if !before.failing {
-                    let meaning = "Until I say that it works again, silence does not mean that all is well.";
-                    self.tell_owner(format!("⚠ {label}, could not be checked. {why} {meaning}")).await?;
+                    // The reason may quote rows, which were cleared only for where the runs go.
+                    let is_cleared = definition.to.is_none() || answer.database.is_none();
+                    let why = if is_cleared { why } else { say!("schedule-query-failed") };
+                    let warning = say!("alert-unchecked", label = label, why = why);
+                    self.tell_owner(warning).await?;
                 }
                 Standing { failing: true, ..before }
             }
@@ -151,13 +193,29 @@ impl Run<'_> {
         let due = DateTime::from_timestamp(self.due, 0).unwrap_or_default();
         if self.job.chat.service.clock().now().to_utc() - due > LATE {
             let due = self.definition.cadence.moment(due);
-            answer.text = format!("Late: this was due on {due}, and is as of now.\n{}", answer.text);
+            answer.text = format!("{}\n{}", say!("schedule-late", due = due), answer.text);
         }
-        // A report puts its sections in a thread under a heading. A single answer is posted directly.
-        if !answer.has_sections() {
-            self.delivery.settle_at(self.definition.place_of_runs());
+        // A report puts its sections in a thread under its summary. A single answer is posted directly.
+        match answer.kind.title() {
+            Some(title) => {
+                let mut heading = Card::text(&answer.text);
+                heading.heading = Some(say!("schedule-report-heading", title = title));
+                self.delivery.head_with(&heading).await?;
+            }
+            None => self.delivery.settle_at(self.definition.place_of_runs()),
         }
-        self.job.deliver(self.delivery, &answer).await
+        if self.definition.recipient().is_none() {
+            return self.job.deliver(self.delivery, &answer).await;
+        }
+        // The turn is the owner's, so its buttons would not work for the person who gets it.
+        let mut cards = Card::all_of(&answer, self.delivery.id());
+        cards.iter_mut().for_each(|card| card.buttons.clear());
+        self.delivery.show_all(cards).await
+    }
+
+    fn pause_notice(&self, why: &str) -> String {
+        let (label, number) = (self.definition.label(self.stored.number), self.stored.number);
+        say!("schedule-had-to-pause", label = label, why = why, number = number.to_string())
     }
 
     /// Posts in the thread where the schedule was set up, which its owner follows.

@@ -7,8 +7,12 @@ use crate::checks::analysis::{Analysis, Stored};
 use crate::checks::period::{Period, nothing_in, period_asked, period_stored};
 use crate::checks::prober::NoFinding::{self, Pass};
 use crate::checks::prober::{Prober, require};
+use crate::domain::DataEnd;
 use crate::domain::FindingKind::DirtyData;
 use crate::sql::resolve::{ExprId, Field, Kind, Place, RelationId};
+
+/// Fewer days than this show no habit.
+const MIN_DAILY_RUN: u64 = 7;
 
 /// The days that conditions anywhere in the query let through for `column`.
 async fn asked_of(
@@ -53,5 +57,9 @@ pub async fn period(query: &Analysis<'_>, prober: &Prober<'_>, relation: Relatio
         "{} has no rows after {}. Use a table that covers the period, if there is one.",
         table.sql_name, covered.last
     );
-    Ok(qualifies(DirtyData, nothing_in(column, asked, covered), remedy))
+    let mut finding = qualifies(DirtyData, nothing_in(column, asked, covered), remedy);
+    let span = (dates.last - dates.first).num_days() + 1;
+    let was_daily = dates.days >= MIN_DAILY_RUN && dates.days as f64 >= 0.95 * span as f64;
+    finding.data_end = Some(DataEnd { last: covered.last, was_daily });
+    Ok(finding)
 }

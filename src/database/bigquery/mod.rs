@@ -97,12 +97,8 @@ impl Database for BigQuery {
         self.schemas.get(None, version, read).await
     }
 
-    fn schema_may_lag(&self) -> bool {
-        true
-    }
-
-    fn forget_schema(&self) {
-        self.schemas.forget();
+    fn lagging_schemas(&self) -> Option<&SchemaCache> {
+        Some(&self.schemas)
     }
 
     async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError> {

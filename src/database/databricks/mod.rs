@@ -89,12 +89,8 @@ impl Database for Databricks {
         self.schemas.get(None, String::new(), introspect::read(self)).await.map_err(QueryError::of_set_up)
     }
 
-    fn schema_may_lag(&self) -> bool {
-        true
-    }
-
-    fn forget_schema(&self) {
-        self.schemas.forget();
+    fn lagging_schemas(&self) -> Option<&SchemaCache> {
+        Some(&self.schemas)
     }
 
     async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError> {

@@ -211,6 +211,10 @@ impl Database for MySql {
         self.schemas.get(None, version, introspect::read(self)).await
     }
 
+    fn lagging_schemas(&self) -> Option<&SchemaCache> {
+        Some(&self.schemas)
+    }
+
     async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError> {
         refuse_role(session.role.as_deref(), Dialect::MySql)?;
         reconnecting(|| self.run_once(sql.as_str(), session)).await

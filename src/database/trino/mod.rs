@@ -193,12 +193,8 @@ impl Database for Trino {
         schema.await.map_err(QueryError::of_set_up)
     }
 
-    fn schema_may_lag(&self) -> bool {
-        true
-    }
-
-    fn forget_schema(&self) {
-        self.schemas.forget();
+    fn lagging_schemas(&self) -> Option<&SchemaCache> {
+        Some(&self.schemas)
     }
 
     async fn run(&self, sql: &CheckedSql, session: &Session) -> Result<Table, QueryError> {

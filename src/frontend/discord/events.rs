@@ -43,6 +43,7 @@ pub(super) struct User {
     pub id: UserId,
     #[serde(default)]
     pub username: String,
+    global_name: Option<String>,
     #[serde(default, deserialize_with = "crate::frontend::null_as_default")]
     pub bot: bool,
 }
@@ -118,13 +119,14 @@ impl Discord {
             // It matters only if this is a thread that Tally follows, and the inbox knows those.
             place.thread = Some(place.channel.clone());
         }
+        // A message's member does not repeat its author.
+        let (mut facts, author) = (facts_in(message.guild_id, &message.member), message.author.clone());
+        facts.name = facts.name.or(author.global_name).or(Some(author.username));
+        let mentions =
+            message.mentions.iter().map(|user| (format!("@{}", user.username), user.id.to_string()));
         Some(IncomingMessage {
-            from: Person {
-                origin: Origin::Discord,
-                user: message.author.id.to_string(),
-                place,
-                facts: facts_in(message.guild_id, &message.member),
-            },
+            mentions: mentions.collect(),
+            from: Person { origin: Origin::Discord, user: message.author.id.to_string(), place, facts },
             text: message.plain_text(&names),
             addressee,
             replies_to: replies_to

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Discord;
 use super::api::Call;
 use super::ids::{GuildId, UserId};
+use super::permissions::bits;
 use crate::chat::retry::{TRIES, with_brief_retries, with_retries};
 use crate::chat::{Failure, Person, PersonFacts, Rank, Wanted};
 use crate::domain::Standing;
@@ -17,7 +18,7 @@ const MANAGING: u64 = 1 << 3 | 1 << 5;
 
 #[derive(Clone, Debug)]
 pub(super) struct Member {
-    roles: Vec<String>,
+    pub roles: Vec<String>,
     name: Option<String>,
 }
 
@@ -32,6 +33,7 @@ pub(super) fn facts_in(guild: Option<GuildId>, member: &Value) -> PersonFacts {
         channel_standing: Standing::Member,
         groups: member["roles"].is_array().then(|| roles_of(member, guild)),
         is_manager: manages(member),
+        name: name_in(member),
     }
 }
 
@@ -86,15 +88,18 @@ impl Discord {
     }
 
     /// One for each of `guilds` that the person is in.
-    async fn memberships(&self, guilds: &[GuildId], user_id: UserId) -> Result<Vec<Member>, Arc<Failure>> {
+    pub(super) async fn memberships(
+        &self,
+        guilds: &[GuildId],
+        user_id: UserId,
+    ) -> Result<Vec<Member>, Arc<Failure>> {
         let in_guild = |&guild_id: &GuildId| {
             let call =
                 move || self.api.send(Call::new(Method::GET, format!("guilds/{guild_id}/members/{user_id}")));
             self.directory.members.try_get_with((guild_id, user_id), async move {
                 match with_retries(TRIES, call).await {
                     Ok(member) if member.is_object() => {
-                        let name = member["user"]["username"].as_str().map(str::to_owned);
-                        Ok(Some(Member { roles: roles_of(&member, guild_id), name }))
+                        Ok(Some(Member { roles: roles_of(&member, guild_id), name: name_in(&member) }))
                     }
                     Err(failure @ (Failure::Unsure(_) | Failure::BadToken(_))) => Err(failure),
                     _ => Ok(None),
@@ -126,7 +131,12 @@ fn roles_of(member: &Value, guild: GuildId) -> Vec<String> {
     listed.map(str::to_owned).chain([guild.to_string()]).collect()
 }
 
+/// The name that others in the guild see.
+fn name_in(member: &Value) -> Option<String> {
+    let names = [&member["nick"], &member["user"]["global_name"], &member["user"]["username"]];
+    names.into_iter().find_map(Value::as_str).map(str::to_owned)
+}
+
 fn manages(member_or_role: &Value) -> Option<bool> {
-    let held = &member_or_role["permissions"];
-    held.as_u64().or_else(|| held.as_str()?.parse().ok()).map(|held| held & MANAGING != 0)
+    bits(&member_or_role["permissions"]).map(|held| held & MANAGING != 0)
 }

@@ -11,6 +11,7 @@ mod ids;
 mod interactions;
 mod markdown;
 mod members;
+mod permissions;
 
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
@@ -26,10 +27,10 @@ use self::events::Message;
 use self::ids::{ChannelId, GuildId, Id, UserId};
 use crate::chat::layout::Laid;
 use crate::chat::{
-    Card, Chat, ChatPlatform, Failure, Page, Person, PersonFacts, Place, Style, Wanted, fingerprint,
+    Card, Channel, Chat, ChatPlatform, Failure, Page, Person, PersonFacts, Place, Style, Wanted, fingerprint,
 };
 use crate::config::{Config, ConfigError};
-use crate::domain::{Origin, ThreadMessage};
+use crate::domain::{Details, Origin, ThreadMessage};
 use crate::net::Network;
 use crate::render::text_table::{one_line, shorten};
 
@@ -235,6 +236,24 @@ impl ChatPlatform for Discord {
 
     async fn look_up(&self, person: &Person, wanted: Wanted<'_>) -> PersonFacts {
         self.facts(person, wanted).await
+    }
+
+    /// Discord tells a bot nobody's time zone or email address.
+    async fn details(&self, person: &Person) -> Details {
+        let name = match person.facts.name.clone() {
+            None => self.name(&person.user).await,
+            known => known,
+        };
+        Details { name, ..Details::default() }
+    }
+
+    async fn channel_for(&self, person: &Person, channel: &str) -> Result<Channel, Failure> {
+        self.channel_to_post_in(person, channel).await
+    }
+
+    async fn is_open_thread(&self, person: &Person) -> bool {
+        self.is_public_thread(&person.place).await
+            && self.channel_to_post_in(person, &person.place.channel).await.is_ok()
     }
 
     async fn name_of(&self, user: &str) -> String {

@@ -170,7 +170,7 @@ fn scope_for(method: &str) -> &'static str {
         Some("users") => "users:read",
         Some("usergroups") => "usergroups:read",
         _ if method == "conversations.open" => "im:write",
-        _ if matches!(method, "conversations.info" | "conversations.members") => {
+        _ if matches!(method, "conversations.info" | "conversations.list" | "conversations.members") => {
             "channels:read, groups:read or mpim:read"
         }
         Some("conversations") => "channels:history, groups:history, im:history or mpim:history",

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use chrono_tz::Tz;
 use futures::future::try_join_all;
 use moka::future::Cache;
 use serde_json::Value;
@@ -13,12 +12,14 @@ use tokio::time::timeout;
 use super::{Slack, text_at};
 use crate::chat::retry::{TRIES, with_retries};
 use crate::chat::{Failure, Person, PersonFacts, Rank, Wanted};
-use crate::domain::Standing;
+use crate::domain::{Details, Standing};
 
 const CHANNEL_INFO: &str = "conversations.info";
 pub(super) const REMEMBERED: u64 = 10_000;
 /// How long a change to a person, a channel or a group can go unnoticed.
 pub(super) const FACTS_LAST: Duration = Duration::from_secs(60);
+/// No right rests on a profile, and an event tells of a change to one.
+const PROFILES_LAST: Duration = Duration::from_secs(6 * 3600);
 /// For a look-up that only confirms what the event said.
 const CONFIRMING_TIME: Duration = Duration::from_secs(3);
 
@@ -32,16 +33,16 @@ pub(super) struct Identity {
 
 pub(super) struct Directory {
     people: Cache<String, Member>,
+    profiles: Cache<String, Details>,
     channels: Cache<String, Standing>,
     groups: Cache<String, Arc<BTreeSet<String>>>,
 }
 
 #[derive(Clone)]
 pub(super) struct Member {
-    name: Option<String>,
-    zone: Option<Tz>,
+    details: Details,
     standing: Standing,
-    is_manager: bool,
+    pub is_manager: bool,
     is_deactivated: bool,
 }
 
@@ -50,13 +51,15 @@ impl Default for Directory {
         fn cache<T: Clone + Send + Sync + 'static>() -> Cache<String, T> {
             Cache::builder().max_capacity(REMEMBERED).time_to_live(FACTS_LAST).build()
         }
-        Self { people: cache(), channels: cache(), groups: cache() }
+        let profiles = Cache::builder().max_capacity(REMEMBERED).time_to_live(PROFILES_LAST).build();
+        Self { people: cache(), profiles, channels: cache(), groups: cache() }
     }
 }
 
 impl Directory {
     pub async fn forget(&self, user: &str) {
         self.people.invalidate(user).await;
+        self.profiles.invalidate(user).await;
     }
 }
 
@@ -71,11 +74,11 @@ impl Member {
             () if is_guest(user) => Standing::Guest,
             () => Standing::Member,
         };
-        let name = text_at(user, "/real_name").or_else(|| text_at(user, "/name"));
+        let name =
+            ["/real_name", "/profile/real_name", "/name"].iter().find_map(|field| text_at(user, field));
         let zone = user["tz"].as_str().and_then(|zone| zone.parse().ok());
         Self {
-            name,
-            zone,
+            details: Details { name, email: text_at(user, "/profile/email"), zone },
             standing,
             is_manager: is("is_admin") || is("is_owner"),
             is_deactivated: is("deleted"),
@@ -128,11 +131,12 @@ impl Slack {
             channel_standing: channel.inspect_err(unknown).unwrap_or_default(),
             groups,
             is_manager,
+            name: None,
         }
     }
 
     pub(super) async fn name(&self, user: &str) -> Option<String> {
-        self.member(user).await.ok()?.name
+        self.member(user).await.ok()?.details.name
     }
 
     pub(super) async fn expand(&self, id: &str) -> Vec<String> {
@@ -144,8 +148,9 @@ impl Slack {
         members.unwrap_or_default().iter().cloned().collect()
     }
 
-    pub(super) async fn zone(&self, user: &str) -> Option<Tz> {
-        self.member(user).await.ok()?.zone
+    pub(super) async fn profile(&self, user: &str) -> Details {
+        let ask = async { Some(self.member(user).await.ok()?.details) };
+        self.directory.profiles.optionally_get_with_by_ref(user, ask).await.unwrap_or_default()
     }
 
     pub(super) async fn member(&self, user: &str) -> Result<Member, Arc<Failure>> {

@@ -1,17 +1,23 @@
 //! Reads what Slack sends. Only the fields that Tally needs are looked at, so a new kind of block
 //! or a missing field elsewhere loses no question.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::directory::{Identity, Member, is_guest};
 use super::text_at;
 use crate::chat::{
-    Addressee, Change, Chat, Click, IncomingMessage, Person, PersonFacts, Place, SlashCommand, fingerprint,
+    Addressee, Change, Chat, Click, IncomingMessage, Mentions, Person, PersonFacts, Place, SlashCommand,
+    fingerprint,
 };
 use crate::domain::{Origin, Standing};
+
+/// A channel or a person, with the name that readers see.
+static LABELLED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"<([#@])(\w+)\|([^>]+)>").expect("the pattern is valid"));
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -68,7 +74,12 @@ pub(super) async fn take_in(envelope: &Value, identity: &Identity, chat: &Arc<Ch
                 } else {
                     SlashCommand::Report
                 };
-                let text = plain_text(field("text"), &identity.user);
+                let text = match command {
+                    // A schedule needs the id of where it goes.
+                    SlashCommand::Schedule => LABELLED.replace_all(field("text"), "<$1$2>"),
+                    SlashCommand::Report => field("text").into(),
+                };
+                let text = plain_text(&text, &identity.user);
                 let from = Person { origin: Origin::Slack, user, place, facts: PersonFacts::default() };
                 chat.command(from, &id, (command, &text), async {}).await;
             }
@@ -104,7 +115,7 @@ fn facts(payload: &Value, team: Option<&str>, identity: &Identity) -> PersonFact
         Some(false) => Standing::Member,
         None => Standing::Unknown,
     };
-    PersonFacts { standing, channel_standing, ..PersonFacts::default() }
+    PersonFacts { standing, channel_standing, name: text_at(profile, "/real_name"), ..PersonFacts::default() }
 }
 
 fn heard(payload: &Value, identity: &Identity) -> Option<IncomingMessage> {
@@ -140,9 +151,15 @@ fn heard(payload: &Value, identity: &Identity) -> Option<IncomingMessage> {
     Some(IncomingMessage {
         from: Person { origin: Origin::Slack, user, place, facts },
         text,
+        mentions: mentions(&message.text),
         addressee,
         replies_to: None,
     })
+}
+
+fn mentions(text: &str) -> Mentions {
+    let found = LABELLED.captures_iter(text).map(|found| found.extract().1);
+    found.map(|[sign, id, name]| (format!("{sign}{name}"), id.to_owned())).collect()
 }
 
 /// A join also comes as a message, which reaches an app that lacks the membership events.
@@ -199,7 +216,9 @@ pub(super) fn plain_text(text: &str, tally: &str) -> String {
         plain += before;
         match target.split_at_checked(1) {
             Some(("@", user)) if user == tally => {}
-            Some((sign @ ("@" | "#"), id)) => plain += &format!("{sign}{}", label.unwrap_or(id)),
+            Some((sign @ ("@" | "#"), id)) => {
+                plain += &format!("{sign}{}", label.filter(|it| !it.is_empty()).unwrap_or(id))
+            }
             Some(("!", group)) => plain += &label.map_or_else(|| format!("@{group}"), str::to_owned),
             _ => plain += label.unwrap_or(target),
         }

@@ -83,7 +83,7 @@ impl Slack {
         }
     }
 
-    async fn list_members(&self, channel: &str) -> Result<Vec<String>, Failure> {
+    pub(super) async fn list_members(&self, channel: &str) -> Result<Vec<String>, Failure> {
         let tally = &self.identity().await.user;
         let read = |member: &Value| member.as_str().filter(|id| id != tally).map(str::to_owned);
         self.list("conversations.members", ("channel", Some(channel.to_owned())), read).await

@@ -2,6 +2,7 @@
 
 mod api;
 mod blocks;
+mod channels;
 mod directory;
 mod events;
 mod membership;
@@ -20,10 +21,11 @@ use self::events::{Message, plain_text};
 use self::membership::Membership;
 use crate::chat::layout::Laid;
 use crate::chat::{
-    Card, Change, Chat, ChatPlatform, Failure, File, Page, Person, PersonFacts, Place, Style, Uploads, Wanted,
+    Card, Change, Channel, Chat, ChatPlatform, Failure, File, Page, Person, PersonFacts, Place, Style,
+    Uploads, Wanted,
 };
 use crate::config::{Config, ConfigError};
-use crate::domain::{Origin, Standing, ThreadMessage};
+use crate::domain::{Details, Origin, Standing, ThreadMessage};
 use crate::net::Network;
 
 const EDIT: &str = "chat.update";
@@ -214,8 +216,15 @@ impl ChatPlatform for Slack {
         self.name(user).await.unwrap_or_else(|| user.to_owned())
     }
 
-    async fn time_zone(&self, user: &str) -> Option<chrono_tz::Tz> {
-        self.zone(user).await
+    async fn details(&self, person: &Person) -> Details {
+        // An outsider is nearly always turned away, which is not worth a look-up.
+        let is_outsider = person.facts.standing == Standing::External;
+        let details = if is_outsider { Details::default() } else { self.profile(&person.user).await };
+        Details { name: details.name.or(person.facts.name.clone()), ..details }
+    }
+
+    async fn channel_for(&self, person: &Person, channel: &str) -> Result<Channel, Failure> {
+        self.channel_to_post_in(&person.user, channel).await
     }
 
     async fn open_direct(&self, user: &str) -> Result<Place, Failure> {

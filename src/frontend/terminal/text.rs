@@ -45,6 +45,8 @@ fn result_blocks(result: &QueryResult, files: &Files) -> Vec<String> {
     let headline =
         if result.failed { format!("Failed: {}", result.headline) } else { result.headline.clone() };
     let mut blocks = vec![[headline.as_str()].into_iter().chain(result.caveats()).join("\n")];
+    let other = Some(&result.query.other_reading).filter(|other| !other.is_empty());
+    blocks.extend(other.map(|other| crate::say!("asker-other-reading", reading = other)));
     if !result.table.rows.is_empty() {
         blocks.push(table(&result.table));
     }

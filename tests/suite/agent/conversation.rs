@@ -155,3 +155,13 @@ async fn one_turn_id_is_answered_once() {
     let again = shop.tally.service().await.turn(asked, &Progress::default()).await;
     assert!(first == again && again.results[0].chart.is_some());
 }
+
+#[tokio::test]
+async fn the_terminal_names_the_other_reading() {
+    let shop = shop().await;
+    shop.model.respond(|_| crate::support::plans::value(TOTAL, "Revenue", "All invoices | Last 30 days"));
+    let shown = shop.tally.run(&["ask", "Revenue?"]).await.stdout;
+    assert!(shown.contains("Another reading: Last 30 days") && !shown.contains(" | "), "{shown}");
+    let other = &shop.ask("Revenue?").await.1["results"][0]["other_reading"];
+    assert_eq!(other["question"], "Revenue → Last 30 days");
+}

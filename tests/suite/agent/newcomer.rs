@@ -101,7 +101,33 @@ async fn chat_answers_each_line() {
 #[tokio::test]
 async fn help_needs_no_model() {
     let output = Tally::default().run(&["ask", "Help"]).await;
-    assert!(output.code == 0 && output.stdout.contains("I can read categories"), "{output:?}");
+    assert!(output.code == 0 && output.stdout.contains("• Orders, by "), "{output:?}");
+    assert!(!output.stdout.contains("order_items"), "{output:?}");
+}
+
+#[tokio::test]
+async fn what_help_suggests_works_with_no_corpus_and_no_model() {
+    let database = servers::sqlite(
+        "CREATE TABLE dim_SalesRep (id INTEGER PRIMARY KEY, name TEXT);
+         CREATE TABLE support_tickets (id INTEGER PRIMARY KEY, rep_id INTEGER REFERENCES dim_SalesRep (id),
+                                       \"group\" TEXT, opened_on DATE);
+         INSERT INTO dim_SalesRep VALUES (1, 'Ann');
+         INSERT INTO support_tickets VALUES (1, 1, 'billing', '2025-01-02'), (2, 1, 'billing', '2025-01-03'),
+             (3, 1, 'billing', '2025-01-04'), (4, 1, 'login', '2025-01-05'), (5, 1, 'login', '2025-01-06')",
+    )
+    .await;
+    let tally =
+        Tally::default().env("TALLY_DATABASE_URL", database.url()).settings("knowledge.wait_seconds = 110");
+    let help = tally.json(&["ask", "help"]).await.1;
+    assert_says(&help, "• Support tickets, by group or sales rep, and over time\n• Sales reps\n");
+    let (_, suggested) = text(&help).split_once("Questions to try:\n").unwrap();
+    let mut rows = Vec::new();
+    for question in suggested.lines() {
+        rows.push(
+            tally.json(&["ask", question.trim_start_matches("• ")]).await.1["results"][0]["rows"].to_string(),
+        );
+    }
+    assert_eq!(rows, [r#"[["billing",3],["login",2]]"#, "[[1]]"], "{suggested}");
 }
 
 #[tokio::test]
@@ -112,8 +138,7 @@ async fn help_suggests_no_question_about_a_denied_table() {
     shop.tally.write("corpus/examples.yaml", examples);
     shop.tally = shop.tally.settings("corpus = 'corpus'\n[policy]\ndeny = ['genres']");
     let help = Question::new("a", Asker::operator(), Ask::Help);
-    assert_eq!(
-        shop.tally.service().await.turn(help, &Progress::default()).await.suggestions,
-        ["How many lines"]
-    );
+    let help = shop.tally.service().await.turn(help, &Progress::default()).await;
+    assert_eq!(help.suggestions[0], "How many lines");
+    assert!(!format!("{} {:?}", help.text, help.suggestions).to_lowercase().contains("genre"), "{help:?}");
 }

@@ -63,7 +63,6 @@ async fn chatter_bots_and_repeats_get_no_answer(platform: Platform) {
     bot.say(ANN, At::Thread(&other), "and by city?");
     bot.say(ANN, At::Thread(&asked), "thanks!");
     bot.say(ANN, At::Thread(&asked), "<@12> does that look right?");
-    bot.say(BOB, At::Thread(&asked), "I think the promotion did it");
     bot.say_altered(BOB, At::Channel, TOTAL, |event| match platform {
         Platform::Slack => event["bot_id"] = "B2".into(),
         Platform::Discord => event["author"]["bot"] = true.into(),
@@ -153,7 +152,7 @@ async fn turns_of_a_conversation_run_in_order(platform: Platform) {
     bot.model.reply(Script::new(oslo()).gate(&gate)).reply(plans::reply("Second."));
     let asked = bot.say(ANN, At::Channel, "@Tally sales in Oslo?");
     bot.progress("Working").await;
-    bot.say(ANN, At::Thread(&asked), "and is that good?");
+    bot.say(ANN, At::Thread(&asked), "@Tally and is that good?");
     bot.called(Call::Post, 2).await;
     bot.settle().await;
     bot.model.wait_for_requests(1).await;

@@ -20,9 +20,11 @@ macro_rules! on_both_platforms {
 }
 
 mod access;
+mod asker;
 pub mod bot;
 mod buttons;
 mod conversation;
+mod destinations;
 mod fault_run;
 mod faults;
 mod feedback;

@@ -69,6 +69,10 @@ impl ChatPlatform for Recorder {
         }
     }
 
+    async fn channel_for(&self, _: &Person, _: &str) -> Result<chat::Channel, Failure> {
+        Err(Failure::Gone)
+    }
+
     async fn name_of(&self, user: &str) -> String {
         user.to_owned()
     }

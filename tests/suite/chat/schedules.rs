@@ -8,6 +8,8 @@ on_both_platforms!(
     an_answer_is_sent_once_when_due_and_once_after_downtime,
     the_button_and_the_command_schedule_and_only_the_owner_manages,
     an_alert_posts_each_change_and_each_outage_once,
+    an_alert_says_that_the_data_has_stopped,
+    a_missed_run_is_dropped_just_before_the_next,
     a_moving_period_moves,
     a_schedule_comes_back_from_a_clock_that_was_ahead,
     a_schedule_stops_when_its_rights_lapse,
@@ -15,7 +17,7 @@ on_both_platforms!(
 
 const FRIDAY: &str = "2025-10-24T12:00:00Z";
 
-async fn start(platform: Platform, settings: &str) -> Bot {
+pub async fn start(platform: Platform, settings: &str) -> Bot {
     let mut bot = Bot::prepare(platform, settings).await;
     bot.world().speed = 20;
     bot.tally.set("TALLY_NOW", FRIDAY);
@@ -25,7 +27,7 @@ async fn start(platform: Platform, settings: &str) -> Bot {
 
 impl Bot {
     /// Lets running work end, then starts again at a later time.
-    async fn jump_to(&mut self, time: &str) {
+    pub async fn jump_to(&mut self, time: &str) {
         self.settle().await;
         self.signal("TERM").await;
         self.exited().await;
@@ -33,7 +35,7 @@ impl Bot {
         self.run().await;
     }
 
-    async fn change_data(&self, sql: &'static str) {
+    pub async fn change_data(&self, sql: &'static str) {
         let url = format!("sqlite:{}", self.tally.home().join("sales.sqlite").display());
         let database = sqlx::SqlitePool::connect(&url).await.unwrap();
         sqlx::raw_sql(sql).execute(&database).await.unwrap();
@@ -103,7 +105,9 @@ async fn the_button_and_the_command_schedule_and_only_the_owner_manages(platform
         bot.answer(reply).await;
     }
     bot.jump_to("2025-10-28T07:00:00Z").await;
-    let thread = bot.answer("Scheduled report").await.id;
+    let heading = bot.answer("Scheduled report: Yearly review").await;
+    assert!(heading.thread.is_none() && heading.shown().contains("48,213"), "{heading:?}");
+    let thread = heading.id;
     assert!(bot.answer_in(&thread).await.shown().contains("Schedule 2"));
     assert!(bot.answer_in(&thread).await.shown().contains("48,213"));
     bot.file(&thread, ".html").await;
@@ -148,6 +152,48 @@ async fn an_alert_posts_each_change_and_each_outage_once(platform: Platform) {
         }
     }
     assert_eq!(bot.model.requests().len(), 1);
+}
+
+async fn an_alert_says_that_the_data_has_stopped(platform: Platform) {
+    let mut bot = start(platform, "").await;
+    bot.change_data(
+        "CREATE TABLE orders (id INTEGER PRIMARY KEY, placed_on DATE);
+         WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 89)
+         INSERT INTO orders SELECT i, date('2025-10-24', -(i / 3) || ' days') FROM n",
+    )
+    .await;
+    let sql = "SELECT count(*) FROM orders WHERE placed_on = CURRENT_DATE";
+    for (threshold, said) in [("<2", "which is not below 2"), (">50", "which is not above 50")] {
+        bot.model.reply(plans::alert(sql, "Orders today", threshold, "daily at 18:00"));
+        bot.say(ANN, At::Channel, &format!("@Tally tell me when orders today are {threshold}"));
+        bot.answer(said).await;
+    }
+    // The first alert would go off on the zero. The second waits for a whole day with no rows.
+    for (day, alert) in [(25, "Alert 1"), (26, "Alert 2")] {
+        bot.jump_to(&format!("2025-10-{day}T18:00:00Z")).await;
+        let news = bot.answer("The data has stopped").await.shown();
+        assert!(
+            news.contains(alert) && news.contains("since 24 Oct 2025") && !news.contains("is 0"),
+            "{news}"
+        );
+    }
+    bot.settle().await;
+    bot.change_data("INSERT INTO orders (placed_on) VALUES ('2025-10-27')").await;
+    bot.jump_to("2025-10-27T18:00:00Z").await;
+    bot.answer("Alert: Orders today is 1, which is below 2.").await;
+    bot.answer("The data is arriving again.").await;
+}
+
+async fn a_missed_run_is_dropped_just_before_the_next(platform: Platform) {
+    let mut bot = start(platform, "").await;
+    let asked = bot.say(ANN, At::Channel, TOTAL);
+    bot.answer("48,213").await;
+    bot.say(ANN, At::Thread(&asked), "send this daily at 08:00");
+    bot.answer("Next run: Saturday 25 October").await;
+    bot.jump_to("2025-10-27T07:55:00Z").await;
+    bot.jump_to("2025-10-27T08:00:00Z").await;
+    let run = bot.answer("48,213").await;
+    assert!(!run.shown().contains("Late") && run.thread.is_none(), "{run:?}");
 }
 
 async fn a_moving_period_moves(platform: Platform) {

@@ -72,6 +72,7 @@ fn scopes_for(method_or_event: &str) -> &'static [&'static str] {
         "conversations.info" | "conversations.members" | "member_joined_channel" | "member_left_channel" => {
             &["channels:read", "groups:read", "mpim:read"]
         }
+        "conversations.list" => &["channels:read", "groups:read"],
         "conversations.open" => &["im:write"],
         "users.info" | "users.list" | "team_join" | "user_change" => &["users:read"],
         "usergroups.users.list" => &["usergroups:read"],

@@ -164,6 +164,30 @@ async fn the_catalog_gives_names_as_they_must_be_typed(engine: Engine) {
     assert_eq!(row(&reader, &view).await, ["1"]);
 }
 
+async fn a_column_may_be_named_like_a_keyword(engine: Engine) {
+    let words = "interval order group key desc end from select table limit case values left default array \
+        check range row top format offset window filter index all distinct in like to";
+    let dialect = engine.connect(&engine.database.url()).dialect();
+    let columns = words.split(' ').map(|word| format!("{} integer", dialect.quote(word))).join(", ");
+    let row = |n: &str| words.split(' ').map(|_| n).join(", ");
+    let rows = format!("({}), ({}), ({})", row("1"), row("2"), row("2"));
+    engine.execute(&format!("CREATE TABLE words ({columns}); INSERT INTO words VALUES {rows}")).await;
+    let service = engine.tally(&engine.database.url()).service().await;
+    let mut failures = Vec::new();
+    for word in words.split(' ') {
+        let sql = format!(
+            "SELECT {word}, count(*) AS n FROM words WHERE {word} > 0 GROUP BY {word} ORDER BY {word} DESC"
+        );
+        let question = Question::new(word, Asker::operator(), Ask::Sql { sql, chart: ChartChoice::None });
+        let answer = service.turn(question, &Progress::default()).await;
+        let expected = [[2.into(), 2.into()], [1.into(), Value::from(1)]];
+        if answer.results.first().is_none_or(|result| result.table.rows != expected) {
+            failures.push(format!("{word}: {}", answer.text));
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
 async fn a_rename_is_seen_on_the_next_turn(engine: Engine) {
     let database = engine.connect(&engine.database.url());
     let reopen = async || Reader::open(database.clone(), limits(), now()).await.unwrap();
@@ -267,6 +291,7 @@ macro_rules! conformance {
                 others_run_beside_a_query_and_dropping_it_cancels_it
                 a_mistake_comes_back_in_the_engines_words
                 the_catalog_gives_names_as_they_must_be_typed
+                a_column_may_be_named_like_a_keyword
                 a_rename_is_seen_on_the_next_turn
                 a_lost_database_is_unavailable_until_it_returns
                 the_clock_is_pinned_in_the_business_zone

@@ -104,3 +104,15 @@ async fn the_shipped_user_can_only_read() {
     server.execute(&format!("GRANT SELECT (n), UPDATE (n) ON t TO {user}")).await;
     assert!(excess().await[0].starts_with("holds UPDATE on "));
 }
+
+#[tokio::test]
+async fn a_star_is_not_read_by_a_schema_that_has_fallen_behind() {
+    let server = mariadb("CREATE TABLE t (name text, email text); INSERT INTO t VALUES ('a', 'b')").await;
+    let reader = open(&server.url()).await;
+    server.execute("ALTER TABLE t MODIFY email text FIRST").await;
+    let outcome = reader.query("SELECT * FROM t").await;
+    assert!(
+        matches!(&outcome, Err(QueryError::Unavailable(why)) if why.contains("just changed")),
+        "{outcome:?}"
+    );
+}

@@ -12,11 +12,16 @@ use serde_json::{Value, json};
 
 use super::discord_gateway::{self, object};
 use super::rules::{self, items, text};
-use super::world::Request;
-use super::{Call, Fault, GUILD, Message, OWNER, STRANGER, Shared, TALLY, Upload, World, direct_channel};
+use super::world::{Request, channel_name};
+use super::{
+    CHANNEL, Call, EXEC, Fault, GUILD, Message, OWNER, STRANGER, Shared, TALLY, Upload, World, direct_channel,
+};
 
 pub(super) const TOKEN: &str = "fake.discord.token";
 const EDIT_FIELDS: &str = "content embeds flags allowed_mentions components attachments";
+
+const VIEW: u64 = 1 << 10;
+const SEND: u64 = 1 << 11;
 
 type Refusal = (u16, u64);
 
@@ -119,15 +124,19 @@ fn act(
             let is_member = *guild == GUILD && user.parse::<u32>().unwrap() < STRANGER;
             is_member.then(|| discord_gateway::member(world, user)).ok_or((404, 10_007))?
         }
-        ("GET", ["guilds", guild]) => json!({"id": guild, "owner_id": OWNER.to_string(), "roles": []}),
+        ("GET", ["guilds", guild]) => {
+            let everyone = json!({"id": guild, "permissions": (VIEW | SEND).to_string()});
+            json!({"id": guild, "owner_id": OWNER.to_string(), "roles": [everyone]})
+        }
+        ("GET", ["guilds", _, "channels"]) => [CHANNEL, EXEC].map(|id| text_channel(world, id)).into(),
         ("POST", ["users", "@me", "channels"]) => {
             json!({"id": direct_channel(text(&body["recipient_id"]))[1..], "type": 1})
         }
         ("GET", ["channels", id]) => match locate(world, id)? {
             Message { thread: Some(_), channel, .. } => {
-                json!({"id": id, "type": 11, "parent_id": channel[1..]})
+                json!({"id": id, "type": if world.has_private_threads { 12 } else { 11 }, "parent_id": channel[1..]})
             }
-            _ => json!({"id": id, "type": 0, "parent_id": "42"}),
+            Message { channel, .. } => text_channel(world, &channel),
         },
         ("GET", ["channels", id, "messages"]) => history(world, id, query)?,
         ("POST", ["channels", id, "messages"]) => {
@@ -209,6 +218,16 @@ fn act(
             world.violations.push(format!("unknown route {method} {path:?}"));
             return Err((404, 0));
         }
+    })
+}
+
+fn text_channel(world: &World, id: &str) -> Value {
+    let barred = world.barred.iter().filter(|(channel, _)| channel == id);
+    let overwrite =
+        |user: u32| json!({"id": user.to_string(), "type": 1, "allow": "0", "deny": SEND.to_string()});
+    json!({
+        "id": id[1..], "type": 0, "guild_id": GUILD, "parent_id": "42", "name": channel_name(id),
+        "permission_overwrites": barred.map(|(_, user)| overwrite(*user)).collect::<Vec<_>>(),
     })
 }
 

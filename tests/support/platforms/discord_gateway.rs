@@ -102,7 +102,8 @@ fn user(id: &str) -> Value {
 }
 
 pub(super) fn member(world: &World, id: &str) -> Value {
-    json!({"user": user(id), "roles": world.groups_of(id), "deaf": false, "mute": false, "flags": 0})
+    let nick = id.parse::<u32>().ok().and_then(|id| world.names.get(&id));
+    json!({"user": user(id), "nick": nick, "roles": world.groups_of(id), "deaf": false, "mute": false, "flags": 0})
 }
 
 /// With each channel and thread that has a message.
@@ -126,7 +127,9 @@ fn channel_id(message: &Message) -> &str {
 pub(super) fn object(message: &Message) -> Value {
     let body = message.versions.last().unwrap();
     let content = text(body.get("content").unwrap_or(&body["said"]));
-    let mentions = Vec::from_iter(content.contains(&format!("<@{TALLY}>")).then(|| user(TALLY)));
+    let ids = content.split("<@").skip(1).filter_map(|rest| rest.split_once('>')).map(|(id, _)| id);
+    let is_said = body.get("said").is_some();
+    let mentions = Vec::from_iter(ids.filter(|id| is_said && id.parse::<u64>().is_ok()).map(user));
     json!({
         "id": message.id, "channel_id": channel_id(message), "author": user(&message.author), "content": content,
         "timestamp": "2027-01-01T00:00:00Z", "type": 0, "tts": false, "pinned": false, "mention_everyone": false,

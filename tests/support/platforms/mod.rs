@@ -20,6 +20,8 @@ pub use world::{Call, Fault, Message, Upload, World, direct_channel};
 
 pub const GUILD: &str = "700";
 pub const CHANNEL: &str = "C100";
+/// The channel named #exec.
+pub const EXEC: &str = "C150";
 /// People on both platforms have numbers for ids, and those from 900 belong to another organisation.
 pub const STRANGER: u32 = 900;
 /// Owns the workspace and the guild.
@@ -95,6 +97,14 @@ impl FakeChat {
     /// `@Tally` in the text becomes a mention. Returns the message's id.
     pub fn say(&self, user: u32, at: At, text: &str) -> String {
         self.say_altered(user, at, text, |_| {})
+    }
+
+    /// A mention of a channel, as the platform's picker writes it.
+    pub fn link_to(&self, channel: &str) -> String {
+        match self.platform {
+            Platform::Slack => format!("<#{channel}|{}>", world::channel_name(channel)),
+            Platform::Discord => format!("<#{}>", &channel[1..]),
+        }
     }
 
     /// `alter` changes the event before it is sent.

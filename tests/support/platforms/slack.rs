@@ -12,7 +12,9 @@ use serde_json::{Value, json};
 
 use super::rules::{self, items, text};
 use super::world::Request;
-use super::{Call, Fault, Message, Shared, TALLY, Upload, World, direct_channel, slack_socket};
+use super::{
+    CHANNEL, Call, EXEC, Fault, Message, Shared, TALLY, Upload, World, direct_channel, slack_socket,
+};
 
 pub(super) const BOT_TOKEN: &str = "xoxb-fake";
 pub(super) const APP_TOKEN: &str = "xapp-fake";
@@ -39,6 +41,7 @@ fn method(name: &str) -> Option<(Call, usize, &'static str)> {
         }
         "users.info" => (Call::LookUp, 100, "user"),
         "users.list" => (Call::List, 20, "cursor limit team_id"),
+        "conversations.list" => (Call::List, 20, "cursor exclude_archived limit types"),
         "conversations.members" => (Call::List, 100, "channel cursor limit"),
         "usergroups.users.list" => (Call::LookUp, 100, "usergroup"),
         "conversations.info" => (Call::Optional, 50, "channel"),
@@ -115,10 +118,8 @@ fn act(world: &mut World, name: &str, body: &Value) -> Result<Value, &'static st
             let members = world.groups.iter().filter(|(group, _)| body["usergroup"] == **group);
             json!({"users": members.map(|(_, user)| user.to_string()).collect::<Vec<_>>()})
         }
-        "conversations.info" => json!({"channel": {
-            "id": channel, "is_ext_shared": world.shared_channels.contains(&channel),
-            "is_pending_ext_shared": world.invited_channels.contains(&channel),
-        }}),
+        "conversations.info" => json!({"channel": world.channel(&channel)}),
+        "conversations.list" => json!({"channels": ([CHANNEL, EXEC].map(|id| world.channel(id)))}),
         "conversations.open" => json!({"channel": {"id": direct_channel(text(&body["users"]))}}),
         "chat.postMessage" | "chat.postEphemeral" => {
             let is_ephemeral = name == "chat.postEphemeral";

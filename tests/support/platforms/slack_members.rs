@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::rules::text;
+use super::world::channel_name;
 use super::{OWNER, STRANGER, TALLY, World, slack_socket};
 
 /// The ids from here up are the workspace's own again, so that it can be large.
@@ -36,8 +37,24 @@ impl World {
     pub(super) fn user(&self, id: u32) -> Value {
         json!({
             "id": id.to_string(), "name": format!("user{id}"), "team_id": if is_stranger(id) { "T2" } else { "T1" },
+            "real_name": self.names.get(&id), "tz": self.zones.get(&id),
             "is_restricted": self.guests.contains(&id), "is_owner": id == OWNER, "deleted": self.deactivated.contains(&id),
         })
+    }
+
+    pub(super) fn channel(&self, id: &str) -> Value {
+        let mut channel = json!({
+            "id": id, "name": channel_name(id), "is_member": true,
+            "is_ext_shared": self.shared_channels.iter().any(|it| it == id),
+            "is_pending_ext_shared": self.invited_channels.iter().any(|it| it == id),
+        });
+        let barred = self.barred.iter().filter(|(it, _)| it == id).map(|(_, user)| user).collect_vec();
+        if !barred.is_empty() {
+            let posters = self.members.get(id).into_iter().flatten().filter(|user| !barred.contains(user));
+            let allowed = json!({"type": ["admin"], "user": posters.map(u32::to_string).collect_vec()});
+            channel["properties"] = json!({"posting_restricted_to": allowed});
+        }
+        channel
     }
 
     pub(super) fn channel_page(&self, body: &Value) -> Value {

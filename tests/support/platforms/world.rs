@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::{At, CHANNEL, Platform, Shared, TALLY, discord_gateway, rules, slack_socket};
+use super::{At, CHANNEL, EXEC, Platform, Shared, TALLY, discord_gateway, rules, slack_socket};
 
 #[derive(Clone, Debug, Default)]
 pub struct Message {
@@ -98,6 +98,14 @@ pub struct World {
     /// Who is in each Slack channel, beside Tally.
     pub members: HashMap<String, Vec<u32>>,
     pub deactivated: Vec<u32>,
+    /// People's display names, where they have one.
+    pub names: HashMap<u32, String>,
+    /// The time zones in Slack's profiles.
+    pub zones: HashMap<u32, String>,
+    /// Each channel, and a person who may not post in it.
+    pub barred: Vec<(String, u32)>,
+    /// Whether Discord's threads are private ones.
+    pub has_private_threads: bool,
     /// Slack channels that another organisation is in, and those that it is only invited to.
     pub shared_channels: Vec<String>,
     pub invited_channels: Vec<String>,
@@ -162,6 +170,10 @@ impl World {
             guests: Vec::new(),
             members: HashMap::new(),
             deactivated: Vec::new(),
+            names: HashMap::new(),
+            zones: HashMap::new(),
+            barred: Vec::new(),
+            has_private_threads: false,
             shared_channels: Vec::new(),
             invited_channels: Vec::new(),
             groups: Vec::new(),
@@ -360,6 +372,11 @@ impl World {
         self.faults_dealt += usize::from(fault.is_some());
         fault
     }
+}
+
+/// The name of the channel with this id.
+pub(super) fn channel_name(id: &str) -> String {
+    if id == EXEC { "exec".into() } else { format!("room{}", &id[1..]) }
 }
 
 pub fn direct_channel(user: &str) -> String {

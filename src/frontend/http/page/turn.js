@@ -103,6 +103,9 @@ export class Turn {
     });
     const { ask, decide } = this.#follow;
     const choices = [...answer.options, ...answer.suggestions].map((text) => button(text, () => ask(text)));
+    for (const { other_reading: other } of answer.results) {
+      if (other) choices.push(button(`↔ ${other.label}`, () => ask(other.question)));
+    }
     if (answer.approval) {
       const { sql, decision } = answer.approval;
       this.view.append(...sql.map(highlighted));

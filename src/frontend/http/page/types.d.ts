@@ -19,7 +19,12 @@ interface Answer {
   notes: string[];
   html: string | null;
   approval: { sql: string[]; decision: string } | null;
-  results: { headline: string; chart: string | null; csv: string | null }[];
+  results: {
+    headline: string;
+    chart: string | null;
+    csv: string | null;
+    other_reading: { label: string; question: string } | null;
+  }[];
 }
 
 interface Rows {
