@@ -71,7 +71,14 @@ impl People {
     }
 
     pub fn is_curator(&self, asker: &Asker) -> bool {
+        if self.curators.is_empty() {
+            return self.is_admin(asker);
+        }
         asker.is_operator() || asker.is_among(&self.curators)
+    }
+
+    pub fn named_curators(&self) -> &[String] {
+        if self.curators.is_empty() { &self.admins } else { &self.curators }
     }
 }
 

@@ -12,9 +12,11 @@ mod planner;
 mod present;
 mod prompt;
 mod report;
+mod rules;
 mod sentences;
 mod settled;
 mod streaming;
+mod teaching;
 pub mod template;
 mod turn;
 

@@ -88,7 +88,7 @@ impl Slot<'_> {
             }
         }
         let mut draft = match (draft, waiting) {
-            (None, Some(planner)) => Box::pin(planner.solve()).await.0,
+            (None, Some(mut planner)) => Box::pin(planner.solve()).await.0,
             (draft, _) => draft.unwrap_or_default(),
         };
         draft.answer.cached_under = Some(self.question_hash);

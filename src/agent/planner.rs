@@ -34,6 +34,7 @@ pub struct Planner<'a> {
     pub sent_back: Option<StreamingPlan>,
     /// The last query that the checks called wrong, and its rows.
     pub disputed: Option<(String, Box<Rows>)>,
+    pub has_taken_lesson: bool,
     caller: Caller,
 }
 
@@ -71,7 +72,7 @@ pub async fn answer(turn: Turn<'_>, question: &str, task: &str) -> Draft {
     let Some(caller) = turn.caller() else { return turn.without_model().await.into() };
     turn.agent.charts.warm();
     let recall = recall(turn, question).await;
-    let planner = Planner::new(turn, caller, question, &recall, task);
+    let mut planner = Planner::new(turn, caller, question, &recall, task);
     match turn.agent.plans.slot(&planner).await {
         None => planner.solve().await.0,
         Some(slot) => slot.replay_or_solve(planner).await,
@@ -95,15 +96,16 @@ impl<'a> Planner<'a> {
             on_reply: &|| {},
             sent_back: None,
             disputed: None,
+            has_taken_lesson: false,
             caller,
         }
     }
 
     /// Calls the model until there is an answer. Also returns the plan, if it may be cached.
-    pub async fn solve(mut self) -> (Draft, Option<QueryPlan>) {
+    pub async fn solve(&mut self) -> (Draft, Option<QueryPlan>) {
         loop {
             let next = match self.next_plan().await {
-                Ok((plan, unread)) => plan.perform(&mut self, unread).await,
+                Ok((plan, unread)) => plan.perform(self, unread).await,
                 Err(error) => Err(error.into()),
             };
             match next.unwrap_or_else(|error| self.recover(error)) {

@@ -16,7 +16,7 @@ use crate::render::text_table::{rows_left_out, shorten};
 use crate::store::StoredTurn;
 
 /// The limit on a reply's tokens. Reasoning models spend part of it before they write.
-const ROOM_TOKENS: u32 = 4096;
+pub const ROOM_TOKENS: u32 = 4096;
 const MAX_CELL_LENGTH: usize = 80;
 /// A follow-up needs only enough of the earlier rows to tell which one is meant.
 const EARLIER_ROWS: RowBudget = RowBudget { cell: MAX_CELL_LENGTH, all: 3000 };

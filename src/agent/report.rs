@@ -96,7 +96,7 @@ async fn answer_section(
     let (title, verified) = match section {
         Section::Example(query) => (query.title.clone(), Some(query)),
         Section::Question(question) => {
-            let verified = turn.agent.knowledge.verified(&question, turn.conversation.today).await;
+            let verified = turn.verified(&question).await;
             (question, verified)
         }
     };

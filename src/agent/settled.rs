@@ -9,7 +9,7 @@ pub async fn answer(turn: Turn<'_>, query: Query) -> Answer {
 }
 
 /// Runs `query`. The error is the answer to give instead: that it is held, was refused or failed.
-pub async fn run(turn: Turn<'_>, query: Query) -> Result<QueryResult, Box<Answer>> {
+pub async fn run(turn: Turn<'_>, mut query: Query) -> Result<QueryResult, Box<Answer>> {
     if query.chart != ChartChoice::None {
         turn.agent.charts.warm();
     }
@@ -22,6 +22,7 @@ pub async fn run(turn: Turn<'_>, query: Query) -> Result<QueryResult, Box<Answer
     };
     rows.accept(&query.accepted);
     rows.findings.retain(|finding| !(query.verified && finding.is_suspected()));
+    turn.note_rules(&mut query, &mut rows).await;
     turn.fetch_sums(&query, &mut rows).await;
     let picture = turn.presenter().picture(&query, &rows).await;
     Ok(turn.presenter().present(query, rows, picture))

@@ -104,10 +104,11 @@ impl StreamingPlan {
         }
         let plan = arrived.borrow().clone().with_whole_note(reason.as_deref());
         let (plan, has_looked) = (settle(plan), planner.budget.looks > 0);
-        let query = Query { accepted, ..plan.query().0 };
+        let mut query = Query { accepted, ..plan.query().0 };
         let draft = match ran {
             None => Answer::held(AnswerKind::Single, vec![query]).into(),
             Some((mut rows, picture, comment)) => {
+                turn.note_rules(&mut query, &mut rows).await;
                 turn.fetch_sums(&query, &mut rows).await;
                 let cut = read.as_ref().err();
                 rows.notes.extend(

@@ -12,7 +12,7 @@ use super::comment::{Commenter, PendingComment};
 use super::conversation::Conversation;
 use super::plan_cache::PlanCache;
 use super::present::Presenter;
-use super::{planner, report, settled, template};
+use super::{planner, report, settled, teaching, template};
 use crate::chart::Charts;
 use crate::checks;
 use crate::database::Reader;
@@ -20,6 +20,7 @@ use crate::domain::{Answer, AnswerKind, Ask, Progress, Query};
 use crate::knowledge::Knowledge;
 use crate::model::Model;
 use crate::pipeline::{Pipeline, Rows};
+use crate::say;
 use crate::store::StoredTurn;
 
 /// The parts of the agent that outlive a turn.
@@ -71,8 +72,10 @@ impl<'a> Turn<'a> {
             match ask {
                 Ask::Question(text) if text.trim().is_empty() => self.help().await.into(),
                 Ask::Question(text) => {
-                    let verified = self.agent.knowledge.verified(text, self.conversation.today).await;
-                    match verified.or_else(|| self.starter(text)) {
+                    if let Some(answer) = teaching::command(self, text).await {
+                        return answer.into();
+                    }
+                    match self.verified(text).await.or_else(|| self.starter(text)) {
                         Some(query) => settled::answer(self, query).await.into(),
                         None => planner::answer(self, text, &format!("Question: {text}")).await,
                     }
@@ -92,6 +95,12 @@ impl<'a> Turn<'a> {
                 Ask::Replay { kind, queries, .. } => self.replay(kind, queries.clone(), true).await.into(),
                 Ask::Rechart { of, kind } => rechart::answer(self, of, kind).await.into(),
                 Ask::Schedule { subject, when } => schedule::answer(self, subject, when).await,
+                Ask::Remember { answer } => {
+                    let accepted = self.archive.turn(answer).await.and_then(|earlier| {
+                        teaching::accept(&earlier.answer).ok_or_else(|| say!("feedback-unclear"))
+                    });
+                    accepted.unwrap_or_else(Answer::failed).into()
+                }
                 Ask::Help | Ask::Decide { .. } => self.help().await.into(),
             }
         };

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::curation::Curation;
 use super::request::{Target, Task};
 use crate::domain::{Ask, among};
 
@@ -88,6 +89,9 @@ pub(super) fn task_of(text: &str) -> Task {
     {
         let term = term.trim_matches(['"', '“', '”', '*', '`']).into();
         return Task::Teach { term, definition: definition.trim().into() };
+    }
+    if let Some(task) = Curation::read(text) {
+        return Task::Curate(task);
     }
     Task::turn(match after_command(text, "/report") {
         Some(topic) => Ask::Report(topic.into()),

@@ -36,7 +36,7 @@ impl Job<'_> {
         {
             self.ask_approvers(delivery, approval, first).await?;
         }
-        Ok(())
+        self.tell_curators(delivery, answer).await
     }
 
     /// Shows part of an earlier answer, in a channel that may have gained readers since.
@@ -68,7 +68,7 @@ impl Job<'_> {
         }
     }
 
-    async fn send_privately(
+    pub async fn send_privately(
         &self,
         delivery: &Delivery<'_>,
         user: &str,
@@ -108,7 +108,7 @@ impl Job<'_> {
 }
 
 /// Sends cards by direct message. The inner error says why that failed, and the outer one ends the job.
-async fn send_aside(
+pub(super) async fn send_aside(
     delivery: &Delivery<'_>,
     user: &str,
     cards: Vec<Card>,

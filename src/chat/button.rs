@@ -29,6 +29,9 @@ pub(super) enum Act {
     Rate(usize, bool),
     Verify(usize),
     Decide(bool),
+    Remember,
+    /// Approves or rejects the proposal with this id.
+    Settle(String, bool),
 }
 
 /// What to do, and to which request's answer.
@@ -53,6 +56,9 @@ impl Button {
             Act::Rate(position, true) => format!("good:{answer}:{position}"),
             Act::Rate(position, false) => format!("bad:{answer}:{position}"),
             Act::Verify(position) => format!("verify:{answer}:{position}"),
+            Act::Remember => format!("remember:{answer}"),
+            Act::Settle(proposal, true) => format!("adopt:{answer}:{proposal}"),
+            Act::Settle(proposal, false) => format!("decline:{answer}:{proposal}"),
             Act::Decide(true) => format!("approve:{answer}"),
             Act::Decide(false) => format!("reject:{answer}"),
         };
@@ -77,6 +83,8 @@ impl Press {
             ["other", _, position] => Act::Other(position.parse().ok()?),
             ["verify", _, position] => Act::Verify(position.parse().ok()?),
             [decision @ ("approve" | "reject"), _] => Act::Decide(decision == "approve"),
+            ["remember", _] => Act::Remember,
+            [ruling @ ("adopt" | "decline"), _, proposal] => Act::Settle(proposal.into(), ruling == "adopt"),
             _ => return None,
         };
         Some(Self { act, answer: parts[1].into() })

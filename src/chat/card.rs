@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::button::{Act, Button};
 use super::fingerprint;
-use crate::domain::{Action, Answer, QueryResult, Status, StepTime, Table};
+use crate::domain::{Action, Answer, QueryResult, Status, StepTime, Table, TeachingStage};
 use crate::render::text_table::{one_line, rows_left_out, shorten};
 use crate::render::{csv, html, prose};
 
@@ -84,6 +84,9 @@ impl Card {
                 card.buttons
                     .insert(card.buttons.len().min(3), Button::new("Schedule", Act::Schedule(None), id));
             }
+        }
+        if answer.teaching.as_ref().is_some_and(|it| it.stage == TeachingStage::Offered) {
+            card.buttons.insert(0, Button::new(crate::say!("feedback-remember"), Act::Remember, id));
         }
         if let Some(approval) = &answer.approval {
             card.sql = Some(approval.queries.iter().map(|query| query.sql.trim()).join("\n\n"));

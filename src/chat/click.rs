@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::button::{Act, Press};
+use super::curation::Curation;
 use super::intake::new_conversation;
 use super::request::{Journal, Request, Target, Task, place_of};
 use super::retry::until_stored;
 use super::{Chat, Person, PersonFacts, Place, fingerprint, schedule};
 use crate::domain::{Ask, Standing};
+use crate::service::Ruling;
 use crate::store::inbox::InboxEntry;
 
 const TOO_OLD: &str = "That answer is too old for its buttons to work. Please ask again.";
@@ -51,6 +53,11 @@ impl Chat {
             Act::Chart(position, kind) => Task::turn(Ask::Rechart { of: press.result(position), kind }),
             Act::Again => Task::turn(Ask::Rerun { answer: press.answer }),
             Act::Decide(approve) => Task::turn(Ask::Decide { answer: press.answer, approve }),
+            Act::Remember => Task::turn(Ask::Remember { answer: press.answer }),
+            Act::Settle(proposal, approve) => {
+                let ruling = if approve { Ruling::Approve } else { Ruling::Reject };
+                Task::Curate(Curation::Settle { proposal, ruling })
+            }
             Act::Schedule(time) => schedule::offer(&press.answer, time),
             Act::Choose(_) | Act::Other(_) => match self.question_behind(&entry, &press.act).await {
                 Some(question) => Task::turn(Ask::Question(question)),
@@ -58,7 +65,7 @@ impl Chat {
             },
         };
         let is_choice = matches!(press.act, Act::Choose(_) | Act::Other(_));
-        if is_choice || matches!(press.act, Act::Schedule(Some(_))) {
+        if is_choice || matches!(press.act, Act::Remember | Act::Schedule(Some(_))) {
             // A double click chooses once.
             id = from.place.key(&fingerprint(&[&value, &from.user]));
         }
@@ -66,6 +73,9 @@ impl Chat {
         let message = from.place.message.take().or(shown_at.message.clone());
         from.place = Place { message, callback: from.place.callback.take(), ..shown_at };
         let (conversation, request) = match asked_at {
+            _ if matches!(press.act, Act::Settle(..)) => {
+                (id.clone(), Request { clicked_at: Some(from.place.clone()), from, task })
+            }
             None => (entry.conversation, Request::new(from, task)),
             // After a decision in a direct message, the answer still goes where the question was asked.
             Some(place) if matches!(press.act, Act::Decide(_)) => {

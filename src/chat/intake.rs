@@ -111,7 +111,8 @@ impl Chat {
     /// The places where Tally was asked most recently, newest first.
     pub async fn places_in_use(&self, origin: Origin, most: u32) -> Vec<Place> {
         let entries = until_stored(|| self.store().recent_entries(origin.name(), most)).await;
-        entries.iter().filter_map(place_of).collect()
+        // A digest was asked for nowhere.
+        entries.iter().filter_map(place_of).filter(|place| !place.channel.is_empty()).collect()
     }
 
     async fn asked_back(&self, entry: &InboxEntry) -> bool {

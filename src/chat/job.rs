@@ -68,6 +68,7 @@ impl Job<'_> {
             Task::Rate { of, good } => self.rate(of, *good).boxed().map(Ok).await,
             Task::Verify(target) => self.verify(delivery, target).boxed().await,
             Task::Teach { term, definition } => self.teach(delivery, term, definition).boxed().await,
+            Task::Curate(task) => self.curate(delivery, task).boxed().await,
             Task::OfferTimes(answer) => delivery.show(REPLY, Card::times_for(answer)).await,
             Task::Schedules(command) => delivery.show(REPLY, self.manage_schedules(*command).await).await,
             Task::Scheduled { schedule, due } => self.run_schedule(delivery, schedule, *due).boxed().await,

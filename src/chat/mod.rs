@@ -6,6 +6,7 @@ mod button;
 mod card;
 mod click;
 mod concurrency;
+mod curation;
 mod delivery;
 mod feedback;
 mod grid;
@@ -55,6 +56,8 @@ pub struct Settings {
     pub schedules_per_person: usize,
     /// The shortest time between two runs of a schedule.
     pub schedule_least_minutes: u32,
+    /// How many days the curators' digest covers. With 0, none is sent.
+    pub digest_days: u16,
 }
 
 impl Default for Settings {
@@ -70,6 +73,7 @@ impl Default for Settings {
             schedules: 20_000,
             schedules_per_person: 25,
             schedule_least_minutes: 15,
+            digest_days: 7,
         }
     }
 }

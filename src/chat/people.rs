@@ -104,6 +104,16 @@ impl Chat {
         waiting.boxed().shared()
     }
 
+    /// Whether `person` runs the workspace or guild. Nothing is looked up until this is awaited.
+    pub(super) fn is_manager(&self, person: &Person) -> BoxFuture<'static, bool> {
+        let platform = self.platforms.iter().find(|platform| platform.origin() == person.origin).cloned();
+        let person = person.clone();
+        let looking_up = async move {
+            platform?.look_up(&person, Wanted { groups: &[], rank: Rank::Matters }).await.is_manager
+        };
+        looking_up.map(|found| found == Some(true)).boxed()
+    }
+
     /// Looks up whatever the event left out. What cannot be found out stays unknown, which means no.
     pub async fn describe(&self, person: &Person, rank: Rank) -> Asker {
         let groups = self.service.named_groups();

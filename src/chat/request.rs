@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::addressing::Overheard;
+use super::curation::Curation;
 use super::{Person, PersonFacts, Place, schedule};
 use crate::domain::{Ask, ResultRef};
 use crate::store::inbox::InboxEntry;
@@ -44,6 +45,7 @@ pub(super) enum Task {
         term: String,
         definition: String,
     },
+    Curate(Curation),
     Say(String),
     Whisper(String),
     /// Asks when the answer with this id is to be sent.

@@ -118,7 +118,9 @@ impl Job<'_> {
         loop {
             // The turn runs in its own task, so that its work never holds up its progress messages.
             let (service, asked) = (self.chat.service.clone(), question.clone());
-            let listeners = Listeners { progress: progress.clone(), readers: readers.clone().boxed() };
+            let is_manager = self.chat.is_manager(&self.request.from);
+            let listeners =
+                Listeners { progress: progress.clone(), readers: readers.clone().boxed(), is_manager };
             let turn =
                 AbortOnDropHandle::new(tokio::spawn(async move { service.turn(asked, listeners).await }));
             let Ok(answer) = turn.await else {

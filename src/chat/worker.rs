@@ -153,6 +153,7 @@ impl Chat {
                 until_stored(|| self.store().forget_entries(kept_for)).await;
                 for platform in &self.platforms {
                     self.rewind_schedules(platform.origin()).await;
+                    self.queue_digest(platform.origin()).await;
                 }
             }
             let mut is_behind = false;

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use super::lessons::{Command, manage};
 use crate::app;
 use crate::config::{Config, ConfigError};
-use crate::knowledge::{Entry, Export, Knowledge, Learning};
+use crate::knowledge::Learning;
 use crate::render::text_table::one_line;
 
 const MAX_FINDINGS_SHOWN: usize = 15;
@@ -28,29 +29,12 @@ pub struct Args {
     no_model: bool,
 }
 
-#[derive(clap::Subcommand)]
-enum Command {
-    /// List approved answers, taught definitions and rated turns
-    List,
-    /// Add a definition to the glossary, kept in the state
-    Teach { term: String, definition: String },
-    /// Remove an approved answer, a taught definition or a turn's ratings
-    Remove { id: String },
-    /// Print what was taught as corpus YAML, or the disliked turns as evaluation cases
-    Export {
-        #[arg(value_enum)]
-        what: Export,
-    },
-}
-
 /// What to print with and without `--json`.
-type Printed = (serde_json::Value, String);
+pub(super) type Printed = (serde_json::Value, String);
 
 pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
     let (json, text) = match &args.command {
-        Some(command) => {
-            manage(command, app::service_for_teaching(&config).await?.admin().knowledge()).await?
-        }
+        Some(command) => manage(command, &*app::service_for_teaching(&config).await?).await?,
         None => draft(&args, &config).await?,
     };
     let printed = if config.json { json.to_string() } else { text };
@@ -96,49 +80,6 @@ async fn draft(args: &Args, config: &Config) -> Result<Printed> {
     Ok((json!(learnt), joined(&lines)))
 }
 
-async fn manage(command: &Command, knowledge: &Knowledge) -> Result<Printed> {
-    Ok(match command {
-        Command::List => {
-            let (lessons, ratings) = (knowledge.lessons().await?, knowledge.ratings().await?);
-            let taught = lessons.iter().map(|lesson| match &lesson.entry {
-                Entry::Example(example) => {
-                    format!("{}  {} (approved by {})", lesson.id, example.question, lesson.by)
-                }
-                Entry::Term(term) => {
-                    format!("{}  {}: {} (taught by {})", lesson.id, term.term, term.definition, lesson.by)
-                }
-            });
-            let rated = ratings.iter().map(|rating| {
-                format!(
-                    "{}  {} {} ({})",
-                    rating.turn,
-                    if rating.good { "👍" } else { "👎" },
-                    rating.question,
-                    rating.by
-                )
-            });
-            let lines: Vec<String> = taught.chain(rated).collect();
-            let text =
-                if lines.is_empty() { "Nothing has been taught or rated.".into() } else { joined(&lines) };
-            (json!({"lessons": lessons, "ratings": ratings}), text)
-        }
-        Command::Teach { term, definition } => {
-            let id = knowledge.teach(term, definition, "terminal").await?;
-            (json!({"id": id}), format!("Stored as {id}."))
-        }
-        Command::Remove { id } => {
-            ensure!(knowledge.forget(id).await?, "nothing has the id {id}. See `tally learn list`");
-            (json!({"removed": id}), format!("Removed {id}."))
-        }
-        Command::Export { what } => {
-            let entries = knowledge.export(*what).await?;
-            // `[]` would spoil a file that this is appended to.
-            let yaml = if entries.is_empty() { String::new() } else { serde_saphyr::to_string(&entries)? };
-            (entries.into(), yaml)
-        }
-    })
-}
-
-fn joined(lines: &[String]) -> String {
+pub(super) fn joined(lines: &[String]) -> String {
     lines.iter().map(|line| one_line(line) + "\n").collect()
 }

@@ -9,6 +9,7 @@ mod doctor;
 mod eval;
 mod input;
 mod learn;
+mod lessons;
 mod report;
 mod serve;
 mod sql;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DataEnd, Finding, FindingKind, Repeat, Statement, StepTime, Table};
+use super::{DataEnd, Finding, FindingKind, Repeat, Statement, StepTime, Table, Teaching};
 use crate::locale::Language;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,8 @@ pub struct Answer {
     pub repeat: Option<Repeat>,
     /// A cacheable plan is evicted by this hash of its question.
     pub cached_under: Option<String>,
+    /// What the asker said that would hold for later questions too.
+    pub teaching: Option<Teaching>,
     #[serde(skip_serializing_if = "Language::is_english")]
     pub language: Language,
     /// Whether the model found that an overheard message was not for Tally. Nothing is shown or kept.
@@ -131,8 +133,18 @@ pub struct Query {
     pub language: Language,
     /// The model saw these findings and kept the SQL anyway, so they are shown only as caveats.
     pub accepted: Vec<FindingKind>,
+    /// The tags of the rules that the model says the SQL follows.
+    pub cited_rules: Vec<String>,
+    /// The rules that were in force when the SQL was written or approved. `None` until it has run.
+    #[serde(default = "no_rules")]
+    pub known_rules: Option<Vec<String>>,
     /// What a metric's definition or the model says of the result's columns.
     pub hints: Vec<ColumnHint>,
+}
+
+/// A query that an earlier release stored predates every rule.
+fn no_rules() -> Option<Vec<String>> {
+    Some(Vec::new())
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

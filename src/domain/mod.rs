@@ -17,6 +17,7 @@ mod scheduled_query;
 pub mod sensitivity;
 mod statement;
 mod table;
+mod teaching;
 mod unit;
 mod value;
 
@@ -39,5 +40,6 @@ pub use record::{Attempt, Decision, Outcome, Record};
 pub use scheduled_query::{Repeat, ScheduledQuery, Subject, Threshold};
 pub use statement::{Purpose, Statement};
 pub use table::{Column, ColumnType, Table, among, name_words, plural, singular};
+pub use teaching::{Teaching, TeachingStage};
 pub use unit::Unit;
 pub use value::Value;

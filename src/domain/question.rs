@@ -58,6 +58,10 @@ pub enum Ask {
         answer: String,
         approve: bool,
     },
+    /// Remember what the answer with this id offered to.
+    Remember {
+        answer: String,
+    },
     Help,
 }
 
@@ -176,6 +180,7 @@ impl Ask {
             Self::Schedule { when, .. } => format!("Send this {when}"),
             Self::Decide { approve: true, .. } => "Approve".into(),
             Self::Decide { approve: false, .. } => "Reject".into(),
+            Self::Remember { .. } => "Remember that".into(),
             Self::Help => "Help".into(),
         }
     }

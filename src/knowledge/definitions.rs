@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::corpus::{Example, TableNote, Term};
+use super::corpus::{Example, Rule, TableNote, Term};
 use super::text::{fold, squeeze};
 use crate::domain::{Catalog, ColumnDef, Dialect, Fact, ForeignKey, Partitioning, TableDef, Value};
 use crate::render::text_table::{one_line, shorten};
@@ -167,13 +167,19 @@ pub fn nearest<'a>(name: &str, catalog: &'a Catalog) -> Vec<&'a str> {
 pub fn term(term: &Term) -> String {
     let aliases =
         if term.aliases.is_empty() { String::new() } else { format!(" ({})", term.aliases.join(", ")) };
-    format!("- {}{aliases}: {}\n", squeeze(&term.term), squeeze(&term.definition))
+    let tag = if term.is_taught { format!(" #{}", term.tag()) } else { String::new() };
+    format!("- {}{aliases}: {}{tag}\n", squeeze(&term.term), squeeze(&term.definition))
+}
+
+pub fn worded_rule(rule: &Rule) -> String {
+    format!("- Rule #{}: {}\n", rule.tag(), squeeze(&rule.rule))
 }
 
 pub fn example(example: &Example) -> String {
     let warning = match example.is_dated() {
-        true => " (its dates were right only when it was written: work them out again)",
-        false => "",
+        true => " (its dates were right only when it was written: work them out again)".into(),
+        false if example.verified => format!(" (verified: {})", squeeze(&example.id)),
+        false => String::new(),
     };
     format!("Q: {}{warning}\n{}\n", squeeze(&example.question), example.sql.trim())
 }

@@ -3,32 +3,16 @@
 use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::corpus::{Example, Term, matching};
-use super::{Knowledge, text};
+use super::applied_rules::taught;
+use super::corpus::{Example, Rule, Term, matching, rules};
+use super::lesson::{self, lesson_id};
+use super::{Entry, Knowledge, Lesson, Scope};
 use crate::domain::{ChartChoice, Query};
+use crate::say;
 use crate::store::Store;
 use crate::store::knowledge::{Rating, StoredLesson};
-
-const MAX_TERM_LENGTH: usize = 100;
-const MAX_DEFINITION_LENGTH: usize = 2_000;
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Lesson {
-    pub id: String,
-    pub by: String,
-    #[serde(flatten)]
-    pub entry: Entry,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Entry {
-    Example(Example),
-    Term(Term),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Export {
@@ -36,6 +20,8 @@ pub enum Export {
     Examples,
     /// Taught definitions, for glossary.yaml.
     Glossary,
+    /// Taught rules, for rules.yaml.
+    Rules,
     /// Evaluation cases, from the turns that got a 👎.
     Cases,
 }
@@ -47,21 +33,16 @@ pub(super) async fn load(store: &Store, database: &str) -> Result<Vec<Lesson>> {
     store.lessons(database).await?.into_iter().map(read).collect()
 }
 
-/// The id is the same for all matching wordings, so that a second lesson replaces the first.
-fn lesson_id(kind: &str, wording: &str) -> String {
-    let key = matching::key(wording);
-    format!("{}_{}", text::slug(&key), &text::hash(&format!("{kind} {key}"))[..6])
-}
-
 impl Knowledge {
     /// Makes `query` the verified answer to its title, and to no other wording. Returns its id.
     pub async fn approve(&self, query: &Query, by: &str, today: NaiveDate) -> Result<String> {
-        ensure!(!query.sql.trim().is_empty(), "That answer ran no query, so there is nothing to approve.");
-        ensure!(!matching::key(&query.title).is_empty(), "That answer has no question to store it under.");
-        ensure!(!query.is_personal, crate::say!("asker-not-verifiable"));
+        ensure!(!query.sql.trim().is_empty(), say!("feedback-no-query"));
+        ensure!(!matching::key(&query.title).is_empty(), say!("feedback-no-question"));
+        ensure!(!query.is_personal, say!("asker-not-verifiable"));
         // A date that the question does not state came from the calendar, in whatever language.
         let is_dated = matching::hard_codes_period(&query.title, &query.sql)
             || matching::adds_a_date(&query.title, &query.sql);
+        let corpus = self.corpus().await;
         let example = Example {
             id: lesson_id("example", &query.title),
             question: query.title.clone(),
@@ -76,28 +57,76 @@ impl Knowledge {
             headline: query.template.clone(),
             note: query.assumption.clone(),
             accepted: query.accepted.clone(),
+            rules: corpus
+                .rules
+                .iter()
+                .map(|rule| rule.id.clone())
+                .chain(taught(&corpus).map(Term::tag))
+                .collect(),
             as_of: is_dated.then_some(today),
         };
-        self.keep(example.id.clone(), &Entry::Example(example), by).await
+        self.keep(&Entry::Example(example), by).await
     }
 
     /// Adds a term to the glossary, or redefines it. Returns its id.
     pub async fn teach(&self, term: &str, definition: &str, by: &str) -> Result<String> {
-        let (term, definition) = (term.trim().to_owned(), definition.trim().to_owned());
-        ensure!(!term.is_empty() && !definition.is_empty(), "Give both a term and its definition.");
-        ensure!(
-            term.chars().count() <= MAX_TERM_LENGTH && definition.chars().count() <= MAX_DEFINITION_LENGTH,
-            "A term can have {MAX_TERM_LENGTH} characters, and a definition {MAX_DEFINITION_LENGTH}."
-        );
-        let term = Term { id: lesson_id("term", &term), term, aliases: Vec::new(), definition };
-        self.keep(term.id.clone(), &Entry::Term(term), by).await
+        self.keep(&Entry::term(term, definition)?, by).await
     }
 
-    async fn keep(&self, id: String, entry: &Entry, by: &str) -> Result<String> {
-        let lesson = StoredLesson { id, entry: serde_json::to_string(entry)?, by: by.to_owned() };
-        self.store.save_lesson(&self.database, &lesson).await?;
+    /// Puts a lesson in force. Returns its id.
+    pub async fn keep(&self, entry: &Entry, by: &str) -> Result<String> {
+        for lesson in self.lessons_to_save(entry, by).await? {
+            self.store.save_lesson(&self.database, &lesson).await?;
+        }
         self.library.lessons_changed().await;
-        Ok(lesson.id)
+        Ok(entry.id().to_owned())
+    }
+
+    /// The lesson, and each rule that had replaced it and now no longer does.
+    pub(super) async fn lessons_to_save(&self, entry: &Entry, by: &str) -> Result<Vec<StoredLesson>> {
+        let freed = self.lessons().await?.into_iter().filter_map(|lesson| {
+            let Entry::Rule(mut rule) = lesson.entry else { return None };
+            rule.replaces.remove(rule.replaces.iter().position(|id| id == entry.id())?);
+            Some((Entry::Rule(rule), lesson.by))
+        });
+        let stored = |(entry, by): (Entry, String)| {
+            Ok(StoredLesson { id: entry.id().to_owned(), entry: serde_json::to_string(&entry)?, by })
+        };
+        freed.chain([(entry.clone(), by.to_owned())]).map(stored).collect()
+    }
+
+    /// Sentences on what a lesson would enforce, and on what it would replace or overrule. With a `scope`,
+    /// they quote only what that asker may see.
+    pub async fn remarks(&self, entry: &Entry, scope: Option<Scope<'_>>) -> Vec<String> {
+        let whole = self.corpus().await;
+        let corpus = scope.map_or_else(|| whole.clone(), |scope| scope.corpus(&whole));
+        let known = corpus.rules.iter().cloned().map(Entry::Rule);
+        let known = known.chain(corpus.glossary.iter().cloned().map(Entry::Term));
+        let displaced = known.filter(|old| match (entry, old) {
+            (Entry::Term(new), Entry::Term(old)) => {
+                matching::key(&new.term) == matching::key(&old.term) && new.definition != old.definition
+            }
+            (Entry::Rule(new), old) => new.replaces.iter().any(|id| id == old.id()),
+            _ => false,
+        });
+        let mut displaced = displaced.map(|old| old.wording()).collect_vec();
+        if let Entry::Rule(rule) = entry {
+            let is_overruled = |old: &_| rule.all_facts().any(|new| rules::contradict(new, *old));
+            let overruled = corpus.table_facts().filter(is_overruled);
+            displaced.extend(overruled.map(|(table, fact)| format!("{table}: {}", lesson::written(fact))));
+        }
+        let displaced = displaced.into_iter().map(|old| say!("feedback-replaces", lesson = old));
+        entry.enforced().into_iter().chain(displaced).collect()
+    }
+
+    /// The rules of `rules.yaml` and the taught ones, less those that another replaces.
+    pub async fn rules(&self) -> Vec<Rule> {
+        self.corpus().await.rules.clone()
+    }
+
+    /// A sentence for each pair of rules that contradict each other.
+    pub async fn conflicts(&self) -> Vec<String> {
+        self.corpus().await.conflicts().collect()
     }
 
     /// Ratings change nothing that Tally believes, so anyone may give one.
@@ -127,6 +156,7 @@ impl Knowledge {
             let wanted = lessons.iter().filter_map(|lesson| match (&lesson.entry, what) {
                 (Entry::Example(example), Export::Examples) => Some(json!(example)),
                 (Entry::Term(term), Export::Glossary) => Some(json!(term)),
+                (Entry::Rule(rule), Export::Rules) => Some(json!(rule)),
                 _ => None,
             });
             return Ok(wanted.collect());

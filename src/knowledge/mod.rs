@@ -1,15 +1,19 @@
 //! What Tally knows about a database beyond its schema, and which of it a question needs.
 
+mod applied_rules;
 mod corpus;
 mod definitions;
 mod digest;
 mod dismissal;
+mod drafting;
 mod feedback;
 mod learn;
+mod lesson;
 mod overview;
 mod profiler;
 mod profiles;
 mod profiling;
+mod proposals;
 mod recall;
 mod scope;
 mod text;
@@ -23,13 +27,17 @@ use serde::{Deserialize, Serialize};
 use self::corpus::library::Library;
 use self::corpus::{Corpus, matching};
 pub use self::corpus::{
-    CorpusError, CorpusSource, Example, SavedReport, Section, Term, hard_codes_period, reads_clock,
+    CorpusError, CorpusSource, Example, Rule, SavedReport, Section, TAG_LENGTH, Term, hard_codes_period,
+    reads_clock,
 };
 pub use self::digest::without_rounded_counts;
-pub use self::feedback::{Entry, Export, Lesson};
+pub use self::drafting::LessonDraft;
+pub use self::feedback::Export;
 pub use self::learn::{Drafted, Learning, Learnt};
+pub use self::lesson::{Entry, Lesson};
 pub use self::overview::{Overview, Topic, starter_query};
 use self::profiler::Profiler;
+pub use self::proposals::Proposal;
 use self::recall::embeddings::SemanticSearch;
 pub use self::recall::{Recall, StoredValue};
 pub use self::scope::Scope;
@@ -153,6 +161,22 @@ impl Knowledge {
         (!is_dated || example.as_of == Some(today)).then(|| example.query())
     }
 
+    /// The verified query with this id, unless the asker may not see it, or `question` plainly asks for more.
+    pub async fn paraphrased(
+        &self,
+        reader: &Reader,
+        id: &str,
+        question: &str,
+        today: NaiveDate,
+    ) -> Option<Query> {
+        let index = self.schema_index(reader.into(), &self.corpus().await).await;
+        let example =
+            index.corpus.examples.iter().find(|it| it.verified && it.id.eq_ignore_ascii_case(id))?;
+        let is_current = !example.is_dated() || example.as_of == Some(today);
+        (is_current && !matching::adds_a_number(question, example.wordings().chain([&example.sql])))
+            .then(|| example.query())
+    }
+
     /// A hash that is the same for wordings that differ only in case, spacing and punctuation.
     pub fn question_hash(&self, question: &str) -> String {
         text::hash(&format!("{} {}", self.database, matching::key(question)))
@@ -173,7 +197,8 @@ impl Knowledge {
     /// What in the corpus is ignored, and why.
     pub async fn warnings(&self, catalog: &Catalog) -> Vec<String> {
         let corpus = self.corpus().await;
-        corpus.misnamed_files.iter().cloned().chain(corpus.unknown_names(catalog)).collect()
+        let of_rules = corpus.unknown_names_in_rules(catalog).into_iter().chain(corpus.conflicts());
+        corpus.misnamed_files.iter().cloned().chain(corpus.unknown_names(catalog)).chain(of_rules).collect()
     }
 
     pub async fn reports(&self) -> Vec<SavedReport> {

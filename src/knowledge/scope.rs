@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::corpus::facts::Status;
-use super::corpus::{Corpus, note_sections};
+use super::corpus::{Corpus, Rule, note_sections};
 use super::dismissal;
+use super::lesson;
 use super::text::identifiers;
 use crate::database::{Reader, Restriction};
 use crate::domain::profile::{
@@ -217,11 +218,19 @@ impl Scope<'_> {
         };
         let mut own = Corpus::clone(whole);
         own.glossary.retain(|term| is_open(&term.definition));
+        own.rules.retain(|rule| is_open(&rule.rule) && self.shows_rule(rule, is_open));
         // An example's literals may come from rows that the asker cannot read.
         own.examples.retain(|it| is_open(&it.sql) && !(quotes_filtered(&it.sql) && it.sql.contains('\'')));
         own.notes =
             note_sections(&whole.notes).filter(|text| is_open(text) && !quotes_filtered(text)).collect();
         Arc::new(own)
+    }
+
+    /// Whether the rule bears on a table that the asker sees, and its facts there name nothing hidden.
+    fn shows_rule(&self, rule: &Rule, is_open: impl Fn(&str) -> bool) -> bool {
+        let is_visible = |name: &String| self.visible.table(name).is_some();
+        (rule.all_tables().next().is_none() || rule.all_tables().any(is_visible))
+            && rule.all_facts().all(|(table, fact)| !is_visible(table) || is_open(&lesson::written(fact)))
     }
 }
 

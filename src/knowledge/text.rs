@@ -67,3 +67,10 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = String> {
     let quoted = text.split(['"', '`']).skip(1).step_by(2);
     bare.chain(quoted).filter(|name| !name.is_empty()).map(str::to_lowercase)
 }
+
+/// Whether `phrase` has words, and `text` has each of them in some form.
+pub fn is_within(phrase: &str, text: &str) -> bool {
+    let stems = |text: &str| words(text).iter().map(|word| stem(word)).collect::<HashSet<_>>();
+    let wanted = stems(phrase);
+    !wanted.is_empty() && wanted.is_subset(&stems(text))
+}

@@ -25,6 +25,8 @@ pub struct AnswerJson<'a> {
     /// The choices of a clarifying question.
     pub options: &'a [String],
     pub steps: &'a [StepTime],
+    /// What came of a lesson in the question: `offered`, `proposed` or `kept`.
+    pub lesson: Option<&'static str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -101,6 +103,7 @@ impl<'a> AnswerJson<'a> {
             comment: answer.comment.as_deref(),
             options: &answer.options,
             steps: &answer.steps,
+            lesson: answer.teaching.as_ref().map(|teaching| teaching.stage.name()),
         }
     }
 }

@@ -149,6 +149,11 @@ impl Audience<'_> {
         let Rules { catalog: visible, unprofiled: filtered, masked, .. } = &*channel.rules;
         let open = prompt(Scope { whole: &self.whole, visible, filtered, masked }).await;
         let private = &prompt(reader.into()).await - &open;
+        let mut rules = Vec::new();
+        for result in &answer.results {
+            let used = source.agent.knowledge.rules_for(reader, &result.query).await;
+            rules.extend(used.into_iter().filter(|it| it.is_applied || it.is_newer).map(|it| it.wording));
+        }
         let written = answer.queries().map(|it| {
             format!(
                 "{} {} {} {} {} {:?}",
@@ -159,7 +164,8 @@ impl Audience<'_> {
             .into_iter()
             .flatten()
             .map(String::from);
-        written.chain(prose).any(|text| !words(&text).is_disjoint(&private))
+        let lessons = answer.teaching.iter().flat_map(|it| it.remarks.iter().chain([&it.wording]).cloned());
+        written.chain(prose).chain(lessons).chain(rules).any(|text| !words(&text).is_disjoint(&private))
     }
 
     pub fn channel_clears(&self, clearance: &Clearance) -> bool {

@@ -1,4 +1,4 @@
-//! Ratings, which anyone may give, and lessons, which only a curator may give. Each method's outer error
+//! Ratings, which anyone may give, and approvals, which only a curator may give. Each method's outer error
 //! comes from the store, and the call can then be made again.
 
 use anyhow::Result;
@@ -6,12 +6,13 @@ use chrono::NaiveDate;
 
 use super::audience::is_open_to;
 use super::{NOT_FOUND, Service, Unavailable};
-use crate::domain::{Ask, Asker, Query, Question, ResultRef};
+use crate::domain::{Asker, Query, ResultRef};
 use crate::knowledge::Rating;
+use crate::say;
 use crate::store::StoredTurn;
 
 /// How far back "approve" looks for an answer that ran a query.
-const RECENT_TURNS: u32 = 6;
+pub(super) const RECENT_TURNS: u32 = 6;
 
 pub struct Rated {
     /// If the rater may now approve the result as a verified answer, this is its question.
@@ -66,13 +67,11 @@ impl Service {
     ) -> Result<Result<(String, Query), Unavailable>> {
         let source = self.outline(&of.answer).await?.and_then(|turn| self.source_of(&turn));
         let verified = async {
-            self.requires_curator(asker, "approve an answer")?;
+            self.requires_curator(asker)?;
             let source = source.ok_or_else(|| Unavailable(NOT_FOUND.into()))?;
             let result = self.stored_result(of, asker).await?;
             if result.failed || result.is_wrong() {
-                return Err(Unavailable(
-                    "That answer failed Tally's checks, so it cannot be approved.".into(),
-                ));
+                return Err(Unavailable(say!("feedback-failed-checks")));
             }
             let id = source.agent.knowledge.approve(&result.query, &asker.user, self.today()).await;
             Ok((id.map_err(|why| Unavailable(why.to_string()))?, result.query))
@@ -80,35 +79,9 @@ impl Service {
         Ok(verified.await)
     }
 
-    /// Adds a term to the glossary of the conversation's database. Returns the lesson's id.
-    pub async fn teach(
-        &self,
-        asker: &Asker,
-        conversation: &str,
-        term: &str,
-        definition: &str,
-    ) -> Result<Result<String, Unavailable>> {
-        let mut history = self.store.recent_turns(conversation, RECENT_TURNS, self.now()).await?;
-        history.retain(|turn| is_open_to(turn, asker));
-        let taught = async {
-            self.requires_curator(asker, "teach a definition")?;
-            let about = Question::new(conversation, asker.clone(), Ask::Help);
-            let chosen = self.sources.open_to(conversation, self.now()).choose(&about, &history);
-            let (source, _) = chosen.map_err(|_| {
-                Unavailable("Teach that in a thread about the database that it belongs to.".into())
-            })?;
-            let id = source.agent.knowledge.teach(term, definition, &asker.user).await;
-            id.map_err(|why| Unavailable(why.to_string()))
-        };
-        Ok(taught.await)
-    }
-
-    fn requires_curator(&self, asker: &Asker, to: &str) -> Result<(), Unavailable> {
+    pub fn requires_curator(&self, asker: &Asker) -> Result<(), Unavailable> {
         self.admits(asker)?;
-        let why = || {
-            Unavailable(format!("Only a curator can {to}. Whoever runs Tally names them in its settings."))
-        };
-        self.people.is_curator(asker).then_some(()).ok_or_else(why)
+        self.people.is_curator(asker).then_some(()).ok_or_else(|| Unavailable(say!("feedback-curators-only")))
     }
 
     fn today(&self) -> NaiveDate {

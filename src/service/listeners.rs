@@ -13,12 +13,18 @@ pub struct Listeners {
     pub progress: Progress,
     /// Unless these turn out to be served, the answer is the asker's alone.
     pub readers: BoxFuture<'static, Readers>,
+    /// Whether the asker runs the workspace. That can cost a look-up, so it is awaited only for a lesson.
+    pub is_manager: BoxFuture<'static, bool>,
 }
 
 /// The asker alone.
 impl From<&Progress> for Listeners {
     fn from(progress: &Progress) -> Self {
-        Self { progress: progress.clone(), readers: ready(Readers::Served).boxed() }
+        Self {
+            progress: progress.clone(),
+            readers: ready(Readers::Served).boxed(),
+            is_manager: ready(false).boxed(),
+        }
     }
 }
 

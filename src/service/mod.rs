@@ -7,8 +7,10 @@ mod audience;
 mod entry;
 mod feedback;
 mod language;
+mod lessons;
 mod listeners;
 mod people;
+mod review;
 mod run;
 mod safety;
 mod sources;
@@ -21,7 +23,9 @@ use futures::future::select_ok;
 
 pub use admin::Admin;
 pub use feedback::Rated;
+pub use lessons::{Pending, Ruling, Settled};
 pub use listeners::Listeners;
+pub use review::Review;
 pub use safety::{Protected, Safety};
 pub use sources::{Owner, Registry, Source};
 

@@ -126,6 +126,12 @@ impl Run<'_> {
         history.retain(|turn| {
             turn.answer.database.as_ref() == Some(&source.name) && audience.asker_may_see(turn)
         });
+        // A lesson reaches other people's prompts only from the corpus, once it is in force.
+        history.retain(|StoredTurn { question: earlier, answer, .. }| {
+            earlier.asker.user == question.asker.user
+                || answer.teaching.is_none()
+                || !answer.results.is_empty()
+        });
         let hold = source.policy.hold().filter(|_| !self.is_approved && !question.asker.is_operator());
         let terms = Terms {
             // The asker could as well type their own name, so counting it as typed gives them nothing new.

@@ -14,7 +14,9 @@ use super::run::Run;
 use super::{NO_RECORDS, NOT_FOUND, NOT_YOURS, Service, Source};
 use crate::access::{Clearance, People};
 use crate::agent::{Draft, gate};
-use crate::domain::{Answer, Ask, Decision, Progress, Question, Record, ResultRef, Status, Subject};
+use crate::domain::{
+    Answer, Ask, Asker, Decision, Progress, Question, Record, ResultRef, Status, Subject, TeachingStage,
+};
 use crate::locale::Language;
 use crate::store::{RowsWanted, StoredTurn};
 
@@ -28,7 +30,8 @@ impl Service {
         language.scope(self.take_turn(asked, listeners.into())).await
     }
 
-    async fn take_turn(&self, asked: Question, listeners: Listeners) -> Answer {
+    async fn take_turn(&self, asked: Question, mut listeners: Listeners) -> Answer {
+        let is_manager = std::mem::replace(&mut listeners.is_manager, std::future::ready(false).boxed());
         let progress = &listeners.progress.clone();
         let span = tracing::info_span!("turn", id = %asked.id, origin = asked.asker.origin.name());
         let working = async {
@@ -57,7 +60,17 @@ impl Service {
                         is_approved,
                         is_private,
                     };
-                    run.answer(history, listeners).await
+                    let is_borrowed = borrows_words(&asked, &question.ask, &history);
+                    let (mut draft, clearance) = run.answer(history, listeners).await;
+                    if let Some(teaching) = &mut draft.answer.teaching {
+                        if is_borrowed {
+                            teaching.stage = TeachingStage::Offered;
+                        }
+                        let is_manager = question.asker.is_manager || is_manager.await;
+                        let asker = Asker { is_manager, ..question.asker.clone() };
+                        self.take_lesson(&source, &asker, &mut draft.answer).await?;
+                    }
+                    (draft, clearance)
                 }
                 Err(instead) => ((*instead).into(), Clearance::default()),
             };
@@ -196,6 +209,7 @@ impl Service {
         let sources = self.sources.open_to(&question.conversation, self.now());
         let id = match &question.ask {
             Ask::Rerun { answer }
+            | Ask::Remember { answer }
             | Ask::Rechart { of: ResultRef { answer, .. }, .. }
             | Ask::Schedule { subject: Subject::Answer(answer), .. } => answer,
             Ask::Replay { database: Some(name), .. } => {
@@ -209,6 +223,12 @@ impl Service {
             .map(|source| (source, question.ask.clone()))
             .ok_or_else(|| Box::new(Answer::failed(NOT_FOUND))))
     }
+}
+
+/// Whether `ask` is someone else's message, for which the asker has only named the database.
+fn borrows_words(asked: &Question, ask: &Ask, history: &[StoredTurn]) -> bool {
+    let waiting = history.last().map(|last| &last.question);
+    *ask != asked.ask && waiting.is_some_and(|it| it.ask == *ask && it.asker.user != asked.asker.user)
 }
 
 fn record_outcome(record: &mut Record, question: &Question, answer: &Answer, verdict: Option<&Verdict>) {

@@ -37,10 +37,11 @@ impl Store {
         Ok(query.bind(&known.taught_as).execute(&self.pool).await.map(drop)?)
     }
 
-    /// Whether any lesson or rating is kept under exactly this id.
+    /// Whether any lesson, proposal or rating is kept under exactly this id.
     pub async fn was_taught(&self, id: &str) -> Result<bool> {
         let query = sqlx::query(
             "SELECT id FROM lessons WHERE database_id = $1
+             UNION ALL SELECT id FROM proposals WHERE database_id = $1
              UNION ALL SELECT turn FROM ratings WHERE database_id = $1 LIMIT 1",
         );
         Ok(query.bind(id).fetch_optional(&self.pool).await?.is_some())

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 use sqlx::any::AnyRow;
-use sqlx::{AssertSqlSafe, Row};
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
 use super::Store;
 
@@ -31,6 +31,19 @@ pub struct StoredLesson {
     pub by: String,
 }
 
+pub(super) async fn upsert_lesson(
+    connection: &mut AnyConnection,
+    database: &str,
+    lesson: &StoredLesson,
+) -> Result<()> {
+    let query = sqlx::query(
+        "INSERT INTO lessons (database_id, id, entry, taught_by) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (database_id, id) DO UPDATE SET entry = excluded.entry, taught_by = excluded.taught_by",
+    );
+    let query = query.bind(database).bind(&lesson.id).bind(&lesson.entry).bind(&lesson.by);
+    Ok(query.execute(connection).await.map(drop)?)
+}
+
 impl Store {
     pub async fn lessons(&self, database: &str) -> Result<Vec<StoredLesson>> {
         let database = &self.taught_as(database).await?;
@@ -44,12 +57,7 @@ impl Store {
 
     pub async fn save_lesson(&self, database: &str, lesson: &StoredLesson) -> Result<()> {
         let database = &self.taught_as(database).await?;
-        let query = sqlx::query(
-            "INSERT INTO lessons (database_id, id, entry, taught_by) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (database_id, id) DO UPDATE SET entry = excluded.entry, taught_by = excluded.taught_by",
-        );
-        let query = query.bind(database).bind(&lesson.id).bind(&lesson.entry).bind(&lesson.by);
-        Ok(query.execute(&self.pool).await.map(drop)?)
+        upsert_lesson(&mut *self.pool.acquire().await?, database, lesson).await
     }
 
     /// Removes the lesson, or the ratings of the turn, with that id. False if there is none.

@@ -13,6 +13,7 @@ pub mod knowledge;
 mod migrations;
 mod plan_evictions;
 mod profiles;
+pub mod proposals;
 mod retention;
 mod sample_bytes;
 pub mod schedules;

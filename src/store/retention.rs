@@ -17,11 +17,15 @@ impl Store {
         // Who someone is stays known for as long as they go on asking.
         let lapsed = "DELETE FROM askers WHERE told_at < $1 AND asker NOT IN (SELECT asker FROM turns)";
         sqlx::query(lapsed).bind(turns_before).execute(&self.pool).await?;
+        sqlx::query("DELETE FROM proposals WHERE proposed_at < $1")
+            .bind(turns_before)
+            .execute(&self.pool)
+            .await?;
         sqlx::query("DELETE FROM audit WHERE at < $1").bind(records_before).execute(&self.pool).await?;
         Ok(())
     }
 
-    /// Deletes one person's questions, answers, rows, ratings and audit entries, and who they said they are.
+    /// Deletes one person's questions, answers, rows, ratings, proposals and audit entries, and who they said they are.
     pub async fn erase(&self, user: &str) -> Result<Erased> {
         let mut transaction = self.pool.begin().await?;
         let mut delete = async |sql: &'static str| {
@@ -33,6 +37,7 @@ impl Store {
                 OR rtrim(turn, '0123456789') IN (SELECT id || '-' FROM turns WHERE asker = $1)",
         )
         .await?;
+        delete("DELETE FROM proposals WHERE proposed_by = $1").await?;
         delete("DELETE FROM inbox WHERE asker = $1 AND finished_at IS NOT NULL").await?;
         delete("DELETE FROM askers WHERE asker = $1").await?;
         let turns = delete("DELETE FROM turns WHERE asker = $1").await?;

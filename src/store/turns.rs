@@ -1,5 +1,6 @@
 //! Questions and their answers.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -129,6 +130,15 @@ impl Store {
             turns.push(self.with_rows(row, RowsWanted::First, now).await?);
         }
         Ok(turns)
+    }
+
+    /// The ids of the latest turns of that time whose answers hold a suspected finding.
+    pub async fn turns_with_suspicions(&self, asked: Range<i64>, most: u32) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(
+            r#"SELECT id FROM turns WHERE asked_at >= $1 AND asked_at < $2 AND answer LIKE '%"basis":"suspected"%'
+               ORDER BY asked_at DESC LIMIT $3"#,
+        );
+        Ok(query.bind(asked.start).bind(asked.end).bind(i64::from(most)).fetch_all(&self.pool).await?)
     }
 
     pub async fn drop_expired_rows(&self, now: i64) -> Result<()> {

@@ -60,6 +60,29 @@ pub fn look(probes: &[&str], tables: &[&str]) -> String {
     plan(json!({"look": probes, "tables": tables}))
 }
 
+/// A single figure whose note cites the rule with this tag.
+pub fn citing(sql: &str, title: &str, tag: &str) -> String {
+    plan(json!({"value": sql, "title": title, "unit": "", "note": format!("#{tag}")}))
+}
+
+pub fn verified(id: &str) -> String {
+    plan(json!({ "verified": id }))
+}
+
+/// `then` is `answer`, `only` or `list`. A call that [`DRAFTING`] marks follows, and is answered with [`draft`].
+pub fn lesson(then: &str) -> String {
+    plan(json!({ "lesson": then }))
+}
+
+pub const DRAFTING: &str = "# Messages, oldest first";
+
+/// Each fact is a table and what holds for it.
+pub fn draft(text: &str, asked: bool, facts: &[(&str, &str)], conflicts: &[&str]) -> String {
+    let facts: Vec<Value> = facts.iter().map(|(table, fact)| json!({"table": table, "fact": fact})).collect();
+    json!({"text": text, "asked": asked, "term": "", "tables": [], "facts": facts, "conflicts": conflicts})
+        .to_string()
+}
+
 pub fn clarify(question: &str, options: &[&str]) -> String {
     plan(json!({"clarify": question, "options": options}))
 }

@@ -4,11 +4,13 @@
 mod alert;
 mod breakdown;
 mod introduce;
+mod lesson;
 mod look;
 mod outline;
 mod query;
 pub mod rechart;
 pub mod schedule;
+mod verified;
 mod words;
 
 use std::sync::{Arc, LazyLock};
@@ -67,6 +69,8 @@ actions! {
     Value: query::SingleValue,
     Fix: query::Fix,
     Keep: query::Keep,
+    Verified: verified::Verified,
+    Lesson: lesson::Lesson,
     Rechart: rechart::Rechart,
     Report: outline::Outline,
     Breakdown: breakdown::Breakdown,

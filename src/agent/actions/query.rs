@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{Action, AttemptError, Next, Planner, Unread};
+use crate::agent::rules::citations;
 use crate::agent::streaming::StreamingPlan;
 use crate::agent::template::{Given, states_an_outcome};
 use crate::chart;
@@ -59,7 +60,7 @@ impl Action for QueryPlan {
 - title: the question in a few words, standing alone, with every filter carried over from earlier turns.
 - chart: "auto" charts the result if its shape earns it, and is nearly always right. "none" if the asker wants no chart, or for a plain list. Give a form only when the asker names a kind of chart or auto would miss the point.
 - say: one short sentence, a template (below).
-- note: "" unless you chose between readings or corrected for a flaw in the data; then name each choice in a few words, with no reason and no figures ("Each payment counted once; cents shown as dollars"). If a second fair reading would give another answer, end with | and that reading in at most five words, for a button ("By order date|By ship date")."#;
+- note: "" unless you chose between readings or corrected for a flaw in the data; then name each choice in a few words, with no reason and no figures ("Each payment counted once; cents shown as dollars"). Name each rule or term that the SQL follows by its #tag alone, if it has one. If a second fair reading would give another answer, end with | and that reading in at most five words, for a button ("By order date|By ship date")."#;
     const SUITS_A_SECTION: bool = true;
 
     async fn perform(self, planner: &mut Planner<'_>, unread: Option<Unread>) -> Result<Next, AttemptError> {
@@ -153,6 +154,7 @@ impl QueryPlan {
             _ => Ok(ChartChoice::Auto),
         };
         let text = |field: &Option<String>| field.as_deref().unwrap_or_default().trim().to_owned();
+        let (assumption, cited_rules) = citations(&text(&self.note));
         let query = Query {
             sql: self.sql.trim().to_owned(),
             title: text(&self.title),
@@ -161,7 +163,8 @@ impl QueryPlan {
                 .unit
                 .as_ref()
                 .map_or_else(|| text(&self.say), |unit| labelled(&text(&self.title), unit.trim())),
-            assumption: text(&self.note),
+            assumption,
+            cited_rules,
             other_reading: self.other_reading.clone(),
             ..Query::default()
         };

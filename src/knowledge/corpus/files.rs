@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::Spanned;
 
 use super::facts::FactNote;
-use super::{Corpus, CorpusError, Example, SavedReport, Section, TableNote, Term, matching};
+use super::{Corpus, CorpusError, Example, Rule, SavedReport, Section, TableNote, Term, matching};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
@@ -19,6 +19,7 @@ pub enum FileKind {
     /// Reports are read after the examples, which they refer to.
     Reports,
     Tables,
+    Rules,
     Notes,
 }
 
@@ -37,7 +38,8 @@ struct TableFacts {
 }
 
 impl FileKind {
-    const ALL: [Self; 5] = [Self::Glossary, Self::Examples, Self::Reports, Self::Tables, Self::Notes];
+    const ALL: [Self; 6] =
+        [Self::Glossary, Self::Examples, Self::Reports, Self::Tables, Self::Rules, Self::Notes];
 
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?.to_lowercase().replace(".yml", ".yaml");
@@ -50,6 +52,7 @@ impl FileKind {
             Self::Examples => "examples.yaml",
             Self::Reports => "reports.yaml",
             Self::Tables => "tables.yaml",
+            Self::Rules => "rules.yaml",
             Self::Notes => "notes.md",
         }
     }
@@ -132,6 +135,7 @@ pub fn parse(mut files: Vec<(PathBuf, String)>) -> Result<Corpus, CorpusError> {
                 reading.each(path, &text, CorpusReader::table)?;
                 reading.each(path, &text, CorpusReader::facts)?;
             }
+            Some(FileKind::Rules) => reading.each(path, &text, CorpusReader::rule)?,
             Some(FileKind::Notes) => reading.corpus.notes += text.trim(),
             None => {}
         }
@@ -179,6 +183,13 @@ impl CorpusReader {
     fn term(&mut self, term: Term) -> Result<(), String> {
         self.admit("term", &term.id, &[("term", &term.term), ("definition", &term.definition)])?;
         self.corpus.glossary.push(term);
+        Ok(())
+    }
+
+    fn rule(&mut self, rule: Rule) -> Result<(), String> {
+        self.admit("rule", &rule.id, &[("rule", &rule.rule)])?;
+        rule.all_facts().try_for_each(|(_, fact)| fact.check())?;
+        self.corpus.rules.push(rule);
         Ok(())
     }
 
@@ -293,6 +304,7 @@ mod tests {
             ("glossary.yaml", "- id: a\n  term: b\n  definition: Net: less tax\n".into(), 3, "in quotes"),
             ("examples.yaml", format!("{EXAMPLE}  headline: {{a}} leads\n"), 7, "in quotes"),
             ("reports.yaml", "- id: r\n  title: R\n  sections:\n  - Why so?\n  - gone\n".into(), 5, "`gone`"),
+            ("rules.yaml", "\n- {id: a, rule: b, facts: {t: [{unit: cents}]}}".into(), 2, "a fact is one of"),
             ("tables.yaml", "- {name: a, keys: {b_id: b}}".into(), 1, "table.column"),
         ];
         for (file, text, line, cause) in cases {

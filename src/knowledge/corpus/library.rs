@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use itertools::{Either, Itertools};
 use tokio::sync::Mutex;
 
-use super::{Corpus, CorpusError, CorpusSource, Example, Term, files, matching};
-use crate::knowledge::feedback::{self, Entry, Lesson};
+use super::{Corpus, CorpusError, CorpusSource, Term, files, matching};
+use crate::knowledge::{Entry, Lesson, feedback};
 use crate::store::Store;
 
 /// Lessons are cached this long, which is how soon another process's lesson is noticed.
@@ -43,8 +42,9 @@ impl Library {
                 (Some(folder), stamps, written)
             }
         };
-        let whole = Arc::new(written.clone());
-        let shelf = Shelf { stamps: Ok(stamps), written, lessons: Vec::new(), lessons_read: None, whole };
+        let whole = Arc::default();
+        let mut shelf = Shelf { stamps: Ok(stamps), written, lessons: Vec::new(), lessons_read: None, whole };
+        shelf.combine();
         Ok(Self { folder, shelf: Mutex::new(shelf) })
     }
 
@@ -88,16 +88,23 @@ impl Shelf {
             .is_ok()
     }
 
-    /// A lesson replaces a written entry for the same question or term.
+    /// A lesson replaces a written entry for the same question or term, or a rule with its id.
     fn combine(&mut self) {
         let mut whole = self.written.clone();
-        let (examples, terms): (Vec<Example>, Vec<Term>) =
-            self.lessons.iter().partition_map(|lesson| match lesson.entry.clone() {
-                Entry::Example(example) => Either::Left(example),
-                Entry::Term(term) => Either::Right(term),
-            });
+        let (mut examples, mut terms) = (Vec::new(), Vec::new());
+        for lesson in &self.lessons {
+            match lesson.entry.clone() {
+                Entry::Example(example) => examples.push(example),
+                Entry::Term(term) => terms.push(Term { is_taught: true, ..term }),
+                Entry::Rule(rule) => {
+                    whole.rules.retain(|written| written.id != rule.id);
+                    whole.rules.push(rule);
+                }
+            }
+        }
         supersede(&mut whole.examples, examples, |example| (&example.question, &mut example.aliases));
         supersede(&mut whole.glossary, terms, |term| (&term.term, &mut term.aliases));
+        whole.settle_rules();
         whole.index_wordings();
         self.whole = Arc::new(whole);
     }

@@ -84,6 +84,20 @@ pub fn adds_a_date(question: &str, sql: &str) -> bool {
     })
 }
 
+/// Whether the question holds a number that none of `texts` does, as "top 10" beside "top 5".
+pub fn adds_a_number<'a>(question: &str, texts: impl Iterator<Item = &'a String>) -> bool {
+    let numbers = |text: &str| -> Vec<String> {
+        let plain = text.replace(',', "");
+        plain
+            .split(|letter: char| !letter.is_ascii_digit())
+            .filter(|it| !it.is_empty())
+            .map(Into::into)
+            .collect()
+    };
+    let known: Vec<String> = texts.flat_map(|text| numbers(text)).collect();
+    numbers(question).iter().any(|number| !known.contains(number))
+}
+
 pub fn reads_clock(sql: &str) -> bool {
     has_any(&words(sql), CLOCK_WORDS)
 }

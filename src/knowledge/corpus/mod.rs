@@ -4,8 +4,10 @@ pub(super) mod facts;
 pub(super) mod files;
 pub(super) mod library;
 pub(super) mod matching;
+pub(super) mod rules;
 
 pub use matching::{hard_codes_period, reads_clock};
+pub use rules::{Rule, TAG_LENGTH};
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -59,6 +61,9 @@ pub(super) struct Corpus {
     pub examples: Vec<Example>,
     pub reports: Vec<SavedReport>,
     pub tables: Vec<TableNote>,
+    pub rules: Vec<Rule>,
+    /// The rules' facts, each with its table. They hold also for an asker from whom a rule's words are kept.
+    pub rule_facts: Vec<(String, FactNote)>,
     pub notes: String,
     /// A sentence for each file that seems meant as a part of the corpus, and is not read.
     pub misnamed_files: Vec<String>,
@@ -76,6 +81,9 @@ pub struct Term {
     pub aliases: Vec<String>,
     #[serde(deserialize_with = "or_empty")]
     pub definition: String,
+    /// Whether it came from a lesson. An answer then names it, as it does a rule.
+    #[serde(skip)]
+    pub is_taught: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,6 +110,9 @@ pub struct Example {
     /// The kinds of finding that this SQL was kept against. They are shown only as caveats.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<FindingKind>,
+    /// The rules and taught terms that this SQL is known to agree with, by id or tag.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -150,15 +161,28 @@ impl Corpus {
             .then(|| format!("tables.yaml names what the database lacks or cannot read: {listed}"))
     }
 
+    /// A sentence for each rule that names what the database lacks.
+    pub fn unknown_names_in_rules(&self, catalog: &Catalog) -> Vec<String> {
+        let unknown = |rule: &Rule| {
+            let table = rule.all_tables().find(|name| catalog.table(name).is_none()).cloned();
+            let mut facts = rule.all_facts();
+            let name = table
+                .or_else(|| facts.find_map(|(name, it)| it.facts(catalog.table(name)?, catalog).err()))?;
+            Some(format!("the rule `{}` names what the database lacks or cannot read: {name}", rule.id))
+        };
+        self.rules.iter().filter_map(unknown).collect()
+    }
+
     /// The facts with `status`, less those that name what the database lacks.
     pub fn facts(&self, catalog: &Catalog, status: Status) -> Facts {
         let mut all = Facts::new();
-        for note in &self.tables {
-            let Some(table) = catalog.table(&note.name) else { continue };
-            for written in note.facts.iter().filter(|written| written.status == status) {
-                all.entry(table.sql_name.clone())
-                    .or_default()
-                    .extend(written.facts(table, catalog).unwrap_or_default());
+        for (name, written) in self.standing_facts().filter(|(_, written)| written.status == status) {
+            let Some(table) = catalog.table(name) else { continue };
+            let own = all.entry(table.sql_name.clone()).or_default();
+            for fact in written.facts(table, catalog).unwrap_or_default() {
+                if !own.contains(&fact) {
+                    own.push(fact);
+                }
             }
         }
         all
@@ -200,6 +224,7 @@ impl Example {
             assumption: self.note.trim().to_owned(),
             verified: self.verified,
             accepted: self.accepted.clone(),
+            known_rules: Some(self.rules.clone()),
             ..Query::default()
         }
     }

@@ -102,7 +102,7 @@ impl Drafting<'_> {
             for Defined { term, aliases, definition } in reply.glossary {
                 let id = text::slug(&term);
                 if !id.is_empty() && !definition.trim().is_empty() && terms.insert(id.clone()) {
-                    glossary.push(Term { id, term, aliases, definition });
+                    glossary.push(Term { id, term, aliases, definition, ..Term::default() });
                 }
             }
             for Asked { question, sql } in reply.examples {

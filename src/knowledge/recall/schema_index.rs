@@ -18,6 +18,9 @@ use crate::knowledge::{Settings, digest, text};
 const MAX_TABLES_WHOLE: usize = 80;
 const NOTES_BYTES: usize = 16_000;
 const MAX_NOTE_BYTES: usize = 4_000;
+const RULES_BYTES: usize = 12_000;
+const RULES_LEGEND: &str =
+    "These outrank the glossary and the examples, unless the question itself says otherwise.";
 const NAMES_BYTES: usize = 4_000;
 /// Past this many tables, the digest's budget grows in proportion.
 const TABLES_A_DIGEST: usize = 30;
@@ -36,7 +39,8 @@ pub struct SchemaIndex {
     pub glossary: Index,
     pub examples: Index,
     notes: String,
-    /// The sections of the notes for which the prefix has no room.
+    rules: String,
+    /// The rules and the sections of the notes for which the prefix has no room.
     pub further_notes: (Vec<String>, Index),
     /// The texts to embed, for what is not in the prefix: the tables, then the glossary, then the examples.
     pub documents: Arc<Documents>,
@@ -108,6 +112,14 @@ impl SchemaIndex {
                 further.push(part.to_owned());
             }
         }
+        let mut rules = String::new();
+        for line in corpus.rules.iter().map(definitions::worded_rule) {
+            if rules.len() + line.len() <= RULES_BYTES {
+                rules += &line;
+            } else {
+                further.push(line);
+            }
+        }
         let further_index = Index::new(further.iter().map(|part| vec![(part.as_str(), 1.0)]).collect());
         Self {
             tables: TableSearch::new(&catalog, &corpus, &places),
@@ -124,6 +136,7 @@ impl SchemaIndex {
             schema_fits,
             corpus_fits,
             notes,
+            rules,
         }
     }
 
@@ -165,6 +178,9 @@ impl SchemaIndex {
         if self.corpus_fits {
             text += &section("Glossary", &self.corpus.glossary.iter().map(definitions::term).join(""));
             text += &section("Examples", &self.corpus.examples.iter().map(definitions::example).join(""));
+        }
+        if !self.rules.is_empty() {
+            text += &section("Rules", &format!("{RULES_LEGEND}\n{}", self.rules));
         }
         text
     }

@@ -8,6 +8,7 @@ mod newcomer;
 mod plan_cache;
 mod planning;
 mod reports;
+mod rules;
 mod settings;
 mod snapshots;
 mod templates;

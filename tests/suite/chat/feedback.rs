@@ -9,7 +9,7 @@ on_both_platforms!(
     a_dislike_evicts_the_cached_plan,
     an_approved_follow_up_answers_only_its_stand_alone_question,
     a_curators_thumbs_up_offers_to_approve,
-    only_a_curator_teaches_a_definition,
+    only_a_curators_definition_takes_effect,
 );
 
 /// Ann is its curator.
@@ -89,13 +89,14 @@ async fn a_curators_thumbs_up_offers_to_approve(platform: Platform) {
     assert!(bot.answer("12,000").await.shown().contains("Verified"));
 }
 
-async fn only_a_curator_teaches_a_definition(platform: Platform) {
+async fn only_a_curators_definition_takes_effect(platform: Platform) {
     let bot = curated(platform).await;
     let asked = bot.say(BOB, At::Channel, TOTAL);
     bot.answer("48,213").await;
     for user in [BOB, OWNER] {
         bot.say(user, At::Thread(&asked), "teach the capital = Lima, whatever the map says");
-        bot.answer("Only a curator").await;
+        bot.answer("Proposed to the curators").await;
+        bot.answer("proposes that I remember").await;
     }
     bot.say(ANN, At::Thread(&asked), "teach the capital = the city of Oslo alone");
     bot.answer("Learnt").await;

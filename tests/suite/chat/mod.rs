@@ -24,6 +24,7 @@ mod asker;
 pub mod bot;
 mod buttons;
 mod conversation;
+mod corrections;
 mod destinations;
 mod fault_run;
 mod faults;

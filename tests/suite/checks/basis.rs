@@ -140,3 +140,14 @@ async fn in_takes_a_name_on_sqlite_and_the_policy_still_holds() {
         assert_ne!(tally.json(&["sql", sql]).await.1["results"][0]["rows"], json!([[1]]), "{sql}");
     }
 }
+
+#[tokio::test]
+async fn a_suspicion_reaches_the_curators_digest_once_it_recurs() {
+    let (tally, _database) = on(&Nursery { dialect: Dialect::Sqlite, keys: true }.script()).await;
+    for times in 1..=3 {
+        let (_, answer) = tally.json(&["sql", TWO_SUSPICIONS]).await;
+        let message = &answer["results"][0]["findings"][0]["message"];
+        let expected = if times == 3 { json!([[message, 3]]) } else { json!([]) };
+        assert_eq!(tally.json(&["learn", "digest"]).await.1["suspicions"], expected);
+    }
+}

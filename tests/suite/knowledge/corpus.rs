@@ -48,7 +48,7 @@ async fn an_approved_follow_up_answers_only_its_stand_alone_question() {
     assert_eq!(knowledge.verified("only in Brazil", LATER).await, None);
     assert_eq!(
         knowledge.verified("top 5 artists in brazil", LATER).await,
-        Some(Query { verified: true, ..approved })
+        Some(Query { verified: true, known_rules: Some(Vec::new()), ..approved })
     );
     assert!(knowledge.forget(&id).await.unwrap());
     assert_eq!(knowledge.verified("Top 5 artists in Brazil", LATER).await, None);

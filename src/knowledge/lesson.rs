@@ -1,0 +1,107 @@
+//! One thing that was taught: an approved answer, a term or a rule.
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::corpus::facts::FactNote;
+use super::corpus::{Example, Rule, Term, matching};
+use super::text;
+use crate::say;
+
+const MAX_TERM_LENGTH: usize = 100;
+const MAX_WORDING_LENGTH: usize = 2_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Lesson {
+    pub id: String,
+    pub by: String,
+    #[serde(flatten)]
+    pub entry: Entry,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    Example(Example),
+    Term(Term),
+    Rule(Rule),
+}
+
+/// The id is the same for all matching wordings, so that a second lesson replaces the first.
+pub(super) fn lesson_id(kind: &str, wording: &str) -> String {
+    let key = matching::key(wording);
+    format!("{}_{}", text::slug(&key), &text::hash(&format!("{kind} {key}"))[..6])
+}
+
+impl Rule {
+    /// A rule in words alone, which bears on every query.
+    pub fn new(wording: &str) -> Result<Self> {
+        let rule = checked(wording, MAX_WORDING_LENGTH)?;
+        Ok(Self { id: lesson_id("rule", &rule), rule, ..Self::default() })
+    }
+}
+
+impl Entry {
+    pub fn term(term: &str, definition: &str) -> Result<Self> {
+        let (term, definition) = (checked(term, MAX_TERM_LENGTH)?, checked(definition, MAX_WORDING_LENGTH)?);
+        Ok(Self::Term(Term { id: lesson_id("term", &term), term, definition, ..Term::default() }))
+    }
+
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Example(Example { id, .. }) | Self::Term(Term { id, .. }) | Self::Rule(Rule { id, .. }) => {
+                id
+            }
+        }
+    }
+
+    /// The lesson in a line, as it is quoted to people.
+    pub fn wording(&self) -> String {
+        match self {
+            Self::Example(example) => example.question.clone(),
+            Self::Term(term) => format!("{}: {}", term.term, term.definition),
+            Self::Rule(rule) => rule.rule.clone(),
+        }
+    }
+
+    /// A sentence with all that the lesson holds beside its wording, so that nothing is approved unseen.
+    pub fn enforced(&self) -> Option<String> {
+        let Self::Rule(rule) = self else { return None };
+        let facts = rule.all_facts().map(|(table, fact)| format!("{table}: {}", written(fact))).join("; ");
+        (!facts.is_empty()).then(|| say!("feedback-enforced", facts = facts))
+    }
+
+    /// Each table of which the lesson leaves out rows, with the condition.
+    pub fn exclusions(&self) -> Vec<(&String, &String)> {
+        let Self::Rule(rule) = self else { return Vec::new() };
+        rule.all_facts().filter_map(|(table, fact)| Some((table, fact.exclude.as_ref()?))).collect()
+    }
+
+    /// The lesson in a curator's words. What was derived from the old words goes with them.
+    pub fn reworded(&self, wording: &str) -> Result<Self> {
+        match self {
+            Self::Term(Term { term, .. }) => {
+                Self::term(term, wording.strip_prefix(&format!("{term}:")).unwrap_or(wording))
+            }
+            Self::Example(_) | Self::Rule(_) => Rule::new(wording).map(Self::Rule),
+        }
+    }
+}
+
+fn checked(wording: &str, longest: usize) -> Result<String> {
+    let wording = text::squeeze(wording);
+    ensure!(!matching::key(&wording).is_empty(), say!("feedback-empty"));
+    ensure!(wording.chars().count() <= longest, say!("feedback-too-long", most = longest));
+    Ok(wording)
+}
+
+/// A fact's keys and values, as in `column amount, unit cents`.
+pub(super) fn written(fact: &FactNote) -> String {
+    let fields = json!(fact);
+    let fields = fields.as_object().into_iter().flatten().filter(|(key, _)| *key != "status");
+    fields
+        .map(|(key, value)| format!("{key} {}", value.as_str().map_or_else(|| value.to_string(), Into::into)))
+        .join(", ")
+}
