@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
-from convert import PROJECT, add_options
+from convert import PROJECT
 from postgres import ensure_database, psql
 from run import RELAY_SETTINGS
 
@@ -103,7 +103,8 @@ def measure(tally: Tally, database: str, cases: list[Json]) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="evals/corrections", description=__doc__)
-    add_options(parser)
+    parser.add_argument("--data", type=Path, default=PROJECT.parent / "shared/data", metavar="DIR")
+    parser.add_argument("--postgres", metavar="URL", required=True, help="where the data is loaded")
     parser.add_argument("--relay", metavar="URL", help="an OpenAI-compatible endpoint")
     parser.add_argument("--tally", type=Path, default=PROJECT / "target/release/tally", metavar="BINARY")
     options = parser.parse_args()

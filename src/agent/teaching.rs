@@ -113,9 +113,7 @@ pub async fn draft(turn: Turn<'_>) -> Result<Option<Teaching>, ModelError> {
 fn own_messages<'a>(turn: Turn<'a>) -> Vec<&'a str> {
     let (now, history) = (turn.conversation.question, turn.conversation.history);
     let typed = |ask: &'a Ask| match ask {
-        Ask::Question(text) if !history.iter().any(|it| it.answer.options.contains(text)) => {
-            Some(text.as_str())
-        }
+        Ask::Question(text) if !history.iter().any(|it| it.answer.offers(text)) => Some(text.as_str()),
         _ => None,
     };
     let Some(latest) = typed(&now.ask) else { return Vec::new() };

@@ -74,7 +74,7 @@ impl Chat {
         from.place = Place { message, callback: from.place.callback.take(), ..shown_at };
         let (conversation, request) = match asked_at {
             _ if matches!(press.act, Act::Settle(..)) => {
-                (id.clone(), Request { clicked_at: Some(from.place.clone()), from, task })
+                (id.clone(), Request { clicked_at: Some(from.place.clone()), ..Request::new(from, task) })
             }
             None => (entry.conversation, Request::new(from, task)),
             // After a decision in a direct message, the answer still goes where the question was asked.

@@ -256,6 +256,12 @@ impl Answer {
         self.results.iter().map(|result| &result.query).chain(held)
     }
 
+    /// Whether `question` is behind one of the answer's buttons, and so in the model's words.
+    pub fn offers(&self, question: &str) -> bool {
+        let others = self.results.iter().filter_map(|result| result.query.other_question());
+        self.options.iter().cloned().chain(others).any(|offered| offered == question)
+    }
+
     pub fn has_sections(&self) -> bool {
         matches!(self.kind, AnswerKind::Sections(_))
     }

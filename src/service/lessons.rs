@@ -11,6 +11,9 @@ use crate::domain::{Answer, Ask, Asker, Question, Teaching, TeachingStage};
 use crate::knowledge::{Entry, Proposal};
 use crate::say;
 
+/// A button can be pressed long after its answer has left the history that a turn reads.
+const TURNS_WITH_BUTTONS: u32 = 500;
+
 /// A curator's decision on a proposal.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,6 +61,17 @@ impl Service {
         }
         answer.teaching = Some(teaching).filter(|it| it.stage != TeachingStage::Requested);
         Ok(())
+    }
+
+    /// Whether `ask` is not in the asker's own words: it is behind a button that the model wrote, or is
+    /// someone else's message, for which the asker has only named the database.
+    pub(super) async fn is_second_hand(&self, asked: &Question, ask: &Ask) -> Result<bool> {
+        let Ask::Question(text) = ask else { return Ok(false) };
+        let turns = self.store.recent_turns(&asked.conversation, TURNS_WITH_BUTTONS, self.now()).await?;
+        let is_anothers = |earlier: &Question| earlier.ask == *ask && earlier.asker.user != asked.asker.user;
+        Ok(turns
+            .iter()
+            .any(|turn| turn.answer.offers(text) || *ask != asked.ask && is_anothers(&turn.question)))
     }
 
     /// Moves a requested lesson on, if it can be. Returns what to tell the asker.

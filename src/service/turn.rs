@@ -60,10 +60,9 @@ impl Service {
                         is_approved,
                         is_private,
                     };
-                    let is_borrowed = borrows_words(&asked, &question.ask, &history);
                     let (mut draft, clearance) = run.answer(history, listeners).await;
                     if let Some(teaching) = &mut draft.answer.teaching {
-                        if is_borrowed {
+                        if self.is_second_hand(&asked, &question.ask).await? {
                             teaching.stage = TeachingStage::Offered;
                         }
                         let is_manager = question.asker.is_manager || is_manager.await;
@@ -223,12 +222,6 @@ impl Service {
             .map(|source| (source, question.ask.clone()))
             .ok_or_else(|| Box::new(Answer::failed(NOT_FOUND))))
     }
-}
-
-/// Whether `ask` is someone else's message, for which the asker has only named the database.
-fn borrows_words(asked: &Question, ask: &Ask, history: &[StoredTurn]) -> bool {
-    let waiting = history.last().map(|last| &last.question);
-    *ask != asked.ask && waiting.is_some_and(|it| it.ask == *ask && it.asker.user != asked.asker.user)
 }
 
 fn record_outcome(record: &mut Record, question: &Question, answer: &Answer, verdict: Option<&Verdict>) {

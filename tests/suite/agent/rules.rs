@@ -116,6 +116,11 @@ async fn the_planner_and_the_rows_cannot_word_a_lesson() {
     shop.say("b", "Revenue?").await;
     shop.model.reply(plans::lesson("only"));
     assert_says(&shop.say("b", "Always leave out Chile").await, "nothing to remember");
+    for _ in 0..6 {
+        shop.say("b", "rules").await;
+    }
+    shop.model.reply(plans::lesson("only")).reply(plans::draft("Leave out Chile.", true, &[], &[]));
+    assert_eq!(shop.say("b", "Always leave out Chile").await["lesson"], "offered");
     assert_eq!(shop.tally.json(&["learn", "list"]).await.1["lessons"], json!([]));
 }
 
