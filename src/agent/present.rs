@@ -26,7 +26,19 @@ pub struct Presenter<'a> {
 }
 
 impl Presenter<'_> {
-    pub async fn picture(&self, query: &Query, rows: &Rows) -> Picture {
+    /// Gives the columns what the query's hints and its headline say of them. Returns whether that was news.
+    pub fn apply_hints(&self, query: &Query, rows: &mut Rows) -> bool {
+        let units = |table: &Table| table.columns.iter().map(|column| column.unit.clone()).collect_vec();
+        let table = Arc::make_mut(&mut rows.table);
+        let before = units(table);
+        table.apply(&query.hints);
+        table.apply(&template::hints(&query.template, table));
+        table.mark_open_periods(self.conversation.today);
+        units(table) != before
+    }
+
+    pub async fn picture(&self, query: &Query, rows: &mut Rows) -> Picture {
+        self.apply_hints(query, rows);
         let table = &rows.table;
         let single_value = table.rows.len() == 1 && table.columns.len() == 1;
         if rows.is_wrong() || table.is_blank() || single_value {
@@ -37,7 +49,17 @@ impl Presenter<'_> {
             ChartChoice::Auto => chart::suggest(table)?,
             ChartChoice::Spec(spec) => spec.clone(),
         };
-        Some(self.draw(&spec, table, limited(rows), &query.title).await)
+        let mut drawn = self.draw(&spec, table, limited(rows), &query.title).await;
+        if let Err(error @ ChartError::NoSuchColumn { .. }) = drawn.clone()
+            && let Some(usual) = chart::suggest(table)
+        {
+            drawn = self.draw(&usual, table, limited(rows), &query.title).await;
+            // Only someone who wrote the query, which then has no title, can mend the name.
+            if let Some(drawn) = drawn.as_mut().ok().filter(|_| query.title.is_empty()) {
+                drawn.notes.push(error.to_string());
+            }
+        }
+        Some(drawn)
     }
 
     pub async fn draw(

@@ -105,7 +105,7 @@ pub fn rows(table: &Table, budget: RowBudget) -> String {
         text += &shorten(&line, budget.all);
         shown += 1;
     }
-    match rows_left_out(table, shown) {
+    match crate::locale::in_english(|| rows_left_out(table, shown)) {
         Some(cut) => format!("{text}\n({cut})"),
         None if shown == 0 => format!("{text}\n(no rows)"),
         None => text,

@@ -24,6 +24,6 @@ pub async fn run(turn: Turn<'_>, mut query: Query) -> Result<QueryResult, Box<An
     rows.findings.retain(|finding| !(query.verified && finding.is_suspected()));
     turn.note_rules(&mut query, &mut rows).await;
     turn.fetch_sums(&query, &mut rows).await;
-    let picture = turn.presenter().picture(&query, &rows).await;
+    let picture = turn.presenter().picture(&query, &mut rows).await;
     Ok(turn.presenter().present(query, rows, picture))
 }

@@ -73,16 +73,21 @@ impl StreamingPlan {
                     sound(&sql, turn.pipeline(headline.as_deref()).run(&sql, Some(question)).await)?
                 }
             };
-            let Some(rows) = rows else { return Ok(None) };
+            let Some(mut rows) = rows else { return Ok(None) };
             let plan = once(&mut arrived, |plan| plan.why.is_some()).await;
             let comment = (plan.why == Some(true) && !is_section && reason.is_none()).then(|| {
                 // The title and template may not have arrived, and the same rows must give the same prompt.
                 let bare = Query { sql: sql.clone(), ..Query::default() };
                 turn.commenter().comment(&[turn.presenter().present(bare, Rows::clone(&rows), None)])
             });
-            let plan = once(&mut arrived, |plan| plan.chart.is_some() && plan.title.is_some()).await;
+            // A chart of money waits for the headline, which may name the currency.
+            let needs_headline = rows.table.lacks_a_currency();
+            let is_ready = |plan: &QueryPlan| {
+                plan.chart.is_some() && plan.title.is_some() && (plan.say.is_some() || !needs_headline)
+            };
+            let plan = once(&mut arrived, is_ready).await;
             let picture = match settle(plan).query() {
-                (query, None) => turn.presenter().picture(&query, &rows).await,
+                (query, None) => turn.presenter().picture(&query, &mut rows).await,
                 (_, Some(error)) => Some(Err(error)),
             };
             Ok(Some((*rows, picture, comment.flatten())))
@@ -107,7 +112,10 @@ impl StreamingPlan {
         let mut query = Query { accepted, ..plan.query().0 };
         let draft = match ran {
             None => Answer::held(AnswerKind::Single, vec![query]).into(),
-            Some((mut rows, picture, comment)) => {
+            Some((mut rows, mut picture, comment)) => {
+                if turn.presenter().apply_hints(&query, &mut rows) && matches!(picture, Some(Ok(_))) {
+                    picture = turn.presenter().picture(&query, &mut rows).await;
+                }
                 turn.note_rules(&mut query, &mut rows).await;
                 turn.fetch_sums(&query, &mut rows).await;
                 let cut = read.as_ref().err();

@@ -9,7 +9,7 @@ use super::period::Ticks;
 use super::text::{Type, markup};
 use super::theme::{self, LABEL, SMALL};
 use crate::domain::{Grain, Value};
-use crate::render::number;
+use crate::locale::{self, Language};
 
 /// The gap between an axis and its labels, in pixels.
 const STANDOFF: f64 = 10.0;
@@ -25,6 +25,8 @@ pub struct Notation {
     pub plain: bool,
     /// What follows each number: a percent sign, or a unit of time.
     pub suffix: &'static str,
+    /// The sign or code of the currency, or empty.
+    pub currency: &'static str,
 }
 
 #[derive(Clone, Debug)]
@@ -91,7 +93,10 @@ impl Axis {
     }
 
     pub fn periods(grain: Grain, [first, last]: [f64; 2], range: [f64; 2], width: f64) -> Self {
-        let mut axis = Self::densest(range, grain.tick_choices(first, last), width, 1.5 * LABEL_GAP);
+        let mut axis = match grain.fiscal_ticks(first, last) {
+            Some(choices) => Self::densest(range, choices, width, LABEL_GAP),
+            None => Self::densest(range, grain.tick_choices(first, last), width, 1.5 * LABEL_GAP),
+        };
         if axis.ticks.is_empty() {
             axis.ticks.push((first, grain.label(first)));
         }
@@ -250,13 +255,18 @@ pub fn write(value: f64, step: f64, largest: f64, notation: Notation) -> String 
         return format!("{value:.2e}");
     }
     let units = [(1e12, "T"), (1e9, "B"), (1e6, "M")];
+    // A billion is a different number in other languages, so they count in millions.
+    let units = &units[if Language::current().is_english() { 0 } else { 2 }..];
     let applies =
         |(size, _): &(f64, &str)| !notation.plain && value != 0.0 && largest >= *size && step >= size / 100.0;
-    let (size, unit) = units.into_iter().find(applies).unwrap_or((1.0, ""));
+    let (size, unit) = units.iter().copied().find(applies).unwrap_or((1.0, ""));
     let places = (-((step / size).log10() + 1e-9).floor()).max(0.0) as i64;
-    let digits = number::grouped(&Value::float(value / size).as_decimal().unwrap_or_default(), places);
-    let digits = if notation.plain { digits.replace(',', "") } else { digits };
-    format!("{digits}{unit}{}", notation.suffix)
+    let digits = locale::number(&Value::float(value / size).as_decimal().unwrap_or_default(), places);
+    let digits = if notation.plain { digits.replace(locale::separators().0, "") } else { digits };
+    match notation.suffix {
+        "%" => locale::percent(&format!("{digits}{unit}")),
+        suffix => locale::money(&format!("{digits}{unit}{suffix}"), notation.currency),
+    }
 }
 
 #[cfg(test)]

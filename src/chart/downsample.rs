@@ -46,8 +46,7 @@ pub fn markers(points: &[[f64; 2]]) -> Vec<usize> {
 
 /// Says on the picture that [`markers`] left points out.
 pub fn remark(drawn: usize, all: usize) -> String {
-    let [drawn, all] = [drawn, all].map(|count| crate::render::number::count(count as u64));
-    format!("{drawn} of {all} points are drawn: a random sample, and the outliers.")
+    crate::say!("chart-sampled", drawn = drawn, all = all)
 }
 
 #[cfg(test)]

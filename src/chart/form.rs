@@ -5,6 +5,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::{ChartError, invalid, text};
 use crate::domain::{ChartChoice, Table};
+use crate::say;
 
 const MAX_FORM_LENGTH: usize = 32 * 1024;
 const MAX_BINS: u64 = 200;
@@ -212,6 +213,14 @@ impl Short {
     }
 }
 
+/// The name of a kind of chart in the asker's language.
+pub fn kind_in_words(kind: &str) -> String {
+    let index = Kind::NAMES.iter().position(|(_, name)| *name == kind);
+    index
+        .and_then(|index| say!("chart-kinds").split(", ").nth(index).map(str::to_owned))
+        .unwrap_or_else(|| kind.into())
+}
+
 /// Reads `auto`, `none`, a line such as `bar x=genre y=revenue stack`, or JSON in either form.
 pub fn parse(text: &str) -> Result<ChartChoice, ChartError> {
     check_length(text)?;
@@ -295,10 +304,7 @@ pub fn column(table: &Table, name: &str) -> Result<usize, ChartError> {
             "Several columns are named \"{shown}\", so the chart cannot tell them apart."
         ));
     }
-    invalid(format!(
-        "The result has no column \"{shown}\". Its columns are {}.",
-        text::clean(&names().join(", "))
-    ))
+    Err(ChartError::NoSuchColumn { name: shown, columns: text::clean(&names().join(", ")) })
 }
 
 #[cfg(test)]

@@ -4,11 +4,16 @@ use bigdecimal::{BigDecimal, ToPrimitive};
 
 use super::axis::Notation;
 use super::{ChartError, invalid, text};
-use crate::domain::{Column, Meaning, Table, Unit, Value};
-use crate::render::number::{ColumnFormat, Digits};
+use crate::domain::{Meaning, Symbol, Table, Unit, Value};
+use crate::locale;
+use crate::render::column::ColumnFormat;
+use crate::render::number::Digits;
 
 /// On one axis with a measure this many times larger, a measure would lie flat.
 const UNLIKE_SCALE: f64 = 6.0;
+
+/// Beside figures of this size, cents and other fractions only clutter a chart.
+const NO_FRACTIONS_FROM: f64 = 1000.0;
 
 pub struct Measure {
     pub column: usize,
@@ -22,25 +27,21 @@ pub struct Measure {
 
 impl Measure {
     pub fn new(table: &Table, column: usize) -> Result<Self, ChartError> {
-        let Column { name, derivation, .. } = &table.columns[column];
-        let (coordinates, meaning) = (coordinates(table, column), table.meaning(column));
-        let Some(largest) = coordinates.iter().flatten().map(|number| number.abs()).reduce(f64::max) else {
-            return invalid(format!("The column \"{}\" holds no numbers to draw.", text::clean(name)));
+        let (name, coordinates) = (text::caption(table, column), coordinates(table, column));
+        let sizes = || coordinates.iter().flatten().map(|number| number.abs());
+        let Some(largest) = sizes().reduce(f64::max) else {
+            let name = text::clean(&table.columns[column].name);
+            return invalid(format!("The column \"{name}\" holds no numbers to draw."));
         };
-        // If no value is above 1, the column may hold fractions instead of percentages.
-        let is_percent =
-            meaning == Meaning::Percentage && (largest > 1.0 || derivation.times_100 == Some(true));
-        let notation = Notation {
-            whole: coordinates.iter().flatten().all(|number| number.fract() == 0.0),
-            plain: meaning < Meaning::Count,
-            suffix: if is_percent { "%" } else { time_unit(table, column).1 },
-        };
-        let (unit, format) = (table.unit(column), ColumnFormat::new(table, column, Digits::Readable));
-        Ok(Self { column, name: text::caption(name), notation, coordinates, unit, format, largest })
+        let (unit, mut format) = (table.unit(column), ColumnFormat::new(table, column, Digits::Readable));
+        if largest >= NO_FRACTIONS_FROM && sizes().all(|size| size == 0.0 || size >= 10.0) {
+            format = format.whole();
+        }
+        Ok(Self { column, name, notation: notation(table, column), coordinates, unit, format, largest })
     }
 
     pub fn write(&self, value: &Value) -> String {
-        self.format.write(value) + if self.notation.suffix == "%" { "%" } else { "" }
+        self.format.write(value)
     }
 
     /// The exact sum of `values`.
@@ -49,9 +50,24 @@ impl Measure {
         Value::Decimal(sizes.sum::<BigDecimal>().to_plain_string())
     }
 
+    pub fn has_unit_of(&self, other: &Self) -> bool {
+        self.notation.suffix == other.notation.suffix && self.format.symbol() == other.format.symbol()
+    }
+
     pub fn shares_an_axis_with(&self, other: &Self) -> bool {
         let (small, large) = (self.largest.min(other.largest), self.largest.max(other.largest));
-        self.notation.suffix == other.notation.suffix && (small == 0.0 || large / small < UNLIKE_SCALE)
+        self.has_unit_of(other) && (small == 0.0 || large / small < UNLIKE_SCALE)
+    }
+}
+
+/// How the ticks of a column's axis are written.
+pub fn notation(table: &Table, column: usize) -> Notation {
+    let symbol = table.symbol(column);
+    Notation {
+        whole: coordinates(table, column).iter().flatten().all(|number| number.fract() == 0.0),
+        plain: table.meaning(column) < Meaning::Count,
+        suffix: if symbol.is_percentage() { "%" } else { time_unit(table, column).1 },
+        currency: if let Symbol::Currency(currency) = symbol { currency } else { "" },
     }
 }
 
@@ -63,14 +79,15 @@ pub fn number(value: &Value) -> Option<f64> {
 /// Each row's size as a coordinate. Spans of time are in their [`time_unit`].
 pub fn coordinates(table: &Table, column: usize) -> Vec<Option<f64>> {
     if table.unit(column) == Unit::None {
-        return table.values(column).map(number).collect();
+        let scale = if table.symbol(column) == Symbol::Fraction { 100.0 } else { 1.0 };
+        return table.values(column).map(|value| Some(number(value)? * scale)).collect();
     }
     let (per, _) = time_unit(table, column);
     table.sizes(column).into_iter().map(|size| Some(size?.to_f64()? / per)).collect()
 }
 
 /// The unit that suits a column of durations: its length in seconds, and its suffix on a tick.
-pub fn time_unit(table: &Table, column: usize) -> (f64, &'static str) {
+fn time_unit(table: &Table, column: usize) -> (f64, &'static str) {
     if table.unit(column) != Unit::Seconds {
         return (1.0, "");
     }
@@ -82,7 +99,7 @@ pub fn time_unit(table: &Table, column: usize) -> (f64, &'static str) {
 
 pub fn percent(share: f64) -> String {
     match share * 100.0 {
-        tiny if tiny > 0.0 && tiny < 0.05 => "<0.1%".into(),
-        percent => format!("{percent:.1}%"),
+        tiny if tiny > 0.0 && tiny < 0.05 => format!("<{}", percent(0.001)),
+        size => locale::percent(&locale::number(&Value::float(size).as_decimal().unwrap_or_default(), 1)),
     }
 }

@@ -28,8 +28,10 @@ use serde_json::Value as Json;
 
 pub use crate::domain::Grain;
 use crate::domain::{Chart, Table, seconds};
-pub use form::parse;
+use crate::locale::Language;
+use crate::say;
 use form::{Form, Short};
+pub use form::{kind_in_words, parse};
 use renderer::Pool;
 pub use shape::{alternatives, complete, suggest};
 
@@ -87,6 +89,8 @@ pub enum ChartError {
     /// The form is malformed, or does not suit the rows.
     #[error("{0}")]
     Invalid(String),
+    #[error("The result has no column \"{name}\". Its columns are {columns}.")]
+    NoSuchColumn { name: String, columns: String },
     #[error("Drawing the chart took more than {} s.", .0.as_secs_f64())]
     TimedOut(Duration),
     #[error("Drawing the chart took more memory than it is allowed.")]
@@ -145,9 +149,10 @@ impl Charts {
         today: NaiveDate,
     ) -> Result<Drawn, ChartError> {
         let place = self.pool.place().await?;
-        let (spec, title) = (spec.clone(), title.to_owned());
+        let (spec, title, language) = (spec.clone(), title.to_owned(), Language::current());
         let work = async {
-            let binding = tokio::task::spawn_blocking(move || bind(&spec, &table, &title, today));
+            let binding =
+                tokio::task::spawn_blocking(move || language.speak(|| bind(&spec, &table, &title, today)));
             let (mut drawn, figure) = binding.await.map_err(ChartError::renderer)??;
             drawn.chart.png = place.render(figure).await?.into();
             Ok(drawn)
@@ -177,7 +182,7 @@ pub fn bind(
     let Figure { kind, plotly, alt, mut notes } = figure;
     let json = plotly.to_string();
     if let Some(letter) = fonts::missing_character(&json) {
-        notes.push(format!("The chart lacks some characters, such as {letter}: no installed font has them."));
+        notes.push(say!("chart-lacks-font", letter = letter.to_string()));
     }
     let chart = Chart { kind, spec, figure: Arc::new(plotly), png: Arc::default(), alt };
     Ok((Drawn { chart, notes }, json))

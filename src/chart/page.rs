@@ -6,10 +6,12 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::axis::Axis;
+use super::kind_in_words;
 use super::text::{self, Type, markup};
 use super::theme::{self, EDGE, HEADING, HEIGHT, LABEL, LONG_TITLE, REMARK, SMALL, TITLE, WIDTH};
 use crate::domain::Table;
-use crate::render::number;
+use crate::domain::heading::in_words;
+use crate::say;
 
 const INNER_WIDTH: f64 = WIDTH - 2.0 * EDGE;
 const TOP: f64 = 30.0;
@@ -50,14 +52,14 @@ impl Page {
     pub fn new(title: &str, table: &Table) -> Self {
         let (remarks, legend, side, footer) = Default::default();
         let mut page =
-            Self { title: text::clean(title), is_cut: table.truncated, remarks, legend, side, footer };
+            Self { title: text::subject(title), is_cut: table.truncated, remarks, legend, side, footer };
         let shown = table.rows.len() as u64;
         match table.total_rows.filter(|total| *total > shown) {
             Some(total) => {
-                page.remark(format!("Covers {} of {}.", number::count(shown), number::rows(total)))
+                page.remark(say!("chart-covers", shown = shown, rows = say!("rows", count = total)))
             }
             None if table.truncated => {
-                page.remark(format!("Covers {}; there are more.", number::rows(shown)))
+                page.remark(say!("chart-covers-some", rows = say!("rows", count = shown)))
             }
             None => {}
         }
@@ -75,12 +77,12 @@ impl Page {
     /// Remarks that percentages cover only the rows shown, if the result was cut.
     pub fn qualify_shares(&mut self) {
         if self.is_cut {
-            self.remark("Percentages are of the rows shown.");
+            self.remark(say!("chart-shares-of-shown"));
         }
     }
 
     pub fn remark_unfinished(&mut self, period: &str) {
-        self.remark(format!("{period} is not over yet."));
+        self.remark(say!("chart-unfinished", period = period));
     }
 
     /// Makes room for a legend under the title, and returns the names as they fit in it.
@@ -93,7 +95,11 @@ impl Page {
 
     /// The alt text: the kind of chart, its title, what it shows, and the remarks.
     pub fn describe(&self, kind: &str, content: &str) -> String {
-        let opening = format!("{} chart: {}.", text::caption(kind), self.title.trim_end_matches(['.', '?']));
+        let opening = say!(
+            "chart-alt",
+            kind = in_words(&kind_in_words(kind)),
+            title = self.title.trim_end_matches(['.', '?'])
+        );
         [opening.as_str(), content].into_iter().chain(self.remarks.iter().map(String::as_str)).join(" ")
     }
 

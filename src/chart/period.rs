@@ -1,8 +1,10 @@
 //! The ticks of an axis of time.
 
-use chrono::{Days, Months, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{Datelike, Days, Months, NaiveDateTime, NaiveTime, Timelike};
 
 use crate::domain::{DAY_SECONDS, Grain};
+use crate::render::period;
+use crate::{locale, say};
 
 /// More ticks than this never fit.
 const MAX_TICKS: f64 = 40.0;
@@ -10,6 +12,15 @@ const MAX_TICKS: f64 = 40.0;
 pub type Ticks = Vec<(f64, String)>;
 
 impl Grain {
+    /// Ways to tick quarters or years that do not start with the calendar's, from a tick for each.
+    pub fn fiscal_ticks(self, first: f64, last: f64) -> Option<impl Iterator<Item = Ticks>> {
+        let months = self.months().filter(|months| !(first as u32).is_multiple_of(*months))? as usize;
+        let tick = move |month: u32| (f64::from(month), period::tick(self, self.time(month.into())));
+        let ticks =
+            move |every: usize| (first as u32..=last as u32).step_by(every * months).map(tick).collect();
+        Some([1, 2, 4, 8, 20, 100].into_iter().map(ticks))
+    }
+
     /// Ways to tick the axis from `first` to `last`, densest first.
     pub fn tick_choices(self, first: f64, last: f64) -> impl Iterator<Item = Ticks> {
         use Interval::{Days, Months, Seconds};
@@ -21,11 +32,10 @@ impl Grain {
         let suitable =
             move |interval: &Interval| interval.suits(self) && span / interval.seconds() <= MAX_TICKS;
         intervals.filter(suitable).map(move |interval| {
-            let (upper, lower) = interval.patterns(self);
             let times = std::iter::successors(interval.first(start), |time| interval.after(*time));
             let mut shown_below = String::new();
             let tick = |time: NaiveDateTime| {
-                let (mut label, below) = (time.format(upper).to_string(), time.format(lower).to_string());
+                let (mut label, below) = interval.labels(self, time);
                 if below != shown_below {
                     label = format!("{label}\n{below}");
                     shown_below = below;
@@ -63,15 +73,18 @@ impl Interval {
         }
     }
 
-    /// The formats of a tick's label, and of a second line that is written only when it changes.
-    fn patterns(self, grain: Grain) -> (&'static str, &'static str) {
+    /// A tick's label, and a second line that is written only when it changes.
+    fn labels(self, grain: Grain, time: NaiveDateTime) -> (String, String) {
+        let (month, year) = (locale::month_abbreviation(time.date()), time.year().to_string());
         match self {
-            Self::Seconds(..60) => ("%H:%M:%S", "%-d %b %Y"),
-            Self::Seconds(_) => ("%H:%M", "%-d %b %Y"),
-            Self::Days(_) => ("%-d %b", "%Y"),
-            Self::Months(12..) => ("%Y", ""),
-            Self::Months(_) if grain == Grain::Quarter => ("Q%q", "%Y"),
-            Self::Months(_) => ("%b", "%Y"),
+            Self::Seconds(..60) => (time.format("%H:%M:%S").to_string(), locale::day(time.date())),
+            Self::Seconds(_) => (time.format("%H:%M").to_string(), locale::day(time.date())),
+            Self::Days(_) => (say!("layout-day-of-month", day = time.day(), month = month), year),
+            Self::Months(12..) => (year, String::new()),
+            Self::Months(_) if grain == Grain::Quarter => {
+                (say!("layout-quarter", quarter = time.quarter()), year)
+            }
+            Self::Months(_) => (month, year),
         }
     }
 

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::form::{self, Form, Kind, Short};
 use super::measure::coordinates;
-use crate::domain::{ColumnRole, Grain, Sum, Table};
+use crate::domain::{ColumnRole, Grain, Sum, Table, TwoWay};
 
 /// A result with more columns than this is a list of records, not a summary.
 const MAX_COLUMNS: usize = 6;
@@ -36,6 +36,9 @@ impl<'a> Shape<'a> {
             }
             match table.role(column) {
                 ColumnRole::Measure => measures.push(column),
+                // The years are the series, and share an axis of months.
+                _ if table.is_year_on_year(column) => times.insert(0, column),
+                _ if table.holds_period_codes(column) => times.push(column),
                 ColumnRole::Code => codes.push(column),
                 _ if Grain::detect(table, column).is_some() => times.push(column),
                 _ => labels.push(column),
@@ -117,6 +120,10 @@ pub fn suggest(table: &Table) -> Option<Json> {
         return None;
     }
     let shape = Shape::of(table);
+    if let Some(TwoWay { down, across, figure, is_cohort: true, .. }) = table.two_way() {
+        let [x, y, z] = [across, down, figure].map(|column| shape.name(column));
+        return Some(Short { x: Some(x), y: vec![y], z: Some(z), ..Short::of(Kind::Heatmap) }.to_json());
+    }
     let measure = *shape.measures.first()?;
     let rows = table.rows.len();
     let Some(x) = shape.main_dimension(&[]) else {

@@ -1,9 +1,13 @@
 //! Text on a chart: measured, fitted, and kept from being read as Plotly's markup.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 
 use super::fonts::{self, Weight};
-use crate::domain::name_words;
+use crate::domain::Table;
+use crate::domain::heading::in_sentence;
 
 /// No label is shown longer than this, so more need not be measured or stored.
 const LONGEST: usize = 300;
@@ -103,24 +107,31 @@ pub fn plain(markup: &str) -> String {
     entities.iter().fold(markup.to_owned(), |text, (entity, sign)| text.replace(entity, sign))
 }
 
-/// A column's name as a caption: `total_revenue` becomes `Total revenue`.
-pub fn caption(column: &str) -> String {
-    let is_identifier = column.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    let spell = |word: String| match word.as_str() {
-        "id" | "usd" | "eur" | "gbp" | "sku" | "aov" | "mrr" | "arr" | "ltv" => word.to_uppercase(),
-        "pct" => "%".into(),
-        _ => word,
-    };
-    let words =
-        if is_identifier { name_words(column).into_iter().map(spell).join(" ") } else { column.into() };
-    let words = clean(&words);
-    let mut letters = words.chars();
-    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+/// A column's heading, as one line.
+pub fn caption(table: &Table, column: usize) -> String {
+    clean(&table.heading(column))
 }
 
-/// A column's name inside a sentence.
-pub fn noun(column: &str) -> String {
-    caption(column).to_lowercase()
+/// A column's heading inside a sentence.
+pub fn noun(table: &Table, column: usize) -> String {
+    in_sentence(&caption(table, column))
+}
+
+/// A title less the words that ask for it, where the asker's own question has to serve as one.
+pub fn subject(title: &str) -> String {
+    static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
+        let chart = r"(?:an?\s)?(?:\w+\s){0,2}(?:chart|graph|plot)";
+        let verb = r"(?:please\s|can\syou\s)*(?:show|give|plot|chart|graph|draw|what\s(?:is|are|was|were))";
+        let pattern = format!(
+            r"(?i)^{verb}\s(?:me\s)?(?:{chart}\sof\s)?(?:the\s|our\s)?(.{{8,}}?)(?:,?\s(?:as|in)\s{chart})?[.?]?$"
+        );
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    let title = clean(title);
+    // In "Chart of accounts", the first word is no verb.
+    let Some(found) = REQUEST.captures(&title).filter(|it| !it[1].starts_with("of ")) else { return title };
+    let mut letters = found[1].chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ const WHY_PRIVATE: &str =
 
 impl Job<'_> {
     pub async fn deliver(&self, delivery: &Delivery<'_>, answer: &Answer) -> Result<(), Failure> {
-        let mut cards = Card::all_of(answer, &self.entry.id);
+        let mut cards = Card::all_of(answer, &self.entry.id, self.chat.settings.show_sql);
         // Nobody can approve SQL that they cannot read to its end.
         if let Some(sql) = cards[0].sql.clone().filter(|_| answer.approval.is_some())
             && !self.platform.lay_out(&cards[0], Style::Rich).whole_sql

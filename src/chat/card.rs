@@ -6,20 +6,25 @@ use itertools::Itertools;
 
 use super::button::{Act, Button};
 use super::fingerprint;
+use crate::chart::kind_in_words;
 use crate::domain::{Action, Answer, QueryResult, Status, StepTime, Table, TeachingStage};
-use crate::render::text_table::{one_line, rows_left_out, shorten};
-use crate::render::{csv, html, prose};
+use crate::render::text_table::{TextTable, one_line, rows_left_out, shorten};
+use crate::render::{csv, html, prose, sql};
+use crate::say;
 
 /// This is under Discord's 10 MiB, which leaves room for a chart beside the file.
 const MAX_FILE_SIZE: usize = 8 << 20;
-const MAX_CHART_BUTTONS: usize = 3;
+const MAX_ROWS: usize = 25;
+const MAX_CHART_BUTTONS: usize = 2;
 const MAX_OPTIONS: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Card {
     pub heading: Option<String>,
     pub paragraphs: Vec<String>,
-    pub table: Option<Arc<Table>>,
+    pub table: Option<TextTable>,
+    /// The rows behind the table, which are attached as CSV if it cannot show them all.
+    pub rows: Option<Arc<Table>>,
     pub sql: Option<String>,
     pub footer: Vec<String>,
     pub buttons: Vec<Button>,
@@ -65,32 +70,32 @@ impl Card {
             None => Self { heading: answer.kind.title().map(Into::into), ..Self::text(&answer.text) },
         };
         let failed =
-            answer.results.iter().zip(1..).filter(|(result, _)| result.failed && answer.has_sections());
+            answer.results.iter().zip(1_usize..).filter(|(result, _)| result.failed && answer.has_sections());
         // A summary that the model wrote may pass over a failure.
         let failed =
             failed.filter(|(result, _)| !answer.text.contains(&format!("{}: failed", result.query.title)));
-        card.paragraphs.extend(
-            failed.map(|(result, number)| format!("⚠ Section {number} failed: {}", result.query.title)),
-        );
-        card.paragraphs.extend(answer.comment.as_deref().map(without_table_markup));
+        card.paragraphs.extend(failed.map(|(result, number)| {
+            format!("⚠ {}", say!("layout-section-failed", number = number, title = result.query.title))
+        }));
+        card.paragraphs.extend(answer.comment.as_deref().map(prose::without_table_markup));
         card.paragraphs.push(prose::choices(answer).join("\n"));
         card.footer.splice(..0, answer.notes.iter().cloned());
-        card.footer.push(step_times(&answer.steps).into_iter().map(|(_, line)| line).join(" · "));
         let options = answer.options.iter().enumerate().take(MAX_OPTIONS);
         card.buttons.extend(options.map(|(index, option)| Button::new(option, Act::Choose(index), id)));
         if answer.results.iter().any(|result| !result.failed) {
-            card.buttons.insert(card.buttons.len().min(2), Button::new("Run again", Act::Again, id));
-            if answer.repeat.is_none() {
-                card.buttons
-                    .insert(card.buttons.len().min(3), Button::new("Schedule", Act::Schedule(None), id));
+            let mut again = vec![Button::new(say!("button-again"), Act::Again, id)];
+            if answer.repeat.is_none() && !result.is_some_and(QueryResult::is_wrong) {
+                again.push(Button::new(say!("button-schedule"), Act::Schedule(None), id));
             }
+            let before_ratings = card.buttons.len().saturating_sub(2);
+            card.buttons.splice(before_ratings..before_ratings, again);
         }
         if answer.teaching.as_ref().is_some_and(|it| it.stage == TeachingStage::Offered) {
             card.buttons.insert(0, Button::new(crate::say!("feedback-remember"), Act::Remember, id));
         }
         if let Some(approval) = &answer.approval {
             card.sql = Some(approval.queries.iter().map(|query| query.sql.trim()).join("\n\n"));
-            card.buttons = [("Approve", true), ("Reject", false)]
+            card.buttons = [(say!("button-approve"), true), (say!("button-reject"), false)]
                 .map(|(label, approve)| Button::new(label, Act::Decide(approve), id))
                 .into();
         } else if answer.results.is_empty() && answer.status == Status::Failed && answer.database.is_some() {
@@ -100,14 +105,33 @@ impl Card {
     }
 
     /// Everything that shows an answer, in order.
-    pub fn all_of(answer: &Answer, id: &str) -> Vec<Self> {
+    pub fn all_of(answer: &Answer, id: &str, show_sql: bool) -> Vec<Self> {
+        let mut cards = Self::with_sections(answer, id);
+        if show_sql {
+            cards[0].show_workings(answer.results.first().filter(|_| !answer.has_sections()), &answer.steps);
+            for (card, result) in cards[1..].iter_mut().zip(&answer.results).filter(|(_, it)| !it.failed) {
+                card.show_workings(Some(result), &[]);
+            }
+        }
+        cards
+    }
+
+    /// Adds what otherwise waits behind the SQL button: the SQL and the timings.
+    pub(super) fn show_workings(&mut self, result: Option<&QueryResult>, steps: &[StepTime]) {
+        if let Some(result) = result {
+            self.sql = Some(sql::laid_out(&result.query.sql));
+        }
+        self.footer.push(step_times(steps).into_iter().map(|(_, line)| line).join(" · "));
+    }
+
+    fn with_sections(answer: &Answer, id: &str) -> Vec<Self> {
         let mut cards = vec![Self::answer(answer, id)];
         let Some(title) = answer.kind.title().filter(|_| !answer.results.is_empty()) else {
             return cards;
         };
         if answer.action == Action::Report {
             let page = html::report(answer).into_bytes();
-            cards[0].files.push(File::new(title, "html", "The whole report, to forward or print", page));
+            cards[0].files.push(File::new(title, "html", &say!("layout-whole-report"), page));
         }
         cards.extend(answer.results.iter().enumerate().map(|(position, result)| Self {
             heading: Some(format!("{}. {}", position + 1, result.query.title)),
@@ -118,18 +142,29 @@ impl Card {
 
     fn result(result: &QueryResult, headline: &str, id: &str, position: usize) -> Self {
         if result.failed {
-            let verdict = if headline.contains("failed") { "" } else { "This section failed. " };
-            return Self::text(format!("⚠ {verdict}{headline}"));
+            let verdict = say!("layout-this-section-failed", why = headline);
+            return Self::text(format!(
+                "⚠ {}",
+                if headline.contains("failed") { headline } else { &verdict }
+            ));
         }
         let subject = result.query.title.clone();
         let chart = result.chart.iter().filter(|chart| !chart.png.is_empty());
-        let other_charts = result.other_charts.iter().unique().take(MAX_CHART_BUTTONS);
-        let mut buttons = vec![Button::new("Show SQL", Act::Sql(position), id)];
-        buttons.push(Button::new("Download CSV", Act::Csv(position), id));
-        buttons.extend(
-            other_charts
-                .map(|kind| Button::new(format!("As {kind} chart"), Act::Chart(position, kind.clone()), id)),
-        );
+        // The top few are not the parts of a whole.
+        let suits = |kind: &&String| result.limited.is_none() || !["pie", "treemap"].contains(&kind.as_str());
+        let other_charts = result.other_charts.iter().unique().filter(suits).take(MAX_CHART_BUTTONS);
+        let table = TextTable::of(result, MAX_ROWS);
+        let mut buttons = vec![Button::new(say!("button-sql"), Act::Sql(position), id)];
+        if table.is_some() {
+            buttons.push(Button::new(say!("button-csv"), Act::Csv(position), id));
+        }
+        buttons.extend(other_charts.map(|kind| {
+            Button::new(
+                say!("button-chart", kind = kind_in_words(kind)),
+                Act::Chart(position, kind.clone()),
+                id,
+            )
+        }));
         let other = Some(&result.query.other_reading).filter(|other| !other.is_empty());
         buttons.extend(other.map(|other| Button::new(format!("↔ {other}"), Act::Other(position), id)));
         buttons.extend(
@@ -140,11 +175,17 @@ impl Card {
             heading: None,
             paragraphs: vec![
                 headline.into(),
-                result.caveats().map(|line| format!("Note: {line}")).join("\n"),
+                result.caveats().map(|line| say!("layout-note", note = line)).join("\n"),
             ],
-            table: Some(Arc::clone(&result.table)),
-            sql: Some(result.query.sql.clone()),
-            footer: result.query.verified.then(|| "✓ Verified query".to_owned()).into_iter().collect(),
+            table,
+            rows: Some(Arc::clone(&result.table)),
+            sql: None,
+            footer: result
+                .query
+                .verified
+                .then(|| format!("✓ {}", say!("layout-verified")))
+                .into_iter()
+                .collect(),
             buttons,
             files: chart
                 .map(|chart| File::new(&subject, "png", &chart.alt, Arc::clone(&chart.png)))
@@ -155,7 +196,8 @@ impl Card {
 
     pub(super) fn csv(result: &QueryResult) -> Self {
         let subject = result.query.title.clone();
-        let mut card = Self { subject, ..Self::text(format!("The rows as CSV. {}", result.query.title)) };
+        let mut card =
+            Self { subject, ..Self::text(format!("{}. {}", say!("layout-csv"), result.query.title)) };
         card.attach_csv(&result.table);
         card
     }
@@ -167,9 +209,8 @@ impl Card {
             rows = rows * 3 / 4;
             bytes = csv::write(&table.head(rows));
         }
-        self.footer
-            .extend(rows_left_out(table, rows).map(|cut| format!("The CSV file is not whole. {cut}.")));
-        self.files.push(File::new(&self.subject, "csv", "The rows as CSV", bytes));
+        self.footer.extend(rows_left_out(table, rows).map(|cut| say!("layout-csv-cut", cut = cut)));
+        self.files.push(File::new(&self.subject, "csv", &say!("layout-csv"), bytes));
     }
 
     pub(super) fn attach_sql(&mut self, sql: &str) {
@@ -178,8 +219,8 @@ impl Card {
 
     /// Adds a note that `file` could not be attached.
     pub(super) fn note_missing(&mut self, file: &File, why: &str) {
-        let what = if file.is_picture() { "The chart" } else { &file.name };
-        self.paragraphs.push(format!("⚠ {what} could not be attached: {why}."));
+        let what = if file.is_picture() { say!("layout-chart") } else { file.name.clone() };
+        self.paragraphs.push(format!("⚠ {}", say!("layout-not-attached", file = what, why = why)));
     }
 }
 
@@ -194,14 +235,4 @@ pub(super) fn step_times(steps: &[StepTime]) -> Vec<(char, String)> {
         (last.mark(), format!("{} {seconds:.places$} s{outcome}", first.step.label()))
     };
     steps.iter().unique_by(|time| time.step).map(longest).collect()
-}
-
-/// A model may write a Markdown table in spite of its instructions, and neither platform draws one.
-fn without_table_markup(text: &str) -> String {
-    let line = |line: &str| match line.trim().strip_prefix('|').and_then(|row| row.strip_suffix('|')) {
-        Some(row) if row.chars().all(|letter| "|-: ".contains(letter)) => None,
-        Some(row) => Some(row.split('|').map(str::trim).join(" · ")),
-        None => Some(line.to_owned()),
-    };
-    text.lines().filter_map(line).join("\n")
 }

@@ -78,14 +78,15 @@ impl Job<'_> {
     }
 
     async fn show_sql(&self, delivery: &Delivery<'_>, of: &ResultRef) -> Result<(), Failure> {
-        let sql = match self.stored_result(of).await {
-            Ok(result) => result.query.sql,
+        let result = match self.stored_result(of).await {
+            Ok(result) => result,
             Err(why) => return self.post_ephemeral_or_public(delivery, Card::text(why.to_string())).await,
         };
-        let mut card = Card::text("The SQL behind that answer:");
-        card.sql = Some(sql.clone());
+        let steps = self.chat.stored_turn(&of.answer).await.map(|turn| turn.answer.steps);
+        let mut card = Card::text(crate::say!("layout-sql-behind"));
+        card.show_workings(Some(&result), &steps.unwrap_or_default());
         if !self.platform.lay_out(&card, Style::Rich).whole_sql {
-            card.attach_sql(&sql);
+            card.attach_sql(&result.query.sql);
         } else if self.post_ephemeral(&card).await.is_ok() {
             return Ok(());
         }

@@ -2,11 +2,9 @@
 //! and what still does not fit goes on in another message.
 
 use super::Card;
-use crate::domain::Table;
-use crate::render::number::Digits;
-use crate::render::text_table::{TextTable, rows_left_out, shorten};
+use crate::render::text_table::{TextTable, shorten};
+use crate::say;
 
-const MAX_ROWS: usize = 25;
 const MAX_COLUMNS: usize = 20;
 const MAX_CELL_LENGTH: usize = 200;
 const MAX_HEADING_LENGTH: usize = 140;
@@ -71,7 +69,7 @@ pub fn lay_out<M: Markup>(card: &Card) -> Laid<Vec<M::Piece>> {
 
     let used: usize = pieces.iter().chain(&footer).map(M::size).sum();
     let room = M::PAGE.checked_sub(used).filter(|room| *room > M::PAGE / 3).unwrap_or(M::PAGE);
-    let table = card.table.as_deref().filter(|table| !table.rows.is_empty() && !table.columns.is_empty());
+    let table = card.table.as_ref();
     let sql = card.sql.as_deref().filter(|sql| !sql.trim().is_empty());
     let sql_share = sql.map_or(0, |sql| M::size(&M::sql(sql)).min(room / 2));
     let (table, whole_table) =
@@ -82,7 +80,7 @@ pub fn lay_out<M: Markup>(card: &Card) -> Laid<Vec<M::Piece>> {
     if let Some(sql) = sql {
         let fits = |text: &str| M::size(&M::sql(text)) <= sql_room;
         whole_sql = fits(sql);
-        let cut = |start: &str| format!("{start}\n… (cut short)");
+        let cut = |start: &str| format!("{start}\n… ({})", say!("layout-cut-short"));
         let shown = if whole_sql { sql.into() } else { cut(longest_start(sql, |start| fits(&cut(start)))) };
         pieces.push(M::sql(&shown));
     }
@@ -137,9 +135,10 @@ fn longest_start(text: &str, fits: impl Fn(&str) -> bool) -> &str {
 }
 
 /// Fits as many rows as it can, or as many columns of the first row. Also returns whether all fitted.
-fn fit_table<M: Markup>(table: &Table, room: usize) -> (Vec<M::Piece>, bool) {
-    let mut shown = TextTable::new(table, MAX_ROWS, Digits::Readable);
-    keep_columns(&mut shown, MAX_COLUMNS);
+fn fit_table<M: Markup>(table: &TextTable, room: usize) -> (Vec<M::Piece>, bool) {
+    let mut shown = table.clone();
+    shown.keep_columns(MAX_COLUMNS);
+    shown.legend = shown.legend.map(|legend| shorten(&legend, CAPTION_ROOM / 2));
     let mut whole_cells = true;
     for cell in shown.rows.iter_mut().flatten().chain(&mut shown.headers) {
         let short = shorten(cell, MAX_CELL_LENGTH);
@@ -151,21 +150,15 @@ fn fit_table<M: Markup>(table: &Table, room: usize) -> (Vec<M::Piece>, bool) {
         match (shown.rows.len(), shown.headers.len()) {
             _ if M::size(&piece) + CAPTION_ROOM <= room => break piece,
             (1, 1) => break piece,
-            (1, columns) => keep_columns(&mut shown, columns - 1),
-            (rows, _) => shown.rows.truncate(rows - 1),
+            (1, columns) => shown.keep_columns(columns - 1),
+            (rows, _) => shown.keep_rows(rows - 1),
         }
     };
-    let (columns, all) = (shown.headers.len(), table.columns.len());
-    let columns_left_out = (columns < all).then(|| format!("First {columns} of {all} columns"));
-    let caption: Vec<String> =
-        rows_left_out(table, shown.rows.len()).into_iter().chain(columns_left_out).collect();
+    let (columns, all) = (shown.headers.len(), table.headers.len());
+    let columns_left_out =
+        (columns < all).then(|| say!("layout-first-columns", shown = columns, total = all));
+    let caption: Vec<String> = shown.caption().into_iter().chain(columns_left_out).collect();
     let mut pieces = vec![piece];
     pieces.extend(prose::<M>(&caption.join(" · "), M::small_print));
-    (pieces, whole_cells && columns == all && shown.rows.len() == table.rows.len())
-}
-
-fn keep_columns(table: &mut TextTable, most: usize) {
-    table.headers.truncate(most);
-    table.measures.truncate(most);
-    table.rows.iter_mut().for_each(|row| row.truncate(most));
+    (pieces, whole_cells && shown.has_every_column && shown.has_every_row())
 }

@@ -58,6 +58,8 @@ pub struct Settings {
     pub schedule_least_minutes: u32,
     /// How many days the curators' digest covers. With 0, none is sent.
     pub digest_days: u16,
+    /// Whether every answer shows its SQL and timings, which otherwise wait behind a button.
+    pub show_sql: bool,
 }
 
 impl Default for Settings {
@@ -74,6 +76,7 @@ impl Default for Settings {
             schedules_per_person: 25,
             schedule_least_minutes: 15,
             digest_days: 7,
+            show_sql: false,
         }
     }
 }

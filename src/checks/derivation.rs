@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::analysis::{Analysis, Stored};
-use crate::domain::{ColumnType, Derivation, Fact, Meaning, Sum, Table, TableDef, among, has_word};
+use super::rules::confirmed_unit;
+use crate::domain::{ColumnType, Derivation, Fact, Grain, Meaning, Sum, Table, TableDef, among, has_word};
 use crate::sql::resolve::{BaseColumn, BlockId, Call, ExprId, Kind, RelationId};
 
 /// Bounds the walk through recursive and much reused subqueries.
@@ -17,6 +18,7 @@ pub fn mark_derivations(table: &mut Table, query: &Analysis) {
     }
     for (column, output) in table.columns.iter_mut().zip(&top.outputs) {
         column.derivation = Walk { query, name: &column.name, steps: 0 }.derive(output.expr, &[]);
+        column.unit = confirmed_unit(query, output.expr).unwrap_or_default().to_owned();
         let is_date = |base: &BaseColumn| is_date(base.column.kind);
         if column.kind == ColumnType::Text && query.base_columns(output.expr).iter().any(is_date) {
             column.derivation.meaning = Some(Meaning::Period);
@@ -75,6 +77,7 @@ impl<'a> Walk<'a> {
             over_time: parts.iter().filter_map(|part| part.over_time).min(),
             times_100: parts.iter().filter_map(|part| part.times_100).max(),
             holds_units: parts.iter().any(|part| part.holds_units),
+            grain: parts.iter().filter_map(|part| part.grain).min(),
         }
     }
 
@@ -109,7 +112,7 @@ impl<'a> Walk<'a> {
             () => table.is_view().then_some(Sum::Unproved),
         };
         let holds_units = units.clone().any(|(_, by)| by == name);
-        Derivation { meaning, sum, over_time, holds_units, times_100: None }
+        Derivation { meaning, sum, over_time, holds_units, ..Derivation::default() }
     }
 
     fn call(&mut self, expr: ExprId, call: &Call, factors: &[RelationId]) -> Derivation {
@@ -160,8 +163,24 @@ impl<'a> Walk<'a> {
             _ => Derivation {
                 sum: inner.sum.filter(|sum| *sum < Sum::Unproved),
                 holds_units: inner.holds_units,
+                grain: self.grain(call).or(inner.grain.filter(|_| call.name == "date")),
                 ..Derivation::default()
             },
+        }
+    }
+
+    /// The period that a call truncates a time to. A format counts only for weeks, which read like months.
+    fn grain(&self, call: &Call) -> Option<Grain> {
+        let mut words = call.arguments.iter().filter_map(|&it| self.query.literal(it));
+        let is_week =
+            |format: String| ["IW", "WW", "%W", "%V", "%U", "%v", "%u"].iter().any(|it| format.contains(it));
+        match call.name.as_str() {
+            "yearweek" | "toyearweek" => Some(Grain::Week),
+            "to_char" | "strftime" | "date_format" | "format_date" => {
+                words.any(is_week).then_some(Grain::Week)
+            }
+            name if name.ends_with("trunc") => words.find_map(|word| Grain::named(&word)),
+            name => Grain::named(name.strip_prefix("tostartof")?),
         }
     }
 

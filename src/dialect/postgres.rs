@@ -210,6 +210,8 @@ const SAFE_FUNCTIONS: &str = "\
 bernoulli ilike materialized operator overlaps passing repeatable second similar symmetric system to variadic
 # Types
 bool bpchar cidr float4 float8 geography geometry int2 int4 int8 money name timestamptz timetz varbit vector xml
+# PostGIS, which declares its other functions of values immutable
+st_asgeojson
 # Aggregates
 any_value array_agg bit_and bit_or bit_xor bool_and bool_or corr covar_pop covar_samp every mode percentile_cont
 percentile_disc range_agg range_intersect_agg regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope

@@ -60,7 +60,7 @@ async fn fault(name: &str, source: &Source, reader: &Reader, id: &str, query: &Q
         return None;
     }
     match source.agent.charts.draw(spec, Arc::new(table), &query.title, reader.now().date_naive()).await {
-        Err(ChartError::Invalid(why)) => {
+        Err(why @ (ChartError::Invalid(_) | ChartError::NoSuchColumn { .. })) => {
             let remedy = "Correct its chart in examples.yaml.";
             Some(Check::warning(
                 name,

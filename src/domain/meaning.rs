@@ -1,6 +1,6 @@
 //! What a result column means, and whether its values may be added up.
 //!
-//! Its type and its lineage tell best, then its values. Its name is the last resort.
+//! A confirmed fact or a hint tells best, then its type and its lineage, then its values. Its name is the last resort.
 //!
 //! It, `table`, `unit` and `period` import each other: a table stores what its SQL shows of each column,
 //! and the meaning, unit and period are read from that and from the cells.
@@ -13,13 +13,14 @@ use serde::{Deserialize, Serialize};
 
 use super::period::{Grain, read_time};
 use super::unit::is_unit;
-use super::{Column, ColumnType, Table, Unit, Value, among, name_words};
+use super::{Column, ColumnType, Symbol, Table, Unit, Value, among, name_words};
+use crate::say;
 
 const YEAR_WORDS: &str = "year yr fy ano año annee année jahr 年";
 const PERIOD_WORDS: &str = "quarter month week day weekday dow hour";
 pub const ID_WORDS: &str = "id key code cd no nr num number ref reference uuid guid fk sku";
 /// These numbers are labels too, though they identify no row.
-const LABEL_WORDS: &str = "zip postcode yyyymm";
+const LABEL_WORDS: &str = "zip postcode yyyymm yyyyww yearweek yearmonth";
 /// These ordinary words end in "id", as `customerid` does, but name no identifier.
 pub const NOT_ID_WORDS: &str = "paid unpaid prepaid valid invalid void bid grid liquid hybrid";
 const COUNTING_WORDS: &str = "per this last previous prior count total sum avg average";
@@ -92,17 +93,19 @@ pub struct Derivation {
     pub times_100: Option<bool>,
     /// Whether the column names the unit of each row's amounts.
     pub holds_units: bool,
+    /// The period that a time was truncated to, or written as.
+    pub grain: Option<Grain>,
 }
 
 impl Sum {
     /// Why values must not be added up, as a clause.
-    pub fn objection(self) -> Option<&'static str> {
+    pub fn objection(self) -> Option<String> {
         match self {
-            Self::Meaningless => Some("averages, rates and running totals do not add up"),
-            Self::Repeated => Some("the query can repeat one value on several rows, so they do not add up"),
-            Self::MixedUnits => Some("amounts in different currencies or units do not add up"),
-            Self::Snapshot => Some("levels at different times do not add up"),
-            Self::Overlapping => Some("one thing can count in several rows, so they do not add up"),
+            Self::Meaningless => Some(say!("chart-why-rates")),
+            Self::Repeated => Some(say!("chart-why-repeated")),
+            Self::MixedUnits => Some(say!("chart-why-units")),
+            Self::Snapshot => Some(say!("chart-why-levels")),
+            Self::Overlapping => Some(say!("chart-why-overlap")),
             Self::Unproved | Self::Meaningful => None,
         }
     }
@@ -138,13 +141,17 @@ impl Meaning {
 impl Table {
     pub fn meaning(&self, column: usize) -> Meaning {
         let mut present = self.values(column).filter(|value| !value.is_null()).peekable();
-        let is_iso = |value| matches!(read_time(value, false), Some((_, Grain::Month | Grain::Instant)));
+        let is_time = |value| {
+            let grain = read_time(value, false).map(|(_, grain)| grain);
+            grain == Some(Grain::Instant)
+                || grain == Some(Grain::Month) && !self.columns[column].may_hold_codes()
+        };
         match (self.columns[column].kind, self.unit(column)) {
             (_, Unit::Seconds) => Meaning::Duration,
             (_, Unit::Currency { .. }) => Meaning::Money,
             (ColumnType::Date | ColumnType::Timestamp, _) => Meaning::Period,
             (kind, _) if kind.is_number() => self.meaning_of_numbers(column),
-            _ if present.peek().is_some() && present.all(is_iso) => Meaning::Period,
+            _ if present.peek().is_some() && present.all(is_time) => Meaning::Period,
             _ => Meaning::Label,
         }
     }
@@ -163,7 +170,14 @@ impl Table {
         let is_id = derived.or(named) == Some(Meaning::Identifier);
         let leads_a_series = column == 0 && self.rows.len() > 1 && self.columns.len() > 1;
         let is_period_number = name_words(name).last().is_some_and(|word| among(PERIOD_WORDS, word));
+        let is_period_code =
+            self.columns[column].stated_grain().is_some() && whole_within(190_001.0..=220_053.0);
+        let symbol = self.columns[column].stated_symbol();
         match derived.max(named) {
+            _ if symbol.is_percentage() => Meaning::Percentage,
+            _ if matches!(symbol, Symbol::Currency(_)) => Meaning::Money,
+            _ if symbol != Symbol::None && derived != Some(Meaning::Count) => Meaning::Number,
+            _ if !is_quantity && is_period_code => Meaning::Identifier,
             _ if !is_quantity && has(name, YEAR_WORDS) && whole_within(1000.0..=9999.0) => Meaning::Period,
             _ if is_id && whole_within(f64::MIN..=f64::MAX) => Meaning::Identifier,
             _ if !is_quantity && leads_a_series && whole_within(1900.0..=2100.0) => Meaning::Period,
@@ -236,7 +250,7 @@ impl Table {
         }
     }
 
-    fn holds_units(&self, column: usize) -> bool {
+    pub fn holds_units(&self, column: usize) -> bool {
         let Column { name, derivation, .. } = &self.columns[column];
         let mut present = self.values(column).filter(|value| !value.is_null()).peekable();
         derivation.holds_units
@@ -259,7 +273,8 @@ impl Table {
     }
 
     pub fn is_named_percent(&self, column: usize) -> bool {
-        Meaning::by_name(&self.columns[column].name) == Some(Meaning::Percentage)
+        let own = &self.columns[column];
+        own.stated_symbol().is_percentage() || Meaning::by_name(&own.name) == Some(Meaning::Percentage)
     }
 }
 

@@ -1,11 +1,13 @@
 //! The types that every other module shares. They are plain data, with no I/O.
 
 mod answer;
+mod calendar_order;
 mod catalog;
 mod clock;
 mod event;
 mod fact;
 mod finding;
+pub mod heading;
 mod lock;
 pub mod meaning;
 mod origin;
@@ -16,8 +18,10 @@ mod record;
 mod scheduled_query;
 pub mod sensitivity;
 mod statement;
+mod symbol;
 mod table;
 mod teaching;
+mod two_way;
 mod unit;
 mod value;
 
@@ -34,12 +38,14 @@ pub use finding::{Basis, DataEnd, Finding, FindingKind, Severity};
 pub use lock::locked;
 pub use meaning::{ColumnRole, Derivation, Meaning, Sum};
 pub use origin::{Capabilities, Identity, Origin};
-pub use period::{DAY_SECONDS, Grain, read_time};
+pub use period::{DAY_SECONDS, Grain, Periods, read_time};
 pub use question::{Ask, Asker, Details, Question, ResultRef, Standing, ThreadMessage};
 pub use record::{Attempt, Decision, Outcome, Record};
 pub use scheduled_query::{Repeat, ScheduledQuery, Subject, Threshold};
 pub use statement::{Purpose, Statement};
+pub use symbol::Symbol;
 pub use table::{Column, ColumnType, Table, among, name_words, plural, singular};
 pub use teaching::{Teaching, TeachingStage};
+pub use two_way::TwoWay;
 pub use unit::Unit;
 pub use value::Value;

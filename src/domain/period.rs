@@ -1,13 +1,16 @@
 //! Columns of time: the period that each value stands for, and its place on a scale.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{DateTime, Datelike, Month, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
-use super::{ColumnRole, Table, Value, name_words};
+use super::meaning::has;
+use super::{Column, ColumnRole, Table, Value, name_words};
 
 pub const DAY_SECONDS: f64 = 86_400.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Grain {
     /// Points in time that are not aligned to any period.
     Instant,
@@ -19,43 +22,141 @@ pub enum Grain {
     Year,
 }
 
-impl Grain {
-    /// The grain and each row's position, if every value of the column is a time.
-    pub fn detect(table: &Table, column: usize) -> Option<(Self, Vec<Option<f64>>)> {
-        let holds_years = table.role(column) == ColumnRole::Year;
+/// A column of time.
+pub struct Periods {
+    pub grain: Grain,
+    /// Each row's place on the grain's scale.
+    pub positions: Vec<Option<f64>>,
+    /// Whether more than chance speaks for the grain.
+    pub is_certain: bool,
+}
+
+impl Column {
+    pub(super) fn hinted_grain(&self) -> Option<Grain> {
+        Grain::named(self.unit.trim_start_matches("fiscal "))
+    }
+
+    /// The period that a hint, the SQL or the name says that each value stands for.
+    pub(super) fn stated_grain(&self) -> Option<Grain> {
+        let named = || name_words(&self.name).iter().filter_map(|word| Grain::in_name(word)).min();
+        self.hinted_grain().or(self.derivation.grain).or_else(named)
+    }
+
+    /// Whether text such as `2025-02` or `2025-Q1` may be something other than the calendar's month or quarter.
+    pub(super) fn may_hold_codes(&self) -> bool {
+        self.stated_grain() == Some(Grain::Week)
+            || self.unit.starts_with("fiscal")
+            || has(&self.name, "fiscal fy fq")
+    }
+}
+
+impl Table {
+    /// The column's periods, if every value is a time.
+    pub fn periods(&self, column: usize) -> Option<Periods> {
+        let (own, holds_years) = (&self.columns[column], self.role(column) == ColumnRole::Year);
         let read = |value: &Value| {
             if value.is_null() { Some(None) } else { read_time(value, holds_years).map(Some) }
         };
-        let times: Vec<Option<(NaiveDateTime, Self)>> =
-            table.values(column).map(read).collect::<Option<_>>()?;
+        let times: Vec<Option<(NaiveDateTime, Grain)>> =
+            self.values(column).map(read).collect::<Option<_>>()?;
         let written = times.iter().flatten().map(|(_, grain)| *grain).min()?;
         let distinct = times.iter().flatten().map(|(time, _)| *time).sorted().dedup().collect_vec();
-        let grain = match written {
-            Self::Instant => Self::of_moments(&distinct, &name_words(&table.columns[column].name)),
-            written => written,
+        let (grain, is_certain) = match written {
+            Grain::Instant => Grain::of_moments(&distinct, own.stated_grain()),
+            Grain::Month | Grain::Quarter if own.may_hold_codes() => return None,
+            written => (written, true),
         };
-        Some((grain, times.iter().map(|time| time.map(|(time, _)| grain.position(time))).collect()))
+        let positions = times.iter().map(|time| time.map(|(time, _)| grain.position(time))).collect();
+        Some(Periods { grain, positions, is_certain })
     }
 
-    fn of_moments(times: &[NaiveDateTime], name: &[String]) -> Self {
+    /// Notes in each series which period includes `today`, if that is its last.
+    pub fn mark_open_periods(&mut self, today: NaiveDate) {
+        let has_figures = (0..self.columns.len()).any(|it| self.role(it) == ColumnRole::Measure);
+        for column in (0..self.columns.len()).filter(|_| has_figures) {
+            let open = self.periods(column).filter(|it| it.is_certain).and_then(
+                |Periods { grain, positions, .. }| {
+                    let last = positions.iter().flatten().copied().reduce(f64::max)?;
+                    // A list of things that each have a date is no series.
+                    let is_period =
+                        grain > Grain::Day || self.columns[column].stated_grain() == Some(Grain::Day);
+                    positions
+                        .iter()
+                        .position(|at| *at == Some(last) && is_period && grain.includes(last, today))
+                },
+            );
+            self.columns[column].open_period = open.map(|row| self.rows[row][column].as_text().into_owned());
+        }
+    }
+}
+
+impl Grain {
+    /// The grain and each row's position, if every value of the column is a time.
+    pub fn detect(table: &Table, column: usize) -> Option<(Self, Vec<Option<f64>>)> {
+        table.periods(column).map(|periods| (periods.grain, periods.positions))
+    }
+
+    pub fn named(word: &str) -> Option<Self> {
+        Some(match word.to_lowercase().as_str() {
+            "hour" => Self::Hour,
+            "day" => Self::Day,
+            "week" | "isoweek" => Self::Week,
+            "month" => Self::Month,
+            "quarter" => Self::Quarter,
+            "year" => Self::Year,
+            _ => return None,
+        })
+    }
+
+    fn in_name(word: &str) -> Option<Self> {
+        Self::named(match word {
+            "wk" | "yearweek" => "week",
+            "qtr" | "fq" => "quarter",
+            "fy" => "year",
+            _ => word.trim_end_matches("ly"),
+        })
+    }
+
+    /// The grain of distinct, sorted times, and whether it is certain.
+    fn of_moments(times: &[NaiveDateTime], stated: Option<Self>) -> (Self, bool) {
         let all = |test: fn(&NaiveDateTime) -> bool| times.iter().all(test);
-        let named = |word: &str| name.iter().any(|other| other.starts_with(word));
-        // One or two dates can fall on a boundary by chance.
-        let shown = |word: &str, by: usize| named(word) || times.len() >= by && !named("month");
         if !all(|time| time.time() == NaiveTime::MIN) {
             let on_the_hour = all(|time| time.minute() == 0 && time.second() == 0 && time.nanosecond() == 0);
-            return if on_the_hour { Self::Hour } else { Self::Instant };
+            return (if on_the_hour { Self::Hour } else { Self::Instant }, true);
         }
+        let month_starts = all(|time| time.day() == 1);
         let month_ends = all(|time| time.date().succ_opt().is_some_and(|next| next.day() == 1));
-        match () {
-            () if all(|time| time.ordinal() == 1) && shown("year", 2) && !named("quarter") => Self::Year,
-            () if all(|time| time.day() == 1 && time.month0() % 3 == 0) && shown("quarter", 3) => {
+        let in_step = |months: u32| month_starts && times.iter().map(|it| it.month0() % months).all_equal();
+        let fits = |grain: Self| match grain {
+            Self::Year | Self::Quarter => grain.months().is_some_and(in_step),
+            Self::Month => month_starts || month_ends,
+            Self::Week => times.iter().map(Datelike::weekday).all_equal(),
+            _ => grain == Self::Day && !(month_starts && times.len() > 2),
+        };
+        if let Some(stated) = stated.filter(|grain| fits(*grain)) {
+            return (stated, true);
+        }
+        // One or two dates can fall on a boundary by chance, and the busiest days may all be Saturdays.
+        let follow = |grain: Self| {
+            let gaps =
+                times.iter().map(|time| grain.position(*time)).tuple_windows().map(|(one, next)| next - one);
+            times.len() > 2 && 2 * gaps.filter(|gap| Some(*gap) == grain.step()).count() >= times.len()
+        };
+        let grain = match times.len() {
+            2.. if all(|time| time.ordinal() == 1) => Self::Year,
+            3.. if fits(Self::Quarter) && (times[0].month0().is_multiple_of(3) || follow(Self::Quarter)) => {
                 Self::Quarter
             }
-            () if (all(|time| time.day() == 1) || month_ends) && shown("month", 2) => Self::Month,
-            () if times.iter().map(Datelike::weekday).all_equal() && shown("week", 4) => Self::Week,
-            () => Self::Day,
-        }
+            2.. if fits(Self::Month) => Self::Month,
+            4.. if fits(Self::Week) && follow(Self::Week) => Self::Week,
+            _ => return (Self::Day, true),
+        };
+        (grain, follow(grain) && !month_ends)
+    }
+
+    /// How many months a period has, if it has whole ones.
+    pub fn months(self) -> Option<u32> {
+        self.step().filter(|_| self >= Self::Month).map(|months| months as u32)
     }
 
     /// Months and longer count months since year 0, to be evenly spaced. The rest count days since 1970.
@@ -90,19 +191,6 @@ impl Grain {
         }
     }
 
-    pub fn label(self, position: f64) -> String {
-        let pattern = match self {
-            Self::Instant => "%-d %b %Y %H:%M:%S",
-            Self::Hour => "%-d %b %Y %H:%M",
-            Self::Day => "%-d %b %Y",
-            Self::Week => "Week of %-d %b %Y",
-            Self::Month => "%b %Y",
-            Self::Quarter => "Q%q %Y",
-            Self::Year => "%Y",
-        };
-        self.time(position).format(pattern).to_string()
-    }
-
     pub fn includes(self, position: f64, day: NaiveDate) -> bool {
         let ahead = self.position(day.into()) - position;
         self >= Self::Day && self.step().is_some_and(|step| (0.0..step).contains(&ahead))
@@ -115,6 +203,11 @@ pub fn read_time(value: &Value, holds_years: bool) -> Option<(NaiveDateTime, Gra
     let Value::Text(text) = value else {
         return month(value.as_f64().filter(|_| holds_years)? as i32, 1, Grain::Year);
     };
+    if let Some((name, year)) = text.split_whitespace().collect_tuple()
+        && let (Ok(name), Ok(year @ 1800..=2200)) = (name.parse::<Month>(), year.parse())
+    {
+        return month(year, name.number_from_month(), Grain::Month);
+    }
     let (year, rest) = text.split_at_checked(4)?;
     let year: i32 = year.parse().ok().filter(|year| *year >= 1000)?;
     match rest.trim_start_matches(['-', ' ']).as_bytes() {

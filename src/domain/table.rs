@@ -23,11 +23,21 @@ pub struct Column {
     pub kind: ColumnType,
     #[serde(default)]
     pub derivation: Derivation,
+    /// The heading that a hint gave it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub label: String,
+    /// The unit that a confirmed fact or a hint gave it, spelt as in a [`super::ColumnHint`].
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub unit: String,
+    /// The cell whose period was not over when the query ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open_period: Option<String>,
 }
 
 impl Column {
     pub fn new(name: impl Into<String>, kind: ColumnType) -> Self {
-        Self { name: name.into(), kind, derivation: Derivation::default() }
+        let (derivation, label, unit, open_period) = Default::default();
+        Self { name: name.into(), kind, derivation, label, unit, open_period }
     }
 }
 

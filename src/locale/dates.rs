@@ -15,7 +15,7 @@ pub fn weekday(weekday: Weekday) -> String {
 
 /// As in `3 Mar 2026`.
 pub fn day(date: NaiveDate) -> String {
-    say!("date-day", day = date.day(), month = abbreviation(date), year = year(date))
+    say!("date-day", day = date.day(), month = month_abbreviation(date), year = year(date))
 }
 
 /// As in `3 Mar 2026 17:39`, with any seconds.
@@ -36,7 +36,7 @@ pub fn month(date: NaiveDate) -> String {
 
 /// As in `Mar 2026`.
 pub fn short_month(date: NaiveDate) -> String {
-    say!("date-short-month", month = abbreviation(date), year = year(date))
+    say!("date-short-month", month = month_abbreviation(date), year = year(date))
 }
 
 /// As in `Q1 2026`.
@@ -46,7 +46,7 @@ pub fn quarter(date: NaiveDate) -> String {
 
 /// The days from `first` to `last`, both included, as in `1–31 Mar 2026`.
 pub fn days(first: NaiveDate, last: NaiveDate) -> String {
-    let (from, month, year) = (first.day(), abbreviation(first), year(first));
+    let (from, month, year) = (first.day(), month_abbreviation(first), year(first));
     if first == last {
         day(first)
     } else if first.year() != last.year() {
@@ -54,12 +54,12 @@ pub fn days(first: NaiveDate, last: NaiveDate) -> String {
     } else if first.month() == last.month() {
         say!("days-in-month", from = from, to = last.day(), month = month, year = year)
     } else {
-        let to_month = abbreviation(last);
+        let to_month = month_abbreviation(last);
         say!("days-in-year", from = from, month = month, to = last.day(), to_month = to_month, year = year)
     }
 }
 
-fn abbreviation(date: NaiveDate) -> String {
+pub fn month_abbreviation(date: NaiveDate) -> String {
     nth(&say!("month-abbreviations"), date.month0())
 }
 

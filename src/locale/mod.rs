@@ -13,7 +13,9 @@ use std::cell::Cell;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub use dates::{day, days, moment, month, month_name, quarter, short_month, week, weekday};
+pub use dates::{
+    day, days, moment, month, month_abbreviation, month_name, quarter, short_month, week, weekday,
+};
 pub use detection::{detect, is_brief, is_unspaced};
 pub use messages::{Argument, message};
 pub use numbers::{count, money, number, percent, separators};

@@ -12,11 +12,18 @@ pub fn write(table: &Table) -> Vec<u8> {
     for row in &table.rows {
         let cells = row.iter().map(|value| match value {
             Value::Text(text) => inert(text),
+            Value::Float(number) => without_noise(*number).to_string(),
             other => other.as_text().into_owned(),
         });
         writer.write_record(cells).expect(IN_MEMORY);
     }
     writer.into_inner().expect(IN_MEMORY)
+}
+
+/// Drops the last digits of a binary sum, as in 218.04000000000002. A float that uses all its digits keeps them.
+fn without_noise(number: f64) -> f64 {
+    let rounded = |digits: usize| format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
+    if number.abs() < 1e10 && rounded(13) == rounded(11) { rounded(13) } else { number }
 }
 
 /// A leading apostrophe stops a spreadsheet from running text as a formula.

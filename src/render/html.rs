@@ -5,13 +5,18 @@ use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
 use pulldown_cmark::Event;
 
-use super::number::Digits;
-use super::text_table::{TextTable, rows_left_out};
+use super::sql;
+use super::text_table::TextTable;
 use crate::domain::{Answer, QueryResult};
+use crate::say;
 
 const MAX_ROWS: usize = 100;
 
 pub fn report(answer: &Answer) -> String {
+    answer.language.speak(|| page(answer))
+}
+
+fn page(answer: &Answer) -> String {
     let title = escape(answer.kind.title().unwrap_or("Report"));
     let summary =
         paragraphs("summary", answer.text.lines().chain(answer.comment.iter().flat_map(|text| text.lines())));
@@ -30,7 +35,7 @@ pub fn report(answer: &Answer) -> String {
 fn section(number: usize, result: &QueryResult) -> String {
     let troubled = result.failed || result.is_wrong();
     let headline = if result.failed {
-        format!("This section failed. {}", result.headline)
+        say!("layout-this-section-failed", why = result.headline)
     } else {
         result.headline.clone()
     };
@@ -40,18 +45,17 @@ fn section(number: usize, result: &QueryResult) -> String {
         let (png, alt) = (STANDARD.encode(&chart.png), escape(&chart.alt));
         body += &format!("<img src=\"data:image/png;base64,{png}\" alt=\"{alt}\">\n");
     }
-    if !result.table.rows.is_empty() {
-        body += &table(result);
-    }
+    body.extend(TextTable::of(result, MAX_ROWS).as_ref().map(table));
     if !result.query.sql.is_empty() {
-        body +=
-            &format!("<details><summary>SQL</summary><pre>{}</pre></details>\n", escape(&result.query.sql));
+        body += &format!(
+            "<details><summary>SQL</summary><pre>{}</pre></details>\n",
+            escape(&sql::laid_out(&result.query.sql))
+        );
     }
     format!("<section>\n<h2>{number}. {}</h2>\n{body}</section>\n", escape(&result.query.title))
 }
 
-fn table(result: &QueryResult) -> String {
-    let text = TextTable::new(&result.table, MAX_ROWS, Digits::Readable);
+fn table(text: &TextTable) -> String {
     let row = |tag: &str, cells: &[String]| {
         let mut cells = cells.iter().zip(&text.measures).map(|(cell, &measure)| {
             format!("<{tag}{}>{}</{tag}>", if measure { " class=\"figure\"" } else { "" }, escape(cell))
@@ -59,7 +63,7 @@ fn table(result: &QueryResult) -> String {
         format!("<tr>{}</tr>\n", cells.join(""))
     };
     let (head, rows) = (row("th", &text.headers), text.rows.iter().map(|cells| row("td", cells)).join(""));
-    let cut = paragraphs("note", rows_left_out(&result.table, text.rows.len()).as_deref().into_iter());
+    let cut = paragraphs("note", text.caption().as_deref().into_iter());
     format!(
         "<div class=\"rows\"><table>\n<thead>{head}</thead>\n<tbody>\n{rows}</tbody></table></div>\n{cut}"
     )

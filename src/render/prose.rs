@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::number;
 use crate::domain::Answer;
+use crate::say;
 
 /// All the words of an answer as one text, so that no headline is shown without its caveats.
 pub fn whole(answer: &Answer) -> String {
@@ -20,7 +21,7 @@ pub fn whole(answer: &Answer) -> String {
 /// The options of a clarifying question, or the questions to try.
 pub fn choices(answer: &Answer) -> Vec<String> {
     let options = (1..).zip(&answer.options).map(|(number, option)| format!("{number}. {option}"));
-    let heading = (!answer.suggestions.is_empty()).then(|| "Questions to try:".to_owned());
+    let heading = (!answer.suggestions.is_empty()).then(|| say!("layout-questions-to-try"));
     let suggestions = answer.suggestions.iter().map(|question| format!("• {question}"));
     options.chain(heading).chain(suggestions).collect()
 }
@@ -40,6 +41,33 @@ pub fn joined(items: impl IntoIterator<Item = String>, last_joint: &str) -> Stri
         [first @ .., last] if !first.is_empty() => format!("{} {last_joint} {last}", first.join(", ")),
         few => few.concat(),
     }
+}
+
+/// Rewrites a Markdown table as a line for each row. A model may write one, and no front end draws it.
+pub fn without_table_markup(text: &str) -> String {
+    fn cells(line: &str) -> Vec<&str> {
+        line.trim().trim_matches('|').split('|').map(|cell| cell.trim().trim_matches(['*', '`'])).collect()
+    }
+    let is_rule =
+        |line: &&str| line.contains('|') && line.contains('-') && line.chars().all(|it| "|-: ".contains(it));
+    let (mut lines, mut headings, mut written) = (text.lines().peekable(), Vec::new(), Vec::new());
+    while let Some(line) = lines.next() {
+        if line.contains('|') && lines.next_if(is_rule).is_some() {
+            headings = cells(line);
+        } else if line.contains('|') && (!headings.is_empty() || line.trim_start().starts_with('|')) {
+            let row = cells(line);
+            let field = |column: usize| match headings.get(column).filter(|_| row.len() > 2) {
+                Some(heading) => format!("{heading} {}", row[column]),
+                None => row[column].to_owned(),
+            };
+            let fields = (1..row.len()).map(field).join(" · ");
+            written.push(format!("• {}{}{fields}", row[0], if fields.is_empty() { "" } else { ": " }));
+        } else {
+            headings.clear();
+            written.push(line.to_owned());
+        }
+    }
+    written.join("\n")
 }
 
 /// A name for a result's files, made only of characters that are safe in a path or a header.

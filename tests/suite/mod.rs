@@ -12,5 +12,6 @@ mod load;
 mod locale;
 mod manual;
 mod model;
+mod presentation;
 mod state;
 mod sturdiness;

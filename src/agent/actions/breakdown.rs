@@ -16,7 +16,8 @@ use crate::domain::{
     name_words,
 };
 use crate::model::ModelError;
-use crate::render::number::{self, ColumnFormat, Digits};
+use crate::render::column::ColumnFormat;
+use crate::render::number::Digits;
 
 const MAX_DIMENSIONS: usize = 4;
 const EARLIER: usize = 1;
@@ -78,13 +79,13 @@ impl Action for Breakdown {
 /// Runs one dimension's query, or returns `None` if it is held. `written` is the SQL that the model wrote.
 async fn run(turn: Turn<'_>, written: &str, query: Query) -> Result<Option<QueryResult>, AttemptError> {
     let outcome = turn.pipeline(Some("")).run(&query.sql, Some(&query.title)).await;
-    let Some(rows) = streaming::sound(written, outcome)? else { return Ok(None) };
+    let Some(mut rows) = streaming::sound(written, outcome)? else { return Ok(None) };
     if rows.table.columns.iter().any(|it| it.derivation.sum == Some(Sum::Meaningless)) {
         let error =
             QueryError::Invalid("only a sum or a count has a breakdown. Compare these with sql.".into());
         return Err(AttemptError::Query { sql: written.to_owned(), error });
     }
-    let picture = turn.presenter().picture(&query, &rows).await;
+    let picture = turn.presenter().picture(&query, &mut rows).await;
     Ok(Some(turn.presenter().present(query, *rows, picture)))
 }
 
@@ -125,7 +126,7 @@ fn overall(plan: &Breakdown, results: &[QueryResult]) -> Option<String> {
     };
     let Breakdown { measure, from, to, .. } = plan;
     let format = ColumnFormat::new(&results.first()?.table, LATER, Digits::Readable);
-    let [was, now] = [&earlier, &later].map(|total| number::grouped(total, format.places().min(2)));
+    let [was, now] = [&earlier, &later].map(|total| format.figure(total));
     Some(match template::change_in_words(&earlier, &later) {
         _ if later.is_zero() => format!("{measure} has nothing recorded for {to}, against {was} in {from}."),
         Some(change) => format!("{measure} {change}, from {was} in {from} to {now} in {to}."),

@@ -57,7 +57,7 @@ pub struct Keep {
 impl Action for QueryPlan {
     const PROMPT: &str = r#"{"sql":"…","why":false,"title":"…","chart":"…","say":"…","note":""} answers a question.
 - why: true only when the asker wants interpretation in words (explain, summarise, what stands out). It follows the answer.
-- title: the question in a few words, standing alone, with every filter carried over from earlier turns.
+- title: the subject in a few words (no command, no kind of chart), standing alone, with every filter carried over from earlier turns.
 - chart: "auto" charts the result if its shape earns it, and is nearly always right. "none" if the asker wants no chart, or for a plain list. Give a form only when the asker names a kind of chart or auto would miss the point.
 - say: one short sentence, a template (below).
 - note: "" unless you chose between readings or corrected for a flaw in the data; then name each choice in a few words, with no reason and no figures ("Each payment counted once; cents shown as dollars"). Name each rule or term that the SQL follows by its #tag alone, if it has one. If a second fair reading would give another answer, end with | and that reading in at most five words, for a button ("By order date|By ship date")."#;

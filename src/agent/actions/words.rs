@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{Action, AttemptError, Next, Planner, Unread};
 use crate::domain::{self, Answer, Status};
 use crate::model::ModelError;
+use crate::render::prose::without_table_markup;
 
 const MAX_OPTIONS: usize = 4;
 
@@ -66,7 +67,7 @@ impl Action for Reply {
         if is_ungrounded(planner, &self.reply, false) {
             return ask_again_without_figures(planner);
         }
-        Ok(Answer::message(Status::Answered, self.reply).into())
+        Ok(Answer::message(Status::Answered, without_table_markup(&self.reply)).into())
     }
 }
 

@@ -8,8 +8,9 @@ use chrono::{Datelike, Month, NaiveDate};
 use itertools::Itertools;
 
 use crate::checks::Whole;
-use crate::domain::{ColumnRole, Grain, QueryResult, Table, name_words};
-use crate::render::number::{ColumnFormat, Digits};
+use crate::domain::{ColumnRole, Grain, QueryResult, Table, name_words, read_time};
+use crate::render::column::ColumnFormat;
+use crate::render::number::Digits;
 use crate::render::text_table::{one_line, shorten};
 
 const MAX_LABEL_CHARS: usize = 200;
@@ -69,7 +70,7 @@ impl<'a> ResultFacts<'a> {
     }
 
     pub(super) fn all_rows(&self) -> Vec<usize> {
-        (0..self.table.rows.len()).collect()
+        self.table.reading_order()
     }
 
     pub(super) fn varies(&self, column: usize) -> bool {
@@ -83,7 +84,17 @@ impl<'a> ResultFacts<'a> {
 
     /// A cell as it reads inside a sentence.
     pub(super) fn written(&self, row: usize, column: usize) -> String {
-        shorten(&one_line(&self.column(column).format.write(&self.table.rows[row][column])), MAX_LABEL_CHARS)
+        shorten(
+            &one_line(&self.column(column).format.in_words(&self.table.rows[row][column])),
+            MAX_LABEL_CHARS,
+        )
+    }
+
+    /// The ways in which the model may name a cell: as it reads, as it is stored, or as a bare date.
+    pub(super) fn spellings(&self, row: usize, column: usize) -> impl Iterator<Item = String> {
+        let value = &self.table.rows[row][column];
+        let date = read_time(value, false).map(|(time, _)| time.date().to_string());
+        [self.written(row, column), value.as_text().into_owned()].into_iter().chain(date)
     }
 
     /// The cell of one row, or the sum of several where that is sound.
@@ -104,7 +115,12 @@ impl<'a> ResultFacts<'a> {
     pub(super) fn compare(&self, column: usize, one: usize, other: usize) -> Ordering {
         let (sizes, text) = (&self.column(column).sizes, |row: usize| self.table.rows[row][column].as_text());
         match (&sizes[one], &sizes[other]) {
-            (None, None) => text(one).cmp(&text(other)),
+            (None, None) => {
+                let time = |row: usize| read_time(&self.table.rows[row][column], false).map(|(time, _)| time);
+                time(one)
+                    .zip(time(other))
+                    .map_or_else(|| text(one).cmp(&text(other)), |(one, other)| one.cmp(&other))
+            }
             (one, other) => one.cmp(other),
         }
     }

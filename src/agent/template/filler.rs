@@ -9,11 +9,12 @@ use super::format::Format;
 use super::placeholder::{Argument, Placeholder};
 use super::sentence::{Citation, Kind, Rows, Sentence};
 use super::{ResultFacts, names_open_period};
-use crate::domain::{ColumnRole, Sum, Unit, Value};
+use crate::domain::{ColumnRole, Sum, Symbol, Unit, Value};
 use crate::render::number;
 use crate::render::prose::list;
 
 const MAX_LISTED: usize = 5;
+const SPELT_UNITS: &str = "percent prozent point pp dollar dólar euro usd eur gbp pound ドル 円 パーセント";
 
 /// Fills one placeholder from one section's rows.
 pub struct Filler<'a> {
@@ -112,7 +113,11 @@ impl Filler<'_> {
                 let present = rows.iter().filter(|&&row| !facts.table.rows[row][column].is_null()).count();
                 let mean = facts.amount(rows, column)? / BigDecimal::from(present as u64);
                 let text = match &self.placeholder.format {
-                    _ if facts.table.unit(column) != Unit::None => self.figure(column, &mean)?,
+                    _ if facts.table.unit(column) != Unit::None
+                        || facts.table.symbol(column) != Symbol::None =>
+                    {
+                        self.figure(column, &mean)?
+                    }
                     Some(format) => format.write(&mean, 2),
                     None => number::readable(&mean),
                 };
@@ -219,7 +224,15 @@ impl Filler<'_> {
         if table.unit(column) != Unit::None {
             return Some(self.facts.column(column).format.figure(figure));
         }
-        let times_100 = table.columns[column].derivation.times_100;
+        let own = &self.facts.column(column).format;
+        let times_100 = match own.symbol() {
+            Symbol::Percent => Some(true),
+            Symbol::Fraction => {
+                return Some(self.percentage().write(figure, 1))
+                    .filter(|_| !self.placeholder.before_percent_sign);
+            }
+            _ => table.columns[column].derivation.times_100,
+        };
         let within_one = || table.values(column).filter_map(Value::as_f64).all(|value| value.abs() <= 1.0);
         // A percentage must not come out a hundred times too large or too small.
         if format.percent && times_100 == Some(true) {
@@ -230,7 +243,22 @@ impl Filler<'_> {
         {
             return None;
         }
-        Some(format.write(figure, self.facts.column(column).format.places()))
+        // The column's unit is added unless the template spells one out beside the figure.
+        let next = self.placeholder.after.trim_start().to_lowercase();
+        let is_sign =
+            |letter: char| matches!(Symbol::read(&letter.to_string()), Symbol::Currency(_) | Symbol::Percent);
+        let is_spelt = next.starts_with(is_sign)
+            || self.sentence.text.trim_end().ends_with(is_sign)
+            || SPELT_UNITS.split(' ').any(|unit| next.starts_with(unit));
+        let format = if is_spelt { format } else { format.in_unit(own.symbol()) };
+        let text = format.write(figure, own.places());
+        Some(match own.symbol() {
+            Symbol::Percent if !is_spelt => text + "%",
+            Symbol::Word(unit) if !is_spelt && !next.starts_with(char::is_alphabetic) => {
+                format!("{text} {unit}")
+            }
+            _ => text,
+        })
     }
 
     fn percentage(&self) -> Format {

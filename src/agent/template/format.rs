@@ -2,6 +2,7 @@
 
 use bigdecimal::{BigDecimal, Signed, Zero};
 
+use crate::domain::Symbol;
 use crate::render::number;
 
 const MAX_PLACES: i64 = 12;
@@ -10,7 +11,7 @@ const MAX_PLACES: i64 = 12;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Format {
     pub signed: bool,
-    currency: String,
+    pub currency: String,
     places: Option<i64>,
     pub percent: bool,
 }
@@ -40,6 +41,15 @@ impl Format {
         Self { signed: true, ..self }
     }
 
+    /// The same in a column's currency, which is better known than one that the template names.
+    pub fn in_unit(self, symbol: &Symbol) -> Self {
+        match symbol {
+            Symbol::Currency(currency) => Self { currency: (*currency).into(), ..self },
+            Symbol::Word(_) => Self { currency: String::new(), ..self },
+            _ => self,
+        }
+    }
+
     /// `usual_places` applies when the format names none.
     pub fn write(&self, figure: &BigDecimal, usual_places: i64) -> String {
         let figure = if self.percent { figure * BigDecimal::from(100) } else { figure.clone() };
@@ -57,6 +67,10 @@ impl Format {
             () if self.signed && figure.is_positive() => "+",
             () => "",
         };
-        format!("{sign}{}{digits}{}", self.currency, if self.percent { "%" } else { "" })
+        format!(
+            "{sign}{}{}",
+            crate::locale::money(&digits, &self.currency),
+            if self.percent { "%" } else { "" }
+        )
     }
 }

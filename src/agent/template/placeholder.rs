@@ -7,6 +7,7 @@ use super::ResultFacts;
 use super::filler::Filler;
 use super::format::Format;
 use super::sentence::{Citation, Sentence};
+use crate::domain::{Table, among};
 use crate::render::number;
 use crate::render::prose::list;
 
@@ -20,6 +21,8 @@ pub struct Placeholder<'a> {
     /// The words that the template offers for a rise and for a fall.
     pub offered: Option<(&'a str, &'a str)>,
     pub before_percent_sign: bool,
+    /// The template's text after the placeholder.
+    pub after: &'a str,
 }
 
 /// A column, some rows, or both: `revenue`, `revenue#2`, `revenue#1-3`, `revenue@Peru`, `#2` or `@Peru`.
@@ -47,7 +50,7 @@ impl Argument {
         let label = selector[1..].trim().trim_matches('"').to_lowercase();
         let find = |within: usize| {
             let row = (0..facts.table.rows.len())
-                .find(|&row| facts.written(row, within).to_lowercase() == label)?;
+                .find(|&row| facts.spellings(row, within).any(|it| it.to_lowercase() == label))?;
             Some(Self { column, rows: Some(facts.rows_like(row, within)), found_in: Some(within) })
         };
         facts.label_columns().into_iter().filter_map(find).exactly_one().ok()
@@ -55,7 +58,7 @@ impl Argument {
 }
 
 impl<'a> Placeholder<'a> {
-    pub fn parse(inside: &'a str, after: &str) -> Self {
+    pub fn parse(inside: &'a str, after: &'a str) -> Self {
         let (inside, offered) = match inside.split('|').map(str::trim).collect_tuple() {
             Some((inside, up, down)) => (inside, Some((up, down))),
             None => (inside.trim(), None),
@@ -65,7 +68,24 @@ impl<'a> Placeholder<'a> {
         let (call, format) = formatted.map_or((inside, None), |(call, format)| (call.trim(), Some(format)));
         let numbered = call.split_once('.').and_then(|(section, call)| Some((section.parse().ok()?, call)));
         let (section, call) = numbered.map_or((None, call), |(section, call)| (Some(section), call));
-        Self { section, call, format, offered, before_percent_sign: after.trim_start().starts_with('%') }
+        Self {
+            section,
+            call,
+            format,
+            offered,
+            after,
+            before_percent_sign: after.trim_start().starts_with('%'),
+        }
+    }
+
+    /// The column in whose unit the placeholder's figure is.
+    pub fn measure(&self, table: &Table) -> Option<usize> {
+        let name = match self.call.strip_suffix(')').and_then(|call| call.split_once('(')) {
+            Some((function, name)) if among("sum avg min max first last", function.trim()) => name,
+            _ if self.call.is_empty() && table.columns.len() == 1 => return Some(0),
+            _ => self.call,
+        };
+        table.column_index(name.split(['#', '@']).next()?.trim().trim_matches('"'))
     }
 
     pub fn fill(
@@ -130,7 +150,13 @@ fn movers(facts: &ResultFacts, name: usize, change: usize) -> String {
     let moved = facts.table.rows.iter().enumerate().filter_map(|(row, cells)| {
         let amount = cells[change].as_decimal().filter(|amount| !amount.round(places).is_zero())?;
         let who = if cells[name].is_null() { "(none)".into() } else { facts.written(row, name) };
-        Some(format!("{who} ({})", Format::default().with_sign().write(&amount, places)))
+        Some(format!(
+            "{who} ({})",
+            Format::default()
+                .with_sign()
+                .in_unit(facts.column(change).format.symbol())
+                .write(&amount, places)
+        ))
     });
     Some(list(moved, 0, MAX_MOVERS)).filter(|text| !text.is_empty()).unwrap_or_else(|| "no change".into())
 }

@@ -7,13 +7,15 @@ use serde_json::{Value as Json, json};
 use super::merge_defaults_into;
 use super::trace::Trace;
 use super::validate::Fields;
-use crate::chart::axis::{Axis, extent, round_step, widened};
-use crate::chart::measure::{coordinates, number, time_unit};
+use crate::chart::axis::{Axis, Notation, extent, round_step, widened};
+use crate::chart::measure::{coordinates, notation, number};
 use crate::chart::page::Page;
 use crate::chart::text::{self, markup};
 use crate::chart::theme::{self, HEADING, REMARK, SMALL, WIDTH};
 use crate::chart::{ChartError, invalid};
+use crate::domain::heading::in_sentence;
 use crate::domain::{ColumnRole, Grain, Table};
+use crate::say;
 
 pub fn style(
     layout: &mut Fields,
@@ -78,8 +80,11 @@ pub fn style(
             if low <= 0.0 && !columns.is_empty() {
                 return invalid("A log scale cannot show values of zero or less.");
             }
-            let names = columns.iter().map(|&column| text::noun(&table.columns[column].name)).join(", ");
-            page.remark(format!("Log scale for {}.", if names.is_empty() { "the count" } else { &names }));
+            let names = columns.iter().map(|&column| text::noun(table, column)).join(", ");
+            page.remark(say!(
+                "chart-log",
+                name = if names.is_empty() { in_sentence(&say!("chart-count")) } else { names }
+            ));
             if low > 0.0 {
                 let ticks = Axis::logarithmic([low, high], Default::default()).ticks;
                 defaults["tickvals"] = ticks.into_iter().map(|(value, _)| value).collect();
@@ -101,12 +106,12 @@ fn period_ticks(grain: Grain, ends: [f64; 2], width: f64) -> Json {
 
 fn axis_for_column(table: &Table, column: usize, letter: &str, values: &Json) -> Json {
     let [low, high] = extent(table.values(column).filter_map(number));
-    let title = json!({"text": markup(&text::caption(&table.columns[column].name))});
+    let title = json!({"text": markup(&text::caption(table, column))});
     match table.role(column) {
-        ColumnRole::Measure => match time_unit(table, column) {
-            (_, "") => json!({"title": title}),
-            (_, suffix) => json!({"title": title, "ticksuffix": suffix}),
-        },
+        ColumnRole::Measure => {
+            let Notation { currency, suffix, .. } = notation(table, column);
+            json!({"title": title, "tickprefix": currency, "ticksuffix": suffix})
+        }
         ColumnRole::Year => {
             json!({"tickformat": "d", "dtick": round_step((high - low + 1.0) / 10.0).max(1.0)})
         }

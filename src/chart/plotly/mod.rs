@@ -47,6 +47,8 @@ pub fn bind(figure: &Fields, table: &Table, title: &str, today: NaiveDate) -> Re
     }
 
     let mut defaults = page.layout();
+    let (thousands, fraction) = crate::locale::separators();
+    defaults["separators"] = format!("{fraction}{thousands}").into();
     // Plotly widens a margin that is too narrow, but then leaves no border.
     let has_right_side = has_pie
         || layout.values().any(|axis| axis["side"] == "right")
@@ -72,9 +74,9 @@ pub fn bind(figure: &Fields, table: &Table, title: &str, today: NaiveDate) -> Re
 
 fn subject(trace: &Trace, table: &Table) -> String {
     let (value, place) = trace.roles(table);
-    let name = |field| trace.column(field).map(|column| table.columns[column].name.as_str());
-    let by = name(place).into_iter().chain(name("y").filter(|_| value == "z")).map(text::noun);
-    name(value).map(text::caption).into_iter().chain(by).join(" by ")
+    let by = trace.column(place).into_iter().chain(trace.column("y").filter(|_| value == "z"));
+    let by = by.map(|column| text::noun(table, column));
+    trace.column(value).map(|column| text::caption(table, column)).into_iter().chain(by).join(" by ")
 }
 
 /// Adds what `fields` lacks, at any depth.

@@ -11,8 +11,9 @@ use crate::chart::measure::{Measure, coordinates, number};
 use crate::chart::page::Page;
 use crate::chart::text::{self, markup};
 use crate::chart::{ChartError, downsample, form, invalid, theme};
-use crate::domain::{ColumnRole, Grain, Table, Unit, Value, among};
-use crate::render::number::{ColumnFormat, Digits};
+use crate::domain::{ColumnRole, Grain, Table, Unit, Value, among, read_time};
+use crate::render::column::ColumnFormat;
+use crate::render::number::Digits;
 
 /// The most rows for a trace that draws a shape and a label for each.
 const MAX_SHAPES: usize = 500;
@@ -176,7 +177,7 @@ impl Trace {
 
     fn set_defaults(&mut self, table: &Table, rows: usize) {
         let (value, _) = self.roles(table);
-        let name = self.column(value).map(|column| markup(&text::caption(&table.columns[column].name)));
+        let name = self.column(value).map(|column| markup(&text::caption(table, column)));
         let mut defaults = match self.kind.as_str() {
             "scatter" if self.is_line() => {
                 json!({"mode": if rows > 40 { "lines" } else { "lines+markers" }, "line": {"width": if rows > 200 { 2 } else { 4 }}, "marker": {"size": 10}})
@@ -269,9 +270,14 @@ fn values(table: &Table, column: usize, field: &str, rows: &[Option<usize>]) -> 
     let format = ColumnFormat::new(table, column, Digits::Readable);
     let is_category = field == "labels"
         || among("x y", field) && table.role(column) == ColumnRole::Label && !rows.contains(&None);
+    let is_time = !is_words && table.role(column) == ColumnRole::Time;
     let write = |cell: &Value| match cell {
         Value::Null if is_category => Some(text::NULL_LABEL.to_owned()),
         Value::Null => None,
+        // Plotly reads a date axis from ISO dates.
+        _ if is_time && let Some((time, _)) = read_time(cell, false) => {
+            Some(time.to_string().trim_end_matches(" 00:00:00").to_owned())
+        }
         _ => Some(markup(&text::clean(&format.write(cell)))),
     };
     cells.map(write).collect()

@@ -14,6 +14,7 @@ use crate::chart::page::{Panel, Size};
 use crate::chart::text::Type;
 use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
 use crate::domain::Sum;
+use crate::say;
 
 /// More categories than this are cut down to [`CATEGORIES_WHEN_CUT`].
 const MAX_CATEGORIES: usize = 25;
@@ -49,7 +50,7 @@ pub fn draw(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
         }
     };
     if is_long_timeline {
-        return instead(Kind::Line, "there are too many values for bars");
+        return instead(Kind::Line, say!("chart-why-many-bars"));
     }
     drawing.cube.resolve_repeats(drawing.table, &mut drawing.page)?;
     if let Some(sort) = form.sort {

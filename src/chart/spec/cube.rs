@@ -11,9 +11,9 @@ use crate::chart::form::Sort;
 use crate::chart::measure::Measure;
 use crate::chart::page::Page;
 use crate::chart::{ChartError, invalid, text};
+use crate::domain::heading::in_sentence;
 use crate::domain::{ColumnRole, Sum, Table, Value, name_words};
-use crate::render::number;
-use crate::render::prose::joined;
+use crate::{locale, say};
 
 /// Indexes of [`Cube::dimensions`] and [`Point::at`].
 pub const X: usize = 0;
@@ -104,7 +104,7 @@ impl Cube {
         self.points
             .retain_mut(|point| moved[point.at[dimension]].map(|new| point.at[dimension] = new).is_some());
         if gathers {
-            let label = format!("Other ({})", number::count(left_out as u64));
+            let label = say!("chart-other", count = left_out);
             slots.push(Slot { label, key: None, is_other: true });
             self.add_up();
         }
@@ -132,13 +132,13 @@ impl Cube {
         order.retain(|&slot| self.x().slots[slot].key.is_some());
         let unplaced = self.points.iter().filter(|point| self.x().slots[point.at[X]].key.is_none());
         let unplaced = unplaced.map(|point| point.row).unique().count() as u64;
-        let name = self.x().name.to_lowercase();
+        let name = in_sentence(&self.x().name);
         self.keep(X, &order, Rest::Omit);
         if self.points.is_empty() {
             return invalid(format!("No row has both a value and its {name}."));
         }
         if unplaced > 0 {
-            page.remark(format!("Leaves out {} with no {name}.", number::rows(unplaced)));
+            page.remark(say!("chart-leaves-out-empty", rows = say!("rows", count = unplaced), name = name));
         }
         self.dimensions[X].step = self.x().regular_step();
         self.dimensions[X].is_scaled = true;
@@ -152,11 +152,11 @@ impl Cube {
             return Ok(());
         };
         let places = self.points.iter().map(place).unique().count();
-        let name = self.x().name.to_lowercase();
+        let name = in_sentence(&self.x().name);
         // A few repeats are different things with one name. Many are the details of each group.
         let are_details = self.x().is_scaled || self.points.len() >= (2 * places).max(6);
         if are_details && self.sum(REPEATS) == Sum::Meaningful {
-            page.remark(format!("Rows with the same {name} are added up."));
+            page.remark(say!("chart-repeats-added", name = name));
             self.add_up();
         } else if self.x().is_scaled {
             return invalid(format!(
@@ -165,7 +165,7 @@ impl Cube {
                 self.x().slots[repeated.at[X]].label
             ));
         } else {
-            page.remark(format!("Rows with the same {name} are drawn apart."));
+            page.remark(say!("chart-repeats-apart", name = name));
             self.separate(table);
         }
         Ok(())
@@ -252,21 +252,20 @@ impl Cube {
         let kept = by_rank.take(count).sorted().collect_vec();
 
         let name = &self.dimensions[dimension].name;
-        let (all, others) = (number::count(sizes.len() as u64), number::count((sizes.len() - count) as u64));
-        let which = if rises { "lowest" } else { "largest" };
-        match (rest, self.measures.as_slice()) {
-            (Rest::Gather, _) => {
-                page.remark(format!("{name}: the {count} {which} of {all}; Other is the sum of the rest."))
-            }
+        let (all, others) = (sizes.len(), sizes.len() - count);
+        let which = match rises {
+            true => say!("chart-lowest", name = name, count = count, all = all),
+            false => say!("chart-largest", name = name, count = count, all = all),
+        };
+        page.remark(match (rest, self.measures.as_slice()) {
+            (Rest::Gather, _) => say!("chart-rest-gathered", kept = which),
             (Rest::Omit, [measure]) if self.sums.iter().all(|sum| *sum == Sum::Meaningful) => {
                 let omitted = self.points.iter().filter(|point| !kept.contains(&point.at[dimension]));
                 let sum = measure.write(&measure.total(omitted.map(|point| &point.cell)));
-                page.remark(format!(
-                    "{name}: the {count} {which} of {all}; the other {others} add up to {sum}."
-                ));
+                say!("chart-rest-omitted", kept = which, others = others, sum = sum)
             }
-            (Rest::Omit, _) => page.remark(format!("{name}: the {count} {which} of {all}.")),
-        }
+            (Rest::Omit, _) => which + ".",
+        });
         self.keep(dimension, &kept, rest);
     }
 
@@ -304,7 +303,7 @@ impl Cube {
         if let (Some(Scale::Periods(_)), true, [first, .., last]) =
             (self.x().scale, self.x().is_scaled, &self.x().slots[..])
         {
-            text += &format!(", from {} to {}", first.label, last.label);
+            text = say!("chart-alt-span", subject = text, first = first.label, last = last.label);
         }
         let named = |point: &Point| {
             let places =
@@ -324,11 +323,7 @@ impl Cube {
         };
         match self.points.iter().filter(is_own).minmax_by(|one, other| one.value.total_cmp(&other.value)) {
             itertools::MinMaxResult::MinMax(low, high) => {
-                format!(
-                    "{text}. Of those shown, the highest is {} and the lowest {}.",
-                    named(high),
-                    named(low)
-                )
+                say!("chart-alt-extremes", subject = text, high = named(high), low = named(low))
             }
             itertools::MinMaxResult::OneElement(only) => format!("{text}: {}.", named(only)),
             itertools::MinMaxResult::NoElements => text + ".",
@@ -341,14 +336,17 @@ impl Cube {
         let measures =
             measures.map(
                 |(index, measure)| {
-                    if index == 0 { measure.name.clone() } else { measure.name.to_lowercase() }
+                    if index == 0 { measure.name.clone() } else { in_sentence(&measure.name) }
                 },
             );
         let by = self
             .dimensions
             .iter()
-            .map(|dimension| dimension.name.to_lowercase())
+            .map(|dimension| in_sentence(&dimension.name))
             .filter(|name| !name.is_empty());
-        [joined(measures, "and"), joined(by, "and")].into_iter().filter(|part| !part.is_empty()).join(" by ")
+        match (locale::all_of(measures), locale::all_of(by)) {
+            (figure, keys) if keys.is_empty() => figure,
+            (figure, keys) => say!("layout-by", figure = figure, keys = keys),
+        }
     }
 }

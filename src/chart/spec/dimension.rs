@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::chart::axis::{Axis, Notation, widened};
-use crate::chart::measure::{coordinates, time_unit};
+use crate::chart::measure::{coordinates, notation};
 use crate::chart::text;
 use crate::domain::{ColumnRole, Grain, Table, Value};
-use crate::render::number::{ColumnFormat, Digits};
+use crate::render::column::ColumnFormat;
+use crate::render::number::Digits;
 
 #[derive(Clone, Debug)]
 pub struct Slot {
@@ -46,15 +47,15 @@ impl Dimension {
             dimension.slots.push(Slot { label: String::new(), key: None, is_other: false });
             return (dimension, vec![0; table.rows.len()]);
         };
-        dimension.name = text::caption(&table.columns[column].name);
+        dimension.name = text::caption(table, column);
         let mut keys = coordinates(table, column);
         if let Some((grain, positions)) = Grain::detect(table, column) {
             (dimension.scale, keys) = (Some(Scale::Periods(grain)), positions);
+        } else if table.holds_period_codes(column) {
+            // Week 202501 follows week 202452, so such codes stand in even steps.
+            keys.fill(None);
         } else if keys.iter().any(Option::is_some) && table.role(column) != ColumnRole::Label {
-            let whole = keys.iter().flatten().all(|key| key.fract() == 0.0);
-            let plain = table.role(column) != ColumnRole::Measure;
-            dimension.scale =
-                Some(Scale::Numbers(Notation { whole, plain, suffix: time_unit(table, column).1 }));
+            dimension.scale = Some(Scale::Numbers(notation(table, column)));
         }
 
         let format = ColumnFormat::new(table, column, Digits::Readable);
@@ -67,7 +68,7 @@ impl Dimension {
         };
         let mut known = HashMap::new();
         let mut slots = Vec::new();
-        let slot_of = |(value, key): (_, Option<f64>)| {
+        let mut slot_of = |(value, key): (_, Option<f64>)| {
             let identity = match (dimension.scale, key) {
                 (Some(Scale::Periods(_)), _) => (key.map(f64::to_bits), None),
                 _ => (None, Some(Value::as_text(value)).filter(|_| !value.is_null())),
@@ -77,7 +78,15 @@ impl Dimension {
                 slots.len() - 1
             })
         };
-        let slot_of_row = table.values(column).zip(keys).map(slot_of).collect();
+        let mut rows = table.reading_order();
+        // The first year may start in March, but the axis that the years share starts in January.
+        if let Some(places) = table.places_in_cycle(column).filter(|_| table.is_year_on_year(column)) {
+            rows.sort_by_key(|&row| places[row]);
+        }
+        let mut slot_of_row = vec![0; rows.len()];
+        for row in rows {
+            slot_of_row[row] = slot_of((&table.rows[row][column], keys[row]));
+        }
         dimension.slots = slots;
         (dimension, slot_of_row)
     }

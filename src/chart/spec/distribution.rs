@@ -11,7 +11,7 @@ use crate::chart::form::{Kind, Sort};
 use crate::chart::page::Panel;
 use crate::chart::{ChartError, theme};
 use crate::domain::Value;
-use crate::render::number;
+use crate::say;
 
 const MAX_BOXES: usize = 20;
 /// Outliers closer together than this share of the axis are drawn as one.
@@ -55,10 +55,10 @@ impl Bins {
 
 pub fn histogram(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
     if !drawing.form.y.is_empty() {
-        return instead(Kind::Bar, "the rows are already counted");
+        return instead(Kind::Bar, say!("chart-why-counted"));
     }
     let is_log_x = drawing.log_values(drawing.form.log_x);
-    let is_log_y = drawing.log_scale(drawing.form.log_y, "The count", []);
+    let is_log_y = drawing.log_scale(drawing.form.log_y, &say!("chart-count"), []);
     let plots = series::plots(drawing, &[vec![0]], Rest::Omit);
     let (name, notation) = (drawing.cube.measures[0].name.clone(), drawing.cube.measures[0].notation);
     let place = |point: &Point| if is_log_x { point.value.log10() } else { point.value };
@@ -91,7 +91,7 @@ pub fn histogram(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
             axis::write(edge, bins.width / 10.0, edge.abs(), notation)
         };
         let hover = |(bin, count): (usize, &f64)| {
-            format!("{} to {}: {}", edge(bin), edge(bin + 1), number::rows(*count as u64))
+            format!("{} – {}: {}", edge(bin), edge(bin + 1), say!("rows", count = *count as u64))
         };
         series.trace(json!({
             "type": "bar",
@@ -103,7 +103,11 @@ pub fn histogram(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
         }))
     };
     let panel = |(index, plot): (usize, &Plot)| Panel {
-        heading: if plots.len() == 1 { "Count".into() } else { drawing.heading(index, None) + " · Count" },
+        heading: if plots.len() == 1 {
+            say!("chart-count")
+        } else {
+            drawing.heading(index, None) + " · " + &say!("chart-count")
+        },
         axes: Some(series::share_labels([x.clone(), y.clone()], index, plots.len(), columns, true)),
         traces: plot.series.iter().map(trace).collect(),
     };
@@ -145,7 +149,7 @@ pub fn boxes(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
         drawing.cube.sort(sort);
     }
     drawing.cube.limit(X, MAX_BOXES, Rest::Omit, &mut drawing.page);
-    drawing.page.remark("Each box holds the middle half of the values; the line in it is the median.");
+    drawing.page.remark(say!("chart-box-key"));
     let is_log = drawing.log_values(drawing.form.log_y || drawing.form.log_x);
     let groups = series::measure_groups(&drawing.cube, false);
     let plots = series::plots(drawing, &groups, Rest::Omit);

@@ -10,6 +10,7 @@ use crate::chart::form::{Kind, Stack};
 use crate::chart::page::Panel;
 use crate::chart::{ChartError, downsample, theme};
 use crate::domain::Sum;
+use crate::say;
 
 /// With more points than this in a panel, markers would clutter the lines.
 const MAX_MARKED_POINTS: usize = 40;
@@ -50,7 +51,7 @@ pub fn draw(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
     };
     let is_stacked = stack != Stack::Off;
     if is_stacked && drawing.cube.has_negatives() {
-        return instead(Kind::Bar, "negative values cannot be stacked as areas");
+        return instead(Kind::Bar, say!("chart-why-negative-areas"));
     }
     let is_filled = is_stacked || form.kind == Kind::Area;
     let unfinished = drawing.unfinished_slot();

@@ -20,8 +20,9 @@ use super::axis::Axis;
 use super::form::{self, Kind, Short, Stack};
 use super::page::{Page, Panel};
 use super::{ChartError, Figure, invalid, text};
-use crate::domain::{Sum, Table, name_words};
-use crate::render::number;
+use crate::domain::heading::in_sentence;
+use crate::domain::{Sum, Symbol, Table, name_words};
+use crate::say;
 use cube::{Cube, FACET, Rest, SERIES};
 use dimension::Scale;
 
@@ -52,7 +53,7 @@ pub fn expand(form: &Short, table: &Table, title: &str, today: NaiveDate) -> Res
     let mut drawing = Drawing { form, table, today, cube: cube_of(form, table)?, page };
     if drawing.page.title.is_empty() {
         drawing.page.title = match form.kind {
-            Kind::Histogram => format!("Distribution of {}", drawing.cube.subject().to_lowercase()),
+            Kind::Histogram => say!("chart-distribution", name = in_sentence(&drawing.cube.subject())),
             _ => drawing.cube.subject(),
         };
     }
@@ -60,8 +61,8 @@ pub fn expand(form: &Short, table: &Table, title: &str, today: NaiveDate) -> Res
         let cells = table.values(measure.column).zip(&measure.coordinates);
         let unsized_rows = cells.filter(|(cell, at)| !cell.is_null() && at.is_none()).count() as u64;
         if unsized_rows > 0 {
-            let (rows, name) = (number::rows(unsized_rows), measure.name.to_lowercase());
-            drawing.page.remark(format!("Leaves out {rows} whose {name} has no size to draw."));
+            let (rows, name) = (say!("rows", count = unsized_rows), in_sentence(&measure.name));
+            drawing.page.remark(say!("chart-leaves-out-unsized", rows = rows, name = name));
         }
     }
     let outcome = match form.kind {
@@ -83,7 +84,7 @@ pub fn expand(form: &Short, table: &Table, title: &str, today: NaiveDate) -> Res
         }
         Outcome::Instead(kind, reason) => {
             let mut figure = expand(&Short { kind, ..form.clone() }, table, title, today)?;
-            figure.notes.push(format!("Drawn as a {} chart: {reason}.", figure.kind));
+            figure.notes.push(say!("chart-instead", kind = form::kind_in_words(&figure.kind), why = reason));
             Ok(figure)
         }
     }
@@ -130,7 +131,7 @@ fn cube_of(form: &Short, table: &Table) -> Result<Cube, ChartError> {
 fn transposed(form: &Short, table: &Table) -> Result<(Short, Table), ChartError> {
     let row = |name: &String| {
         let column = form::column(table, name)?;
-        Ok(vec![text::caption(&table.columns[column].name).as_str().into(), table.rows[0][column].clone()])
+        Ok(vec![text::caption(table, column).as_str().into(), table.rows[0][column].clone()])
     };
     let rows = form.y.iter().map(row).collect::<Result<_, ChartError>>()?;
     let mut turned = Table::from_rows(&["measure", "value"], rows);
@@ -139,6 +140,14 @@ fn transposed(form: &Short, table: &Table) -> Result<(Short, Table), ChartError>
     let mut kinds =
         form.y.iter().filter_map(|name| Some(table.columns[form::column(table, name).ok()?].kind));
     turned.columns[1].kind = kinds.all_equal_value().unwrap_or(turned.columns[1].kind);
+    let mut symbols = form.y.iter().filter_map(|name| Some(table.symbol(form::column(table, name).ok()?)));
+    turned.columns[1].unit = match symbols.all_equal_value() {
+        Ok(Symbol::Currency(currency)) => currency,
+        Ok(Symbol::Percent) => "%",
+        Ok(Symbol::Fraction) => "fraction",
+        _ => "",
+    }
+    .into();
     (turned.truncated, turned.total_rows) = (table.truncated, None);
     let form = Short {
         x: Some("measure".into()),
@@ -188,15 +197,15 @@ impl Drawing<'_> {
         }
         let is_possible = values.into_iter().all(|value| value > 0.0);
         self.page.remark(match is_possible {
-            true => format!("Log scale for {}.", name.to_lowercase()),
-            false => format!("No log scale for {}: it cannot show zero or less.", name.to_lowercase()),
+            true => say!("chart-log", name = in_sentence(name)),
+            false => say!("chart-no-log", name = in_sentence(name)),
         });
         is_possible
     }
 
     fn log_values(&mut self, is_wanted: bool) -> bool {
         let name =
-            if let [only] = &self.cube.measures[..] { only.name.clone() } else { "Each measure".into() };
+            if let [only] = &self.cube.measures[..] { only.name.clone() } else { say!("chart-each-measure") };
         let values = self.cube.points.iter().map(|point| point.value).collect_vec();
         self.log_scale(is_wanted, &name, values)
     }
@@ -220,11 +229,11 @@ impl Drawing<'_> {
     /// Stacking adds values up, so it is refused where their sum would mislead.
     fn checked_stack(&mut self, stack: Stack) -> Stack {
         if let Some(objection) = self.cube.sum(SERIES).objection() {
-            self.page.remark(format!("Not stacked: {objection}."));
+            self.page.remark(say!("chart-not-stacked", why = objection));
             return Stack::Off;
         }
         if stack == Stack::Percent && self.cube.has_negatives() {
-            self.page.remark("Not in percent: some values are negative.");
+            self.page.remark(say!("chart-not-percent"));
             return Stack::Values;
         }
         if stack == Stack::Percent {
@@ -243,6 +252,6 @@ fn columns_for(panels: usize) -> usize {
     if panels == 4 { 2 } else { panels.clamp(1, 3) }
 }
 
-fn instead(kind: Kind, reason: &str) -> Result<Outcome, ChartError> {
-    Ok(Outcome::Instead(kind, reason.into()))
+fn instead(kind: Kind, reason: String) -> Result<Outcome, ChartError> {
+    Ok(Outcome::Instead(kind, reason))
 }

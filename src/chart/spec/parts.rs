@@ -12,6 +12,7 @@ use crate::chart::measure;
 use crate::chart::page::{LEGEND_SYMBOL, Panel, Size};
 use crate::chart::text::{Type, markup};
 use crate::chart::theme::{self, LABEL, PALETTE, SMALL};
+use crate::say;
 
 const MAX_TILES: usize = 30;
 /// The gap between tiles, and what Plotly keeps free inside one.
@@ -21,22 +22,22 @@ const MIN_LABELLED_SLICE: f64 = 0.045;
 const PIE_LEGEND_WIDTH: f64 = 600.0;
 
 /// Prepares the points as at most `most` parts, or says why they are not parts of a whole.
-fn as_parts(drawing: &mut Drawing, most: usize) -> Result<Option<&'static str>, ChartError> {
+fn as_parts(drawing: &mut Drawing, most: usize) -> Result<Option<String>, ChartError> {
     let cube = &mut drawing.cube;
     if cube.measures.len() > 1 {
-        return Ok(Some("several measures are not parts of one whole"));
+        return Ok(Some(say!("chart-why-several-measures")));
     }
     if cube.has_negatives() {
-        return Ok(Some("negative values are not parts of a whole"));
+        return Ok(Some(say!("chart-why-negative-parts")));
     }
     if let Some(objection) = cube.sum(X).min(cube.sum(SERIES)).objection() {
         return Ok(Some(objection));
     }
     if cube.points.iter().all(|point| point.value == 0.0) {
-        return Ok(Some("every value is zero"));
+        return Ok(Some(say!("chart-why-zeros")));
     }
     if let Some(label) = cube.remove_total() {
-        drawing.page.remark(format!("Leaves out the row {label}, which is the total of the others."));
+        drawing.page.remark(say!("chart-leaves-out-total", label = label));
     }
     cube.resolve_repeats(drawing.table, &mut drawing.page)?;
     if cube.x().len() > most || cube.x().scale.is_none() {
@@ -63,7 +64,7 @@ fn figures(drawing: &Drawing, point: &Point, share: f64) -> String {
 
 pub fn pie(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
     if drawing.cube.dimensions[SERIES].len() > 1 {
-        return instead(Kind::Bar, "a pie cannot show both a color and a facet");
+        return instead(Kind::Bar, say!("chart-why-pie-facets"));
     }
     if let Some(reason) = as_parts(drawing, PALETTE.len())? {
         return instead(Kind::Bar, reason);

@@ -73,7 +73,7 @@ pub fn measure_groups(cube: &Cube, are_stacked: bool) -> Vec<Vec<usize>> {
     for (index, measure) in cube.measures.iter().enumerate() {
         let fits = |group: &&mut Vec<usize>| {
             cube.dimensions[SERIES].name.is_empty()
-                && measure.notation.suffix == cube.measures[group[0]].notation.suffix
+                && measure.has_unit_of(&cube.measures[group[0]])
                 && (are_stacked
                     || group.iter().all(|&other| measure.shares_an_axis_with(&cube.measures[other])))
         };

@@ -12,10 +12,10 @@ use crate::chart::measure;
 use crate::chart::page::Panel;
 use crate::chart::text::{Type, markup};
 use crate::chart::theme::{self, LABEL, SMALL};
+use crate::say;
 
 const MAX_STAGES: usize = 12;
 const MAX_CHANGES: usize = 24;
-const SEVERAL_SERIES: &str = "the kind asked for shows one series only";
 
 /// Prepares the steps. Returns how many facets there are, or `None` if each has several series.
 fn as_steps(drawing: &mut Drawing) -> Result<Option<usize>, ChartError> {
@@ -40,14 +40,14 @@ fn steps_of<'a>(drawing: &'a Drawing, facet: usize) -> Vec<&'a Point> {
 }
 
 pub fn funnel(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
-    let Some(facets) = as_steps(drawing)? else { return instead(Kind::Bar, SEVERAL_SERIES) };
+    let Some(facets) = as_steps(drawing)? else { return instead(Kind::Bar, say!("chart-why-one-series")) };
     if drawing.cube.has_negatives() {
-        return instead(Kind::Bar, "a funnel cannot show negative values");
+        return instead(Kind::Bar, say!("chart-why-negative-funnel"));
     }
     if drawing.cube.x().len() > MAX_STAGES {
-        return instead(Kind::Bar, "there are too many stages for a funnel");
+        return instead(Kind::Bar, say!("chart-why-many-stages"));
     }
-    drawing.page.remark("Percentages are of the first stage.");
+    drawing.page.remark(say!("chart-shares-of-first"));
     let (cube, columns) = (&drawing.cube, columns_for(facets));
     let room = drawing.page.room(facets, columns);
     let style = if facets == 1 { LABEL } else { Type::regular(17.0) };
@@ -91,11 +91,14 @@ pub fn waterfall(drawing: &mut Drawing) -> Result<Outcome, ChartError> {
         return instead(Kind::Bar, objection);
     }
     let own_total = drawing.cube.remove_total();
-    let Some(facets) = as_steps(drawing)? else { return instead(Kind::Bar, SEVERAL_SERIES) };
+    let Some(facets) = as_steps(drawing)? else { return instead(Kind::Bar, say!("chart-why-one-series")) };
     drawing.cube.limit(X, MAX_CHANGES, Rest::Gather, &mut drawing.page);
     drawing.unfinished_slot();
-    let total_label =
-        own_total.unwrap_or(if drawing.table.truncated { "Total of these" } else { "Total" }.into());
+    let total_label = own_total.unwrap_or(if drawing.table.truncated {
+        say!("chart-total-of-these")
+    } else {
+        say!("chart-total")
+    });
 
     let (cube, columns) = (&drawing.cube, columns_for(facets));
     let room = drawing.page.room(facets, columns);

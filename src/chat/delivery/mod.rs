@@ -130,7 +130,7 @@ impl<'a> Delivery<'a> {
 
     async fn show_pages(&self, part: &str, mut card: Card, max_pages: usize) -> Result<(), Failure> {
         self.find_place().await?;
-        if let Some(table) = card.table.clone()
+        if let Some(table) = card.rows.clone()
             && !self.platform.lay_out(&card, Style::Rich).whole_table
         {
             card.attach_csv(&table);

@@ -24,6 +24,8 @@ mod units;
 mod unknown_value;
 mod wrong_join;
 
+pub(super) use units::confirmed_unit;
+
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
 

@@ -1,5 +1,7 @@
 //! Figures in another unit than they seem to be, or in several at once.
 
+use itertools::Itertools;
+
 use super::{Verdict, confirmed, suspected};
 use crate::checks::aggregate_inputs::{Intake, measured_paths, takes_rows};
 use crate::checks::analysis::path::end;
@@ -9,7 +11,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{self, among};
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::profile::SplitKind;
-use crate::domain::{ColumnType, Fact, name_words};
+use crate::domain::{ColumnType, Fact, Symbol, name_words};
 use crate::sql::resolve::{Call, ExprId, Kind, Output};
 
 /// A recursive CTE leads back to itself.
@@ -17,7 +19,8 @@ const MAX_DEPTH: usize = 24;
 
 /// A column of the result that is still in cents, or the like, and does not say so.
 pub async fn undivided(query: &Analysis<'_>, prober: &Prober<'_>, output: &Output) -> Verdict {
-    let reference = in_stored_unit(query, output.expr, MAX_DEPTH).ok_or(Pass)?;
+    let reference =
+        in_stored_unit(query, output.expr, MAX_DEPTH, &|it| small_unit(query, it).is_some()).ok_or(Pass)?;
     let column = query.stored(reference).ok_or(Pass)?;
     let (unit, divisor) = small_unit(query, column).ok_or(Pass)?;
     let singular =
@@ -44,15 +47,40 @@ fn small_unit<'a>(query: &Analysis<'a>, column: Stored<'a>) -> Option<(&'a str, 
     })
 }
 
-/// The reference from which `expr` surely has a unit that should be divided.
-fn in_stored_unit(query: &Analysis, expr: ExprId, depth: usize) -> Option<ExprId> {
+/// The unit that confirmed facts give to all that `expr` measures.
+pub fn confirmed_unit<'a>(query: &Analysis<'a>, expr: ExprId) -> Option<&'a str> {
+    let unit_of = |table: &'a str, column: &'a str| {
+        query.profiles.facts_of(table, column).find_map(|fact| match fact {
+            Fact::Unit { unit, .. } => Some(unit.as_str()),
+            _ => None,
+        })
+    };
+    let mut bases = query.base_columns(expr);
+    bases.retain(|base| base.column.kind.is_number());
+    let units = || bases.iter().map(|base| unit_of(&base.table.sql_name, &base.column.name));
+    let unit = units().flatten().all_equal_value().ok()?;
+    // A price times a whole number is still money, but a weight times one may be its price.
+    if !matches!(Symbol::read(unit), Symbol::Currency(_)) && units().any(|it| it.is_none()) {
+        return None;
+    }
+    let has_unit = |it: Stored<'a>| unit_of(&it.table.sql_name, &it.column.name).is_some();
+    in_stored_unit(query, expr, MAX_DEPTH, &has_unit).map(|_| unit)
+}
+
+/// The reference to a column that `is_sought`, whose unit `expr` surely has.
+fn in_stored_unit<'a>(
+    query: &Analysis<'a>,
+    expr: ExprId,
+    depth: usize,
+    is_sought: &dyn Fn(Stored<'a>) -> bool,
+) -> Option<ExprId> {
     if let Some(column) = query.stored(expr) {
-        return small_unit(query, column)
-            .map(|_| expr)
+        return is_sought(column)
+            .then_some(expr)
             .filter(|_| query[expr].implied.is_none() || depth < MAX_DEPTH);
     }
     let (expr, depth) = (query.source(expr), depth.checked_sub(1).filter(|_| query.step())?);
-    let inner = |&it: &ExprId| in_stored_unit(query, it, depth);
+    let inner = |&it: &ExprId| in_stored_unit(query, it, depth, is_sought);
     let is_count = |it: ExprId| {
         let is_quantity =
             |it: Stored| it.column.kind == ColumnType::Integer && query.facts_of(it).next().is_none();

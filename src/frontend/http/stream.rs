@@ -15,8 +15,8 @@ use super::admission::Ticket;
 use super::wire::Reply;
 use crate::domain::{Answer, Event, Progress, QueryResult, Question, SectionState, Step};
 use crate::render::json::{Files, ResultJson};
-use crate::render::number::Digits;
-use crate::render::text_table::{TextTable, rows_left_out};
+use crate::render::sql;
+use crate::render::text_table::TextTable;
 
 pub const MEDIA_TYPE: &str = "text/event-stream";
 const ROWS_SHOWN: usize = 200;
@@ -58,13 +58,17 @@ pub enum Message<'a> {
 /// A result as people should read it.
 #[derive(Serialize, JsonSchema)]
 pub struct Display<'a> {
+    headings: Vec<String>,
+    /// The rows in the layout that fits them, which may be pivoted. Empty when the headline says it all.
     cells: Vec<Vec<String>>,
     /// Which columns are quantities, and so align right.
     measures: Vec<bool>,
     /// The lines that belong under the headline.
     caveats: Vec<&'a str>,
-    /// Says how many rows there are, when `cells` lacks some.
+    /// Says how many rows there are, when `cells` lacks some, and what a pivoted table's cells are.
     cut: Option<String>,
+    /// The SQL, laid out for reading.
+    sql: String,
 }
 
 impl Message<'_> {
@@ -139,7 +143,7 @@ impl Outbox {
             return;
         }
         for (position, result) in answer.results.iter().enumerate() {
-            self.send(&rows(position, result));
+            self.send(&answer.language.speak(|| rows(position, result)));
             if let Some(chart) = &result.chart {
                 self.send(&Message::Chart { position, alt: &chart.alt, figure: &chart.figure });
             }
@@ -148,11 +152,13 @@ impl Outbox {
 }
 
 fn rows(position: usize, result: &QueryResult) -> Message<'_> {
-    let TextTable { rows: cells, measures, .. } = TextTable::new(&result.table, ROWS_SHOWN, Digits::Readable);
+    let text = TextTable::of(result, ROWS_SHOWN);
+    let cut = text.as_ref().and_then(TextTable::caption);
+    let (headings, cells, measures) = text.map(|it| (it.headers, it.rows, it.measures)).unwrap_or_default();
     let mut first = ResultJson::new(result, Files::default());
-    first.truncated |= cells.len() < first.rows.len();
-    first.rows = &first.rows[..cells.len()];
-    let cut = rows_left_out(&result.table, cells.len());
-    let display = Display { cells, measures, caveats: result.caveats().collect(), cut };
+    first.truncated |= ROWS_SHOWN < first.rows.len();
+    first.rows = &first.rows[..first.rows.len().min(ROWS_SHOWN)];
+    let (caveats, sql) = (result.caveats().collect(), sql::laid_out(&result.query.sql));
+    let display = Display { headings, cells, measures, caveats, cut, sql };
     Message::Rows { position, result: Box::new(first), display }
 }

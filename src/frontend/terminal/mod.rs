@@ -76,7 +76,7 @@ impl Terminal {
 
     fn print_body(&self, answer: &Answer) -> Result<Saved> {
         let saved = files::save(answer, self.out.as_deref());
-        print(&text::body(answer, &saved))?;
+        print(&answer.language.speak(|| text::body(answer, &saved)))?;
         Ok(saved)
     }
 }

@@ -4,11 +4,11 @@ use comfy_table::{CellAlignment, presets};
 use itertools::Itertools;
 
 use super::files::{MAX_ROWS, Saved};
-use crate::domain::{Answer, QueryResult, Table};
+use crate::domain::{Answer, QueryResult};
 use crate::render::json::Files;
 use crate::render::number::Digits;
-use crate::render::prose;
-use crate::render::text_table::{TextTable, one_line, rows_left_out, shorten};
+use crate::render::text_table::{TextTable, one_line, shorten};
+use crate::render::{prose, sql};
 
 const MAX_CELL_LENGTH: usize = 120;
 
@@ -47,15 +47,19 @@ fn result_blocks(result: &QueryResult, files: &Files) -> Vec<String> {
     let mut blocks = vec![[headline.as_str()].into_iter().chain(result.caveats()).join("\n")];
     let other = Some(&result.query.other_reading).filter(|other| !other.is_empty());
     blocks.extend(other.map(|other| crate::say!("asker-other-reading", reading = other)));
-    if !result.table.rows.is_empty() {
-        blocks.push(table(&result.table));
-    }
+    // Only the user's own SQL has no title. They get its rows as they wrote them, with every digit.
+    let is_own = result.query.title.is_empty();
+    let text = match is_own {
+        true => {
+            Some(TextTable::new(&result.table, MAX_ROWS, Digits::All)).filter(|text| !text.rows.is_empty())
+        }
+        false => TextTable::of(result, MAX_ROWS),
+    };
+    blocks.extend(text.as_ref().map(table));
     if !result.query.sql.is_empty() {
         let label = if result.query.verified { "SQL (verified)" } else { "SQL" };
-        blocks.push(format!(
-            "{label}:\n{}",
-            result.query.sql.trim().lines().map(|line| format!("  {line}")).join("\n")
-        ));
+        let sql = if is_own { result.query.sql.trim().to_owned() } else { sql::laid_out(&result.query.sql) };
+        blocks.push(format!("{label}:\n{}", sql.lines().map(|line| format!("  {line}")).join("\n")));
     }
     let paths = [("Chart", &files.chart), ("CSV", &files.csv)];
     let paths =
@@ -64,8 +68,7 @@ fn result_blocks(result: &QueryResult, files: &Files) -> Vec<String> {
     blocks
 }
 
-fn table(table: &Table) -> String {
-    let text = TextTable::new(table, MAX_ROWS, Digits::All);
+fn table(text: &TextTable) -> String {
     let mut grid = comfy_table::Table::new();
     grid.load_style(presets::UTF8_FULL_CONDENSED).set_header(&text.headers);
     for row in &text.rows {
@@ -77,7 +80,7 @@ fn table(table: &Table) -> String {
     for (column, _) in grid.column_iter_mut().zip(&text.measures).filter(|(_, measure)| **measure) {
         column.set_cell_alignment(CellAlignment::Right);
     }
-    [grid.to_string()].into_iter().chain(rows_left_out(table, text.rows.len())).join("\n")
+    [grid.to_string()].into_iter().chain(text.caption()).join("\n")
 }
 
 fn underlined(heading: &str, rule: char) -> String {

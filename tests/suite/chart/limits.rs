@@ -106,7 +106,7 @@ async fn odd_rows_never_break_a_chart() {
         let [one, other] = [(); 2].map(|()| options[random.usize(..options.len())]);
         let form = format!("{} {one} {other}", kinds[seed as usize % kinds.len()]);
         match try_draw(&form, &rows, "").await {
-            Ok(_) | Err(ChartError::Invalid(_)) => {}
+            Ok(_) | Err(ChartError::Invalid(_) | ChartError::NoSuchColumn { .. }) => {}
             Err(error) => faults.push(format!("seed {seed}, {form}: {error}")),
         }
     }

@@ -44,7 +44,7 @@ async fn draw(form: &str, table: &Table) -> Drawn {
 
 async fn refusal(form: &str, table: &Table) -> String {
     match try_draw(form, table, "").await.map(|drawn| drawn.chart.alt) {
-        Err(ChartError::Invalid(sentence)) => sentence,
+        Err(error @ (ChartError::Invalid(_) | ChartError::NoSuchColumn { .. })) => error.to_string(),
         other => panic!("{form} gave {other:?}"),
     }
 }

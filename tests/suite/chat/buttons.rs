@@ -3,10 +3,11 @@
 use super::bot::{ANN, BOB, BY_CITY, Bot, by_city, oslo};
 use crate::support::model::Script;
 use crate::support::plans;
-use crate::support::platforms::{At, Platform};
+use crate::support::platforms::{At, Message, Platform};
 
 on_both_platforms!(
     buttons_work_after_a_restart_and_call_no_model,
+    sql_and_timings_wait_behind_their_button_unless_set_to_show,
     only_the_asker_can_stop_a_turn,
     an_option_answers_a_clarifying_question_once,
 );
@@ -37,6 +38,18 @@ async fn buttons_work_after_a_restart_and_call_no_model(platform: Platform) {
     bot.file(&asked, ".png").await;
     bot.until("acknowledgements", |world| world.all_acknowledged().then_some(())).await;
     assert_eq!(bot.model.requests().len(), 1);
+}
+
+async fn sql_and_timings_wait_behind_their_button_unless_set_to_show(platform: Platform) {
+    let has_workings = |message: &Message| [BY_CITY, " s · "].map(|part| message.shown().contains(part));
+    for show_sql in [false, true] {
+        let mut bot = Bot::prepare(platform, &format!("show_sql = {show_sql}")).await;
+        bot.run().await;
+        let answer = bot.ask_for(BY_CITY).await;
+        assert_eq!(has_workings(&answer), [show_sql; 2], "{}", answer.shown());
+        bot.click(ANN, &answer, "Show SQL");
+        assert_eq!(has_workings(&bot.answer("The SQL behind").await), [true; 2]);
+    }
 }
 
 async fn only_the_asker_can_stop_a_turn(platform: Platform) {

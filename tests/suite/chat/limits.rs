@@ -90,7 +90,7 @@ proptest! {
         let discord = Discord::new("token", Vec::new(), Some(nowhere.into()), &Default::default()).unwrap();
         type Rules = fn(&serde_json::Value) -> Result<(), String>;
         let platforms: [(&dyn ChatPlatform, Rules); 2] = [(&slack, rules::slack), (&discord, rules::discord)];
-        for card in Card::all_of(&answer, "slack-C0123456789-0123456789abcdef01234567") {
+        for card in Card::all_of(&answer, "slack-C0123456789-0123456789abcdef01234567", answer.text.len().is_multiple_of(2)) {
             for ((platform, rules), style) in platforms.iter().flat_map(|platform| [(platform, Style::Rich), (platform, Style::Plain)]) {
                 let pages = platform.lay_out(&card, style).pages;
                 for page in &pages {

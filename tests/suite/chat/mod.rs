@@ -30,6 +30,7 @@ mod fault_run;
 mod faults;
 mod feedback;
 mod first_sign;
+mod gallery;
 mod gateway;
 mod limits;
 mod network;

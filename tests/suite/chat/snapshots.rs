@@ -20,8 +20,5 @@ async fn answers_read_as_they_did(platform: Platform) {
             shown += &format!("Picture: {}\n\n", bot.file(&asked, ".png").await.alt);
         }
     }
-    // Which steps are listed, and in what order, depends on how long each takes.
-    insta::with_settings!({filters => [(r"(?m)^.*[0-9] m?s\b.*$", "STEPS AND TIMES")]}, {
-        insta::assert_snapshot!(format!("{platform:?}").to_lowercase(), shown);
-    });
+    insta::assert_snapshot!(format!("{platform:?}").to_lowercase(), shown);
 }

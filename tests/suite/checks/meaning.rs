@@ -6,7 +6,8 @@ use serde_json::json;
 use tallybot::chart::{self, Drawn};
 use tallybot::domain::Sum::{Meaningful, Meaningless, MixedUnits, Overlapping, Repeated, Snapshot, Unproved};
 use tallybot::domain::{Fact, Meaning, Table};
-use tallybot::render::number::{ColumnFormat, Digits};
+use tallybot::render::column::ColumnFormat;
+use tallybot::render::number::Digits;
 use tallybot::render::text_table::TextTable;
 
 use super::Checker;

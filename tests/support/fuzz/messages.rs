@@ -3,8 +3,10 @@
 use std::sync::{Arc, LazyLock};
 
 use tallybot::chat::{Card, ChatPlatform, Style};
+use tallybot::domain::QueryResult;
 use tallybot::frontend::discord::Discord;
 use tallybot::frontend::slack::Slack;
+use tallybot::render::text_table::TextTable;
 
 use super::line_and_table;
 use crate::support::platforms::rules;
@@ -22,7 +24,7 @@ pub fn messages(input: &str) {
     let long = input.repeat(1 + 4500 / (input.len() + 1));
     let mut card = Card::text(if input.len().is_multiple_of(8) { &long } else { input });
     card.heading = Some(line.into());
-    card.table = Some(Arc::new(table));
+    card.table = TextTable::of(&QueryResult { table: Arc::new(table), ..QueryResult::default() }, 25);
     card.sql = Some(if input.len().is_multiple_of(9) { long } else { line.into() });
     card.footer = vec![input.into()];
     for style in [Style::Rich, Style::Plain] {

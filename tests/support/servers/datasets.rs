@@ -32,6 +32,15 @@ pub async fn pagila() -> TestDatabase {
     database
 }
 
+/// An invented software company, whose today is 2027-01-02 in Los Angeles.
+pub async fn saas() -> TestDatabase {
+    let script = std::process::Command::new("python3").arg(shared("data/saas/make.py")).output().unwrap();
+    let (database, file) = (postgres("").await, tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, script.stdout).unwrap();
+    database.psql(&[file.path().to_owned()]).await;
+    database
+}
+
 /// `name` is one of [`SQL_EVAL_DATABASES`].
 pub async fn sql_eval(name: &str) -> TestDatabase {
     let database = postgres("").await;

@@ -31,14 +31,13 @@ export function highlighted(sql) {
 }
 
 /** @param {Rows} rows */
-function table({ title, columns, display: { cells, measures } }) {
+function table({ title, display: { headings, cells, measures } }) {
   /** @type {(tag: "th" | "td", texts: string[]) => HTMLElement} */
   const row = (tag, texts) => {
     const made = texts.map((text, column) => element(tag, measures[column] ? "figure" : "", element("div", "", text)));
     return element("tr", "", ...made);
   };
-  const names = columns.map((column) => column.name);
-  const head = element("thead", "", row("th", names));
+  const head = element("thead", "", row("th", headings));
   const body = element("tbody", "", ...cells.map((texts) => row("td", texts)));
   const frame = element("div", "rows", element("table", "", head, body));
   return Object.assign(frame, { tabIndex: 0, role: "region", ariaLabel: `Rows: ${title}` });
@@ -74,7 +73,8 @@ export class Result {
       this.chart,
     );
     if (rows.display.cells.length > 0) this.view.append(table(rows), element("p", "note", rows.display.cut ?? ""));
-    if (rows.sql) this.view.append(element("details", "", element("summary", "", "SQL"), highlighted(rows.sql)));
+    const { sql } = rows.display;
+    if (sql) this.view.append(element("details", "", element("summary", "", "SQL"), highlighted(sql)));
     this.view.append(this.files);
   }
 }

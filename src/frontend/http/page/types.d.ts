@@ -34,9 +34,15 @@ interface Rows {
   sql: string;
   failed: boolean;
   verified: boolean;
-  columns: { name: string }[];
   findings: { severity: "qualifies" | "wrong" }[];
-  display: { cells: string[][]; measures: boolean[]; caveats: string[]; cut: string | null };
+  display: {
+    headings: string[];
+    cells: string[][];
+    measures: boolean[];
+    caveats: string[];
+    cut: string | null;
+    sql: string;
+  };
 }
 
 interface Chart {

@@ -1,0 +1,111 @@
+//! Thirty questions with recorded replies, as both platforms show their answers.
+//!
+//! `tests/run gallery -- --ignored` compares them with the snapshots. `GALLERY_OUT` names a folder for each
+//! message's JSON and files. `GALLERY_BINARY` and `GALLERY_REPLIES` try another program or other replies.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use itertools::Itertools;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::process::Command;
+
+use super::bot::ANN;
+use crate::support::model::FakeModel;
+use crate::support::platforms::{At, FakeChat, Message, Platform};
+use crate::support::sales::patient;
+use crate::support::servers::datasets::{pagila, saas};
+use crate::support::tally::Tally;
+
+#[derive(Deserialize)]
+struct Case {
+    number: usize,
+    database: String,
+    question: String,
+    replies: Vec<String>,
+}
+
+#[tokio::test]
+#[ignore = "needs the shared data sets"]
+async fn the_gallery_reads_as_it_did() {
+    let replies = std::env::var("GALLERY_REPLIES").map(|path| std::fs::read_to_string(path).unwrap());
+    let cases: Vec<Case> =
+        serde_json::from_str(replies.as_deref().unwrap_or(include_str!("gallery.json"))).unwrap();
+    let databases = [("saas", saas().await, "America/Los_Angeles"), ("pagila", pagila().await, "UTC")];
+    let mut snapshots = Vec::new();
+    for platform in [Platform::Slack, Platform::Discord] {
+        let mut shown = String::new();
+        for (name, database, zone) in &databases {
+            let tally = Tally::default()
+                .settings(&patient(""))
+                .env("TALLY_DATABASE_URL", database.url())
+                .env("TALLY_TIME_ZONE", zone)
+                .env("TALLY_NOW", "2027-01-02T10:00:00Z");
+            shown += &ask(platform, tally, cases.iter().filter(|case| case.database == *name)).await;
+        }
+        snapshots.push((format!("{platform:?}").to_lowercase(), shown));
+    }
+    for (name, shown) in snapshots.into_iter().filter(|_| replies.is_err()) {
+        insta::assert_snapshot!(name, shown);
+    }
+}
+
+async fn ask(platform: Platform, tally: Tally, cases: impl Iterator<Item = &Case>) -> String {
+    let (chat, model) = (FakeChat::start(platform).await, FakeModel::start().await);
+    chat.world().speed = 50;
+    let usual = tally.command(&[]);
+    let program = std::env::var_os("GALLERY_BINARY").unwrap_or(usual.as_std().get_program().into());
+    let mut server = Command::new(program);
+    server.arg("serve").current_dir(tally.home()).env_clear().stderr(Stdio::null()).kill_on_drop(true);
+    server.envs(usual.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let _server = server.envs(chat.variables()).envs(model.variables()).spawn().unwrap();
+    chat.connected(1).await;
+
+    let mut shown = String::new();
+    for case in cases {
+        for reply in &case.replies {
+            model.reply(reply.clone());
+        }
+        let asked = chat.say(ANN, At::Channel, &format!("@Tally {}", case.question));
+        let is_in_thread = |message: &Message| message.thread.as_ref() == Some(&asked) && message.is_tallys();
+        let is_done = |message: &Message| {
+            is_in_thread(message) && !message.versions.is_empty() && !message.is_working()
+        };
+        chat.until("an answer", |world| world.messages.iter().any(is_done).then_some(())).await;
+        // A thread's messages are handled in order, so the answer is whole once this has been answered.
+        chat.say(ANN, At::Thread(&asked), "@Tally schedules");
+        let is_last =
+            |message: &Message| is_done(message) && message.shown().to_lowercase().contains("schedules");
+        let messages = chat.until("the end of the answer", |world| {
+            let last = world.messages.iter().position(is_last)?;
+            for message in &mut world.messages {
+                message.seen = true;
+                message.files.iter_mut().for_each(|file| file.seen = true);
+            }
+            Some(world.messages[..last].iter().filter(|message| is_in_thread(message)).cloned().collect_vec())
+        });
+        let messages = messages.await;
+        save(platform, case, &messages);
+        shown += &format!("> {}\n{}\n\n", case.question, messages.iter().map(as_text).join("\n"));
+    }
+    shown
+}
+
+fn as_text(message: &Message) -> String {
+    let buttons = message.buttons().into_iter().map(|(label, _)| format!("[{label}]")).join(" ");
+    let files = message.files.iter().map(|file| format!("{}: {}", file.name, file.alt));
+    let words = message.versions.last().map(|_| message.shown());
+    words.into_iter().chain([buttons]).chain(files).filter(|line| !line.is_empty()).join("\n")
+}
+
+fn save(platform: Platform, case: &Case, messages: &[Message]) {
+    let Some(folder) = std::env::var_os("GALLERY_OUT").map(PathBuf::from) else { return };
+    let folder = folder.join(format!("{platform:?}-{}", case.number).to_lowercase());
+    std::fs::create_dir_all(&folder).unwrap();
+    let bodies = messages.iter().filter_map(|message| message.versions.last()).collect_vec();
+    std::fs::write(folder.join("messages.json"), json!(bodies).to_string()).unwrap();
+    for file in messages.iter().flat_map(|message| &message.files) {
+        std::fs::write(folder.join(&file.name), &file.bytes).unwrap();
+    }
+}
