@@ -198,7 +198,7 @@ fn box_traces(series: &Series, offset: f64, width: f64, is_horizontal: bool) -> 
     let hover = outliers
         .iter()
         .filter_map(|outlier| Value::float(*outlier).as_decimal())
-        .map(|outlier| number::readable(&outlier));
+        .map(|outlier| crate::render::number::readable(&outlier));
     [
         json!({
             "type": "box", "orientation": if is_horizontal { "h" } else { "v" }, "width": width, "hoverinfo": value,

@@ -15,7 +15,7 @@ use super::bot::ANN;
 use crate::support::model::FakeModel;
 use crate::support::platforms::{At, FakeChat, Message, Platform};
 use crate::support::sales::patient;
-use crate::support::servers::datasets::{pagila, saas};
+use crate::support::servers::{pagila, saas};
 use crate::support::tally::Tally;
 
 #[derive(Deserialize)]
