@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::column::{ColumnFormat, DASH};
 use super::number::Digits;
 use super::text_table::{TextTable, cells, one_line};
-use crate::domain::heading::in_sentence;
-use crate::domain::{Table, TwoWay, Value};
+use crate::domain::heading::{in_sentence, in_words};
+use crate::domain::{ColumnRole, Table, TwoWay, Value};
 use crate::{locale, say};
 
 /// This is a year of months, and the month that a cohort starts in.
@@ -35,13 +35,21 @@ pub(super) fn pivoted(table: &Table) -> Option<TextTable> {
         let cell = |&top: &usize| row_of.get(&key(row, top)).map_or(DASH.into(), |&at| figures[at].clone());
         side_cells.iter().map(|cells| cells[row].clone()).chain(acrosses.iter().map(cell)).collect()
     };
+    let top = |row: usize| match table.role(across) {
+        // A bare `2` says nothing, except as a cohort's age, where there are too many to name each.
+        ColumnRole::Code if !is_cohort => {
+            one_line(&format!("{} {}", table.heading(across).trim_end_matches(" ID"), tops[row]))
+        }
+        ColumnRole::Label if !tops[row].contains(char::is_uppercase) => in_words(&tops[row]),
+        _ => tops[row].clone(),
+    };
     let headers = sides.iter().map(|&column| one_line(&table.heading(column)));
     let keys = locale::all_of([down, across].map(|column| in_sentence(&table.heading(column))));
     let cut = (!whole).then(|| say!("layout-first-columns", shown = MAX_ACROSS, total = all));
     let legend =
         [say!("layout-by", figure = table.heading(figure), keys = keys)].into_iter().chain(cut).join(" · ");
     Some(TextTable {
-        headers: headers.chain(acrosses.iter().map(|&row| tops[row].clone())).collect(),
+        headers: headers.chain(acrosses.iter().map(|&row| top(row))).collect(),
         measures: (0..sides.len() + acrosses.len()).map(|column| column > 0).collect(),
         rows: downs.iter().map(line).collect(),
         legend: Some(one_line(&legend)),

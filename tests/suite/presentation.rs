@@ -88,8 +88,8 @@ async fn a_currency_in_the_headline_reaches_the_table_and_the_chart_but_not_the_
 async fn a_confirmed_unit_outranks_the_model_and_no_currency_is_guessed() {
     let sql = "SELECT city, sum(fee) AS fees, sum(weight) AS shipped, sum(fee * amount) AS cost, NULL::int AS gap \
                FROM sales WHERE city = 'Oslo' GROUP BY 1";
-    let result = result(sql, "none", "Fees were {fees:$}").await;
-    assert_eq!(result.headline, "Fees were €60.");
+    let result = result(sql, "none", "{city} paid {fees:$}").await;
+    assert_eq!(result.headline, "Oslo paid €60.");
     assert_eq!(written(&result.table), ["City|Fees|Shipped (kg)|Cost|Gap", "Oslo|€60|90|60,885|–"]);
 }
 

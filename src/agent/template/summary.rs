@@ -84,7 +84,12 @@ fn rows(facts: &ResultFacts, budget: usize) -> String {
 
 /// Text is quoted, so that a cell cannot pose as part of the description.
 fn cell(facts: &ResultFacts, row: usize, column: usize) -> String {
-    let (value, written) =
-        (&facts.table.rows[row][column], shorten(&facts.written(row, column), MAX_CELL_CHARS));
+    let value = &facts.table.rows[row][column];
+    // The model selects a period by its stored text.
+    let written = match facts.roles[column] {
+        _ if value.is_null() => "NULL".into(),
+        crate::domain::ColumnRole::Time => shorten(&value.as_text(), MAX_CELL_CHARS),
+        _ => shorten(&facts.written(row, column), MAX_CELL_CHARS),
+    };
     if value.is_number() || value.is_null() { written } else { json!(written).to_string() }
 }

@@ -49,7 +49,7 @@ async fn a_headline_is_true_of_the_rows_or_is_not_used() {
         (&second, "{country} is the second largest", Some("Chile is the second largest.")),
         (BY_BOTH, "{country} leads with {revenue}", None),
         (BY_BOTH, "{count()} countries", None),
-        (BY_BOTH, "{country} leads in {month}", Some("Brazil leads in 2024-02.")),
+        (BY_BOTH, "{country} leads in {month}", Some("Brazil leads in February 2024.")),
         (
             "SELECT 100 AS last_month, 70 AS this_month",
             "It {change(last_month,this_month)}",

@@ -9,7 +9,7 @@ use super::*;
 async fn the_first_command_gives_a_headline_a_table_the_sql_and_a_chart() {
     let output = Tally::default().run(&["ask", "Show monthly revenue"]).await;
     assert_eq!(output.code, 0, "{output:?}");
-    for part in ["$", "│ 2024-01", "SELECT", "Chart: ", "built-in sample"] {
+    for part in ["$", "│ Jan 2024", "SELECT", "Chart: ", "built-in sample"] {
         assert!(output.stdout.contains(part), "{part} is not in {}", output.stdout);
     }
 }

@@ -238,11 +238,11 @@ async fn a_period_with_no_data_says_when_the_data_ends() {
 #[tokio::test]
 async fn a_chart_that_cannot_be_drawn_does_not_cost_the_answer() {
     let shop = shop().await;
-    shop.model.reply(plans::query(BY_COUNTRY, "By country", "bar x=city y=revenue", "{country} leads"));
+    shop.model.reply(plans::query(BY_COUNTRY, "By country", "heatmap x=country", "{country} leads"));
     let (code, answer) = shop.ask("By country?").await;
     assert_eq!((code, &answer["results"][0]["chart"]), (0, &Value::Null));
     assert_says(&answer, "Brazil leads.\nNo chart was drawn.");
-    assert_says(&answer, "city");
+    assert_says(&answer, "heatmap");
 }
 
 #[tokio::test]

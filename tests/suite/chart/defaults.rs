@@ -63,7 +63,7 @@ async fn only_a_period_that_includes_today_is_marked() {
 #[tokio::test]
 async fn other_is_the_exact_sum_of_the_rest() {
     let drawn = draw("pie", &tables::top_ten()).await;
-    assert_eq!(part(&drawn, "/data/0/hovertext/7"), "Other (3): 10,585.90 (11.8%)");
+    assert_eq!(part(&drawn, "/data/0/hovertext/7"), "Other (3): 10,586 (11.8%)");
 }
 
 #[tokio::test]
@@ -175,7 +175,7 @@ async fn alt_text_states_what_is_shown() {
     assert_eq!(
         try_draw("bar", &tables::categories(), "Best sellers").await.unwrap().chart.alt,
         "Bar chart: Best sellers. Revenue by category. \
-         Of those shown, the highest is 48,213.50 (Kitchen) and the lowest 8,450.00 (Sport)."
+         Of those shown, the highest is 48,214 (Kitchen) and the lowest 8,450 (Sport)."
     );
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tallybot::domain::Table;
+use tallybot::domain::{ColumnHint, Table};
 
 use super::picture::{HEIGHT, Picture, WIDTH};
 use super::tables::{self, table};
@@ -15,7 +15,10 @@ pub struct Example {
     pub table: Table,
 }
 
-pub fn example(name: &'static str, form: &'static str, title: &'static str, table: Table) -> Example {
+pub fn example(name: &'static str, form: &'static str, title: &'static str, mut table: Table) -> Example {
+    let in_dollars =
+        |column: &str| ColumnHint { column: column.into(), unit: "$".into(), label: String::new() };
+    table.apply(&["revenue", "order_value", "amount"].map(in_dollars));
     Example { name, form, title, table }
 }
 

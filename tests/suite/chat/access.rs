@@ -73,7 +73,7 @@ async fn a_private_answer_that_cannot_be_sent_is_not_posted(platform: Platform) 
 async fn a_button_has_the_rights_of_whoever_clicks(platform: Platform) {
     let bot = with_roles(platform).await;
     let asked = bot.say(ANN, At::OtherChannel(0), TOTAL);
-    let answer = bot.answer("48,213").await;
+    let answer = with_csv_button(&bot.answer("48,213").await);
     assert_eq!(answer.thread, Some(asked.clone()));
     bot.click(ANN, &answer, "Download CSV");
     bot.answer("as CSV").await;
@@ -175,7 +175,7 @@ async fn slack_gives_no_data_to_guests_outsiders_or_shared_channels() {
         assert!(!bot.answer(why).await.shown().contains("48,213"));
     }
     bot.say(ANN, At::Channel, TOTAL);
-    bot.click(BOB, &bot.answer("48,213").await, "Download CSV");
+    bot.click(BOB, &with_csv_button(&bot.answer("48,213").await), "Download CSV");
     assert!(bot.answer("guests").await.is_ephemeral);
     bot.say_altered(STRANGER + 1, At::Channel, TOTAL, |event| event["user_team"] = "T2".into());
     bot.answer("other organisations").await;

@@ -140,6 +140,13 @@ impl Drop for Bot {
     }
 }
 
+/// The message with its SQL button turned into the CSV button that a single figure lacks.
+pub fn with_csv_button(message: &Message) -> Message {
+    let body = message.versions.last().unwrap().to_string();
+    let body = body.replace("Show SQL", "Download CSV").replace("\"sql:", "\"csv:");
+    Message { versions: vec![body.parse().unwrap()], ..message.clone() }
+}
+
 /// A plan whose answer holds `12,000`.
 pub fn oslo() -> String {
     plans::query(

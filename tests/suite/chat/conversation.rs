@@ -32,7 +32,7 @@ async fn a_mention_gets_progress_an_answer_a_chart_and_follow_ups(platform: Plat
 
     let answer = bot.answer("São Paulo leads with 30,000.").await;
     assert_eq!((&answer.id, &answer.thread), (&working.id, &Some(asked.clone())));
-    for part in ["Lima", "6,213", BY_CITY, "Reading the question"] {
+    for part in ["Lima", "6,213"] {
         assert!(answer.shown().contains(part), "{part} in {}", answer.shown());
     }
     assert!(
@@ -95,7 +95,8 @@ async fn a_draft_is_shown_at_once_and_its_comment_streams(platform: Platform) {
 
     bot.model.reply(plans::explained(BY_CITY, "Sales", "none", "{city} leads.")).reply(Script::error(400));
     bot.say(ANN, At::Channel, "@Tally explain the cities");
-    let answer = bot.answer("The comment could not be written.").await.shown();
+    bot.click(ANN, &bot.answer("The comment could not be written.").await, "Show SQL");
+    let answer = bot.answer("The SQL behind").await.shown();
     assert_eq!(answer.matches("(not completed)").count(), 1, "{answer}");
 }
 
@@ -188,8 +189,7 @@ async fn stored_text_stays_text(platform: Platform) {
     let sql =
         format!("SELECT '{}' AS name UNION ALL SELECT '```'", cells.join("' AS name UNION ALL SELECT '"));
     let answer = bot.ask_for(&sql).await.shown();
-    let table = &answer[..answer.find("SELECT").unwrap()];
-    assert!(cells.iter().all(|cell| table.contains(cell)), "{answer}");
+    assert!(cells.iter().all(|cell| answer.contains(cell)), "{answer}");
 
     let text = cells.join(" ");
     bot.model.reply(plans::reply(&text));

@@ -67,9 +67,7 @@ async fn a_rejected_rich_message_arrives_plain(platform: Platform) {
     bot.model.reply(by_city());
     let asked = bot.say(ANN, At::Channel, "@Tally where do we sell most?");
     let answer = bot.answer("30,000").await;
-    assert!(
-        answer.buttons().is_empty() && answer.shown().contains("6,213") && answer.shown().contains("SELECT")
-    );
+    assert!(answer.buttons().is_empty() && answer.shown().contains("6,213"));
     bot.file(&asked, ".png").await;
 }
 

@@ -30,7 +30,6 @@ mod fault_run;
 mod faults;
 mod feedback;
 mod first_sign;
-mod gallery;
 mod gateway;
 mod limits;
 mod network;
@@ -40,6 +39,7 @@ mod restarts;
 mod schedule_year;
 mod schedules;
 mod set_up;
+mod showcase;
 mod snapshots;
 mod specs;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::access::{is_direct_to, serving, was_ever_public};
-use super::bot::{ANN, BOB, BY_CITY, Bot, TOTAL};
+use super::bot::{ANN, BOB, BY_CITY, Bot, TOTAL, with_csv_button};
 use crate::support::plans;
 use crate::support::platforms::{At, CHANNEL, Call, Fault, Platform, STRANGER};
 
@@ -61,7 +61,7 @@ async fn events_decide_where_answers_and_buttons_go() {
     }
     bot.world().make_guest(BOB);
     assert!(goes_privately(&bot).await);
-    bot.click(ANN, &earlier, "Download CSV");
+    bot.click(ANN, &with_csv_button(&earlier), "Download CSV");
     assert!(is_direct_to(&bot.answer("as CSV").await, ANN));
     bot.direct_file(ANN, ".csv").await;
     bot.answer("privately").await;

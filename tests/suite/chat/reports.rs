@@ -20,9 +20,7 @@ async fn a_saved_report_opens_a_thread_with_its_summary_sections_and_page(platfo
         messages.push(bot.answer_in(&thread).await.shown());
     }
     assert!(messages[0].starts_with("Weekly review"), "{messages:#?}");
-    assert!(
-        messages[1].starts_with("1. ") && messages[1].contains("48,213") && messages[1].contains("SELECT")
-    );
+    assert!(messages[1].starts_with("1. ") && messages[1].contains("48,213"));
     assert!(messages[2].starts_with("2. ") && messages[2].contains("failed"), "{messages:#?}");
     assert!(messages[3].starts_with("3. ") && messages[3].contains("Lima"));
     bot.file(&thread, ".png").await;

@@ -1,7 +1,7 @@
 //! Thirty questions with recorded replies, as both platforms show their answers.
 //!
-//! `tests/run gallery -- --ignored` compares them with the snapshots. `GALLERY_OUT` names a folder for each
-//! message's JSON and files. `GALLERY_BINARY` and `GALLERY_REPLIES` try another program or other replies.
+//! `tests/run showcase -- --ignored` compares them with the snapshots. `SHOWCASE_OUT` names a folder for each
+//! message's JSON and files. `SHOWCASE_BINARY` and `SHOWCASE_REPLIES` try another program or other replies.
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -28,10 +28,10 @@ struct Case {
 
 #[tokio::test]
 #[ignore = "needs the shared data sets"]
-async fn the_gallery_reads_as_it_did() {
-    let replies = std::env::var("GALLERY_REPLIES").map(|path| std::fs::read_to_string(path).unwrap());
+async fn the_showcase_reads_as_it_did() {
+    let replies = std::env::var("SHOWCASE_REPLIES").map(|path| std::fs::read_to_string(path).unwrap());
     let cases: Vec<Case> =
-        serde_json::from_str(replies.as_deref().unwrap_or(include_str!("gallery.json"))).unwrap();
+        serde_json::from_str(replies.as_deref().unwrap_or(include_str!("showcase.json"))).unwrap();
     let databases = [("saas", saas().await, "America/Los_Angeles"), ("pagila", pagila().await, "UTC")];
     let mut snapshots = Vec::new();
     for platform in [Platform::Slack, Platform::Discord] {
@@ -55,7 +55,7 @@ async fn ask(platform: Platform, tally: Tally, cases: impl Iterator<Item = &Case
     let (chat, model) = (FakeChat::start(platform).await, FakeModel::start().await);
     chat.world().speed = 50;
     let usual = tally.command(&[]);
-    let program = std::env::var_os("GALLERY_BINARY").unwrap_or(usual.as_std().get_program().into());
+    let program = std::env::var_os("SHOWCASE_BINARY").unwrap_or(usual.as_std().get_program().into());
     let mut server = Command::new(program);
     server.arg("serve").current_dir(tally.home()).env_clear().stderr(Stdio::null()).kill_on_drop(true);
     server.envs(usual.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
@@ -100,7 +100,7 @@ fn as_text(message: &Message) -> String {
 }
 
 fn save(platform: Platform, case: &Case, messages: &[Message]) {
-    let Some(folder) = std::env::var_os("GALLERY_OUT").map(PathBuf::from) else { return };
+    let Some(folder) = std::env::var_os("SHOWCASE_OUT").map(PathBuf::from) else { return };
     let folder = folder.join(format!("{platform:?}-{}", case.number).to_lowercase());
     std::fs::create_dir_all(&folder).unwrap();
     let bodies = messages.iter().filter_map(|message| message.versions.last()).collect_vec();
