@@ -208,7 +208,7 @@ impl Run<'_> {
             return self.job.deliver(self.delivery, &answer).await;
         }
         // The turn is the owner's, so its buttons would not work for the person who gets it.
-        let mut cards = Card::all_of(&answer, self.delivery.id());
+        let mut cards = Card::all_of(&answer, self.delivery.id(), self.job.chat.settings.show_sql);
         cards.iter_mut().for_each(|card| card.buttons.clear());
         self.delivery.show_all(cards).await
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::bot::{ANN, BOB, Bot, TOTAL, by_city, oslo};
+use super::bot::{ANN, BOB, Bot, TOTAL, by_city, oslo, with_csv_button};
 use crate::support::platforms::{At, CHANNEL, Call, Fault, Message, Platform, STRANGER, direct_channel};
 
 on_both_platforms!(
