@@ -26,5 +26,6 @@ pub mod pipeline;
 pub mod render;
 pub mod sample;
 pub mod service;
+pub mod spreadsheet;
 pub mod sql;
 pub mod store;

@@ -109,9 +109,10 @@ impl Pipeline<'_> {
         };
         let Report { assessment, whole, why_blank, data_end, time_left } =
             checks.report(&mut fetched, started.elapsed(), self.settings).boxed().await;
+        let unmatched = checks::unmatched_rows(self.reader, sql).boxed().await;
         step.set_completed(true);
         let (table, findings, notes) =
-            (fetched.table, assessment.findings, [assessment.notes, hidden].concat());
+            (fetched.table, assessment.findings, [unmatched, assessment.notes, hidden].concat());
         let mut rows = Rows {
             table,
             findings,

@@ -21,7 +21,7 @@ from convert import PROJECT, add_options, convert
 from postgres import ensure_database
 from sets import SETS, Source
 
-OWN_SUITES = ["shop", "pagila", "warehouse"]
+OWN_SUITES = ["shop", "pagila", "warehouse", "files"]
 NOW = "2027-01-04T12:00:00Z"
 RELAY_JOBS = 1000
 RELAY_SETTINGS = """\
@@ -52,7 +52,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("suite", choices=[*OWN_SUITES, "real", *SETS])
     add_options(parser)
     parser.add_argument("--relay", metavar="URL", help="an OpenAI-compatible endpoint")
-    parser.add_argument("--engine", help="for the warehouse suite; `evals/shop-on --help` lists them")
+    parser.add_argument("--engine", help="for the warehouse and files suites; `evals/shop-on --help` lists them")
     parser.add_argument("--plain", action="store_true", help="score the plain prompt, not Tally")
     parser.add_argument("--tally", type=Path, default=PROJECT / "target/release/tally", metavar="BINARY")
     parser.add_argument(
@@ -62,8 +62,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.suite not in SETS and (options.sample or options.exclude):
         parser.error("this suite runs whole")
-    if (options.suite == "warehouse") != bool(options.engine):
-        parser.error("the warehouse suite needs --engine, and no other takes it")
+    if options.suite != "files" and (options.suite == "warehouse") != bool(options.engine):
+        parser.error("the warehouse suite needs --engine, and only the files suite takes it too")
     if options.suite == "real" and options.plain:
         parser.error("the real questions have no plain run")
     if not options.tally.is_file():
@@ -96,6 +96,8 @@ def environment_in(home: str, options: argparse.Namespace) -> dict[str, str]:
     if options.relay:
         environment |= {"TALLY_MODEL": "openai:relay", "TALLY_MODEL_URL": options.relay, "OPENAI_API_KEY": ""}
         Path(home, "tally.toml").write_text(RELAY_SETTINGS)
+    if options.suite == "files" and options.engine:
+        environment["TALLY_CORPUS"] = str(PROJECT / "corpora/shop")
     if options.suite == "pagila":
         scripts = (options.data / f"pagila/pagila-{part}.sql" for part in ("schema", "data"))
         environment["PAGILA_URL"] = ensure_database(options.postgres, "pagila", *scripts)

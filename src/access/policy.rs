@@ -10,7 +10,7 @@ use super::pattern::Pattern;
 use super::settings::{PolicySettings, Role};
 use super::{Clearance, Grant};
 use crate::database::{Hold, PiiScanner};
-use crate::domain::{Asker, Catalog, Dialect};
+use crate::domain::{Asker, Catalog, ColumnDef, Dialect, TableDef};
 use crate::sql::Refusal;
 use crate::sql::policy::Rules;
 
@@ -141,6 +141,15 @@ impl Policy {
             .map(|name| format!("The policy allows {name}, which matches nothing."))
             .chain(self.settings.asker.mistake(catalog))
             .collect()
+    }
+
+    /// Whether the settings keep a column of a file from prompts. `None` if they do not say.
+    pub fn protects(&self, grant: &Grant, table: &TableDef, column: &ColumnDef) -> Option<bool> {
+        let (settings, names) = (&self.settings, |pattern: &Pattern| pattern.names_column(table, column));
+        let of_roles = grant.roles.iter().flat_map(|role| role.mask.iter().chain(&role.deny));
+        let is_masked =
+            !settings.send_values || settings.mask.iter().chain(&settings.deny).chain(of_roles).any(names);
+        (is_masked || settings.allow.iter().any(names)).then_some(is_masked)
     }
 
     pub fn hold(&self) -> Option<Hold> {

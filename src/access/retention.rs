@@ -31,6 +31,7 @@ impl Retention {
         store.drop_older(before(self.history_days), before(self.audit_days)).await?;
         store.drop_old_plan_evictions(now).await?;
         store.drop_sample_bytes(before(self.audit_days)).await?;
+        store.drop_expired_files(now).await?;
         store.drop_expired_rows(now).await
     }
 }

@@ -2,9 +2,11 @@
 
 mod actions;
 mod asker;
+mod attached;
 mod call;
 mod comment;
 mod conversation;
+mod export;
 pub mod gate;
 mod help;
 mod plan_cache;

@@ -42,7 +42,8 @@ impl PlanCache {
     /// key covers the line on who they are.
     pub(super) async fn slot(&self, planner: &Planner<'_>) -> Option<Slot<'_>> {
         let turn = planner.turn;
-        let plans = self.plans.as_ref().filter(|_| turn.conversation.stands_alone())?;
+        let plans =
+            self.plans.as_ref().filter(|_| turn.conversation.stands_alone() && !turn.reader.has_files())?;
         let question_hash = turn.agent.knowledge.question_hash(planner.question);
         let evictions = self.store.plan_evictions(&question_hash).await.ok()?.to_string();
         let grant = turn.reader.restriction().map_or("", |own| &own.terms.grant);

@@ -37,6 +37,7 @@ pub fn plan_request(reader: &Reader, conversation: Conversation, recall: &Recall
         today,
         conversation.asker.line.clone(),
         recall.recalled.trim().to_owned(),
+        super::attached::describe(reader),
         thread(conversation),
         history(conversation.history),
         overheard(conversation),

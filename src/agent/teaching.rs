@@ -148,7 +148,11 @@ async fn ask(caller: &Caller, request: &Request) -> Result<LessonDraft, ModelErr
 
 /// Makes the lesson, and tries its conditions on the data. The error is for the model, and quotes no value.
 async fn checked(turn: Turn<'_>, draft: &LessonDraft) -> Result<Option<Entry>, String> {
-    if draft.text.trim().is_empty() {
+    // A rule would outlive a file, and reach those who never saw it.
+    let mut files = turn.reader.attached().into_iter().flat_map(|attached| &attached.files);
+    let tables = draft.tables.iter().chain(draft.facts.iter().map(|fact| &fact.table)).join(" ");
+    let is_about_a_file = files.any(|file| crate::domain::has_word(&tables, &file.table.name));
+    if draft.text.trim().is_empty() || is_about_a_file {
         return Ok(None);
     }
     let entry =

@@ -12,7 +12,7 @@ use super::comment::{Commenter, PendingComment};
 use super::conversation::Conversation;
 use super::plan_cache::PlanCache;
 use super::present::Presenter;
-use super::{planner, report, settled, teaching, template};
+use super::{export, planner, report, settled, teaching, template};
 use crate::chart::Charts;
 use crate::checks;
 use crate::database::Reader;
@@ -71,11 +71,18 @@ impl<'a> Turn<'a> {
         let answer = async move {
             match ask {
                 Ask::Question(text) if text.trim().is_empty() => self.help().await.into(),
+                Ask::Question(text) if export::is_wanted(text) => export::answer(self, text).await,
                 Ask::Question(text) => {
                     if let Some(answer) = teaching::command(self, text).await {
                         return answer.into();
                     }
-                    match self.verified(text).await.or_else(|| self.starter(text)) {
+                    // Beside a file, the same words may be about that.
+                    match self
+                        .verified(text)
+                        .await
+                        .or_else(|| self.starter(text))
+                        .filter(|_| !self.reader.has_files())
+                    {
                         Some(query) => settled::answer(self, query).await.into(),
                         None => planner::answer(self, text, &format!("Question: {text}")).await,
                     }

@@ -30,10 +30,15 @@ pub use crate::domain::Grain;
 use crate::domain::{Chart, Table, seconds};
 use crate::locale::Language;
 use crate::say;
-use form::{Form, Short};
-pub use form::{kind_in_words, parse};
+use form::Form;
+pub use form::{Kind, Short, Stack, kind_in_words, parse};
 use renderer::Pool;
 pub use shape::{alternatives, complete, suggest};
+
+/// `None` for a whole Plotly figure.
+pub fn short_form(spec: &Json) -> Option<Short> {
+    if let Form::Short(short) = Form::read(spec).ok()? { Some(*short) } else { None }
+}
 
 /// Teaches the model to write a chart.
 pub const GUIDE: &str = "\

@@ -18,6 +18,7 @@ pub struct Button {
 pub(super) enum Act {
     Sql(usize),
     Csv(usize),
+    Workbook,
     Chart(usize, String),
     Again,
     Stop,
@@ -47,6 +48,7 @@ impl Button {
             Act::Sql(position) => format!("sql:{answer}:{position}"),
             Act::Csv(position) => format!("csv:{answer}:{position}"),
             Act::Chart(position, kind) => format!("chart:{answer}:{position}:{kind}"),
+            Act::Workbook => format!("xlsx:{answer}"),
             Act::Again => format!("again:{answer}"),
             Act::Schedule(None) => format!("schedule:{answer}"),
             Act::Schedule(Some(time)) => format!("schedule:{answer}:{time}"),
@@ -74,6 +76,7 @@ impl Press {
             ["sql", _, position] => Act::Sql(position.parse().ok()?),
             ["csv", _, position] => Act::Csv(position.parse().ok()?),
             ["chart", _, position, kind] => Act::Chart(position.parse().ok()?, kind.into()),
+            ["xlsx", _] => Act::Workbook,
             ["again", _] => Act::Again,
             ["schedule", _] => Act::Schedule(None),
             ["schedule", _, time] => Act::Schedule(Some(time.parse().ok()?)),

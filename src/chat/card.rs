@@ -10,7 +10,7 @@ use crate::chart::kind_in_words;
 use crate::domain::{Action, Answer, QueryResult, Status, StepTime, Table, TeachingStage};
 use crate::render::text_table::{TextTable, one_line, rows_left_out, shorten};
 use crate::render::{csv, html, prose, sql};
-use crate::say;
+use crate::{say, spreadsheet};
 
 /// This is under Discord's 10 MiB, which leaves room for a chart beside the file.
 const MAX_FILE_SIZE: usize = 8 << 20;
@@ -84,8 +84,14 @@ impl Card {
         card.buttons.extend(options.map(|(index, option)| Button::new(option, Act::Choose(index), id)));
         if answer.results.iter().any(|result| !result.failed) {
             let mut again = vec![Button::new(say!("button-again"), Act::Again, id)];
-            if answer.repeat.is_none() && !result.is_some_and(QueryResult::is_wrong) {
+            if answer.repeat.is_none()
+                && answer.files.is_empty()
+                && !result.is_some_and(QueryResult::is_wrong)
+            {
                 again.push(Button::new(say!("button-schedule"), Act::Schedule(None), id));
+            }
+            if card.table.is_some() || answer.has_sections() {
+                again.insert(0, Button::new("Excel", Act::Workbook, id));
             }
             let before_ratings = card.buttons.len().saturating_sub(2);
             card.buttons.splice(before_ratings..before_ratings, again);
@@ -125,7 +131,8 @@ impl Card {
     }
 
     fn with_sections(answer: &Answer, id: &str) -> Vec<Self> {
-        let mut cards = vec![Self::answer(answer, id)];
+        let first = Self::answer(answer, id);
+        let mut cards = vec![if answer.wants_workbook { first.with_workbook(answer) } else { first }];
         let Some(title) = answer.kind.title().filter(|_| !answer.results.is_empty()) else {
             return cards;
         };
@@ -211,6 +218,26 @@ impl Card {
         }
         self.footer.extend(rows_left_out(table, rows).map(|cut| say!("layout-csv-cut", cut = cut)));
         self.files.push(File::new(&self.subject, "csv", &say!("layout-csv"), bytes));
+    }
+
+    pub(super) fn with_workbook(mut self, answer: &Answer) -> Self {
+        let Some(all) = answer.results.iter().filter(|it| !it.failed).map(|it| it.table.rows.len()).max()
+        else {
+            return self;
+        };
+        let mut rows = all;
+        loop {
+            match spreadsheet::answer::write(answer, rows) {
+                Ok(bytes) if bytes.len() > MAX_FILE_SIZE && rows > 0 => rows /= 2,
+                Ok(bytes) => {
+                    self.paragraphs.extend((rows < all).then(|| say!("files-workbook-cut", rows = rows)));
+                    let subject = spreadsheet::answer::subject(answer);
+                    break self.files.push(File::new(subject, "xlsx", &say!("files-workbook"), bytes));
+                }
+                Err(why) => break self.paragraphs.push(format!("⚠ {why}")),
+            }
+        }
+        self
     }
 
     pub(super) fn attach_sql(&mut self, sql: &str) {

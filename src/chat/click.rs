@@ -48,6 +48,7 @@ impl Chat {
             }
             Act::Sql(position) => Task::ShowSql(press.result(position)),
             Act::Csv(position) => Task::SendCsv(press.result(position)),
+            Act::Workbook => Task::SendWorkbook(press.answer),
             Act::Rate(position, good) => Task::Rate { of: press.result(position), good },
             Act::Verify(position) => Task::Verify(Target::Result(press.result(position))),
             Act::Chart(position, kind) => Task::turn(Ask::Rechart { of: press.result(position), kind }),

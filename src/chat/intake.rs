@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::addressing::{Overheard, could_be_a_choice, has_question_mark, is_plain_thanks, task_of};
 use super::request::{Request, Target, Task, place_of, to_json};
 use super::retry::until_stored;
-use super::{Addressee, Chat, Mentions, Person, Place, schedule};
+use super::{Addressee, Attachment, Chat, Mentions, Person, Place, schedule};
 use crate::domain::{Ask, Origin, Status};
 use crate::store::inbox::InboxEntry;
 
@@ -26,6 +26,7 @@ pub struct IncomingMessage {
     pub addressee: Addressee,
     /// The message that this one replies to.
     pub replies_to: Option<String>,
+    pub files: Vec<Attachment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +37,7 @@ pub enum SlashCommand {
 
 impl Chat {
     pub async fn hear(self: &Arc<Self>, heard: IncomingMessage) {
-        let IncomingMessage { mut from, text, mentions, addressee, replies_to } = heard;
+        let IncomingMessage { mut from, text, mentions, addressee, replies_to, files } = heard;
         let Person { user, place, .. } = &mut from;
         let about_schedules = schedule::task_of_message(&text);
         // "Send this to @Bob every Monday" mentions Bob, and is still for Tally.
@@ -56,7 +57,7 @@ impl Chat {
                 let has_asked = earlier.asker == *user;
                 let is_choice = has_asked && could_be_a_choice(&text) && self.asked_back(earlier).await;
                 match () {
-                    () if is_choice => None,
+                    () if is_choice || has_asked && files.iter().any(Attachment::is_table) => None,
                     () if is_plain_thanks(&text) => return,
                     () if !matches!(task, Task::Turn { ask: Ask::Question(_), .. }) => None,
                     () if has_asked || addressee == Addressee::Answer || has_question_mark(&text) => {
@@ -77,8 +78,13 @@ impl Chat {
         let id = place.key(&message);
         let conversation =
             earlier.map_or_else(|| new_conversation(place, &id), |earlier| earlier.conversation);
-        self.submit(id, conversation, Request { overheard, mentions, ..Request::new(from, task) }, async {})
-            .await;
+        self.submit(
+            id,
+            conversation,
+            Request { overheard, mentions, files, ..Request::new(from, task) },
+            async {},
+        )
+        .await;
     }
 
     /// Whether `message` was sent before Tally was called in, as events can arrive out of order.

@@ -43,6 +43,7 @@ impl Job<'_> {
         match &self.request.task {
             Task::Turn { ask, .. } => service.language(conversation, ask).await,
             Task::ShowSql(of) | Task::SendCsv(of) => service.language_of(&of.answer).await,
+            Task::SendWorkbook(answer) => service.language_of(answer).await,
             _ => service.language(conversation, &Ask::Help).await,
         }
     }
@@ -65,6 +66,7 @@ impl Job<'_> {
             Task::Turn { ask, read_thread } => self.turn(delivery, ask, *read_thread).boxed().await,
             Task::ShowSql(of) => self.show_sql(delivery, of).boxed().await,
             Task::SendCsv(of) => self.send_csv(delivery, of).boxed().await,
+            Task::SendWorkbook(answer) => self.send_workbook(delivery, answer).boxed().await,
             Task::Rate { of, good } => self.rate(of, *good).boxed().map(Ok).await,
             Task::Verify(target) => self.verify(delivery, target).boxed().await,
             Task::Teach { term, definition } => self.teach(delivery, term, definition).boxed().await,
@@ -96,6 +98,16 @@ impl Job<'_> {
     async fn send_csv(&self, delivery: &Delivery<'_>, of: &ResultRef) -> Result<(), Failure> {
         match self.stored_result(of).await {
             Ok(result) => self.show_data(delivery, Card::csv(&result)).await,
+            Err(why) => self.post_ephemeral_or_public(delivery, Card::text(why.to_string())).await,
+        }
+    }
+
+    async fn send_workbook(&self, delivery: &Delivery<'_>, id: &str) -> Result<(), Failure> {
+        match self.chat.service.stored_answer(id, &self.asker(Rank::Ignored).await).await {
+            Ok(answer) => {
+                self.show_data(delivery, Card::text(crate::say!("files-workbook")).with_workbook(&answer))
+                    .await
+            }
             Err(why) => self.post_ephemeral_or_public(delivery, Card::text(why.to_string())).await,
         }
     }

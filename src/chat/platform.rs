@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::layout::Laid;
-use super::{Card, Change, Chat, File, Person, PersonFacts, Wanted};
-use crate::domain::{Details, Origin, Standing, ThreadMessage};
+use super::{Attachment, Card, Change, Chat, File, Person, PersonFacts, Wanted};
+use crate::domain::{Details, Origin, Standing, ThreadMessage, Upload};
 
 /// Each call is one attempt: the caller retries.
 #[async_trait]
@@ -40,8 +40,10 @@ pub trait ChatPlatform: Send + Sync {
     /// Posts a message for one person, which only they see where the platform allows that.
     async fn post_ephemeral(&self, place: &Place, user: &str, page: &Page) -> Result<(), Failure>;
 
-    /// What others said in the thread before `place.message`, oldest first.
-    async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure>;
+    /// What others said in the thread before `place.message`, oldest first, and their files.
+    async fn read_thread(&self, place: &Place) -> Result<(Vec<ThreadMessage>, Vec<Attachment>), Failure>;
+
+    async fn download(&self, file: &Attachment) -> Result<Upload, Failure>;
 
     /// What the person's profile says, as far as the platform tells.
     async fn details(&self, _person: &Person) -> Details {

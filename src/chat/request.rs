@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::addressing::Overheard;
 use super::curation::Curation;
-use super::{Person, PersonFacts, Place, schedule};
+use super::{Attachment, Person, PersonFacts, Place, schedule};
 use crate::domain::{Ask, ResultRef};
 use crate::store::inbox::InboxEntry;
 
@@ -21,6 +21,9 @@ pub(super) struct Request {
     pub overheard: Option<Overheard>,
     #[serde(default)]
     pub mentions: Mentions,
+    /// The files on its message.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<Attachment>,
 }
 
 /// The id of each channel or person that a message's plain text gives as `#name` or `@name`.
@@ -35,6 +38,8 @@ pub(super) enum Task {
     },
     ShowSql(ResultRef),
     SendCsv(ResultRef),
+    /// Sends the answer with this id as a workbook.
+    SendWorkbook(String),
     Rate {
         of: ResultRef,
         good: bool,
@@ -90,7 +95,7 @@ impl Task {
 
 impl Request {
     pub fn new(from: Person, task: Task) -> Self {
-        Self { from, clicked_at: None, task, overheard: None, mentions: Mentions::new() }
+        Self { from, clicked_at: None, task, overheard: None, mentions: Mentions::new(), files: Vec::new() }
     }
 
     pub fn of(entry: &InboxEntry) -> Option<Self> {

@@ -14,7 +14,7 @@ use super::job::Job;
 use super::people::ReadersToCome;
 use super::progress::{self, Live};
 use super::retry::with_brief_retries;
-use super::{Card, Failure, Rank};
+use super::{Attachment, Card, Failure, Rank};
 use crate::domain::{Answer, Ask, Progress, Question, Status, ThreadMessage};
 use crate::render::text_table::shorten;
 use crate::service::Listeners;
@@ -100,15 +100,25 @@ impl Job<'_> {
         let rank = if matches!(ask, Ask::Decide { .. }) { Rank::Matters } else { Rank::Ignored };
         let from = &self.request.from;
         let readers = self.chat.readers(from);
-        let context = async { if read_thread { self.context().await } else { Vec::new() } };
+        let context = async { if read_thread { self.context().await } else { Default::default() } };
         let asker = async {
             if ask.may_need_model() { self.chat.describe_fully(from).await } else { self.asker(rank).await }
         };
-        let (asker, context) = tokio::join!(asker, context);
+        let (asker, (context, earlier)) = tokio::join!(asker, context);
+        // Nothing is fetched for someone who will be turned away.
+        let (files, notes) = match self.chat.service.admits(&asker) {
+            Ok(()) => match self.uploads(earlier).await {
+                Ok(fetched) => fetched,
+                Err(why) => return Answer::failed(why),
+            },
+            Err(_) => Default::default(),
+        };
         let (id, conversation) = (self.entry.id.clone(), self.entry.conversation.clone());
         let is_overheard = self.request.overheard.is_some();
-        let question = Question { id, conversation, asker, ask: ask.clone(), context, is_overheard };
-        self.put(question, readers, progress).await
+        let question = Question { id, conversation, asker, ask: ask.clone(), context, is_overheard, files };
+        let mut answer = self.put(question, readers, progress).await;
+        answer.notes.extend(notes);
+        answer
     }
 
     /// Puts a question to the service, again if the store was down.
@@ -142,15 +152,15 @@ impl Job<'_> {
         self.chat.stored_turn(&question.id).await.is_some()
     }
 
-    async fn context(&self) -> Vec<ThreadMessage> {
+    async fn context(&self) -> (Vec<ThreadMessage>, Vec<Attachment>) {
         let read = with_brief_retries(|| self.platform.read_thread(&self.request.from.place)).await;
-        let mut messages = read.unwrap_or_else(|failure| {
+        let (mut messages, files) = read.unwrap_or_else(|failure| {
             tracing::warn!("answering without the thread's earlier messages: {failure}");
-            Vec::new()
+            Default::default()
         });
         messages.retain(|message| !message.text.trim().is_empty());
         messages.drain(..messages.len().saturating_sub(CONTEXT_MESSAGES));
         messages.iter_mut().for_each(|message| message.text = shorten(&message.text, CONTEXT_CHARACTERS));
-        messages
+        (messages, files)
     }
 }

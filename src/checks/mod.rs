@@ -19,6 +19,7 @@ mod same_pass;
 mod spelling;
 mod totals;
 mod unique_keys;
+mod unmatched;
 mod values;
 mod wording;
 
@@ -42,6 +43,7 @@ pub use same_pass::Fetched;
 use same_pass::Plan;
 pub use totals::Whole;
 pub use unique_keys::KeyMemory;
+pub use unmatched::unmatched_rows;
 
 /// Checks recurse over blocks and expressions, on a runtime's small stack.
 const MAX_BLOCKS: usize = 100;

@@ -14,6 +14,8 @@ pub struct Args {
     /// The same name continues a conversation
     #[arg(long, value_name = "NAME")]
     conversation: Option<String>,
+    #[command(flatten)]
+    files: super::Files,
 }
 
 pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
@@ -22,6 +24,7 @@ pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
             ConfigError("chat has no --json: use `tally ask --conversation NAME --json`".into()).into()
         );
     }
+    let mut files = args.files.read()?;
     let (service, terminal) = (app::service(&config).await?, super::terminal(&config));
     service.tidy().await;
     service.profile_in_background();
@@ -50,7 +53,8 @@ pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
             ("/report", topic) => Ask::Report(topic.to_owned()),
             _ => Ask::Question(line.clone()),
         };
-        let question = Question::new(conversation.clone(), Asker::operator(), ask);
+        let files = std::mem::take(&mut files);
+        let question = Question { files, ..Question::new(conversation.clone(), Asker::operator(), ask) };
         if until_interrupted(terminal.show(&service, question)).await.transpose()?.is_none() {
             eprintln!("Stopped.");
         }

@@ -7,6 +7,7 @@ mod completions;
 mod context;
 mod doctor;
 mod eval;
+mod files;
 mod input;
 mod learn;
 mod lessons;
@@ -23,6 +24,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
+use self::files::{Export, Files};
 use crate::app;
 use crate::config::{Config, ConfigError, Flags};
 use crate::domain::{Ask, Asker, Question, Status};
@@ -152,14 +154,21 @@ fn conversation(name: Option<String>) -> String {
 }
 
 fn terminal(config: &Config) -> Terminal {
-    Terminal { out: config.out.clone(), json: config.json }
+    Terminal { out: config.out.clone(), json: config.json, xlsx: false }
 }
 
 /// Runs one turn in the terminal, and returns the documented exit code.
-async fn answer(ask: Ask, name: Option<String>, config: Config) -> Result<ExitCode> {
-    let (service, terminal) = (app::service(&config).await?, terminal(&config));
+async fn answer(
+    ask: Ask,
+    name: Option<String>,
+    files: &Files,
+    export: Export,
+    config: Config,
+) -> Result<ExitCode> {
+    let (files, terminal) = (files.read()?, Terminal { xlsx: export.xlsx, ..terminal(&config) });
+    let service = app::service(&config).await?;
     service.tidy().await;
-    let question = Question::new(conversation(name), Asker::operator(), ask);
+    let question = Question { files, ..Question::new(conversation(name), Asker::operator(), ask) };
     let Some(answer) = until_interrupted(terminal.show(&service, question)).await else {
         return Ok(INTERRUPTED.into());
     };

@@ -12,8 +12,13 @@ pub struct Args {
     /// Follow up later with `tally ask --conversation NAME`
     #[arg(long, value_name = "NAME")]
     conversation: Option<String>,
+    #[command(flatten)]
+    files: super::Files,
+    #[command(flatten)]
+    export: super::Export,
 }
 
 pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
-    super::answer(Ask::Report(args.topic.join(" ")), args.conversation, config).await
+    super::answer(Ask::Report(args.topic.join(" ")), args.conversation, &args.files, args.export, config)
+        .await
 }

@@ -21,6 +21,10 @@ pub struct Args {
     /// Follow up later with `tally ask --conversation NAME`
     #[arg(long, value_name = "NAME")]
     conversation: Option<String>,
+    #[command(flatten)]
+    files: super::Files,
+    #[command(flatten)]
+    export: super::Export,
 }
 
 pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
@@ -28,7 +32,7 @@ pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
     let chart = chart.map_err(|error| ConfigError(format!("--chart: {error}")))?;
     let sql = if args.sql == "-" { read_input()? } else { args.sql };
     let sql = sql.trim_start_matches('\u{feff}').to_owned();
-    super::answer(Ask::Sql { sql, chart }, args.conversation, config).await
+    super::answer(Ask::Sql { sql, chart }, args.conversation, &args.files, args.export, config).await
 }
 
 /// Reads SQL from stdin. It stops once there is enough for the guard to refuse, as input may never end.

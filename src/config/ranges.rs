@@ -30,6 +30,7 @@ impl Settings {
             time: Duration::from_secs_f64(limits.turn_seconds),
             question_characters: limits.question_characters,
             rows_kept: Duration::from_secs_f64(limits.rows_kept_hours * 3600.0),
+            masked_look_ups: limits.masked_look_ups,
             daily_sample_bytes: bytes(limits.daily_sample_gigabytes),
         })
     }
@@ -52,6 +53,7 @@ impl Settings {
             limits.turn_seconds in SOME_TIME,
             limits.question_characters in SOME,
             limits.rows_kept_hours in 0.0001..=YEAR / 3600.0,
+            limits.masked_look_ups in ANY,
             knowledge.wait_seconds in ANY_TIME,
             knowledge.refresh_seconds in ANY_TIME,
             knowledge.whole_rows in SOME,

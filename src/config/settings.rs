@@ -65,6 +65,7 @@ pub struct LimitSettings {
     pub question_characters: usize,
     pub rows_kept_hours: f64,
     pub cached_plans: u64,
+    pub masked_look_ups: usize,
 }
 
 impl Default for LimitSettings {
@@ -82,6 +83,7 @@ impl Default for LimitSettings {
             question_characters: 4000,
             rows_kept_hours: 72.0,
             cached_plans: 1000,
+            masked_look_ups: 2000,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The databases that Tally reads.
 
+mod attached;
 mod bigquery;
 mod cancel;
 mod clickhouse;
@@ -46,6 +47,7 @@ use async_trait::async_trait;
 use chrono::DateTime;
 use chrono_tz::Tz;
 
+pub use attached::{Attached, FileTable, LookUpCap, OtherDatabase, plain_name};
 pub use cancel::finish_cancelling;
 pub use cost::{Allowance, Scanned};
 pub use error::QueryError;

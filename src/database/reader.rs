@@ -9,6 +9,7 @@ use chrono::DateTime;
 use chrono_tz::Tz;
 use futures::FutureExt;
 
+use super::attached::{Attached, FileTable, Joined, LookUpCap, OtherDatabase};
 use super::kept_schema::check_stars;
 use super::restriction::{ALL_ROWS, QueryKind};
 use super::row_security::{self, secured_tables};
@@ -53,6 +54,31 @@ impl Reader {
         Ok(Self { database, schema, session, restriction: None })
     }
 
+    /// The same reader, with files and other databases beside its own tables. It must have a policy.
+    pub fn beside(&self, files: Vec<FileTable>, others: Vec<OtherDatabase>, cap: LookUpCap) -> Self {
+        let Some(own) = self.restriction().filter(|_| !files.is_empty() || !others.is_empty()) else {
+            return self.clone();
+        };
+        let open = self.unrestricted();
+        let attached = Arc::new(Attached::new(open, &own.rules, files, others, cap));
+        let joined = Joined::new(self.database.clone(), self.schema.clone(), attached.clone());
+        let restriction = Some(Arc::new(Restriction { attached: Some(attached), ..own.clone() }));
+        Self { schema: joined.schema.clone(), database: Arc::new(joined), restriction, ..self.clone() }
+    }
+
+    pub fn has_files(&self) -> bool {
+        self.attached().is_some_and(|attached| !attached.files.is_empty())
+    }
+
+    pub fn attached(&self) -> Option<&Attached> {
+        self.restriction()?.attached.as_deref()
+    }
+
+    /// The same reader, under no policy.
+    pub(super) fn unrestricted(&self) -> Self {
+        Self { restriction: None, ..self.clone() }
+    }
+
     pub fn under(self, restriction: Restriction) -> Self {
         Self { restriction: Some(Arc::new(restriction)), ..self }
     }
@@ -85,11 +111,12 @@ impl Reader {
     /// Whether what it reads must be kept from the model.
     pub fn withholds_values(&self) -> bool {
         self.restriction().is_some_and(|restriction| restriction.terms.withholds_values)
+            || self.attached().is_some_and(Attached::has_shown_private)
     }
 
     /// Without what the policy hides.
     pub fn catalog(&self) -> &Arc<Catalog> {
-        self.restriction().map_or(&self.schema.catalog, |restriction| &restriction.rules.catalog)
+        self.restriction().map_or(&self.schema.catalog, |restriction| &restriction.all_rules().catalog)
     }
 
     pub(super) fn role(&self) -> Option<&str> {
@@ -133,7 +160,7 @@ impl Reader {
 
     /// What [`Database::estimate`] says of `sql`, as the policy would run it.
     pub async fn estimate(&self, sql: &str) -> Result<Option<u64>, QueryError> {
-        let open = Self { restriction: None, ..self.clone() };
+        let open = self.unrestricted();
         let rewritten = match &self.restriction {
             Some(restriction) => {
                 restriction.admit(&open, sql).boxed().await?.map_err(|it| it.refusal)?.rewritten
@@ -149,7 +176,7 @@ impl Reader {
         Ok(self.for_purpose(Purpose::Look).read(sql, limits, QueryKind::Look).await?.0)
     }
 
-    async fn read(
+    pub(super) async fn read(
         &self,
         sql: &str,
         limits: Limits,
@@ -157,12 +184,14 @@ impl Reader {
     ) -> Result<(Table, Vec<String>), QueryError> {
         let table = match &self.restriction {
             Some(restriction) => {
-                let open = Self { restriction: None, ..self.clone() };
+                let open = self.unrestricted();
                 return restriction.run(&open, sql, limits, kind).boxed().await;
             }
             None => match kind {
                 QueryKind::Answer { .. } => self.run_and_count(&self.check(sql)?, limits).await,
-                QueryKind::Look => self.run_unless_misleading(&self.check(sql)?, limits).await,
+                QueryKind::Look | QueryKind::Side => {
+                    self.run_unless_misleading(&self.check(sql)?, limits).await
+                }
                 QueryKind::Probe => self.run(&self.check(sql)?, limits).await,
             },
         };

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use super::attached::Attached;
 use super::result_memory::SMALL_ROWS;
 use super::{Limits, PiiScanner, QueryError, QueryLog, Reader, ResultMemory};
 use crate::domain::sensitivity::detector;
 use crate::domain::{Purpose, Table};
-use crate::sql::policy::{Admitted, Denial, Read, Reading, Rules};
+use crate::sql::policy::{Admitted, Contents, Denial, Read, Reading, Rules};
 use crate::sql::{CheckedSql, Refusal};
 
 /// Failures on a row that can be named without quoting it.
@@ -24,6 +25,7 @@ const HARMLESS_FAILURES: [&str; 5] = [
     "a single row is larger than the limit",
 ];
 
+#[derive(Clone)]
 pub struct Restriction {
     pub rules: Arc<Rules>,
     pub pii_scanner: Arc<PiiScanner>,
@@ -31,6 +33,8 @@ pub struct Restriction {
     pub whole: Reader,
     pub terms: Terms,
     pub query_log: Arc<QueryLog>,
+    /// The files and other databases that this turn can read too. `rules` leaves them out.
+    pub attached: Option<Arc<Attached>>,
 }
 
 #[derive(Clone, Default)]
@@ -65,6 +69,8 @@ pub(super) enum QueryKind<'a> {
     Look,
     /// One of Tally's checks.
     Probe,
+    /// One database's part of a query that spans several. Its masks are left to that query.
+    Side,
 }
 
 pub(super) const ALL_ROWS: Range<usize> = 0..usize::MAX;
@@ -76,6 +82,10 @@ impl QueryKind<'_> {
 }
 
 impl Restriction {
+    pub(super) fn all_rules(&self) -> &Rules {
+        self.attached.as_ref().map_or(&self.rules, |attached| &attached.rules)
+    }
+
     /// `open` has the asker's session, and no policy. Also returns notes on what was hidden.
     pub(super) async fn run(
         &self,
@@ -87,7 +97,7 @@ impl Restriction {
         let place = match kind {
             QueryKind::Answer { written, .. } => Some(self.query_log.begin(written)),
             QueryKind::Look => Some(self.query_log.begin(sql)),
-            QueryKind::Probe => None,
+            QueryKind::Probe | QueryKind::Side => None,
         };
         let ran = self.admit_and_run(open, sql, limits, kind).await;
         let is_widened = matches!(kind, QueryKind::Answer { written, .. } if written != sql);
@@ -120,12 +130,17 @@ impl Restriction {
             Err(denial) => return Err(denial.refusal.into()),
         };
         let checked = admitted.rewritten.as_deref().map_or(Ok(written), |rewritten| open.check(rewritten))?;
+        // Whoever may read the conversation may read what is attached to it.
+        admitted.reads.retain(|read| self.attached.as_ref().is_none_or(|it| !it.has_table(&read.table)));
         self.query_log.add_reads(&admitted.reads);
 
         let is_marked =
             |read: &Read| self.rules.tables.get(&read.table).is_some_and(|rule| rule.needs_approval);
         if self.terms.hold.is_some_and(|hold| hold.always || admitted.reads.iter().any(is_marked)) {
             return Err(held(open, &checked, kind).await);
+        }
+        if let Some(attached) = &self.attached {
+            attached.charge(&admitted.look_ups).await?;
         }
         let is_answer = matches!(kind, QueryKind::Answer { .. });
         let scan = if is_answer && self.terms.is_approved { limits.approved_scan } else { limits.scan };
@@ -134,7 +149,7 @@ impl Restriction {
         let limits = Limits { cost: approval_cost.unwrap_or(limits.cost), scan, ..limits };
         let ran = match kind {
             QueryKind::Answer { .. } => self.run_in_turn(open, &checked, limits).await,
-            QueryKind::Look => open.run_unless_misleading(&checked, limits).await,
+            QueryKind::Look | QueryKind::Side => open.run_unless_misleading(&checked, limits).await,
             QueryKind::Probe => open.run(&checked, limits).await,
         };
         let table = match ran {
@@ -157,9 +172,15 @@ impl Restriction {
             }
             ran => ran?,
         };
-        let table = admitted.finish(table, kind.shown().end).ok_or_else(|| {
+        if kind == QueryKind::Side {
+            admitted.drop_masks();
+        }
+        let mut table = admitted.finish(table, kind.shown().end).ok_or_else(|| {
             Refusal::forbidden("Tally cannot tell which columns of this result are protected. Name each one.")
         })?;
+        if let Some(attached) = &self.attached {
+            admitted.notes.extend(attached.finish(sql, &mut table, kind == QueryKind::Look));
+        }
         Ok((table, admitted.notes))
     }
 
@@ -202,17 +223,26 @@ impl Restriction {
         places
     }
 
+    async fn contents(&self, open: &Reader, table: &str) -> Result<Arc<Contents>, QueryError> {
+        match self.attached.as_ref().filter(|attached| attached.has_table(table)) {
+            Some(attached) => attached.contents(table).await,
+            None => self.pii_scanner.contents(open, table).await,
+        }
+    }
+
     pub(super) async fn admit(
         &self,
         open: &Reader,
         sql: &str,
     ) -> Result<Result<Admitted, Denial>, QueryError> {
-        let reading = match Reading::new(sql, &self.rules) {
+        let reading = match Reading::new(sql, self.all_rules()) {
             Ok(reading) => reading,
             Err(denial) => return Ok(Err(denial)),
         };
-        let (tables, open) = (reading.to_examine(), &open.for_purpose(Purpose::Protect));
-        let examining: Vec<_> = tables.iter().map(|table| self.pii_scanner.contents(open, table)).collect();
+        // Verdicts are kept by catalog, so they are made without what is attached.
+        let open = &self.attached.as_ref().map_or(open, |it| &it.alone).for_purpose(Purpose::Protect);
+        let tables = reading.to_examine();
+        let examining: Vec<_> = tables.iter().map(|table| self.contents(open, table)).collect();
         let contents = tables.iter().map(|table| table.to_string()).zip(try_join_all(examining).await?);
         Ok(reading.admit(&contents.collect(), self.terms.typed.as_deref()))
     }
@@ -234,7 +264,7 @@ async fn may_be_approved(open: &Reader, sql: &CheckedSql) -> bool {
         && open.price(sql).await.is_ok_and(|bytes| bytes.is_none_or(|bytes| bytes <= approved_scan))
 }
 
-fn failed_on_a_row(message: &str) -> QueryError {
+pub(super) fn failed_on_a_row(message: &str) -> QueryError {
     let message = message.to_lowercase();
     let cause = HARMLESS_FAILURES.into_iter().find(|cause| message.contains(cause));
     QueryError::Invalid(match cause {

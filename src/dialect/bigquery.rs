@@ -139,6 +139,14 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("({time} + INTERVAL {minutes} MINUTE)"),
     sample: |percent, _| format!("TABLESAMPLE SYSTEM ({percent:.6} PERCENT)"),
+    literal_table: LiteralTable {
+        bytes: 500_000,
+        rows: 10_000,
+        lacks_emoji: false,
+        materialized: "",
+        form: Form::Structs,
+        types: "INT64|BIGNUMERIC|FLOAT64|BOOL|STRING|DATE|DATETIME",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

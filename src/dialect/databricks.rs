@@ -146,6 +146,14 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("timestampadd(MINUTE, {minutes}, {time})"),
     sample: |_, rows| format!("LIMIT {rows}"),
+    literal_table: LiteralTable {
+        bytes: 500_000,
+        rows: 10_000,
+        lacks_emoji: false,
+        materialized: "",
+        form: Form::Values,
+        types: "BIGINT|DECIMAL(38, #)|DOUBLE|BOOLEAN|STRING|DATE|TIMESTAMP",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

@@ -146,6 +146,14 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("({time} + {minutes} * INTERVAL '1' MINUTE)"),
     sample: |percent, _| format!("TABLESAMPLE SYSTEM ({percent:.6} PERCENT) REPEATABLE (1)"),
+    literal_table: LiteralTable {
+        bytes: 1 << 20,
+        rows: 20_000,
+        lacks_emoji: false,
+        materialized: "",
+        form: Form::Values,
+        types: "BIGINT|DECIMAL(38, #)|DOUBLE|BOOLEAN|VARCHAR|DATE|TIMESTAMP",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

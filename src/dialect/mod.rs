@@ -8,6 +8,7 @@ mod databricks;
 mod duckdb;
 mod grammars;
 pub mod lexeme;
+mod literal_table;
 mod misreadings;
 mod mysql;
 mod postgres;
@@ -68,6 +69,11 @@ impl Dialect {
 
     pub fn name(self) -> &'static str {
         self.name
+    }
+
+    /// Whether any SQL that is written for `other` means the same here.
+    pub fn understands(self, other: Self) -> bool {
+        self == other
     }
 
     /// Whether a table may be scanned for no particular question.

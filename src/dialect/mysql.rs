@@ -127,6 +127,15 @@ pub static SPEC: Spec = Spec {
     concat: |parts| format!("CONCAT({})", parts.join(", ")),
     add_minutes: |time, minutes| format!("({time} + INTERVAL {minutes} MINUTE)"),
     sample: |_, rows| format!("LIMIT {rows}"),
+    literal_table: LiteralTable {
+        bytes: 900_000,
+        rows: 5_000,
+        lacks_emoji: true,
+        materialized: "",
+        form: Form::Union,
+        // Beside a utf8mb3 text, a stored column keeps its own collation. Two of utf8mb4 could clash.
+        types: "SIGNED|DECIMAL(65, #)|DOUBLE|SIGNED|CHAR CHARACTER SET utf8mb3|DATE|DATETIME(6)",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

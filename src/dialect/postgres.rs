@@ -127,6 +127,14 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("({time} + {minutes} * INTERVAL '1' MINUTE)"),
     sample: |percent, _| format!("TABLESAMPLE SYSTEM ({percent:.6}) REPEATABLE (1)"),
+    literal_table: LiteralTable {
+        bytes: 4 << 20,
+        rows: 100_000,
+        lacks_emoji: false,
+        materialized: "MATERIALIZED ",
+        form: Form::Values,
+        types: "bigint|numeric|double precision|boolean|text|date|timestamp",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

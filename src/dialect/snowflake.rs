@@ -140,6 +140,14 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("DATEADD(minute, {minutes}, {time})"),
     sample: |percent, _| format!("TABLESAMPLE SYSTEM ({percent:.6})"),
+    literal_table: LiteralTable {
+        bytes: 500_000,
+        rows: 16_000,
+        lacks_emoji: false,
+        materialized: "",
+        form: Form::Values,
+        types: "BIGINT|NUMBER(38, #)|FLOAT|BOOLEAN|VARCHAR|DATE|TIMESTAMP_NTZ",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use super::clock::{Pin, Pinning};
 use super::lexeme::{Cursor, Lexeme};
+pub use super::literal_table::{Form, LiteralTable};
 use super::rewrites::{Insertion, Rewrite};
 
 pub struct Spec {
@@ -126,6 +127,8 @@ pub struct Spec {
     pub add_minutes: fn(&str, &str) -> String,
     /// What follows a table's name to read about that percentage of it, or else that many rows.
     pub sample: fn(f64, usize) -> String,
+    /// How a file's rows travel inside a query.
+    pub literal_table: LiteralTable,
 }
 
 #[derive(PartialEq, Eq)]

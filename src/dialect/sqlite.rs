@@ -120,6 +120,14 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("COALESCE(datetime({time}, {minutes} || ' minutes'), {time})"),
     sample: |_, rows| format!("LIMIT {rows}"),
+    literal_table: LiteralTable {
+        bytes: 4 << 20,
+        rows: 200_000,
+        lacks_emoji: false,
+        materialized: "MATERIALIZED ",
+        form: Form::NumberedValues,
+        types: "INTEGER|REAL|REAL|INTEGER|TEXT|TEXT|TEXT",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

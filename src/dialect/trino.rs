@@ -121,6 +121,14 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("({time} + {minutes} * INTERVAL '1' MINUTE)"),
     sample: |_, rows| format!("LIMIT {rows}"),
+    literal_table: LiteralTable {
+        bytes: 500_000,
+        rows: 10_000,
+        lacks_emoji: false,
+        materialized: "",
+        form: Form::Values,
+        types: "bigint|decimal(38, #)|double|boolean|varchar|date|timestamp(6)",
+    },
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

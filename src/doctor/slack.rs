@@ -84,6 +84,11 @@ fn scopes(config: &Config, signed_in: &Reply) -> Check {
         .join(", ")
     {
         missing if missing.is_empty() => Check::ok(SCOPES, "The app has every scope that Tally uses."),
+        missing if missing == "files:read" => Check::warning(
+            SCOPES,
+            "The app lacks files:read, so Tally cannot read the files that people share.",
+            "Add it under OAuth & Permissions, and reinstall the app.",
+        ),
         missing => Check::failed(
             SCOPES,
             format!("The app lacks {missing}."),

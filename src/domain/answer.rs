@@ -40,6 +40,14 @@ pub struct Answer {
     pub private_to: Option<String>,
     /// This is set while the answer's queries wait for someone to approve them.
     pub approval: Option<Approval>,
+    /// The names of the files that it rests on, or asks about.
+    pub files: Vec<String>,
+    /// Whether it shows something of a file that no prompt may hold.
+    pub is_withheld: bool,
+    /// Whether the asker wants it as a workbook too.
+    pub wants_workbook: bool,
+    /// It is set if there are results.
+    pub asked: Option<Asked>,
     /// What the asker wants scheduled.
     pub repeat: Option<Repeat>,
     /// A cacheable plan is evicted by this hash of its question.
@@ -51,6 +59,13 @@ pub struct Answer {
     /// Whether the model found that an overheard message was not for Tally. Nothing is shown or kept.
     #[serde(skip)]
     pub is_silent: bool,
+}
+
+/// The question and the time that rows were fetched for, as a workbook states them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Asked {
+    pub question: String,
+    pub at: String,
 }
 
 /// Whether an answer has sections. It is stored as the title, or as null.

@@ -39,6 +39,9 @@ pub struct TableDef {
     pub row_security: Vec<RowSecurity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partitioning: Option<Partitioning>,
+    /// Whether its rows come from a file or another database, so that it has no system columns.
+    #[serde(skip)]
+    pub is_attached: bool,
     /// The estimate comes from the engine's statistics. It drifts, so the fingerprint leaves it out.
     #[serde(skip)]
     pub estimated_rows: Option<u64>,

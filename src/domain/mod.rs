@@ -27,7 +27,7 @@ mod value;
 
 pub use crate::dialect::Dialect;
 pub use answer::{
-    Action, Answer, AnswerKind, Approval, Chart, ChartChoice, ColumnHint, Limited, Query, QueryResult,
+    Action, Answer, AnswerKind, Approval, Asked, Chart, ChartChoice, ColumnHint, Limited, Query, QueryResult,
     Status, Usage,
 };
 pub use catalog::{Catalog, ColumnDef, ForeignKey, Partitioning, RowSecurity, TableDef, has_word};
@@ -39,7 +39,7 @@ pub use lock::locked;
 pub use meaning::{ColumnRole, Derivation, Meaning, Sum};
 pub use origin::{Capabilities, Identity, Origin};
 pub use period::{DAY_SECONDS, Grain, Periods, read_time};
-pub use question::{Ask, Asker, Details, Question, ResultRef, Standing, ThreadMessage};
+pub use question::{Ask, Asker, Details, Question, ResultRef, Standing, ThreadMessage, Upload};
 pub use record::{Attempt, Decision, Outcome, Record};
 pub use scheduled_query::{Repeat, ScheduledQuery, Subject, Threshold};
 pub use statement::{Purpose, Statement};

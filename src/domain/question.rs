@@ -1,5 +1,7 @@
 //! What someone asks of Tally.
 
+use std::sync::Arc;
+
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,9 @@ pub struct Question {
     /// Whether it was said in Tally's thread to nobody in particular, so that the model may stay silent.
     #[serde(default)]
     pub is_overheard: bool,
+    /// The files that came with it. The state keeps them apart, as they expire sooner.
+    #[serde(skip)]
+    pub files: Vec<Upload>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,11 +124,41 @@ pub struct ThreadMessage {
     pub text: String,
 }
 
+#[derive(Clone, PartialEq)]
+pub struct Upload {
+    /// It is empty for a message that has a list in it.
+    pub name: String,
+    pub bytes: Arc<Vec<u8>>,
+    /// Words such as `day-first`, for a file that can be read in two ways.
+    pub reading: String,
+}
+
+impl Upload {
+    pub fn new(name: impl Into<String>, bytes: Vec<u8>) -> Self {
+        Self { name: name.into(), bytes: Arc::new(bytes), reading: String::new() }
+    }
+}
+
+/// No log may hold its bytes.
+impl std::fmt::Debug for Upload {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.name)
+    }
+}
+
 impl Question {
     /// A new turn with a random id.
     pub fn new(conversation: impl Into<String>, asker: Asker, ask: Ask) -> Self {
         let id = format!("{:024x}", fastrand::u128(..) >> 32);
-        Self { id, conversation: conversation.into(), asker, ask, context: Vec::new(), is_overheard: false }
+        Self {
+            id,
+            conversation: conversation.into(),
+            asker,
+            ask,
+            context: Vec::new(),
+            is_overheard: false,
+            files: Vec::new(),
+        }
     }
 }
 

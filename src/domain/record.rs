@@ -68,6 +68,10 @@ pub enum Outcome {
 impl Record {
     /// The entry of a turn that has only begun.
     pub fn new(question: &Question, at: i64) -> Self {
+        let mut text = question.ask.text();
+        for file in &question.files {
+            text += &format!(" [{}]", if file.name.is_empty() { "pasted list" } else { &file.name });
+        }
         Self {
             turn: question.id.clone(),
             at,
@@ -77,7 +81,7 @@ impl Record {
             conversation: question.conversation.clone(),
             database: None,
             roles: Vec::new(),
-            question: question.ask.text().chars().take(MAX_QUESTION_CHARACTERS).collect(),
+            question: text.trim_start().chars().take(MAX_QUESTION_CHARACTERS).collect(),
             decision: Decision::Stopped,
             private: false,
             queries: Vec::new(),

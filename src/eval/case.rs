@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::predicates::{OneOrMore, Predicate};
-use crate::domain::Ask;
+use crate::domain::{Ask, Upload};
 
 #[derive(Debug)]
 pub struct Case {
@@ -29,6 +29,7 @@ pub struct Setting {
 #[derive(Debug)]
 pub(super) struct Turn {
     pub ask: Ask,
+    pub files: Vec<Upload>,
     /// An answer that matches any one of these queries is right.
     pub gold_sql: Vec<String>,
     pub ordered: bool,
@@ -46,6 +47,7 @@ struct Entry {
     turns: Option<Vec<Entry>>,
     question: Option<String>,
     report: Option<String>,
+    files: Option<OneOrMore<PathBuf>>,
     gold_sql: Option<OneOrMore<String>>,
     ordered: Option<bool>,
     expect: Option<Map<String, Value>>,
@@ -78,18 +80,21 @@ impl Entry {
             now: now.context("`now` must be a time such as 2026-07-10T12:00:00Z")?,
         };
         let Some(turns) = self.turns.take() else {
-            return Ok(Case { id, setting, turns: vec![self.into_turn()?] });
+            return Ok(Case { id, setting, turns: vec![self.into_turn(folder)?] });
         };
         ensure!(!turns.is_empty(), "`turns` is empty");
         ensure!(
-            self.question.or(self.report).is_none() && self.gold_sql.is_none() && self.expect.is_none(),
+            self.question.or(self.report).is_none()
+                && self.files.is_none()
+                && self.gold_sql.is_none()
+                && self.expect.is_none(),
             "in a dialogue, questions and expectations belong to its `turns`"
         );
-        let turn = |turn: Entry| Entry { ordered: turn.ordered.or(self.ordered), ..turn }.into_turn();
+        let turn = |turn: Entry| Entry { ordered: turn.ordered.or(self.ordered), ..turn }.into_turn(folder);
         Ok(Case { id, setting, turns: turns.into_iter().map(turn).collect::<Result<_>>()? })
     }
 
-    fn into_turn(self) -> Result<Turn> {
+    fn into_turn(self, folder: &Path) -> Result<Turn> {
         ensure!(
             self.id.or(self.database).or(self.now).is_none() && self.corpus.is_none() && self.turns.is_none(),
             "`id`, `database`, `corpus`, `now` and `turns` belong to the case, not to a turn"
@@ -106,8 +111,11 @@ impl Entry {
             })?;
             Ok((name, predicate))
         };
+        let open =
+            |path: PathBuf| crate::spreadsheet::open(&folder.join(&path)).context(path.display().to_string());
         Ok(Turn {
             ask,
+            files: self.files.into_iter().flat_map(|files| files.0).map(open).collect::<Result<_>>()?,
             gold_sql: self.gold_sql.map(|gold| gold.0).unwrap_or_default(),
             ordered: self.ordered.unwrap_or(true),
             expect: self.expect.unwrap_or_default().into_iter().map(predicate).collect::<Result<_>>()?,

@@ -40,7 +40,7 @@ pub async fn run(case: &Case, service: &Service, subject: Subject) -> CaseScore 
         let answer = match subject {
             Subject::Tally => {
                 let question = Question::new(&conversation, asker.clone(), turn.ask.clone());
-                service.turn(question, &Progress::default()).await
+                service.turn(Question { files: turn.files.clone(), ..question }, &Progress::default()).await
             }
             Subject::PlainPrompt => plain.turn(service.admin().model(), &reader, &turn.ask.text()).await,
         };

@@ -29,12 +29,11 @@ pub struct Scope<'a> {
 
 impl<'a> From<&'a Reader> for Scope<'a> {
     fn from(reader: &'a Reader) -> Self {
-        let visible = reader.catalog();
         match reader.restriction() {
             Some(Restriction { whole, rules, .. }) => {
-                Self { whole, visible, filtered: &rules.unprofiled, masked: &rules.masked }
+                Self { whole, visible: &rules.catalog, filtered: &rules.unprofiled, masked: &rules.masked }
             }
-            None => Self { whole: reader, visible, filtered: &[], masked: &[] },
+            None => Self { whole: reader, visible: reader.catalog(), filtered: &[], masked: &[] },
         }
     }
 }

@@ -115,6 +115,7 @@ impl Audience<'_> {
             whole: self.whole.clone(),
             terms,
             query_log,
+            attached: None,
         })
     }
 

@@ -48,8 +48,12 @@ impl Service {
         if let Some(cached) = answer.cached_under.as_ref().filter(|_| !good) {
             self.store.evict_plan(cached, self.now()).await?;
         }
-        let approvable = query
-            .filter(|query| good && !query.verified && !query.is_personal && self.people.is_curator(asker));
+        let approvable = query.filter(|query| {
+            good && answer.files.is_empty()
+                && !query.verified
+                && !query.is_personal
+                && self.people.is_curator(asker)
+        });
         Ok(Ok(Rated { approvable: approvable.map(|query| query.title.clone()) }))
     }
 
@@ -72,6 +76,13 @@ impl Service {
             let result = self.stored_result(of, asker).await?;
             if result.failed || result.is_wrong() {
                 return Err(Unavailable(say!("feedback-failed-checks")));
+            }
+            if self
+                .outline(&of.answer)
+                .await
+                .is_ok_and(|it| it.is_some_and(|turn| !turn.answer.files.is_empty()))
+            {
+                return Err(Unavailable(crate::say!("files-no-approval")));
             }
             let id = source.agent.knowledge.approve(&result.query, &asker.user, self.today()).await;
             Ok((id.map_err(|why| Unavailable(why.to_string()))?, result.query))

@@ -3,9 +3,11 @@
 mod admin;
 mod approval;
 mod asker;
+mod attach;
 mod audience;
 mod entry;
 mod feedback;
+mod files;
 mod language;
 mod lessons;
 mod listeners;
@@ -50,6 +52,7 @@ pub struct Service {
     people: People,
     budgets: Budgets,
     result_memory: Arc<ResultMemory>,
+    shelf: files::Shelf,
     retention: Retention,
     operator: String,
     observers: RwLock<Vec<Observer>>,
@@ -63,6 +66,8 @@ pub struct TurnLimits {
     pub rows_kept: Duration,
     /// What Tally's own samples may scan in a day, of each database that charges for that.
     pub daily_sample_bytes: u64,
+    /// How many of a file's values one person may look up in masked columns in a day.
+    pub masked_look_ups: usize,
 }
 
 /// The settings that apply to every database.
@@ -91,6 +96,7 @@ impl Service {
             people,
             budgets,
             result_memory: Arc::default(),
+            shelf: files::Shelf::default(),
             retention,
             operator,
             observers: RwLock::default(),
@@ -102,9 +108,15 @@ impl Service {
         self.observers.write().unwrap_or_else(PoisonError::into_inner).push(Box::new(observer));
     }
 
-    /// One result of an earlier answer, with all its rows, if both the asker and their channel may see it.
+    /// One result of [`Self::stored_answer`].
     pub async fn stored_result(&self, of: &ResultRef, asker: &Asker) -> Result<QueryResult, Unavailable> {
-        let stored = self.stored_turn(&of.answer).await.map_err(Unavailable)?;
+        let result = self.stored_answer(&of.answer, asker).await?.results.into_iter().nth(of.position);
+        result.ok_or_else(|| Unavailable("That answer has no such result.".into()))
+    }
+
+    /// An earlier answer with all its rows, if both the asker and their channel may see it.
+    pub async fn stored_answer(&self, id: &str, asker: &Asker) -> Result<Answer, Unavailable> {
+        let stored = self.stored_turn(id).await.map_err(Unavailable)?;
         let source = self.source_of(&stored).ok_or_else(|| Unavailable(NOT_FOUND.into()))?;
         if !self.may_see(&source, asker, &stored).await.map_err(|error| Unavailable(error.to_string()))? {
             return Err(Unavailable(NOT_YOURS.into()));
@@ -114,8 +126,7 @@ impl Service {
                 "Those rows have expired. Run the question again to get fresh ones.".into(),
             ));
         }
-        let result = stored.answer.results.into_iter().nth(of.position);
-        result.ok_or_else(|| Unavailable("That answer has no such result.".into()))
+        Ok(stored.answer)
     }
 
     /// Loads a turn with only its first rows. It checks no rights, so the caller decides what may be shown.
@@ -168,6 +179,7 @@ impl Service {
     /// Deletes what has been kept long enough. A command that only reads does not call this.
     pub async fn tidy(&self) {
         self.sources.remove_expired(self.now());
+        self.shelf.tidy().await;
         if let Err(error) = self.retention.enforce(&self.store, self.now()).await {
             tracing::warn!("what has expired was not deleted: {error:#}");
         }

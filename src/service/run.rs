@@ -10,12 +10,14 @@ use tokio::time::{Duration, Instant, timeout_at};
 use super::approval::address_to_approvers;
 use super::audience::{Audience, Records};
 use super::entry::Entry;
+use super::files::Brought;
 use super::{Listeners, Service, Source};
 use crate::access::{Clearance, People, Readers};
 use crate::agent::{Conversation, Draft, KnownAsker, Turn};
 use crate::database::{QueryError, Terms};
-use crate::domain::{Action, Answer, Ask, Progress, Question, Status, locked};
+use crate::domain::{Action, Answer, Ask, Asked, Progress, Question, Status, locked};
 use crate::render::number;
+use crate::say;
 use crate::store::StoredTurn;
 
 /// This much time is allowed after the model's deadline, to draw and show rows that were already fetched.
@@ -26,6 +28,7 @@ pub(super) struct Run<'a> {
     pub service: &'a Service,
     pub source: &'a Source,
     pub question: &'a Question,
+    pub brought: &'a Brought,
     pub entry: &'a Entry<'a>,
     /// Whether the turn's queries have been approved.
     pub is_approved: bool,
@@ -50,7 +53,9 @@ impl Run<'_> {
             let asker = &self.known_asker(told.clone(), &audience.rights.rules.catalog);
             let is_open = audience.is_even() && !self.is_private;
             let terms = self.confine(&mut history, audience, asker);
-            let reader = &audience.reader(source, terms, entry.query_log.clone());
+            let reader = audience.reader(source, terms, entry.query_log.clone());
+            let (reader, read) = self.attach(reader, &history).boxed().await;
+            let reader = &reader;
             let for_rerun = matches!(question.ask, Ask::Rerun { .. });
             let archive = &Records { service, audience, lent: Mutex::default(), for_rerun };
             let conversation =
@@ -58,8 +63,19 @@ impl Run<'_> {
             let (agent, progress, meter) = (&source.agent, &entry.relay(&listener, is_open), &entry.meter);
             let turn = Turn { agent, conversation, reader, archive, progress, meter, deadline };
 
-            let Draft { mut answer, mut comment } = turn.answer(&question.ask).await;
+            let Draft { mut answer, mut comment } = match self.is_only_a_file() {
+                true => {
+                    Answer { text: say!("files-ask-away", read = read.join(" ")), ..Answer::default() }.into()
+                }
+                false => turn.answer(&question.ask).await,
+            };
             self.remember(told, asker, &mut answer).await;
+            self.note_files(reader, &mut answer).await;
+            answer.notes.splice(..0, read.into_iter().filter(|_| !self.is_only_a_file()));
+            if !answer.results.is_empty() {
+                let at = reader.now().format("%Y-%m-%d %H:%M %Z").to_string();
+                answer.asked.get_or_insert(Asked { question: question.ask.text(), at });
+            }
             if let Some(unwatched) = comment.take_if(|_| !is_open) {
                 answer = unwatched.add_to(answer, progress).await;
             }
@@ -140,9 +156,10 @@ impl Run<'_> {
             is_approved: self.is_approved,
             ..service.terms(source, &question.asker)
         };
-        if terms.withholds_values {
-            history.iter_mut().for_each(forget_values);
-        }
+        history
+            .iter_mut()
+            .filter(|it| terms.withholds_values || it.answer.is_withheld)
+            .for_each(forget_values);
         terms
     }
 }

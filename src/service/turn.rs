@@ -9,6 +9,7 @@ use tracing::Instrument;
 use super::approval::Verdict;
 use super::audience::is_open_to;
 use super::entry::Entry;
+use super::files::{Brought, lift_list};
 use super::listeners::Listeners;
 use super::run::Run;
 use super::{NO_RECORDS, NOT_FOUND, NOT_YOURS, Service, Source};
@@ -25,7 +26,8 @@ const HISTORY_TURNS: u32 = 6;
 
 impl Service {
     /// Dropping the future cancels the model call and the query.
-    pub async fn turn(&self, asked: Question, listeners: impl Into<Listeners>) -> Answer {
+    pub async fn turn(&self, mut asked: Question, listeners: impl Into<Listeners>) -> Answer {
+        lift_list(&mut asked);
         let language = self.language(&asked.conversation, &asked.ask).await;
         language.scope(self.take_turn(asked, listeners.into())).await
     }
@@ -43,7 +45,13 @@ impl Service {
             let (question, verdict) = (verdict.as_ref().map_or(&asked, |it| &it.question), verdict.as_ref());
             let history = self.history(question).await?;
             let is_private = verdict.is_some_and(|verdict| verdict.is_private);
-            let (mut draft, clearance) = match self.choose_source(question, &history).await? {
+            let mut question = question.clone();
+            let (chosen, brought) = match self.take_in_files(&mut question, &history).boxed().await? {
+                ControlFlow::Continue(brought) => (self.choose_source(&question, &history).await?, brought),
+                ControlFlow::Break(instead) => (Err(Box::new(instead)), Brought::default()),
+            };
+            let question = &question;
+            let (mut draft, clearance) = match chosen {
                 _ if verdict.is_some_and(|verdict| !verdict.approved) => {
                     (Answer::refused("That was rejected, so I didn't run it.").into(), Clearance::default())
                 }
@@ -56,6 +64,7 @@ impl Service {
                         service: self,
                         source: &source,
                         question,
+                        brought: &brought,
                         entry: &entry,
                         is_approved,
                         is_private,

@@ -9,6 +9,8 @@ use super::splice::splice_exactly;
 use super::{Functions, Refusal, calls, clock, guard, tree};
 use crate::domain::Dialect;
 
+const NEVER: &str = "SELECT 1 FROM (SELECT 1 AS one) AS tally_one WHERE 1 = 0 AND EXISTS";
+
 /// One read-only query, in its author's own text, without the comments and semicolons around it.
 #[derive(Clone, Debug)]
 pub struct CheckedSql {
@@ -66,13 +68,30 @@ impl CheckedSql {
 
     /// A query that has this one's mistakes, and reads no row. Not every engine has one.
     pub fn without_reading(&self) -> Option<Self> {
-        let text =
-            format!("SELECT 1 FROM (SELECT 1 AS one) AS tally_one WHERE 1 = 0 AND EXISTS ({})", self.text);
+        let text = format!("{NEVER} ({})", self.text);
         self.dialect.subqueries.are_skipped.then_some(Self {
             text,
             dialect: self.dialect,
             rewritten: Vec::new(),
         })
+    }
+
+    /// Whether [`Self::without_reading`] made it.
+    pub fn reads_nothing(&self) -> bool {
+        let rest = self.text.strip_prefix(NEVER).and_then(|rest| lex(rest, self.dialect).ok());
+        rest.is_some_and(|words| words.last().is_some_and(|last| last.opener == Some(0)))
+    }
+
+    /// The query with `tables` first in its `WITH`. They are too long for the guard, so each must be
+    /// made of nothing but quoted names and escaped literals.
+    pub(crate) fn after_tables(self, tables: &[String]) -> Result<Self, Refusal> {
+        let lexemes = lex(&self.text, self.dialect)?;
+        let opening = lexemes.iter().zip(["with", "recursive"]).take_while(|(word, it)| word.is(it)).last();
+        let text = match opening.map(|(word, _)| self.text.split_at(word.range().end)) {
+            Some((with, rest)) => format!("{with} {},{rest}", tables.iter().format(", ")),
+            None => format!("WITH {} {}", tables.iter().format(", "), self.text),
+        };
+        Ok(Self { text, ..self })
     }
 
     /// The text with a `LIMIT`, unless it has one, or anything else that a limit could not follow.

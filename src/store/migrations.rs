@@ -19,7 +19,11 @@ const VERSIONS: [&[&str]; 3] = [
         include_str!("schema/2_samples.sql"),
         include_str!("schema/2_profiles.sql"),
     ],
-    &[include_str!("schema/3_askers.sql"), include_str!("schema/3_proposals.sql")],
+    &[
+        include_str!("schema/3_askers.sql"),
+        include_str!("schema/3_files.sql"),
+        include_str!("schema/3_proposals.sql"),
+    ],
 ];
 
 /// `bytes_type` is the one thing that the two engines spell differently.

@@ -7,6 +7,7 @@ mod clock;
 mod copy;
 mod databases;
 mod decisions;
+pub mod files;
 mod health;
 pub mod inbox;
 pub mod knowledge;

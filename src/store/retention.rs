@@ -25,7 +25,7 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes one person's questions, answers, rows, ratings, proposals and audit entries, and who they said they are.
+    /// Deletes one person's turns, rows, files, ratings, proposals and audit entries, and who they said they are.
     pub async fn erase(&self, user: &str) -> Result<Erased> {
         let mut transaction = self.pool.begin().await?;
         let mut delete = async |sql: &'static str| {
@@ -40,6 +40,8 @@ impl Store {
         delete("DELETE FROM proposals WHERE proposed_by = $1").await?;
         delete("DELETE FROM inbox WHERE asker = $1 AND finished_at IS NOT NULL").await?;
         delete("DELETE FROM askers WHERE asker = $1").await?;
+        delete("DELETE FROM files WHERE asker = $1").await?;
+        delete("DELETE FROM look_ups WHERE asker = $1").await?;
         let turns = delete("DELETE FROM turns WHERE asker = $1").await?;
         let audit_entries = delete("DELETE FROM audit WHERE asker = $1").await?;
         transaction.commit().await?;

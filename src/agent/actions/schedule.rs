@@ -75,6 +75,9 @@ async fn try_to_schedule(turn: Turn<'_>, subject: &Subject, when: &str) -> Resul
     if answer.results.is_empty() {
         return Err(Box::new(answer));
     }
+    if !answer.files.is_empty() {
+        return Err(Answer::refused(crate::say!("files-no-schedule")).into());
+    }
     if answer.results.iter().any(|result| result.failed || result.is_wrong()) {
         let why = "That answer has a part that failed or is not reliable, so I didn't schedule it.";
         return Err(Answer::failed(why).into());

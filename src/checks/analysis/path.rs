@@ -101,7 +101,7 @@ impl Analysis<'_> {
     }
 
     pub fn has_row_ids(&self, table: &TableDef) -> bool {
-        !table.is_view() && !self.dialect.row_id.is_empty()
+        !table.is_view() && !table.is_attached && !self.dialect.row_id.is_empty()
     }
 
     /// The identity of the rows at the ends of several paths, taken together.

@@ -4,6 +4,7 @@ mod handle;
 mod introspect;
 mod math;
 mod redact;
+pub(super) mod scratch;
 mod statement;
 
 use std::collections::HashMap;

@@ -14,8 +14,8 @@ use crate::database::rows::{self, Rows};
 use crate::database::{Limits, QueryError};
 use crate::domain::{ColumnType, Table, Value};
 
-/// Lives within one call of [`fetch`], which holds the connection's lock.
-struct Statement(*mut ffi::sqlite3_stmt);
+/// Lives within one call that holds the connection's lock.
+pub(super) struct Statement(pub *mut ffi::sqlite3_stmt);
 
 pub(super) fn fetch(handle: &mut LockedSqliteHandle, sql: &str, limits: Limits) -> Result<Table, QueryError> {
     let database = handle.as_raw_handle().as_ptr();

@@ -165,4 +165,13 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("addMinutes({time}, {minutes})"),
     sample: |_, rows| format!("LIMIT {rows}"),
+    literal_table: LiteralTable {
+        bytes: 150_000,
+        rows: 10_000,
+        lacks_emoji: false,
+        materialized: "",
+        form: Form::Arrays,
+        types: "Nullable(Int64)|Nullable(Decimal(38, #))|Nullable(Float64)|Nullable(Bool)|\
+            Nullable(String)|Nullable(Date32)|Nullable(DateTime64(6))",
+    },
 };

@@ -15,6 +15,7 @@ use crate::net::{self, Network, Socket, SocketError};
 pub(super) const ALREADY_HAS_THREAD: u64 = 160_004;
 pub(super) const BAD_TOKEN: &str = "Discord refused the token in DISCORD_TOKEN. Reset it under Bot in the developer portal, and copy the new one";
 const DISCORD: &str = "https://discord.com/api/v10";
+const FILES: [&str; 2] = ["https://cdn.discordapp.com", "https://media.discordapp.net"];
 /// Discord turns away a client whose name has another form.
 const USER_AGENT: &str = concat!("DiscordBot (tally, ", env!("CARGO_PKG_VERSION"), ")");
 const EVERYTHING: &str = "global";
@@ -135,6 +136,16 @@ impl Api {
     /// Where another server stands in for Discord, an address of the real one is not followed.
     pub fn may_follow(&self, url: &str) -> bool {
         self.url == DISCORD || !url.contains("discord.gg")
+    }
+
+    /// A file's address is signed, so no token goes with it.
+    pub fn file_request(&self, url: &str) -> Result<RequestBuilder, Failure> {
+        let homes = if self.url == DISCORD { &FILES[..] } else { &[self.url.as_str()] };
+        let origin = |url: &str| url::Url::parse(url).ok().map(|url| url.origin());
+        match homes.iter().any(|home| origin(home) == origin(url)) {
+            true => Ok(self.client.get(url)),
+            false => Err(Failure::Rejected(crate::say!("files-elsewhere", platform = "Discord"))),
+        }
     }
 
     pub fn can_spare_write(&self, channel: ChannelId) -> bool {

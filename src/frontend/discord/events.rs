@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Discord;
 use super::ids::{ChannelId, GuildId, MessageId, RoleId, UserId};
 use super::members::facts_in;
-use crate::chat::{Addressee, IncomingMessage, Person, Place};
+use crate::chat::{Addressee, Attachment, IncomingMessage, Person, Place};
 use crate::domain::Origin;
 
 const ORDINARY: u8 = 0;
@@ -24,6 +24,8 @@ pub(super) struct Message {
     pub content: String,
     #[serde(default)]
     pub components: Value,
+    #[serde(default)]
+    attachments: Value,
     #[serde(rename = "type", default)]
     kind: u8,
     webhook_id: Option<Value>,
@@ -49,6 +51,15 @@ pub(super) struct User {
 }
 
 impl Message {
+    pub fn files(&self) -> Vec<Attachment> {
+        let file = |listed: &Value| {
+            let text = |key: &str| listed[key].as_str().unwrap_or_default().to_owned();
+            let size = listed["size"].as_u64().unwrap_or_default();
+            Attachment { id: text("id"), name: text("filename"), url: text("url"), size }
+        };
+        self.attachments.as_array().into_iter().flatten().map(file).collect()
+    }
+
     pub fn is_from_person(&self) -> bool {
         !self.author.bot && self.webhook_id.is_none() && matches!(self.kind, ORDINARY | REPLY)
     }
@@ -129,6 +140,7 @@ impl Discord {
             from: Person { origin: Origin::Discord, user: message.author.id.to_string(), place, facts },
             text: message.plain_text(&names),
             addressee,
+            files: message.files(),
             replies_to: replies_to
                 .map(|earlier| earlier.id.to_string())
                 .or_else(|| message.message_reference["message_id"].as_str().map(str::to_owned)),

@@ -27,10 +27,11 @@ use self::events::Message;
 use self::ids::{ChannelId, GuildId, Id, UserId};
 use crate::chat::layout::Laid;
 use crate::chat::{
-    Card, Channel, Chat, ChatPlatform, Failure, Page, Person, PersonFacts, Place, Style, Wanted, fingerprint,
+    Attachment, Card, Channel, Chat, ChatPlatform, Failure, Page, Person, PersonFacts, Place, Style, Wanted,
+    file_bytes, fingerprint, request_file,
 };
 use crate::config::{Config, ConfigError};
-use crate::domain::{Details, Origin, ThreadMessage};
+use crate::domain::{Details, Origin, ThreadMessage, Upload};
 use crate::net::Network;
 use crate::render::text_table::{one_line, shorten};
 
@@ -217,17 +218,24 @@ impl ChatPlatform for Discord {
         self.api.send(Call::new(Method::POST, webhook).body(body)).await.map(drop)
     }
 
-    async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure> {
+    async fn read_thread(&self, place: &Place) -> Result<(Vec<ThreadMessage>, Vec<Attachment>), Failure> {
         let messages =
             self.read(channel_of(place)?, place.message.as_deref().map(|id| ("before", id))).await?;
         let earlier = messages.into_iter().filter(|message| Some(message.id.to_string()) != place.message);
         let by_others =
             earlier.map(Message::or_starter).filter(|message| self.user.get() != Some(&message.author.id));
+        let by_others: Vec<Message> = by_others.collect();
+        let files = by_others.iter().flat_map(Message::files).collect();
         let said = |message: Message| ThreadMessage {
             text: message.plain_text(&[]),
             author: message.author.username,
         };
-        Ok(by_others.map(said).collect())
+        Ok((by_others.into_iter().map(said).collect(), files))
+    }
+
+    async fn download(&self, file: &Attachment) -> Result<Upload, Failure> {
+        let response = request_file(self.api.file_request(&file.url)?).await?;
+        Ok(Upload::new(&file.name, file_bytes(response).await?))
     }
 
     fn can_spare_edit(&self, place: &Place, _: usize) -> bool {

@@ -14,7 +14,7 @@ use super::admission::Ticket;
 use super::tokens::Caller;
 use super::wire::{AskRequest, DecisionRequest, Reply, ReportRequest, SavedReport, Starters};
 use super::{Problem, Server, downloads, stream};
-use crate::domain::{Answer, Ask, Progress, Question};
+use crate::domain::{Answer, Ask, Progress, Question, Upload};
 
 pub const MAX_BODY_SIZE: usize = 64 * 1024;
 const BODY_WITHIN: Duration = Duration::from_secs(10);
@@ -69,6 +69,16 @@ async fn respond(
     ask: Ask,
     conversation: Option<String>,
 ) -> Result<Response, Problem> {
+    respond_with(server, caller, headers, (ask, Vec::new()), conversation).await
+}
+
+pub(super) async fn respond_with(
+    server: Arc<Server>,
+    caller: &Caller,
+    headers: &HeaderMap,
+    (ask, files): (Ask, Vec<Upload>),
+    conversation: Option<String>,
+) -> Result<Response, Problem> {
     let name = conversation.unwrap_or_else(|| format!("{:032x}", fastrand::u128(..)));
     if !(1..=MAX_CONVERSATION_NAME_LENGTH).contains(&name.chars().count()) || name.contains(char::is_control)
     {
@@ -76,7 +86,7 @@ async fn respond(
             format!("A conversation's name is one line of 1 to {MAX_CONVERSATION_NAME_LENGTH} characters.");
         return Err(Problem::new(StatusCode::BAD_REQUEST, mistake));
     }
-    let question = Question::new(caller.conversation(&name), caller.asker(), ask);
+    let question = Question { files, ..Question::new(caller.conversation(&name), caller.asker(), ask) };
     let ticket = server.admission.ticket()?;
     if wants_events(headers) {
         return Ok(stream::respond(server, ticket, question, name));

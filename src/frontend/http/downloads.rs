@@ -12,6 +12,7 @@ use super::wire::Reply;
 use super::{Problem, Server};
 use crate::domain::{Answer, QueryResult, ResultRef};
 use crate::render;
+use crate::spreadsheet::answer as workbook;
 
 pub async fn answer(
     State(server): State<Arc<Server>>,
@@ -30,6 +31,22 @@ pub async fn html(
     let (answer, _) = own_answer(&server, &caller, &id).await?;
     let title = answer.kind.title().ok_or_else(|| missing("That answer is not a report."))?;
     Ok(file(title, "html", "text/html; charset=utf-8", render::html::report(&answer).into()))
+}
+
+pub async fn workbook(
+    State(server): State<Arc<Server>>,
+    caller: Caller,
+    Path(id): Path<String>,
+) -> Result<Response, Problem> {
+    let (answer, _) = own_answer(&server, &caller, &id).await?;
+    if !workbook::has_rows(&answer) {
+        return Err(missing("That answer has no rows."));
+    }
+    let subject = workbook::subject(&answer).to_owned();
+    let written = tokio::task::spawn_blocking(move || workbook::write(&answer, usize::MAX)).await;
+    let failed = |why: String| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, why);
+    let bytes = written.map_err(|it| failed(it.to_string()))?.map_err(|it| failed(it.to_string()))?;
+    Ok(file(&subject, "xlsx", workbook::MEDIA_TYPE, bytes))
 }
 
 pub async fn chart(

@@ -4,6 +4,7 @@ mod admission;
 mod ask;
 mod connections;
 mod downloads;
+mod files;
 mod metrics;
 mod openapi;
 mod page;
@@ -121,10 +122,12 @@ fn routes(server: Server) -> Router {
     Router::new()
         .route(paths::ASK, post(ask::ask))
         .route(paths::REPORT, post(ask::report))
+        .route(paths::FILES, post(files::upload))
         .route(paths::DECISION, post(ask::decide))
         .route(paths::STARTERS, get(ask::starters))
         .route(paths::ANSWER, get(downloads::answer))
         .route(paths::HTML, get(downloads::html))
+        .route(paths::XLSX, get(downloads::workbook))
         .route(paths::CHART, get(downloads::chart))
         .route(paths::CSV, get(downloads::csv))
         .route(status::HEALTH, get(status::health))

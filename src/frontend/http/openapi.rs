@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::stream::{self, Message};
-use super::wire::{AskRequest, DecisionRequest, Reply, ReportRequest, Starters};
+use super::wire::{AskRequest, DecisionRequest, FileRequest, Reply, ReportRequest, Starters};
 use super::{Problem, paths, status};
 
 const STREAM: &str = "With `Accept: text/event-stream`, the turn streams, and the answer is its last event. \
@@ -73,6 +73,9 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
     decision["parameters"] = parameters(paths::DECISION).into();
     decision["post"]["responses"]["404"] =
         json!({"description": "Not this token's answer", "content": problem});
+    let mut files = turn("file", "Add a file to a conversation, as a table", true.into());
+    files["post"]["requestBody"]["content"] = as_file("application/octet-stream");
+    files["parameters"] = query_parameters(schemars::schema_for!(FileRequest).as_value()).into();
     let mut paths = Map::from_iter(
         [
             (paths::ASK, turn("ask", "Ask a question", read.subschema_for::<AskRequest>())),
@@ -82,6 +85,7 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
                 json!({"get": guarded("starters", "Verified questions and saved reports", starters, &[])}),
             ),
             (status::HEALTH, open("health", "Whether the process is up", as_file("text/plain"))),
+            (paths::FILES, files),
             (paths::DECISION, decision),
             (status::READY, ready),
             (status::METRICS, open("metrics", "Prometheus metrics", as_file(status::METRICS_TYPE))),
@@ -91,6 +95,7 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
     for (path, id, summary, content) in [
         (paths::ANSWER, "answer", "An earlier answer, with its steps, times and tokens", answer),
         (paths::HTML, "html", "A report as one HTML file", as_file("text/html")),
+        (paths::XLSX, "xlsx", "An answer as a workbook", as_file(crate::spreadsheet::answer::MEDIA_TYPE)),
         (paths::CHART, "chart", "A result's chart", as_file("image/png")),
         (paths::CSV, "csv", "A result's rows", as_file("text/csv")),
     ] {
@@ -101,6 +106,17 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
 
 fn operation(id: &str, summary: &str, content: Value) -> Value {
     json!({"operationId": id, "summary": summary, "responses": {"200": {"description": summary, "content": content}}})
+}
+
+fn query_parameters(schema: &Value) -> Vec<Value> {
+    let is_required = |name: &str| schema["required"].as_array().is_some_and(|it| it.contains(&name.into()));
+    let parameter = |(name, own): (&String, &Value)| {
+        json!({
+            "name": name, "in": "query", "required": is_required(name),
+            "description": own["description"], "schema": {"type": "string"},
+        })
+    };
+    schema["properties"].as_object().into_iter().flatten().map(parameter).collect()
 }
 
 fn parameters(path: &str) -> Vec<Value> {

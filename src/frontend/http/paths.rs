@@ -4,10 +4,12 @@ use crate::domain::Answer;
 
 pub const ASK: &str = "/v1/ask";
 pub const REPORT: &str = "/v1/report";
+pub const FILES: &str = "/v1/files";
 pub const DECISION: &str = "/v1/answers/{id}/decision";
 pub const STARTERS: &str = "/v1/starters";
 pub const ANSWER: &str = "/v1/answers/{id}";
 pub const HTML: &str = "/v1/answers/{id}/report.html";
+pub const XLSX: &str = "/v1/answers/{id}/answer.xlsx";
 pub const CHART: &str = "/v1/answers/{id}/results/{position}/chart.png";
 pub const CSV: &str = "/v1/answers/{id}/results/{position}/rows.csv";
 

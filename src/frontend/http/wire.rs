@@ -26,6 +26,20 @@ pub struct ReportRequest {
     pub conversation: Option<String>,
 }
 
+/// The parameters that come with a file.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FileRequest {
+    /// The file's name, after which its table is named.
+    pub name: String,
+    /// The conversation that gets the table. Without one, the reply names a new one.
+    pub conversation: Option<String>,
+    /// Without one, the reply only says what was read.
+    pub question: Option<String>,
+    /// Settles a file with two readings: day-first, month-first, decimal-comma or decimal-point.
+    pub reading: Option<String>,
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with approve")]
 pub struct DecisionRequest {
@@ -40,6 +54,8 @@ pub struct Reply<'a> {
     answer: AnswerJson<'a>,
     /// The path of a report's HTML file.
     html: Option<String>,
+    /// The path of the answer as an Excel workbook.
+    xlsx: Option<String>,
     /// Send this with a follow-up.
     conversation: &'a str,
     /// How `text` starts: the headline, a report's summary or the reply, without the small print.
@@ -70,6 +86,7 @@ impl<'a> Reply<'a> {
         Self {
             answer: AnswerJson::new(answer, &files.collect::<Vec<_>>()),
             html: is_report.then(|| paths::fill(paths::HTML, answer, 0)),
+            xlsx: crate::spreadsheet::answer::has_rows(answer).then(|| paths::fill(paths::XLSX, answer, 0)),
             conversation,
             lead: &answer.text,
             suggestions: &answer.suggestions,

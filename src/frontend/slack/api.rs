@@ -13,6 +13,7 @@ use crate::chat::{Failure, RateLimiter};
 use crate::net::{self, Network, Socket};
 
 const SLACK: &str = "https://slack.com/api";
+const FILES: &str = "https://files.slack.com";
 const OPEN_SOCKET: &str = "apps.connections.open";
 const CALL_TIME: Duration = Duration::from_secs(20);
 const UPLOAD_TIME: Duration = Duration::from_secs(120);
@@ -91,6 +92,17 @@ impl Api {
         self.call("response_url", request.timeout(CALL_TIME)).await.map(drop)
     }
 
+    /// The token goes only to Slack's file host, or to the server that stands in for Slack.
+    pub fn file_request(&self, url: &str) -> Result<RequestBuilder, Failure> {
+        let home = if self.url == SLACK { FILES } else { &self.url };
+        match Url::parse(url).ok().zip(Url::parse(home).ok()) {
+            Some((url, home)) if url.origin() == home.origin() => {
+                Ok(self.client.get(url).bearer_auth(self.bot_token.expose_secret()))
+            }
+            _ => Err(Failure::Rejected(crate::say!("files-elsewhere", platform = "Slack"))),
+        }
+    }
+
     fn follow(&self, url: &str) -> Result<Url, Failure> {
         let is_slack =
             |url: &Url| url.domain().is_some_and(|domain| format!(".{domain}").ends_with(".slack.com"));
@@ -137,12 +149,7 @@ fn meaning(method: &str, code: &str, needed: Option<String>) -> Failure {
         | "token_expired"
         | "account_inactive"
         | "not_allowed_token_type" => bad_token(method, code),
-        "missing_scope" => {
-            let scope = needed.as_deref().unwrap_or(scope_for(method));
-            Failure::Forbidden(format!(
-                "the Slack app lacks the scope {scope}. Its owner can add it and reinstall the app"
-            ))
-        }
+        "missing_scope" => lacks_scope(needed.as_deref().unwrap_or(scope_for(method))),
         "not_in_channel" | "channel_not_found" => {
             Failure::Forbidden(format!("it is not in this channel ({code}). Invite it with /invite"))
         }
@@ -163,9 +170,16 @@ fn meaning(method: &str, code: &str, needed: Option<String>) -> Failure {
     }
 }
 
+pub(super) fn lacks_scope(scope: &str) -> Failure {
+    Failure::Forbidden(format!(
+        "the Slack app lacks the scope {scope}. Its owner can add it and reinstall the app"
+    ))
+}
+
 fn scope_for(method: &str) -> &'static str {
     match method.split('.').next() {
         Some("apps") => "connections:write",
+        _ if method == "files.info" => "files:read",
         Some("files") => "files:write",
         Some("users") => "users:read",
         Some("usergroups") => "usergroups:read",

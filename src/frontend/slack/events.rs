@@ -154,6 +154,7 @@ fn heard(payload: &Value, identity: &Identity) -> Option<IncomingMessage> {
         mentions: mentions(&message.text),
         addressee,
         replies_to: None,
+        files: super::files::attachments(&message.files),
     })
 }
 

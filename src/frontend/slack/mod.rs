@@ -5,6 +5,7 @@ mod blocks;
 mod channels;
 mod directory;
 mod events;
+mod files;
 mod membership;
 mod socket;
 
@@ -21,11 +22,11 @@ use self::events::{Message, plain_text};
 use self::membership::Membership;
 use crate::chat::layout::Laid;
 use crate::chat::{
-    Card, Change, Channel, Chat, ChatPlatform, Failure, File, Page, Person, PersonFacts, Place, Style,
-    Uploads, Wanted,
+    Attachment, Card, Change, Channel, Chat, ChatPlatform, Failure, File, Page, Person, PersonFacts, Place,
+    Style, Uploads, Wanted,
 };
 use crate::config::{Config, ConfigError};
-use crate::domain::{Details, Origin, Standing, ThreadMessage};
+use crate::domain::{Details, Origin, Standing, ThreadMessage, Upload};
 use crate::net::Network;
 
 const EDIT: &str = "chat.update";
@@ -174,17 +175,23 @@ impl ChatPlatform for Slack {
         }
     }
 
-    async fn read_thread(&self, place: &Place) -> Result<Vec<ThreadMessage>, Failure> {
+    async fn read_thread(&self, place: &Place) -> Result<(Vec<ThreadMessage>, Vec<Attachment>), Failure> {
         let tally = &self.identity().await.user;
         let messages = self.read(place, "latest").await?.into_iter();
         let by_others = messages
             .take_while(|message| Some(&message.ts) != place.message.as_ref())
             .filter(|message| message.user.as_deref() != Some(tally));
+        let by_others: Vec<Message> = by_others.collect();
+        let files = by_others.iter().flat_map(|message| files::attachments(&message.files)).collect();
         let said = |message: Message| ThreadMessage {
             text: plain_text(&message.text, tally),
             author: message.user.or(message.bot_id).unwrap_or_default(),
         };
-        Ok(by_others.map(said).collect())
+        Ok((by_others.into_iter().map(said).collect(), files))
+    }
+
+    async fn download(&self, file: &Attachment) -> Result<Upload, Failure> {
+        self.fetch(file).await
     }
 
     fn can_spare_edit(&self, _: &Place, unfinished: usize) -> bool {

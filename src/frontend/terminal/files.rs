@@ -6,6 +6,7 @@ use crate::domain::{Action, Answer};
 use crate::render::json::Files;
 use crate::render::prose::file_stem;
 use crate::render::{csv, html};
+use crate::spreadsheet::answer as workbook;
 
 /// The terminal shows this many rows, and a longer result is also saved as CSV.
 pub const MAX_ROWS: usize = 40;
@@ -20,17 +21,9 @@ pub struct Saved {
 }
 
 pub fn save(answer: &Answer, chosen: Option<&Path>) -> Saved {
-    let folder = chosen.unwrap_or(Path::new(DEFAULT_FOLDER));
-    let mut trouble = None;
-    // The turn's id keeps one answer from overwriting another's files.
-    let tag = answer.id.get(..6).unwrap_or_default();
+    let (mut trouble, tag) = (None, tag(answer));
     let mut write = |name: String, contents: &[u8]| {
-        let path = folder.join(name);
-        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, contents));
-        let reason =
-            |error| format!("Could not write {}: {error}. Choose another folder with --out.", path.display());
-        written.map_err(|error| trouble = Some(reason(error))).ok()?;
-        Some(std::path::absolute(&path).unwrap_or(path).display().to_string())
+        write(chosen, &name, contents).map_err(|why| trouble = Some(why)).ok()
     };
     let mut saved = Saved::default();
     for (number, result) in (1..).zip(&answer.results) {
@@ -46,4 +39,26 @@ pub fn save(answer: &Answer, chosen: Option<&Path>) -> Saved {
         saved.html = write(format!("{}-{tag}.html", file_stem(title)), html::report(answer).as_bytes());
     }
     Saved { trouble, ..saved }
+}
+
+/// Its path, or why it could not be written. `None` if the answer has no rows.
+pub fn save_workbook(answer: &Answer, chosen: Option<&Path>) -> Option<Result<String, String>> {
+    let name = format!("{}-{}.xlsx", file_stem(workbook::subject(answer)), tag(answer));
+    let written = workbook::has_rows(answer).then(|| workbook::write(answer, usize::MAX))?;
+    Some(written.map_err(|why| why.to_string()).and_then(|bytes| write(chosen, &name, &bytes)))
+}
+
+/// The turn's id keeps one answer from overwriting another's files.
+fn tag(answer: &Answer) -> &str {
+    answer.id.get(..6).unwrap_or_default()
+}
+
+fn write(chosen: Option<&Path>, name: &str, contents: &[u8]) -> Result<String, String> {
+    let folder = chosen.unwrap_or(Path::new(DEFAULT_FOLDER));
+    let path = folder.join(name);
+    let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, contents));
+    written.map_err(|error| {
+        format!("Could not write {}: {error}. Choose another folder with --out.", path.display())
+    })?;
+    Ok(std::path::absolute(&path).unwrap_or(path).display().to_string())
 }

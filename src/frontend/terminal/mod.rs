@@ -21,6 +21,8 @@ pub struct Terminal {
     /// When the user names a folder, every result is also written there as CSV.
     pub out: Option<PathBuf>,
     pub json: bool,
+    /// Whether every answer is also written as a workbook.
+    pub xlsx: bool,
 }
 
 #[derive(Serialize)]
@@ -29,6 +31,8 @@ struct Printed<'a> {
     answer: AnswerJson<'a>,
     /// The path of a report's HTML file.
     html: Option<&'a str>,
+    /// The path of the workbook, if one was asked for.
+    xlsx: Option<&'a str>,
 }
 
 impl Terminal {
@@ -58,11 +62,18 @@ impl Terminal {
         };
         let (mut answer, early) = tokio::join!(turn, watching);
 
+        let is_wanted = self.xlsx || answer.wants_workbook;
+        let written =
+            is_wanted.then(|| files::save_workbook(&answer, self.out.as_deref())).flatten().transpose();
+        let xlsx = written.map_err(|trouble| answer.notes.push(trouble)).ok().flatten();
         if self.json {
             let saved = files::save(&answer, self.out.as_deref());
             answer.notes.extend(saved.trouble);
-            let printed =
-                Printed { answer: AnswerJson::new(&answer, &saved.results), html: saved.html.as_deref() };
+            let printed = Printed {
+                answer: AnswerJson::new(&answer, &saved.results),
+                html: saved.html.as_deref(),
+                xlsx: xlsx.as_deref(),
+            };
             print(&(serde_json::to_string(&printed)? + "\n"))?;
             return Ok(answer);
         }
@@ -71,6 +82,7 @@ impl Terminal {
             None => self.print_body(&answer)?,
         };
         print(&text::footer(&answer, &saved))?;
+        xlsx.iter().try_for_each(|path| print(&text::printable(&format!("Excel: {path}\n"))))?;
         Ok(answer)
     }
 

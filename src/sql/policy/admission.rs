@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::denial::is_denied;
-use super::flow::Flow;
+use super::flow::{Flow, Followed};
 use super::mentions::redacted;
 use super::reading::Reading;
 use super::stored::content_of;
@@ -68,8 +68,8 @@ impl Reading<'_> {
             notes.extend(self.notes_on(*relation, table));
         }
         let outputs = &query[query.top()].outputs;
-        let (taints, domains) = match &self.ambiguity {
-            _ if stored.is_empty() => (Vec::new(), Vec::new()),
+        let Followed { taints, domains, look_ups } = match &self.ambiguity {
+            _ if stored.is_empty() => Followed::default(),
             Some(span) => {
                 return Err(self.perhaps_a_mistake(format!(
                     "Tally cannot tell what `{}` refers to, and the query reads a protected column.",
@@ -101,6 +101,7 @@ impl Reading<'_> {
             handles_hidden_values: !stored.is_empty()
                 || self.tables().any(|(_, table)| self.rules.of(table).is_filtered()),
             outputs: outputs.iter().map(|output| name(&output.name, output.expr)).collect(),
+            look_ups,
             masks: masked.map(|(column, taint)| Mask { column, numbered: taint.is_whole() }).collect(),
             screened: outputs
                 .iter()
@@ -112,7 +113,8 @@ impl Reading<'_> {
 
     /// Whether `output` is made of stored text that the policy does not allow outright.
     fn may_hold_strays(&self, output: ExprId, contents: &HashMap<String, Arc<Contents>>) -> bool {
-        let bases = self.query.base_columns(output);
+        let mut bases = self.query.base_columns(output);
+        bases.retain(|base| self.rules.tables.get(&base.table.sql_name).is_none_or(|it| !it.is_supplied));
         let content = |base: &BaseColumn| content_of(contents, &(&base.table.sql_name, &base.column.name));
         let is_cleared = |base: &BaseColumn| {
             let mut columns = base.table.columns.iter().zip(&self.rules.of(base.table).columns);

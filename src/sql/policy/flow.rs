@@ -19,14 +19,22 @@ pub(super) struct Flow<'a> {
     taints: HashMap<ExprId, Taint<'a>>,
 }
 
+#[derive(Default)]
+pub(super) struct Followed<'a> {
+    /// One for each column of the result.
+    pub taints: Vec<Taint<'a>>,
+    /// The expressions that take a domain.
+    pub domains: Vec<ExprId>,
+    pub look_ups: Vec<(String, String)>,
+}
+
 impl<'a> Flow<'a> {
-    /// The taint of each column of the result, and the expressions that take a domain. An error
-    /// holds the value that the query misuses.
+    /// An error holds the value that the query misuses.
     pub fn follow(
         reading: &'a Reading<'a>,
         stored: &'a HashMap<Field, Taint<'a>>,
         typed: Option<&'a str>,
-    ) -> Result<(Vec<Taint<'a>>, Vec<ExprId>), Taint<'a>> {
+    ) -> Result<Followed<'a>, Taint<'a>> {
         let mut flow = Self { reading, stored, typed, taints: HashMap::new() };
         let query = &reading.query;
         if !(0..MAX_PASSES).any(|_| flow.settle()) {
@@ -35,7 +43,8 @@ impl<'a> Flow<'a> {
         query.exprs().try_for_each(|expr| flow.evaluate(expr).map(drop))?;
         flow.check_blocks()?;
         let outputs = query[query.top()].outputs.iter().map(|output| flow.of(output.expr));
-        Ok((outputs.collect(), query.exprs().filter(|&expr| flow.is_domain(expr)).collect()))
+        let domains = query.exprs().filter(|&expr| flow.is_domain(expr)).collect();
+        Ok(Followed { taints: outputs.collect(), domains, look_ups: flow.look_ups() })
     }
 
     /// Whether another pass changed nothing.

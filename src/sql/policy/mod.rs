@@ -9,6 +9,7 @@ mod ambiguity;
 mod contents;
 mod denial;
 mod flow;
+mod look_ups;
 mod mentions;
 mod reading;
 mod rewrite;
@@ -43,6 +44,8 @@ pub struct Admitted {
     pub handles_hidden_values: bool,
     /// The result's columns, as far as the text tells.
     pub outputs: Vec<String>,
+    /// The supplied columns that are looked up in a masked one, as table and column.
+    pub look_ups: Vec<(String, String)>,
     masks: Vec<Mask>,
     /// The columns whose text could have a protected value in it.
     screened: Vec<usize>,
@@ -58,6 +61,16 @@ struct Mask {
 }
 
 impl Admitted {
+    pub fn has_masks(&self) -> bool {
+        !self.masks.is_empty()
+    }
+
+    /// For rows that go into another query, whose own admission masks them.
+    pub fn drop_masks(&mut self) {
+        let masks = std::mem::take(&mut self.masks);
+        self.screened.retain(|&column| masks.iter().all(|mask| mask.column != column));
+    }
+
     /// `None` if the result is not laid out as expected, so that the masks could miss. The asker
     /// sees the first `shown` rows.
     pub fn finish(&mut self, mut table: Table, shown: usize) -> Option<Table> {

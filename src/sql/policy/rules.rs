@@ -32,6 +32,8 @@ pub struct TableRule {
     /// For a view of filtered tables, a query that applies their filters.
     pub definition: Option<String>,
     pub needs_approval: bool,
+    /// Whether the asker brought its rows, which may then be looked up in a masked column.
+    pub is_supplied: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -11,7 +11,7 @@ use crate::sql::resolve::{Call, Comparison, ExprId, Kind};
 /// A fixed list, as sorting among texts of the asker's choice would spell a value out.
 const PLACEHOLDERS: &str =
     "n/a,na,none,null,unknown,missing,not provided,-,?,no email,no phone,no fax,no address";
-const TIDYING: [&str; 10] =
+pub(super) const TIDYING: [&str; 10] =
     ["lower", "upper", "initcap", "trim", "ltrim", "rtrim", "btrim", "json_unquote", "lowerutf8", "trimboth"];
 const MEASURING: &str =
     "length char_length character_length json_valid isnull typeof len lengthutf8 isnotnull empty notempty";
@@ -58,13 +58,16 @@ impl<'a> Flow<'a> {
                 Ok(if is_scalar { self.outputs(*block) } else { self.outputs(*block).or(CLEAN) })
             }
             (Kind::Subquery(block), _) => unprotected(operands.or(self.outputs(*block))),
-            (Kind::InQuery { query: block, .. }, _) => {
-                let both = operands.or(self.outputs(*block));
+            (Kind::InQuery { query: block, .. }, sides) => {
+                let found = query[*block].outputs.iter().map(|output| output.expr);
+                let both =
+                    self.any_of(sides.iter().copied().chain(found).filter(|&it| !self.is_supplied(it)));
                 if both.is_comparable() { Ok(CLEAN) } else { Err(both) }
             }
             (Kind::IsNull { .. }, _) => Ok(CLEAN),
             (_, sides) if self.tests_equality(expr) => {
-                let unknown = sides.iter().copied().filter(|&side| !self.is_known_to_asker(side));
+                let is_known = |side: ExprId| self.is_known_to_asker(side) || self.is_supplied(side);
+                let unknown = sides.iter().copied().filter(|&side| !is_known(side));
                 clean_if(self.any_of(unknown).is_whole())
             }
             (_, &[one, other]) if self.finds_the_at(expr, one) || self.finds_the_at(expr, other) => Ok(CLEAN),
@@ -89,7 +92,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn tests_equality(&self, expr: ExprId) -> bool {
+    pub(super) fn tests_equality(&self, expr: ExprId) -> bool {
         match self.reading.query[expr].kind {
             Kind::Compare(Comparison::Equal | Comparison::NotEqual) | Kind::InList { .. } => true,
             Kind::Other => self.reading.is_null_safe_equality(expr),
@@ -232,7 +235,7 @@ impl<'a> Flow<'a> {
     }
 
     /// A cast to a length would cut the value, and one to another type could fail on it.
-    fn keeps_text(&self, target: &str, operand: Taint) -> bool {
+    pub(super) fn keeps_text(&self, target: &str, operand: Taint) -> bool {
         matches!(target, "text" | "varchar" | "string")
             || target == self.reading.dialect().casts.text.to_lowercase()
             || matches!(target, "json" | "jsonb") && matches!(operand.class, Class::Documents(_))
@@ -275,7 +278,7 @@ impl<'a> Flow<'a> {
     }
 }
 
-fn is_punctuation(text: &str) -> bool {
+pub(super) fn is_punctuation(text: &str) -> bool {
     text.len() == 1 && " -+().".contains(text)
 }
 

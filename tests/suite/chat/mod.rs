@@ -29,6 +29,7 @@ mod destinations;
 mod fault_run;
 mod faults;
 mod feedback;
+mod files;
 mod first_sign;
 mod gateway;
 mod limits;

@@ -13,7 +13,7 @@ use tallybot::chat::layout::Laid;
 use tallybot::chat::{
     self, Card, Chat, ChatPlatform, Failure, Page, Person, PersonFacts, Place, SlashCommand, Style, Wanted,
 };
-use tallybot::domain::{Origin, Standing, ThreadMessage};
+use tallybot::domain::{Origin, Standing, ThreadMessage, Upload};
 
 use crate::support::servers;
 use crate::support::tally::Tally;
@@ -53,8 +53,12 @@ impl ChatPlatform for Recorder {
         Err(Failure::Gone)
     }
 
-    async fn read_thread(&self, _: &Place) -> Result<Vec<ThreadMessage>, Failure> {
-        Ok(Vec::new())
+    async fn read_thread(&self, _: &Place) -> Result<(Vec<ThreadMessage>, Vec<chat::Attachment>), Failure> {
+        Ok(Default::default())
+    }
+
+    async fn download(&self, _: &chat::Attachment) -> Result<Upload, Failure> {
+        Err(Failure::Gone)
     }
 
     fn can_spare_edit(&self, _: &Place, _: usize) -> bool {

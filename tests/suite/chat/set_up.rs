@@ -66,6 +66,7 @@ fn scopes_for(method_or_event: &str) -> &'static [&'static str] {
         "auth.test" | "apps.connections.open" => &[],
         "chat.postMessage" | "chat.postEphemeral" | "chat.update" => &["chat:write"],
         "files.getUploadURLExternal" | "files.completeUploadExternal" => &["files:write"],
+        "files.info" => &["files:read"],
         "conversations.replies" | "conversations.history" => {
             &["channels:history", "groups:history", "im:history", "mpim:history"]
         }

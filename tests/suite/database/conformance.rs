@@ -52,6 +52,20 @@ async fn values_are_exact(engine: Engine) {
     assert_eq!(row(&reader, "SELECT sum(total) FROM orders").await, ["15.75"]);
 }
 
+async fn a_file_joins_with_its_types_and_its_text_stays_data(engine: Engine) {
+    let (tally, note) = (engine.tally(&engine.database.url()), r"it's \'); -- ${x} é");
+    tally.write(
+        "in/own.tsv",
+        format!("name\trate\tday\tnote\tis_new\nAda\t1.25\t2024-03-31\t{note}\ttrue\nEve\t\t2024-01-31\tno\tfalse\n"),
+    );
+    let sql = "WITH spent AS (SELECT person_id, sum(total) AS total FROM orders GROUP BY person_id)
+               SELECT s.total * own.rate AS due, own.day, own.note FROM own JOIN people p ON p.name = own.name
+               JOIN spent s ON s.person_id = p.id WHERE own.day > '2024-02-01' AND own.is_new";
+    let answer = tally.json(&["sql", sql, "--file=in/own.tsv"]).await.1;
+    assert_eq!(crate::suite::files::rows(&answer), format!("19.6875 2024-03-31 {note}"));
+    crate::suite::files::assert_says(&answer, "1 of the 2 rows");
+}
+
 async fn repeated_names_and_empty_results_keep_their_columns(engine: Engine) {
     let reader = engine.reader(limits()).await;
     if engine.traits.repeats_aliases {
@@ -296,6 +310,7 @@ macro_rules! conformance {
                 a_lost_database_is_unavailable_until_it_returns
                 the_clock_is_pinned_in_the_business_zone
                 analysts_sql_is_answered
+                a_file_joins_with_its_types_and_its_text_stays_data
                 tally_learns_the_keys_and_values_and_catches_a_doubled_sum
                 a_service_that_starts_while_it_is_down_says_so_and_recovers
             );

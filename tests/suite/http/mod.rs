@@ -1,6 +1,7 @@
 //! `tally serve` over HTTP, through the real binary, with a scripted model.
 
 mod asking;
+mod files;
 mod limits;
 mod nginx;
 mod openapi;

@@ -133,7 +133,7 @@ pub(super) fn object(message: &Message) -> Value {
     json!({
         "id": message.id, "channel_id": channel_id(message), "author": user(&message.author), "content": content,
         "timestamp": "2027-01-01T00:00:00Z", "type": 0, "tts": false, "pinned": false, "mention_everyone": false,
-        "mentions": mentions, "mention_roles": [], "attachments": [], "embeds": [],
+        "mentions": mentions, "mention_roles": [], "attachments": items(&body["shared"]), "embeds": [],
         "components": items(&body["components"]),
     })
 }

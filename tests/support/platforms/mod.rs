@@ -5,6 +5,7 @@
 
 mod discord;
 mod discord_gateway;
+mod files;
 pub mod rules;
 mod slack;
 mod slack_members;
@@ -68,6 +69,7 @@ impl FakeChat {
             Platform::Slack => slack::routes(),
             Platform::Discord => discord::routes(),
         };
+        let routes = routes.route("/files/{id}", axum::routing::get(files::download));
         let app = routes.layer(axum::extract::DefaultBodyLimit::max(25 << 20)).with_state(shared.clone());
         let listener = axum::serve::ListenerExt::tap_io(listener, |socket| drop(socket.set_nodelay(true)));
         let server = tokio::spawn(async move { axum::serve(listener, app).await.unwrap() });

@@ -114,6 +114,9 @@ pub(super) fn object(message: &Message) -> Value {
     if let Some(thread) = &message.thread {
         object["thread_ts"] = thread.as_str().into();
     }
+    if let Some(files) = body.get("shared") {
+        object["files"] = files.clone();
+    }
     if message.is_tallys() {
         object["bot_id"] = "B1".into();
         object["text"] = text(&body["text"]).into();

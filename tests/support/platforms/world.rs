@@ -90,6 +90,9 @@ pub struct World {
     pub hangs_up_until: Option<Instant>,
     pub has_content_intent: bool,
     pub announces_guild: bool,
+    /// Whether the Slack app has the scope `files:read`.
+    pub may_read_files: bool,
+    pub downloads: usize,
     /// Whether Discord's READY describes the application.
     pub names_application: bool,
     pub commands: Value,
@@ -165,6 +168,8 @@ impl World {
             hangs_up_until: None,
             has_content_intent: true,
             announces_guild: true,
+            may_read_files: true,
+            downloads: 0,
             names_application: true,
             commands: Value::Null,
             guests: Vec::new(),

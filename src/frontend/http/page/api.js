@@ -46,7 +46,9 @@ export async function starters() {
  */
 export async function* turn([path, body], signal) {
   const headers = { accept: "text/event-stream", "content-type": "application/json" };
-  const response = await call(path, { method: "POST", headers, body: JSON.stringify(body), signal });
+  if (body instanceof File) headers["content-type"] = "application/octet-stream";
+  const sent = body instanceof File ? body : JSON.stringify(body);
+  const response = await call(path, { method: "POST", headers, body: sent, signal });
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let [unfinished, event] = ["", ""];
   for (;;) {

@@ -12,6 +12,8 @@ const composer = find("composer", HTMLFormElement);
 const question = find("question", HTMLTextAreaElement);
 const report = find("report", HTMLButtonElement);
 const stop = find("stop", HTMLButtonElement);
+const attach = find("attach", HTMLButtonElement);
+const picker = find("file", HTMLInputElement);
 const announcement = find("announcement", HTMLElement);
 
 /** @type {string | undefined} */
@@ -74,7 +76,7 @@ function setRunning(turn) {
   running = turn;
   if (document.activeElement === stop) offerToType();
   stop.hidden = turn === undefined;
-  report.hidden = find("ask", HTMLElement).hidden = !stop.hidden;
+  report.hidden = attach.hidden = find("ask", HTMLElement).hidden = !stop.hidden;
 }
 
 /** @param {string} text */
@@ -88,6 +90,16 @@ function ask(text) {
  */
 function askForReport(topic, label) {
   return run(["/v1/report", { topic, conversation }], label);
+}
+
+/** @param {FileList | null | undefined} files */
+async function upload(files) {
+  if (composer.hidden) return;
+  for (const file of Array.from(files ?? [])) {
+    const parameters = new URLSearchParams({ name: file.name, ...(conversation ? { conversation } : {}) });
+    await run([`/v1/files?${parameters.toString()}`, file], file.name);
+  }
+  picker.value = "";
 }
 
 /**
@@ -150,6 +162,14 @@ question.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("keydown", (event) => event.key === "Escape" && running?.abort());
+attach.addEventListener("click", () => picker.click());
+picker.addEventListener("change", () => void upload(picker.files));
+document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+document.addEventListener("drop", (event) => {
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  void upload(event.dataTransfer.files);
+});
 stop.addEventListener("click", () => running?.abort());
 find("restart", HTMLElement).addEventListener("click", () => startAfresh(true));
 find("sign-out", HTMLElement).addEventListener("click", () => signOut());

@@ -114,6 +114,7 @@ export class Turn {
     }
     const files = element("div", "row files");
     offer(files, "Download report", answer.html);
+    offer(files, "Excel", answer.xlsx);
     const notes = answer.notes.map((note) => element("p", "note", note));
     this.view.append(element("div", "row", ...choices), files, ...notes);
   }

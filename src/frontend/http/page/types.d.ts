@@ -18,6 +18,7 @@ interface Answer {
   suggestions: string[];
   notes: string[];
   html: string | null;
+  xlsx: string | null;
   approval: { sql: string[]; decision: string } | null;
   results: {
     headline: string;

@@ -1,0 +1,55 @@
+//! One query over two configured databases.
+
+use super::*;
+use crate::support::plans;
+
+const DESK: &str = r#"
+    CREATE TABLE "Tickets" (id INTEGER PRIMARY KEY, "CustomerId" INTEGER, email TEXT, hours INTEGER, password TEXT);
+    INSERT INTO "Tickets" VALUES (1, 1, 'ada@example.org', 2, 'Xk3!a9'), (2, 1, 'ada@example.org', 3, 'Zq7#b1'),
+        (3, 3, 'cy@example.org', 7, 'Lm4$c8'), (4, 8, 'hal@example.org', 1, 'Pv2%d6');"#;
+const HOURS: &str = "SELECT c.country, sum(t.hours) AS hours FROM customers c
+                     JOIN desk.tickets t ON t.customerid = c.id GROUP BY 1 ORDER BY 1";
+
+async fn two(own: TestDatabase, desk: &TestDatabase, settings: &str) -> Shop {
+    on(own, &format!("{settings}\n[databases.desk]\nurl = '{}'", desk.url())).await
+}
+
+#[tokio::test]
+async fn tables_of_two_engines_join_under_both_policies() {
+    for (own, desk) in [
+        (servers::postgres(SHOP).await, servers::sqlite(DESK).await),
+        (servers::sqlite(SHOP).await, servers::postgres(DESK).await),
+    ] {
+        let shop = two(own, &desk, "").await;
+        assert_eq!(rows(&shop.run("sql", HOURS, &[]).await), "Chile 7; Peru 5");
+        let by_email = "SELECT c.name, t.email FROM customers c JOIN desk.tickets t ON t.email = c.email WHERE t.hours > 5";
+        assert_eq!(rows(&shop.run("sql", by_email, &[]).await), "Cy [hidden]");
+        assert_says(&shop.run("sql", "SELECT substr(email, 1, 3) FROM desk.tickets", &[]).await, "is masked");
+        assert_ne!(shop.run("sql", "SELECT password FROM desk.tickets", &[]).await["status"], "answered");
+    }
+}
+
+#[tokio::test]
+async fn a_side_that_is_cut_gives_no_figure_until_it_is_added_up() {
+    let desk = servers::postgres(DESK).await;
+    let shop = two(servers::sqlite(SHOP).await, &desk, "limits.rows = 3").await;
+    let summed = "WITH t AS (SELECT customerid, sum(hours) AS hours FROM desk.tickets GROUP BY 1)
+                  SELECT sum(t.hours) AS hours FROM customers c JOIN t ON t.customerid = c.id";
+    shop.model.reply(plans::query(HOURS, "Hours", "none", "{hours}"));
+    shop.model.reply(plans::query(summed, "Hours", "none", "{hours}"));
+    assert_eq!(rows(&shop.run("ask", "How many hours went into our customers' tickets?", &[]).await), "12");
+    let requests = shop.model.requests();
+    assert!(requests[0].last_message().contains("# Another database: desk"));
+    assert!(requests[1].last_message().contains("must first fetch the rows of desk.tickets"));
+}
+
+#[tokio::test]
+async fn the_other_databases_row_filter_holds() {
+    let desk = servers::sqlite(DESK).await;
+    let policy = "[databases.desk.policy]\ndefault_role = 'few'\nroles.few.rows = {tickets = 'hours < 3'}";
+    let mut shop = two(servers::sqlite(SHOP).await, &desk, policy).await;
+    shop.tally.set("TALLY_AS_USER", "ann");
+    let answer = shop.run("sql", HOURS, &[]).await;
+    assert_eq!(rows(&answer), "Peru 2");
+    assert_says(&answer, "Only the rows of desk.tickets that you may see");
+}
