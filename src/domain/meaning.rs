@@ -141,10 +141,10 @@ impl Meaning {
 impl Table {
     pub fn meaning(&self, column: usize) -> Meaning {
         let mut present = self.values(column).filter(|value| !value.is_null()).peekable();
+        let may_hold_codes = self.columns[column].may_hold_codes();
         let is_time = |value| {
             let grain = read_time(value, false).map(|(_, grain)| grain);
-            grain == Some(Grain::Instant)
-                || grain == Some(Grain::Month) && !self.columns[column].may_hold_codes()
+            grain == Some(Grain::Instant) || grain == Some(Grain::Month) && !may_hold_codes
         };
         match (self.columns[column].kind, self.unit(column)) {
             (_, Unit::Seconds) => Meaning::Duration,

@@ -110,6 +110,13 @@ async fn month_names_that_were_sorted_as_text_are_read_in_calendar_order() {
 }
 
 #[tokio::test]
+async fn a_difference_of_percentages_is_in_points() {
+    let sql = "SELECT * FROM (VALUES ('2025-01', 10.5), ('2025-02', 12.5)) AS t (month, churn_pct)";
+    let result = result(sql, "none", "Churn is {diff(churn_pct)}, at {last(churn_pct)}").await;
+    assert_eq!(result.headline, "Churn is up 2.0 pp, at 12.5%.");
+}
+
+#[tokio::test]
 async fn a_markdown_table_in_a_reply_becomes_lines() {
     let reply =
         "I have:\n| Table | Holds | Kept |\n|---|:--|---|\n| **sales** | takings | daily |\nAsk away.";

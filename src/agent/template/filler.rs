@@ -114,7 +114,7 @@ impl Filler<'_> {
                 let mean = facts.amount(rows, column)? / BigDecimal::from(present as u64);
                 let text = match &self.placeholder.format {
                     _ if facts.table.unit(column) != Unit::None
-                        || facts.table.symbol(column) != Symbol::None =>
+                        || matches!(facts.table.symbol(column), Symbol::Currency(_)) =>
                     {
                         self.figure(column, &mean)?
                     }
@@ -170,7 +170,11 @@ impl Filler<'_> {
         let change = if is_relative { growth(&was, &now)? } else { &now - &was };
         let size = match is_relative {
             true => self.percentage().write(&change.abs(), 1),
-            false => self.figure(to_column, &change.abs())?,
+            // From 10% to 12% is a rise of two points, not of 2%.
+            false => self.figure(to_column, &change.abs()).map(|size| match size.strip_suffix('%') {
+                Some(points) => format!("{} pp", points.trim_end()),
+                None => size,
+            })?,
         };
         let size = size.trim_start_matches('+');
         let is_signed = format.is_some_and(|format| format.signed || is_relative && format.percent);
