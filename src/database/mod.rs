@@ -40,6 +40,7 @@ mod trino;
 mod verdicts;
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -101,6 +102,11 @@ pub trait Database: Send + Sync {
     }
 
     async fn privileges(&self) -> Result<Privileges, QueryError>;
+
+    /// The file, if SQLite can read it. A file's rows can then stand beside it as a temporary table.
+    fn sqlite_file(&self) -> Option<&Path> {
+        None
+    }
 
     /// Fails unless the database answers its user.
     async fn ping(&self) -> Result<(), QueryError> {

@@ -120,11 +120,12 @@ pub static SPEC: Spec = Spec {
     concat: |parts| parts.join(" || "),
     add_minutes: |time, minutes| format!("COALESCE(datetime({time}, {minutes} || ' minutes'), {time})"),
     sample: |_, rows| format!("LIMIT {rows}"),
+    // Its planner misjudges a long list, so real rows go in a temporary table.
     literal_table: LiteralTable {
-        bytes: 4 << 20,
-        rows: 200_000,
+        bytes: 100_000,
+        rows: 100,
         lacks_emoji: false,
-        materialized: "MATERIALIZED ",
+        materialized: "",
         form: Form::NumberedValues,
         types: "INTEGER|REAL|REAL|INTEGER|TEXT|TEXT|TEXT",
     },

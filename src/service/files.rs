@@ -116,6 +116,10 @@ impl Service {
                 && turn.answer.database.is_none()
         };
         let waiting = history.iter().rev().take_while(is_about_a_file).last().filter(|_| fresh.is_empty());
+        // A label is in the language that it was offered in, so it counts by its place.
+        let offered = history.last().filter(|_| waiting.is_some()).map_or(&[][..], |it| &it.answer.options);
+        let chosen = offered.iter().positions(|label| names(&said, label)).exactly_one().ok();
+        let choice = chosen.map_or_else(|| said.clone(), |place| (place + 1).to_string());
         let (mut brought, mut is_settled) = (Brought::default(), false);
         for mut stored in known {
             let own = fresh.iter().find(|(id, _)| *id == stored.id).map(|(_, sheets)| sheets.clone());
@@ -125,7 +129,7 @@ impl Service {
                 Some(sheets) => sheets,
                 None => self.read(&stored, None).await?,
             };
-            if fresh.is_empty() && !is_settled && settle(&mut stored, &sheets, &said) {
+            if fresh.is_empty() && !is_settled && settle(&mut stored, &sheets, &choice) {
                 self.store.renew_file(&stored, self.rows_expire()).await?;
                 (sheets, is_settled, is_new) = (self.read(&stored, None).await?, true, true);
             }
@@ -188,7 +192,7 @@ impl Service {
         let FileDetails { day_first, decimal_comma, is_pasted, .. } = file.details;
         let key = format!("{} {} {day_first:?} {decimal_comma:?}", file.details.digest, file.name);
         let cached = self.shelf.read.get(&key).await;
-        // An error is in the language of whoever read the file first.
+        // A question is in the language of whoever read the file first.
         if let Some(sheets) = cached.filter(|it| it.is_ok() || upload.is_none()) {
             return Ok(sheets);
         }
@@ -230,19 +234,25 @@ fn is_open_to(file: &StoredFile, asker: &Asker) -> bool {
 fn settle(file: &mut StoredFile, sheets: &Sheets, said: &str) -> bool {
     let Err(FileError::Ambiguous { options, .. }) = sheets else { return false };
     let (said, details) = (said.trim().to_lowercase().replace('-', " "), &mut file.details);
-    let is_picked = |(number, (label, hints)): &(usize, &(String, Hints))| {
+    let is_picked = |(number, (_, hints)): &(usize, &(String, Hints))| {
         let words = match (hints.day_first.filter(|_| details.day_first.is_none()), hints.decimal_comma) {
             (Some(true), _) => "day first",
             (Some(false), _) => "month first",
             (None, Some(true)) => "decimal comma",
             (None, _) => "decimal point",
         };
-        said == number.to_string() || said == label.to_lowercase().replace('-', " ") || said.contains(words)
+        said == number.to_string() || said.contains(words)
     };
     let Ok((_, &(_, hints))) = (1..).zip(options).filter(is_picked).exactly_one() else { return false };
     let is_news = (details.day_first, details.decimal_comma) != (hints.day_first, hints.decimal_comma);
     (details.day_first, details.decimal_comma) = (hints.day_first, hints.decimal_comma);
     is_news
+}
+
+/// Whether `said` has the words that end an option's label, as in "3 April (day first)".
+fn names(said: &str, label: &str) -> bool {
+    let words = label.rsplit('(').next().unwrap_or_default().trim_end_matches(')');
+    said.to_lowercase().contains(&words.to_lowercase())
 }
 
 fn about(file: &StoredFile, words: &impl std::fmt::Display) -> String {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::access::Policy;
 use crate::agent::Agent;
-use crate::database::Database;
+use crate::database::{Database, plain_name};
 use crate::domain::{Action, Answer, Ask, Question, Status, locked};
 use crate::store::StoredTurn;
 
@@ -126,10 +126,14 @@ impl Sources {
                 return Ok((source, ask));
             }
         }
+        let of_sql = self.all.iter().find(|source| {
+            matches!(&ask, Ask::Sql { sql, .. } if sql.to_lowercase().contains(&format!("{}.", plain_name(&source.name))))
+        });
         let channel = question.asker.channel.as_ref();
         let of_channel =
             self.all.iter().find(|source| channel.is_some_and(|channel| source.channels.contains(channel)));
-        let chosen = of_thread.or(of_channel.or(self.all.first().filter(|_| self.has_default)).cloned());
+        let chosen =
+            of_thread.or(of_channel.or(self.all.first().filter(|_| self.has_default)).or(of_sql).cloned());
         chosen.map(|source| (source, ask)).ok_or_else(|| {
             Box::new(Answer {
                 action: Action::Clarify,

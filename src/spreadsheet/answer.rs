@@ -7,7 +7,6 @@ use crate::chart::{self, Kind};
 use crate::domain::{self, Answer, Meaning, QueryResult, Symbol, Table};
 use crate::render::column::ColumnFormat;
 use crate::render::number::Digits;
-use crate::render::text_table::rows_left_out;
 
 pub const MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 /// A chart of more points than this cannot be read.
@@ -52,7 +51,7 @@ fn section<'a>(result: &QueryResult, table: &'a Table) -> Section<'a> {
     Section {
         title: result.query.title.clone(),
         headline: result.headline.clone(),
-        notes: notes.chain(rows_left_out(table, table.rows.len())).chain(rests_on).collect(),
+        notes: notes.chain(rests_on).collect(),
         sql: result.query.sql.clone(),
         table,
         columns: (0..table.columns.len()).map(|at| (table.heading(at), format(table, at))).collect(),

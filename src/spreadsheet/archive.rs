@@ -26,7 +26,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Grid>, FileError> {
     } else if has("content.xml") {
         ods::read(&mut archive)
     } else if has("word/document.xml") || has("ppt/presentation.xml") {
-        Err(FileError::Unsupported("a Word or PowerPoint document"))
+        Err(FileError::Unsupported("sheet-is-document"))
     } else if has("[Content_Types].xml") || has("xl/workbook.xml") {
         let seen = search(&mut archive, &sheets)?;
         let mut grids = excel::read_xlsx(bytes, seen.merges)?;
@@ -35,7 +35,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Grid>, FileError> {
         }
         Ok(grids)
     } else {
-        Err(FileError::Unsupported("a zip archive"))
+        Err(FileError::Unsupported("sheet-is-archive"))
     }
 }
 

@@ -54,7 +54,7 @@ pub fn workbook_stream(bytes: &[u8]) -> Result<Vec<u8>, FileError> {
         return Err(FileError::Encrypted);
     }
     let name = ["Workbook", "Book"].into_iter().find(|name| file.is_stream(name));
-    let name = name.ok_or(FileError::Unsupported("an Office file other than a workbook"))?;
+    let name = name.ok_or(FileError::Unsupported("sheet-is-document"))?;
     let found = file.open_stream(name).map_err(FileError::damaged)?;
     found.take(bytes.len() as u64).read_to_end(&mut stream).map_err(FileError::damaged)?;
     Ok(stream)

@@ -1,6 +1,6 @@
 //! Dates and times as people write them.
 
-use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
+use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -94,11 +94,6 @@ pub fn timestamp_text(moment: NaiveDateTime) -> String {
 /// A date alone where the time is midnight.
 pub fn shortest_text(moment: NaiveDateTime) -> String {
     if moment.time() == NaiveTime::MIN { moment.date().to_string() } else { timestamp_text(moment) }
-}
-
-/// A date that cannot be misread, for a question.
-pub fn in_words(date: NaiveDate) -> String {
-    format!("{} {} {}", date.day(), date.format("%B"), date.year())
 }
 
 /// A length of time or a time of day, as `HH:MM:SS`.

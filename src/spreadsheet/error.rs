@@ -1,41 +1,35 @@
 //! Why a file was not read.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use super::{Hints, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_SHEETS};
+use crate::say;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FileError {
-    #[error("The file is larger than {} MB, which is the most I can read.", MAX_BYTES >> 20)]
     TooLarge,
-    #[error("The file has more than a million rows, which is the most I can read.")]
     TooManyRows,
-    #[error("The file has more than {MAX_COLUMNS} columns, which is the most I can read.")]
     TooManyColumns,
-    #[error("The file has more than {} million cells, which is the most I can read.", MAX_CELLS / 1_000_000)]
     TooManyCells,
-    #[error("The file has more than {MAX_SHEETS} tables. Send only the sheets that you need.")]
     TooManySheets,
-    #[error("The file unpacks to more than I can read. Send only the rows and columns that you need.")]
     UnpacksTooLarge,
-    #[error(
-        "A sheet has a cell at row {row}, column {column}, and I read up to a million rows and \
-         {MAX_COLUMNS} columns. If it is a stray cell, delete it and send the file again."
-    )]
-    FarCell { row: usize, column: usize },
-    #[error("The file is encrypted. Save a copy without the password and send that.")]
+    FarCell {
+        row: usize,
+        column: usize,
+    },
     Encrypted,
-    #[error("The file is {0}, which I cannot read as a table. Save it as CSV or XLSX and send that.")]
+    /// The id of the message that says what the file is.
     Unsupported(&'static str),
-    #[error("The file is damaged or cut short ({0}). Save it again and send the new copy.")]
     Damaged(String),
-    #[error("A quotation mark near line {line} is not closed, so I cannot tell where the rows end.")]
-    UnclosedQuote { line: u64 },
-    #[error("The file is empty.")]
+    UnclosedQuote {
+        line: u64,
+    },
     Empty,
     /// Each option has a label, and the hints to read the file with. They include the earlier hints.
-    #[error("{question}")]
-    Ambiguous { question: String, options: Vec<(String, Hints)> },
+    Ambiguous {
+        question: String,
+        options: Vec<(String, Hints)>,
+    },
 }
 
 impl FileError {
@@ -43,3 +37,27 @@ impl FileError {
         Self::Damaged(cause.to_string().chars().take(100).collect())
     }
 }
+
+impl Display for FileError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&match self {
+            Self::TooLarge => say!("sheet-too-large", most = MAX_BYTES >> 20),
+            Self::TooManyRows => say!("sheet-too-many-rows"),
+            Self::TooManyColumns => say!("sheet-too-many-columns", most = MAX_COLUMNS),
+            Self::TooManyCells => say!("sheet-too-many-cells", most = MAX_CELLS),
+            Self::TooManySheets => say!("sheet-too-many-tables", most = MAX_SHEETS),
+            Self::UnpacksTooLarge => say!("sheet-unpacks-too-large"),
+            Self::FarCell { row, column } => {
+                say!("sheet-far-cell", row = row.to_string(), column = column.to_string(), most = MAX_COLUMNS)
+            }
+            Self::Encrypted => say!("sheet-encrypted"),
+            Self::Unsupported(what) => say!("sheet-unsupported", what = say!(what)),
+            Self::Damaged(cause) => say!("sheet-damaged", cause = cause),
+            Self::UnclosedQuote { line } => say!("sheet-unclosed-quote", line = line.to_string()),
+            Self::Empty => say!("sheet-empty"),
+            Self::Ambiguous { question, .. } => question.clone(),
+        })
+    }
+}
+
+impl std::error::Error for FileError {}

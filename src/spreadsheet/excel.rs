@@ -65,9 +65,7 @@ pub fn read_xls(bytes: &[u8]) -> Result<Vec<Grid>, FileError> {
     options.max_cells = MAX_XLS_CELLS;
     let mut book = Xls::new_with_options(Cursor::new(bytes), options).map_err(|error| match error {
         XlsError::Password => FileError::Encrypted,
-        XlsError::CellLimitExceeded { .. } => {
-            FileError::Unsupported("an XLS workbook whose cells lie too far apart")
-        }
+        XlsError::CellLimitExceeded { .. } => FileError::Unsupported("sheet-is-sparse-xls"),
         other => FileError::damaged(other),
     })?;
     each_sheet(book.sheets_metadata().to_vec(), |index, mut grid| {

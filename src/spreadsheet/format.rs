@@ -10,17 +10,17 @@ pub enum Format {
 }
 
 const UNSUPPORTED: [(&[u8], &str); 11] = [
-    (b"%PDF-", "a PDF"),
-    (b"\x89PNG", "an image"),
-    (b"\xff\xd8\xff", "an image"),
-    (b"GIF87a", "an image"),
-    (b"GIF89a", "an image"),
-    (b"II*\0", "an image"),
-    (b"\x1f\x8b", "a compressed archive"),
-    (b"7z\xbc\xaf", "a compressed archive"),
-    (b"Rar!\x1a", "a compressed archive"),
-    (b"SQLite format 3\0", "a SQLite database"),
-    (b"{\\rtf", "a text document"),
+    (b"%PDF-", "sheet-is-pdf"),
+    (b"\x89PNG", "sheet-is-image"),
+    (b"\xff\xd8\xff", "sheet-is-image"),
+    (b"GIF87a", "sheet-is-image"),
+    (b"GIF89a", "sheet-is-image"),
+    (b"II*\0", "sheet-is-image"),
+    (b"\x1f\x8b", "sheet-is-archive"),
+    (b"7z\xbc\xaf", "sheet-is-archive"),
+    (b"Rar!\x1a", "sheet-is-archive"),
+    (b"SQLite format 3\0", "sheet-is-database"),
+    (b"{\\rtf", "sheet-is-document"),
 ];
 
 impl Format {
@@ -48,17 +48,17 @@ pub fn check_text(text: &str) -> Result<(), FileError> {
     let has = |parts: &[&str]| parts.iter().any(|part| start.contains(part));
     let packed: String = start.split_whitespace().take(3).collect();
     let what = if controls > 1 + start.len() / 50 {
-        "in a binary format"
+        "sheet-is-binary"
     } else if start.starts_with(['<'])
         && has(&["<html", "<table", "<!doctype html", "<body"])
         && !has(&["<workbook"])
         || start.starts_with("mime-version:")
     {
-        "a web page (HTML)"
+        "sheet-is-html"
     } else if start.starts_with("<?xml") || start.starts_with('<') && has(&["</"]) {
-        "an XML document"
+        "sheet-is-xml"
     } else if ["{\"", "[{", "[["].iter().any(|opening| packed.starts_with(opening)) {
-        "a JSON document"
+        "sheet-is-json"
     } else {
         return Ok(());
     };

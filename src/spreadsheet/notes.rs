@@ -3,6 +3,9 @@
 use std::fmt;
 use std::mem::take;
 
+use crate::locale::all_of;
+use crate::say;
+
 const MAX_NAMED_COLUMNS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,16 +24,16 @@ pub struct LeftOut {
 impl fmt::Display for LeftOut {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let all = [
-            (self.title_lines, "title line"),
-            (self.total_rows, "total row"),
-            (self.footnotes, "footnote"),
-            (self.repeated_headers, "repeated header"),
-            (self.blank_rows, "blank row"),
-            (self.hidden_sheets, "hidden sheet"),
+            (self.title_lines, "sheet-title-lines"),
+            (self.total_rows, "sheet-total-rows"),
+            (self.footnotes, "sheet-footnotes"),
+            (self.repeated_headers, "sheet-repeated-headers"),
+            (self.blank_rows, "sheet-blank-rows"),
+            (self.hidden_sheets, "sheet-hidden-sheets"),
         ];
-        let parts: Vec<_> =
-            all.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
-        out.write_str(&listed(&parts))
+        let parts =
+            all.into_iter().filter(|(count, _)| *count > 0).map(|(count, id)| say!(id, count = count));
+        out.write_str(&all_of(parts))
     }
 }
 
@@ -38,21 +41,49 @@ impl fmt::Display for LeftOut {
 pub enum Note {
     NoHeader,
     AssumedHeader,
-    JoinedHeader { lines: usize },
-    LongRows { rows: usize },
-    LoneCells { rows: usize },
+    JoinedHeader {
+        lines: usize,
+    },
+    LongRows {
+        rows: usize,
+    },
+    LoneCells {
+        rows: usize,
+    },
     SideBySide,
     TotalDiffers,
-    UnprovedTotals { rows: usize },
+    UnprovedTotals {
+        rows: usize,
+    },
     FirstRowSumsOthers,
     LastRowSumsOthers,
-    ReadAsEmpty { column: String, cells: usize, wanted: &'static str },
-    KeptAsText { column: String, cells: usize, wanted: &'static str },
-    MixedUnits { column: String },
-    MixedSpellings { column: String },
-    TwoReadings { column: String },
-    MovedToUtc { column: String },
-    ShortYears { column: String, day_first: bool },
+    /// `wanted` is the id of a message, here and below.
+    ReadAsEmpty {
+        column: String,
+        cells: usize,
+        wanted: &'static str,
+    },
+    KeptAsText {
+        column: String,
+        cells: usize,
+        wanted: &'static str,
+    },
+    MixedUnits {
+        column: String,
+    },
+    MixedSpellings {
+        column: String,
+    },
+    TwoReadings {
+        column: String,
+    },
+    MovedToUtc {
+        column: String,
+    },
+    ShortYears {
+        column: String,
+        day_first: bool,
+    },
     GuessedEncoding(&'static str),
     UnsavedFormulas,
 }
@@ -91,10 +122,10 @@ pub fn merged(notes: &[Note]) -> Vec<Note> {
     let merge = |(mut note, mut columns, all_cells): (Note, Vec<String>, usize)| {
         if columns.len() > MAX_NAMED_COLUMNS {
             let others = columns.split_off(MAX_NAMED_COLUMNS - 1);
-            columns.push(counted(others.len(), "other column"));
+            columns.push(say!("sheet-other-columns", count = others.len()));
         }
         if let Some((column, cells)) = note.subject() {
-            *column = listed(&columns);
+            *column = all_of(columns);
             if let Some(cells) = cells {
                 *cells = all_cells;
             }
@@ -104,72 +135,33 @@ pub fn merged(notes: &[Note]) -> Vec<Note> {
     groups.into_iter().map(merge).collect()
 }
 
-fn listed(parts: &[String]) -> String {
-    match parts {
-        [] => "nothing".into(),
-        [only] => only.clone(),
-        [others @ .., last] => format!("{} and {last}", others.join(", ")),
-    }
-}
-
 impl fmt::Display for Note {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&match self {
-            Self::NoHeader => "I found no headings, so the first line is a row.".into(),
-            Self::AssumedHeader => "I took the first line as the headings.".into(),
-            Self::JoinedHeader { lines } => format!("I joined {lines} lines to make the headings."),
-            Self::LongRows { rows } => {
-                format!(
-                    "There are cells past the last heading in {}, which may be shifted.",
-                    counted(*rows, "row")
-                )
-            }
-            Self::LoneCells { rows } => {
-                format!("I kept {} with only one cell filled.", counted(*rows, "row"))
-            }
-            Self::SideBySide => "An empty column divides it, so it may be tables side by side.".into(),
-            Self::TotalDiffers => "The file's total is not the sum of its rows.".into(),
-            Self::UnprovedTotals { rows } => format!(
-                "I kept {} marked as a total, as the figures are not the sums of other rows.",
-                counted(*rows, "row")
-            ),
-            Self::FirstRowSumsOthers => {
-                "The first row seems to be a total of others, so a sum of all rows counts figures twice."
-                    .into()
-            }
-            Self::LastRowSumsOthers => "I kept the last row, though it equals the sum of the others.".into(),
+            Self::NoHeader => say!("sheet-no-header"),
+            Self::AssumedHeader => say!("sheet-assumed-header"),
+            Self::JoinedHeader { lines } => say!("sheet-joined-header", lines = lines),
+            Self::LongRows { rows } => say!("sheet-long-rows", rows = rows),
+            Self::LoneCells { rows } => say!("sheet-lone-cells", rows = rows),
+            Self::SideBySide => say!("sheet-side-by-side"),
+            Self::TotalDiffers => say!("sheet-total-differs"),
+            Self::UnprovedTotals { rows } => say!("sheet-unproved-totals", rows = rows),
+            Self::FirstRowSumsOthers => say!("sheet-first-row-sums"),
+            Self::LastRowSumsOthers => say!("sheet-last-row-sums"),
             Self::ReadAsEmpty { column, cells, wanted } => {
-                format!("In {column}, I read {} with no {wanted} as empty.", counted(*cells, "cell"))
+                say!("sheet-read-as-empty", column = column, cells = cells, lacking = say!(wanted))
             }
             Self::KeptAsText { column, cells, wanted } => {
-                format!("I kept {column} as text because of {} with no {wanted}.", counted(*cells, "cell"))
+                say!("sheet-kept-as-text", column = column, cells = cells, lacking = say!(wanted))
             }
-            Self::MixedUnits { column } => format!("I kept {column} as text because of mixed units."),
-            Self::MixedSpellings { column } => {
-                format!("I kept {column} as text because the values are written in ways that conflict.")
-            }
-            Self::TwoReadings { column } => {
-                format!("I kept {column} as text because the values can be read in two ways.")
-            }
-            Self::MovedToUtc { column } => format!("I converted the times in {column} to UTC."),
-            Self::ShortYears { column, day_first } => {
-                let order = if *day_first { "day, month" } else { "month, day" };
-                format!("I read {column} as {order} and a year from 1950 to 2049.")
-            }
-            Self::GuessedEncoding(name) => format!("I read the text as {name}."),
-            Self::UnsavedFormulas => {
-                "Formulas that were saved without a result are empty; saving the file in Excel fills them."
-                    .into()
-            }
+            Self::MixedUnits { column } => say!("sheet-mixed-units", column = column),
+            Self::MixedSpellings { column } => say!("sheet-mixed-spellings", column = column),
+            Self::TwoReadings { column } => say!("sheet-two-readings", column = column),
+            Self::MovedToUtc { column } => say!("sheet-moved-to-utc", column = column),
+            Self::ShortYears { column, day_first: true } => say!("sheet-short-years-day", column = column),
+            Self::ShortYears { column, .. } => say!("sheet-short-years-month", column = column),
+            Self::GuessedEncoding(name) => say!("sheet-encoding", name = name),
+            Self::UnsavedFormulas => say!("sheet-unsaved-formulas"),
         })
     }
-}
-
-/// "1 row" or "1,200 rows".
-pub fn counted(count: usize, noun: &str) -> String {
-    let mut digits = count.to_string();
-    for at in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(at, ',');
-    }
-    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -46,7 +46,7 @@ pub fn read(archive: &mut Archive) -> Result<Vec<Grid>, FileError> {
     }
     let kind = archive::part(archive, "mimetype")?;
     if !kind.is_empty() && memmem::find(&kind, b"spreadsheet").is_none() {
-        return Err(FileError::Unsupported("a text document or presentation"));
+        return Err(FileError::Unsupported("sheet-is-document"));
     }
     let content = archive.by_name("content.xml").map_err(FileError::damaged)?;
     let mut xml = quick_xml::Reader::from_reader(BufReader::new(content));

@@ -79,7 +79,7 @@ fn check(metadata: &ParquetMetaData) -> Result<(), FileError> {
     } else if chunks().map(|chunk| chunk.num_values() as f64).sum::<f64>() > super::MAX_CELLS as f64 {
         Err(FileError::TooManyCells)
     } else if chunks().any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
-        Err(FileError::Unsupported("Parquet compressed with Brotli or LZO"))
+        Err(FileError::Unsupported("sheet-is-odd-parquet"))
     } else {
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! Settles the type of a column from all of its cells.
 
 use super::cell::{Cell, Conversion};
-use super::date::{self, Date};
+use super::date::Date;
 use super::number::Number;
 use super::{FileError, Hints, Note};
 use crate::domain::ColumnType;
+use crate::{locale, say};
 
 /// A column of amounts or dates keeps its type with one other cell in this many.
 const CELLS_PER_MISFIT: isize = 20;
@@ -152,7 +153,11 @@ impl<'a> Profile<'a> {
                 settled.notes.push(Note::MixedSpellings { column });
                 return Ok(settled);
             } else if others > 0 && (self.amounts == 0 || others * CELLS_PER_MISFIT > values) {
-                settled.notes.push(Note::KeptAsText { column, cells: others as usize, wanted: "number" });
+                settled.notes.push(Note::KeptAsText {
+                    column,
+                    cells: others as usize,
+                    wanted: "sheet-no-number",
+                });
                 return Ok(settled);
             }
             let decimal_comma = self.likely_decimal_comma(known, is_comma_separated);
@@ -171,7 +176,11 @@ impl<'a> Profile<'a> {
                 settled.notes.push(Note::MixedSpellings { column });
                 return Ok(settled);
             } else if others * CELLS_PER_MISFIT > values {
-                settled.notes.push(Note::KeptAsText { column, cells: others as usize, wanted: "date" });
+                settled.notes.push(Note::KeptAsText {
+                    column,
+                    cells: others as usize,
+                    wanted: "sheet-no-date",
+                });
                 return Ok(settled);
             }
             self.settle_dates(name, known, given, &mut settled)?;
@@ -181,9 +190,9 @@ impl<'a> Profile<'a> {
         };
         if fitting < self.filled {
             let wanted = match settled.conversion.kind {
-                ColumnType::Boolean => "truth value",
-                ColumnType::Date | ColumnType::Timestamp => "date",
-                _ => "number",
+                ColumnType::Boolean => "sheet-no-truth",
+                ColumnType::Date | ColumnType::Timestamp => "sheet-no-date",
+                _ => "sheet-no-number",
             };
             settled.notes.push(Note::ReadAsEmpty { column, cells: (self.filled - fitting) as usize, wanted });
         }
@@ -220,15 +229,15 @@ impl<'a> Profile<'a> {
         let option = |decimal_comma: bool| {
             let digits =
                 Number::parse(example).map(|number| number.digits(decimal_comma)).unwrap_or_default();
-            let mark = if decimal_comma { "comma" } else { "point" };
+            let mark = say!(if decimal_comma { "sheet-decimal-comma" } else { "sheet-decimal-point" });
             let label = match digits.split_once('.') {
-                Some((whole, _)) => format!("A little over {whole} (decimal {mark})"),
-                None => format!("{digits} (decimal {mark})"),
+                Some((whole, _)) => format!("{} ({mark})", say!("sheet-a-little-over", whole = whole)),
+                None => format!("{digits} ({mark})"),
             };
             (label, Hints { decimal_comma: Some(decimal_comma), ..given })
         };
         FileError::Ambiguous {
-            question: format!("In the column {name}, does {example} have decimals or thousands?"),
+            question: say!("sheet-ask-number", column = name, example = example),
             options: vec![option(false), option(true)],
         }
     }
@@ -236,12 +245,12 @@ impl<'a> Profile<'a> {
 
 fn ask_about_dates(name: &str, example: &str, date: Date, given: Hints) -> FileError {
     let option = |day_first: bool| {
-        let words = date.local(day_first).map(|moment| date::in_words(moment.date())).unwrap_or_default();
-        let first = if day_first { "day" } else { "month" };
-        (format!("{words} ({first} first)"), Hints { day_first: Some(day_first), ..given })
+        let words = date.local(day_first).map(|moment| locale::day(moment.date())).unwrap_or_default();
+        let order = say!(if day_first { "sheet-day-first" } else { "sheet-month-first" });
+        (format!("{words} ({order})"), Hints { day_first: Some(day_first), ..given })
     };
     FileError::Ambiguous {
-        question: format!("In the column {name}, is {example} written day first or month first?"),
+        question: say!("sheet-ask-date", column = name, example = example),
         options: vec![option(true), option(false)],
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::cell::Conversion;
 use super::grid::Grid;
-use super::notes::{counted, merged};
+use super::notes::merged;
 use super::{LeftOut, Note};
 use crate::domain::{ColumnType, Value};
+use crate::say;
 
 #[derive(Clone, Debug)]
 pub struct Sheet {
@@ -54,10 +55,9 @@ impl Sheet {
 
     /// One line on what was read and what was left out.
     pub fn summary(&self) -> String {
-        let (rows, columns) = (counted(self.len(), "row"), counted(self.columns.len(), "column"));
-        let mut line = format!("Read {rows} and {columns} as {}.", self.name);
+        let mut line = say!("sheet-read", rows = self.len(), columns = self.columns.len(), table = self.name);
         if self.left_out != LeftOut::default() {
-            line += &format!(" Left out {}.", self.left_out);
+            line += &format!(" {}", say!("sheet-left-out", parts = self.left_out.to_string()));
         }
         for note in merged(&self.notes) {
             line += &format!(" {note}");

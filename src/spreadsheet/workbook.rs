@@ -6,12 +6,12 @@ use rust_xlsxwriter::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::notes::counted;
 use super::workbook_cell::{self, fit};
 pub use super::workbook_cell::{CellFormat, Grain};
 use crate::domain::Table;
+use crate::render::text_table::rows_left_out;
+use crate::say;
 
-const ABOUT: &str = "About";
 /// Excel's limit, less the header.
 const MAX_ROWS: usize = 1_048_575;
 const MAX_NAME_UNITS: usize = 31;
@@ -74,7 +74,7 @@ pub fn write(book: &Book) -> Result<Vec<u8>, WriteError> {
         }
         names.push(name);
     }
-    write_about(workbook.add_worksheet().set_name(ABOUT)?, book, &names)?;
+    write_about(workbook.add_worksheet().set_name(say!("workbook-about"))?, book, &names)?;
     Ok(workbook.save_to_buffer()?)
 }
 
@@ -82,10 +82,11 @@ fn sheet_name(title: &str, taken: &[String]) -> String {
     let is_illegal = |letter: char| letter.is_control() || "[]:*?/\\'".contains(letter);
     let words =
         title.replace('\'', "’").replace(is_illegal, " ").split_whitespace().collect::<Vec<_>>().join(" ");
-    let base = if words.is_empty() { "Result" } else { &words };
+    let base = &if words.is_empty() { say!("workbook-result") } else { words };
     // Excel keeps the name History for itself.
+    let about = say!("workbook-about");
     let is_taken = |name: &str| {
-        let mut others = taken.iter().map(String::as_str).chain([ABOUT, "History"]);
+        let mut others = taken.iter().map(String::as_str).chain([about.as_str(), "History"]);
         others.any(|other| other.to_lowercase() == name.to_lowercase())
     };
     let numbered = |number: usize| {
@@ -132,9 +133,7 @@ fn write_table(sheet: &mut Worksheet, section: &Section) -> Result<(), XlsxError
 
 fn cut_warning(table: &Table) -> Option<String> {
     let shown = table.rows.len().min(MAX_ROWS);
-    let all = table.total_rows.map_or_else(|| "a longer result".into(), |all| counted(all as usize, "row"));
-    (table.truncated || shown < table.rows.len())
-        .then(|| format!("Only the first {} of {all}.", counted(shown, "row")))
+    rows_left_out(table, shown)
 }
 
 fn draw(spec: &NativeChart, section: &Section, sheet: &str) -> Option<Chart> {
@@ -218,14 +217,17 @@ fn plain_title(title: &str) -> Option<String> {
 
 fn write_about(sheet: &mut Worksheet, book: &Book, names: &[String]) -> Result<(), XlsxError> {
     let warnings: Vec<_> = book.sections.iter().map(|section| cut_warning(section.table)).collect();
-    let mut groups =
-        vec![vec![("Question", &book.question), ("Answered", &book.answered_at), ("Summary", &book.summary)]];
+    let mut groups = vec![vec![
+        (say!("workbook-question"), &book.question),
+        (say!("workbook-answered"), &book.answered_at),
+        (say!("workbook-summary"), &book.summary),
+    ]];
     for ((section, name), warning) in book.sections.iter().zip(names).zip(&warnings) {
-        let mut lines = vec![("Sheet", name)];
-        lines.extend((section.title != *name).then_some(("Title", &section.title)));
-        lines.push(("Answer", &section.headline));
-        lines.extend(section.notes.iter().chain(warning).map(|note| ("Note", note)));
-        lines.push(("SQL", &section.sql));
+        let mut lines = vec![(say!("workbook-sheet"), name)];
+        lines.extend((section.title != *name).then_some((say!("workbook-title"), &section.title)));
+        lines.push((say!("workbook-answer"), &section.headline));
+        lines.extend(section.notes.iter().chain(warning).map(|note| (say!("workbook-note"), note)));
+        lines.push(("SQL".into(), &section.sql));
         groups.push(lines);
     }
     let top = Format::new().set_align(FormatAlign::Top);

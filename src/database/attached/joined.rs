@@ -1,7 +1,8 @@
 //! Runs a query that reads attached tables, and writes to no database.
 //!
 //! Other databases' sides are fetched. They and the files then travel inside the query, if the engine
-//! can take them. If not, its own side is fetched too, and SQLite does the rest.
+//! can take them. If not, its own side is fetched too, and SQLite does the rest. A database that is
+//! SQLite's already needs neither step.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -49,7 +50,7 @@ impl Joined {
         let tables = own.catalog.tables().iter().chain(attached.tables()).cloned().collect();
         let catalog = Arc::new(Catalog::new(database.dialect(), tables));
         let schema = Arc::new(Schema { catalog, functions: own.functions.clone() });
-        let scratch = Scratch::new(database.dialect());
+        let scratch = Scratch::new(database.dialect(), database.sqlite_file());
         Self { database, own, schema, attached, fetched: Mutex::default(), scratch }
     }
 
@@ -229,27 +230,24 @@ impl Database for Joined {
         for other in &self.attached.others {
             self.add_sides(&mut parts, &query, Some(other), session).await?;
         }
-        if let Some(whole) = self.with_literals(&query, &parts)? {
-            return match self.database.run(&whole, session).await {
-                Err(QueryError::Invalid(message)) => Err(self
-                    .without_values(&query, parts, session)
-                    .await
-                    .unwrap_or_else(|| failed_on_a_row(&message))),
-                ran => ran,
-            };
+        if self.database.sqlite_file().is_none() {
+            if let Some(whole) = self.with_literals(&query, &parts)? {
+                return match self.database.run(&whole, session).await {
+                    Err(QueryError::Invalid(message)) => Err(self
+                        .without_values(&query, parts, session)
+                        .await
+                        .unwrap_or_else(|| failed_on_a_row(&message))),
+                    ran => ran,
+                };
+            }
+            self.add_sides(&mut parts, &query, None, session).await?;
         }
-        self.add_sides(&mut parts, &query, None, session).await?;
         portable::for_sqlite(&query, &mut parts.rewrites).map_err(|expr| {
             let part = crate::render::text_table::shorten(query.text(expr), 80);
             Refusal::forbidden(say!("files-not-portable", part = part, engine = self.dialect().name()))
         })?;
         let rest = rewritten(&query, &(0..query.sql.len()), &parts.rewrites);
-        let mut table = match self.scratch.run(parts.guests, &rest, session.limits).await {
-            Err(QueryError::Invalid(message)) => {
-                return Err(QueryError::Invalid(format!("in SQLite, {message}")));
-            }
-            ran => ran?,
-        };
+        let mut table = self.scratch.run(parts.guests, &rest, session.limits).await?;
         // SQLite would name a column after its rewritten text.
         let outputs = &query[query.top()].outputs;
         for (column, output) in table.columns.iter_mut().zip(outputs).filter(|_| !query[query.top()].open) {

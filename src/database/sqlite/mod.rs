@@ -8,7 +8,7 @@ pub(super) mod scratch;
 mod statement;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -141,6 +141,10 @@ impl Database for Sqlite {
         lease.connection = connection;
         lease.release();
         table
+    }
+
+    fn sqlite_file(&self) -> Option<&Path> {
+        Some(&self.path)
     }
 
     async fn write_marks(&self, catalog: &Catalog) -> HashMap<String, String> {

@@ -1,9 +1,10 @@
-//! One turn's own SQLite, in which a query is finished when its tables are too large to travel.
+//! One turn's own SQLite connection, which finishes a query whose tables do not travel inside it.
 //!
 //! Its tables are temporary, so SQLite keeps them in a file that has no name.
 
 use std::collections::HashSet;
 use std::ffi::{CString, c_int};
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Instant;
@@ -29,18 +30,20 @@ pub const DIALECT: Dialect = Dialect::Sqlite;
 /// It compares text as the database that it stands in for does.
 pub struct Scratch {
     host: Dialect,
+    /// The database itself, which is opened read-only, if it is SQLite's.
+    file: Option<PathBuf>,
     /// The connection, and the names of the tables that it holds.
     state: Arc<Mutex<Option<(SqliteConnection, HashSet<String>)>>>,
 }
 
 impl Scratch {
-    pub fn new(host: Dialect) -> Self {
-        Self { host, state: Arc::default() }
+    pub fn new(host: Dialect, file: Option<&Path>) -> Self {
+        Self { host, file: file.map(Into::into), state: Arc::default() }
     }
 
     /// Loads those of `guests` that it lacks, and runs `sql` read-only.
     pub async fn run(&self, guests: Vec<Guest>, sql: &str, limits: Limits) -> Result<Table, QueryError> {
-        let (sql, host) = (sql::check(sql, DIALECT)?, self.host);
+        let (sql, host, file) = (sql::check(sql, DIALECT)?, self.host, self.file.clone());
         let mut state = self.state.clone().lock_owned().await;
         let stop = CancellationToken::new();
         let _stop_when_dropped = stop.clone().drop_guard();
@@ -49,7 +52,9 @@ impl Scratch {
             // After a failure while loading, the next query starts afresh.
             let (mut connection, mut loaded) = match state.take() {
                 Some(open) => open,
-                None => (runtime.block_on(open(host)).map_err(QueryError::unavailable)?, HashSet::new()),
+                None => {
+                    (runtime.block_on(open(host, file)).map_err(QueryError::unavailable)?, HashSet::new())
+                }
             };
             let mut locked = runtime.block_on(connection.lock_handle()).map_err(QueryError::unavailable)?;
             for guest in guests.iter().filter(|guest| loaded.insert(guest.name.clone())) {
@@ -69,9 +74,13 @@ impl Scratch {
     }
 }
 
-async fn open(host: Dialect) -> Result<SqliteConnection, sqlx::Error> {
+async fn open(host: Dialect, file: Option<PathBuf>) -> Result<SqliteConnection, sqlx::Error> {
     let like = if DIALECT.understands(host) || host.text.ignores_case { "OFF" } else { "ON" };
-    let options = SqliteConnectOptions::new().in_memory(true).with_regexp().disable_statement_logging();
+    let options = match file {
+        Some(file) => SqliteConnectOptions::new().filename(file).read_only(true),
+        None => SqliteConnectOptions::new().in_memory(true),
+    };
+    let options = options.with_regexp().disable_statement_logging();
     let options = options.pragma("temp_store", "FILE").pragma("case_sensitive_like", like);
     let mut connection = options.connect().await?;
     handle::prepare(&mut connection.lock_handle().await?)?;

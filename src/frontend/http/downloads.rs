@@ -43,7 +43,9 @@ pub async fn workbook(
         return Err(missing("That answer has no rows."));
     }
     let subject = workbook::subject(&answer).to_owned();
-    let written = tokio::task::spawn_blocking(move || workbook::write(&answer, usize::MAX)).await;
+    let written =
+        tokio::task::spawn_blocking(move || answer.language.speak(|| workbook::write(&answer, usize::MAX)))
+            .await;
     let failed = |why: String| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, why);
     let bytes = written.map_err(|it| failed(it.to_string()))?.map_err(|it| failed(it.to_string()))?;
     Ok(file(&subject, "xlsx", workbook::MEDIA_TYPE, bytes))

@@ -44,7 +44,8 @@ pub fn save(answer: &Answer, chosen: Option<&Path>) -> Saved {
 /// Its path, or why it could not be written. `None` if the answer has no rows.
 pub fn save_workbook(answer: &Answer, chosen: Option<&Path>) -> Option<Result<String, String>> {
     let name = format!("{}-{}.xlsx", file_stem(workbook::subject(answer)), tag(answer));
-    let written = workbook::has_rows(answer).then(|| workbook::write(answer, usize::MAX))?;
+    let written =
+        workbook::has_rows(answer).then(|| answer.language.speak(|| workbook::write(answer, usize::MAX)))?;
     Some(written.map_err(|why| why.to_string()).and_then(|bytes| write(chosen, &name, &bytes)))
 }
 

@@ -53,3 +53,13 @@ async fn the_other_databases_row_filter_holds() {
     assert_eq!(rows(&answer), "Peru 2");
     assert_says(&answer, "Only the rows of desk.tickets that you may see");
 }
+
+#[tokio::test]
+async fn sql_that_names_both_databases_needs_no_default() {
+    let (own, desk) = (servers::sqlite(SHOP).await, servers::sqlite(DESK).await);
+    let mut shop =
+        two(servers::sqlite("").await, &desk, &format!("[databases.shop]\nurl = '{}'", own.url())).await;
+    shop.tally.set("TALLY_DATABASE_URL", "");
+    let sql = HOURS.replace("customers", "shop.customers");
+    assert_eq!(rows(&shop.run("sql", &sql, &[]).await), "Chile 7; Peru 5");
+}

@@ -62,7 +62,7 @@ async fn a_large_file_keeps_the_engines_meaning_or_is_refused() {
 
 #[tokio::test]
 async fn a_side_that_is_cut_gives_no_figure() {
-    let shop = shop("limits.rows = 3").await;
+    let shop = on(servers::postgres(SHOP).await, "limits.rows = 3").await;
     shop.tally.write("in/big.csv", large());
     let sql = "SELECT sum(o.total) FROM big b JOIN orders o ON o.customer_id = b.id WHERE b.pad <> ''";
     let answer = shop.run("sql", sql, &["big.csv"]).await;
@@ -83,6 +83,20 @@ async fn a_file_with_two_readings_is_asked_about_and_its_question_then_answered(
     assert_says(&answer, "Read 2 rows");
     let told = ["sql", "SELECT min(day) FROM days", "--file=in/days.csv", "--reading=day-first"];
     assert_eq!(rows(&shop.tally.json(&told).await.1), "2025-01-11");
+}
+
+#[tokio::test]
+async fn a_file_is_asked_about_in_the_askers_language() {
+    let shop = shop("").await;
+    shop.tally.write("in/tage.csv", "nr,tag\n1,03/04/2025\n");
+    shop.model.reply(plans::query("SELECT tag FROM tage", "Tag", "none", "{tag}"));
+    assert_says(
+        &shop.run("ask", "Welcher Tag steht in der Datei, die ich schicke?", &["tage.csv"]).await,
+        "Tag oder der Monat",
+    );
+    let answer = shop.run("ask", "Tag zuerst", &[]).await;
+    assert_eq!(rows(&answer), "2025-04-03");
+    assert_says(&answer, "1 Zeile und 2 Spalten als tage gelesen.");
 }
 
 #[tokio::test]

@@ -77,7 +77,7 @@ fn two_readings_give_a_question_whose_answers_add_up() {
     };
     let (question, options) = ask(Hints::default());
     assert_eq!(question, "In the column day, is 01/02/2024 written day first or month first?");
-    assert_eq!(options[1].0, "2 January 2024 (month first)");
+    assert_eq!(options[1].0, "2 Jan 2024 (month first)");
     let (question, options) = ask(options[1].1);
     assert_eq!(question, "In the column amount, does 1.234 have decimals or thousands?");
     assert_eq!(options[1].0, "1234 (decimal comma)");

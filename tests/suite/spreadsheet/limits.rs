@@ -53,13 +53,13 @@ fn other_files_get_their_reason() {
     assert_eq!(error(" \n,,\n"), FileError::Empty);
     assert!(matches!(error(&parquet()[..100]), FileError::Damaged(_)));
     for (bytes, what) in [
-        (b"%PDF-1.7".to_vec(), "a PDF"),
-        (b"\x89PNG\r\n".to_vec(), "an image"),
-        (b"\n<!DOCTYPE html><table>".to_vec(), "a web page (HTML)"),
-        (b"[\n {\"id\": 1}]".to_vec(), "a JSON document"),
-        ((0..=255).collect(), "in a binary format"),
-        (zip(&[("a.csv", b"1")]), "a zip archive"),
-        (compound("WordDocument", b"x"), "an Office file other than a workbook"),
+        (b"%PDF-1.7".to_vec(), "sheet-is-pdf"),
+        (b"\x89PNG\r\n".to_vec(), "sheet-is-image"),
+        (b"\n<!DOCTYPE html><table>".to_vec(), "sheet-is-html"),
+        (b"[\n {\"id\": 1}]".to_vec(), "sheet-is-json"),
+        ((0..=255).collect(), "sheet-is-binary"),
+        (zip(&[("a.csv", b"1")]), "sheet-is-archive"),
+        (compound("WordDocument", b"x"), "sheet-is-document"),
     ] {
         assert_eq!(error(bytes), FileError::Unsupported(what));
     }

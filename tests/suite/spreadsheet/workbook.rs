@@ -84,7 +84,7 @@ fn a_cut_cell_and_a_cut_table_say_so() {
     let rows = cells(&written(vec![section("Long", &cut, &[CellFormat::Text])]), "Long");
     let text = rows[1][0].to_string();
     assert!(text.ends_with("[cut: too long for a cell]") && text.encode_utf16().count() <= 32_767);
-    assert_eq!(rows[0][2], "Only the first 1 row of 5,000 rows.");
+    assert_eq!(rows[0][2], "First 1 of 5,000 rows");
 }
 
 #[test]
