@@ -20,7 +20,9 @@ pub fn is_internal(path: &[String], table: &str) -> bool {
 
 pub fn forbidden(at: Cursor) -> Option<&'static str> {
     let name = at.here().name()?;
-    if name == "in" && reads_table(at) && !reads_leading_cte(at) {
+    // In quotes it is a column, unless it is called.
+    let is_in = name == "in" && (at.here().kind == Kind::Word || at.sees(1, "("));
+    if is_in && reads_table(at) && !reads_leading_cte(at) {
         Some("Here a name after IN is a table. Write IN (SELECT …), or has(array, x) for an array.")
     } else if at.sees(1, "(")
         && HIGHER_ORDER.split(' ').any(|own| own == name)

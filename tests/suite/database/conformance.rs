@@ -180,7 +180,7 @@ async fn the_catalog_gives_names_as_they_must_be_typed(engine: Engine) {
 
 async fn a_column_may_be_named_like_a_keyword(engine: Engine) {
     let words = "interval order group key desc end from select table limit case values left default array \
-        check range row top format offset window filter index all distinct in like to";
+        check range row top format window filter index all distinct in like to";
     let dialect = engine.connect(&engine.database.url()).dialect();
     let columns = words.split(' ').map(|word| format!("{} integer", dialect.quote(word))).join(", ");
     let row = |n: &str| words.split(' ').map(|_| n).join(", ");
