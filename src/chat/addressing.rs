@@ -20,7 +20,7 @@ pub enum Addressee {
     Others,
 }
 
-/// A message in Tally's thread that names nobody. The model decides whether it wants an answer.
+/// A message in Tally's thread that is addressed to nobody. The model decides whether it wants an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Overheard {
@@ -48,8 +48,13 @@ pub(super) fn is_plain_thanks(text: &str) -> bool {
         .collect();
     // People leave the question mark out of "so is that good".
     let opening = words.iter().find(|word| !among("so ok okay oh", word) && !among(THANKS, word));
-    let is_question = has_question_mark(&text) || opening.is_some_and(|word| among("is was what", word));
+    let is_question = has_question_mark(&text) || opening.is_some_and(|word| among("is was what help", word));
     !is_question && words.iter().all(|word| among(THANKS, word) || among(PLEASANTRIES, word))
+}
+
+/// Whether a message may be about someone, and not to them: "and how did @Bob do?".
+pub(super) fn mentions_in_passing(text: &str) -> bool {
+    text.contains('@') && !text.trim_start_matches('<').starts_with('@')
 }
 
 pub(super) fn has_question_mark(text: &str) -> bool {
@@ -127,6 +132,7 @@ mod tests {
             "Thanks! Now split it by country",
             "that's not it",
             "Brazil",
+            "help",
             "巴西呢？",
         ] {
             assert!(!is_plain_thanks(text), "{text}");

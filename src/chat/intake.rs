@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use super::addressing::{Overheard, could_be_a_choice, has_question_mark, is_plain_thanks, task_of};
+use super::addressing::{
+    Overheard, could_be_a_choice, has_question_mark, is_plain_thanks, mentions_in_passing, task_of,
+};
 use super::request::{Request, Target, Task, place_of, to_json};
 use super::retry::until_stored;
 use super::{Addressee, Attachment, Chat, Mentions, Person, Place, schedule};
@@ -41,7 +43,8 @@ impl Chat {
         let Person { user, place, .. } = &mut from;
         let about_schedules = schedule::task_of_message(&text);
         // "Send this to @Bob every Monday" mentions Bob, and is still for Tally.
-        let is_for_others = addressee == Addressee::Others && about_schedules.is_none();
+        let may_be_for_tally = about_schedules.is_some() || files.is_empty() && mentions_in_passing(&text);
+        let is_for_others = addressee == Addressee::Others && !may_be_for_tally;
         let Some(message) = place.message.clone().filter(|_| !is_for_others) else { return };
         let in_thread = place.thread.clone().filter(|_| !place.starts_thread());
         let replied_to = self.entry_at(place, replies_to.as_deref(), user).await;
@@ -57,6 +60,7 @@ impl Chat {
                 let has_asked = earlier.asker == *user;
                 let is_choice = has_asked && could_be_a_choice(&text) && self.asked_back(earlier).await;
                 match () {
+                    () if addressee == Addressee::Others => Some(Overheard::Unlikely),
                     () if is_choice || has_asked && files.iter().any(Attachment::is_table) => None,
                     () if is_plain_thanks(&text) => return,
                     () if !matches!(task, Task::Turn { ask: Ask::Question(_), .. }) => None,

@@ -15,9 +15,9 @@ use crate::chat::{
 };
 use crate::domain::{Origin, Standing};
 
-/// A channel or a person, with the name that readers see.
-static LABELLED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"<([#@])(\w+)\|([^>]+)>").expect("the pattern is valid"));
+/// A channel or a person, and any name that is given for them.
+static MENTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"<([#@])(\w+)\|?([^>]*)>").expect("the pattern is valid"));
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -76,7 +76,7 @@ pub(super) async fn take_in(envelope: &Value, identity: &Identity, chat: &Arc<Ch
                 };
                 let text = match command {
                     // A schedule needs the id of where it goes.
-                    SlashCommand::Schedule => LABELLED.replace_all(field("text"), "<$1$2>"),
+                    SlashCommand::Schedule => MENTION.replace_all(field("text"), "<$1$2>"),
                     SlashCommand::Report => field("text").into(),
                 };
                 let text = plain_text(&text, &identity.user);
@@ -159,8 +159,10 @@ fn heard(payload: &Value, identity: &Identity) -> Option<IncomingMessage> {
 }
 
 fn mentions(text: &str) -> Mentions {
-    let found = LABELLED.captures_iter(text).map(|found| found.extract().1);
-    found.map(|[sign, id, name]| (format!("{sign}{name}"), id.to_owned())).collect()
+    let found = MENTION.captures_iter(text).map(|found| found.extract().1);
+    found
+        .map(|[sign, id, name]| (format!("{sign}{}", if name.is_empty() { id } else { name }), id.to_owned()))
+        .collect()
 }
 
 /// A join also comes as a message, which reaches an app that lacks the membership events.

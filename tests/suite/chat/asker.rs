@@ -138,7 +138,7 @@ async fn the_model_decides_which_remarks_are_for_it(platform: Platform) {
         (BOB, "Sure, see you there"),
         (BOB, "the model is down for this one"),
         (ANN, "is that good?"),
-        (BOB, "I think that is wrong, Oslo looks too high"),
+        (BOB, "I think that is wrong, <@14> says Oslo looks too high"),
     ] {
         let heard = bot.model.requests().len();
         bot.say(user, At::Thread(&asked), text);
