@@ -96,6 +96,10 @@ async function byKeyboard(page) {
   await tabTo(page, "What is the total?");
   assert.match(await (await turn(page, () => page.keyboard.press("Enter"))).innerText(), /48,213/);
 
+  await ask(page, "Most sales");
+  await tabTo(page, "↔ In all cities");
+  assert.match(await (await turn(page, () => page.keyboard.press("Enter"))).innerText(), /48,213/);
+
   assert.equal(await (await ask(page, "Payroll")).locator("pre").innerText(), "SELECT cost FROM payroll");
   await photograph(page, "approval");
   await tabTo(page, "Approve");

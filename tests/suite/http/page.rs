@@ -44,6 +44,12 @@ async fn the_page_works_by_keyboard_on_a_phone_and_in_the_dark() {
                 plans::query("SELECT cost FROM payroll", "Payroll", "none", "It is {cost}.")
             }
             "Question: The best" => plans::clarify("Best by what?", &["What is the total?", "By visits"]),
+            "Question: Most sales" => {
+                plans::value("SELECT max(amount) FROM sales", "Most sales", "In one city|In all cities")
+            }
+            "Question: Most sales → In all cities" => {
+                plans::value("SELECT sum(amount) FROM sales", "Sales", "")
+            }
             "Question: Take your time" => return Script::new(explained_by_city()).stall_after(100),
             other => panic!("no script for {other}"),
         })
