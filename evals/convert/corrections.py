@@ -115,7 +115,7 @@ def main() -> int:
         database = ensure_database(options.postgres, "saas", script)
         tally = Tally(options.tally, home, database, options.relay)
         # With every profile made first, a second run sends the same prompts.
-        tally.run("context", "")
+        tally.run("context", cases[0]["question"])
         with tally.serve() as server:
             try:
                 return measure(tally, database, cases)
