@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 from convert import PROJECT
@@ -25,6 +26,7 @@ from postgres import ensure_database, psql
 from run import RELAY_SETTINGS
 
 NOW = "2027-01-02T10:00:00Z"
+READER = "tally_corrections"
 NOT_INTERNAL = "account_id NOT IN (SELECT id FROM accounts WHERE is_internal)"
 
 Json = dict[str, Any]
@@ -64,6 +66,15 @@ class Tally:
             answer: Json = json.load(response)
         print(f"[{conversation}] {question}\n{answer['text']}\n", file=sys.stderr)
         return answer
+
+
+def reader_of(database: str) -> str:
+    """The URL for a role that can only read, as Tally serves with no other."""
+    password, url = secrets.token_hex(16), urlsplit(database)
+    if not psql(database, f"--command=SELECT 1 FROM pg_roles WHERE rolname = '{READER}'"):
+        psql(database, f"--command=CREATE ROLE {READER} LOGIN IN ROLE pg_read_all_data")
+    psql(database, f"--command=ALTER ROLE {READER} PASSWORD '{password}'")
+    return url._replace(netloc=f"{READER}:{password}@{url.netloc.rpartition('@')[2]}").geturl()
 
 
 def correct(tally: Tally, case: Json) -> None:
@@ -113,7 +124,7 @@ def main() -> int:
         script = Path(home, "saas.sql")
         script.write_bytes(subprocess.check_output([sys.executable, options.data / "saas/make.py"]))
         database = ensure_database(options.postgres, "saas", script)
-        tally = Tally(options.tally, home, database, options.relay)
+        tally = Tally(options.tally, home, reader_of(database), options.relay)
         # With every profile made first, a second run sends the same prompts.
         tally.run("context", cases[0]["question"])
         with tally.serve() as server:
