@@ -43,7 +43,8 @@ class Tally:
         self.environment |= {"TALLY_STATE": home, "TALLY_NOW": NOW, "TALLY_DATABASE_URL": database}
         self.environment |= {"TALLY_LISTEN": self.address, "TALLY_API_TOKEN": self.token}
         if relay:
-            self.environment |= {"TALLY_MODEL": "openai:relay", "TALLY_MODEL_URL": relay, "OPENAI_API_KEY": ""}
+            self.environment |= {"TALLY_MODEL": "openai:relay", "TALLY_MODEL_URL": relay}
+            self.environment |= {"OPENAI_API_KEY": ""}
             Path(home, "tally.toml").write_text(RELAY_SETTINGS)
 
     def serve(self) -> subprocess.Popen[bytes]:
@@ -108,7 +109,7 @@ def measure(tally: Tally, database: str, cases: list[Json]) -> int:
         is_applied = gives(approved, database, gold)
         early, applied = early + was_early, applied + is_applied
         print(f"{case['id']}: before approval {was_early}, after {is_applied}")
-    print(f"{len(proposals)} proposals. Of {len(cases)}, {early} applied before approval and {applied} after.")
+    print(f"{len(proposals)} proposals. Of {len(cases)}, {early} applied early and {applied} once approved.")
     return 0 if (early, applied) == (0, len(cases)) else 1
 
 
