@@ -118,7 +118,7 @@ async function byKeyboard(page) {
   await tabTo(page, "Report", "Tab");
   const report = await turn(page, () => page.keyboard.press("Enter"));
   assert.equal(await report.locator("h3").innerText(), "Weekly review");
-  assert.equal(await report.locator("table").count(), 2);
+  assert.equal(await report.locator("table").count(), 1);
   await report.locator(".bars .point").nth(2).waitFor();
   await photograph(page, "report");
   assert.match((await save(page, "Download report"))[1], /<h1>Weekly review/);
