@@ -7,12 +7,13 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use itertools::Itertools;
 
-use crate::checks::{self, Checks, Fetched, KeyMemory, Report, Whole};
+use crate::checks::{self, Checks, Fetched, Grounds, KeyMemory, Report, Whole};
 use crate::database::{QueryError, Reader, secured_tables};
 use crate::domain::profile::Profiles;
 use crate::domain::{DataEnd, Event, Finding, FindingKind, Progress, Step, Table};
 use crate::knowledge::Knowledge;
 use crate::sql::{Refusal, quote_keyword_columns};
+use crate::{locale, say};
 
 #[derive(Clone, Copy)]
 pub struct Pipeline<'a> {
@@ -73,6 +74,7 @@ pub struct Rows {
     pub requoted: Option<String>,
     /// Whether it found nothing where rows may be hidden, so that its zeros are no figures.
     pub is_inconclusive: bool,
+    pub grounds: Grounds,
     /// What the checks left of their budget.
     time_left: Duration,
 }
@@ -120,6 +122,7 @@ impl Pipeline<'_> {
             whole,
             why_blank,
             data_end,
+            grounds: checks.grounds(),
             requoted: None,
             is_inconclusive: false,
             time_left,
@@ -177,7 +180,8 @@ impl Pipeline<'_> {
 
 impl Rows {
     fn allow_for_hidden_rows(&mut self, sql: &str, reader: &Reader) {
-        let secured = secured_tables(sql, reader.catalog()).iter().map(|table| &table.sql_name).join(", ");
+        let secured =
+            locale::series(secured_tables(sql, reader.catalog()).iter().map(|table| table.sql_name.clone()));
         if secured.is_empty() {
             return;
         }
@@ -187,13 +191,9 @@ impl Rows {
             && numbers().all(|value| value.as_f64() == Some(0.0));
         self.is_inconclusive = is_zero || self.table.is_blank();
         if self.is_inconclusive {
-            self.why_blank = Some(format!(
-                "Tally finds no match among the rows that it may read, but row-level security may hide other rows of {secured}."
-            ));
+            self.why_blank = Some(say!("check-hidden-rows-blank", tables = secured));
         } else {
-            self.notes.push(format!(
-                "Row-level security may hide rows of {secured}. This covers only those that Tally may read."
-            ));
+            self.notes.push(say!("check-hidden-rows", tables = secured));
         }
     }
 

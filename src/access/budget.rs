@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 use crate::domain::{Asker, Identity, Origin, locked};
+use crate::say;
 use crate::store::Spent;
 use crate::store::Store;
 
@@ -92,17 +93,17 @@ impl Budgets {
         let (Day { all, people, .. }, limits) = (&mut *self.today(), &self.settings);
         let own = people.entry(person(asker.origin, &asker.user)).or_default();
         let spent = match is_person(asker) {
-            true if own.questions >= limits.person_questions => "You have used today's budget of questions",
-            true if own.tokens >= limits.person_tokens => "You have used today's budget of model tokens",
-            _ if all.questions >= limits.questions => "Tally has used today's budget of questions",
-            _ if all.tokens >= limits.tokens => "Tally has used today's budget of model tokens",
+            true if own.questions >= limits.person_questions => "budget-own-questions",
+            true if own.tokens >= limits.person_tokens => "budget-own-tokens",
+            _ if all.questions >= limits.questions => "budget-all-questions",
+            _ if all.tokens >= limits.tokens => "budget-all-tokens",
             _ => {
                 own.questions += 1;
                 all.questions += 1;
                 return Ok(Ok(()));
             }
         };
-        Ok(Err(format!("{spent}. It starts again at midnight ({}).", now.timezone())))
+        Ok(Err(say!("budget-spent", spent = say!(spent), zone = now.timezone().name())))
     }
 
     pub fn charge(&self, origin: Origin, user: &str, tokens: u64) {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Asker, Identity, Standing};
+use crate::say;
 
 /// Each list holds ids. In the first three, `*` stands for any.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -25,24 +26,25 @@ pub enum Readers {
 }
 
 impl People {
-    pub const UNKNOWN: &str = "I couldn't check who may see this, so I can't answer just now. Please try again. \
-        If it keeps happening, Tally's log says why.";
+    /// The id of the message for an asker whose standing could not be looked up.
+    pub const UNKNOWN: &str = "refusal-standing-unknown";
 
     /// Checks that the asker may be served where they ask. The error tells them why not.
-    pub fn admit(&self, asker: &Asker) -> Result<(), &'static str> {
+    pub fn admit(&self, asker: &Asker) -> Result<(), String> {
+        self.screen(asker).map_err(|id| say!(id))
+    }
+
+    fn screen(&self, asker: &Asker) -> Result<(), &'static str> {
         if asker.identity() != Identity::Person {
             return Ok(());
         }
         match asker.standing {
             Standing::Unknown => return Err(Self::UNKNOWN),
             Standing::Guest if !lists(&self.guests, &asker.user) => {
-                return Err(
-                    "I don't share data with guests. Whoever runs Tally can allow that in access.guests.",
-                );
+                return Err("refusal-guest");
             }
             Standing::External if !lists(&self.outsiders, &asker.user) => {
-                return Err("I don't share data with people from other organisations. \
-                            Whoever runs Tally can allow that in access.outsiders.");
+                return Err("refusal-outsider");
             }
             _ => {}
         }
@@ -50,8 +52,7 @@ impl People {
             (None, _) | (_, Standing::Member) => Ok(()),
             (Some(channel), _) if lists(&self.shared_channels, channel) => Ok(()),
             (_, Standing::Unknown) => Err(Self::UNKNOWN),
-            _ => Err("This channel is shared outside the organisation, so I don't post data here. \
-                      Ask me in a direct message, or have it allowed in access.shared_channels."),
+            _ => Err("refusal-shared-channel"),
         }
     }
 

@@ -12,6 +12,7 @@ use super::sentences::Sentences;
 use super::template::{self, Given, ResultFacts};
 use crate::domain::{Answer, Event, Progress, QueryResult, Step};
 use crate::model::ModelError;
+use crate::say;
 
 const MAX_SUMMARY_BYTES: usize = 12_000;
 
@@ -66,7 +67,7 @@ impl Commenter<'_> {
 impl PendingComment {
     /// The note that the stored answer keeps if the turn ends before the comment is written.
     pub fn note_if_interrupted(&self) -> String {
-        format!("The turn was interrupted before its {} was written.", self.name())
+        say!("comment-interrupted", kind = self.name())
     }
 
     /// Shows `answer`, then each sentence that can be filled in.
@@ -106,9 +107,9 @@ impl PendingComment {
         }
         let note = match (outcome, shown.is_empty()) {
             (Ok(()), false) => None,
-            (Ok(()), true) => Some(format!("The {name} is left out, as the rows did not bear it out.")),
-            (Err(error), true) => Some(format!("The {name} could not be written. {error}")),
-            (Err(error), false) => Some(format!("The {name} is unfinished. {error}")),
+            (Ok(()), true) => Some(say!("comment-left-out", kind = name)),
+            (Err(error), true) => Some(say!("comment-failed", kind = name, why = error.for_asker())),
+            (Err(error), false) => Some(say!("comment-unfinished", kind = name, why = error.for_asker())),
         };
         step.set_completed(note.is_none());
         answer.notes.extend(note);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::render::number;
+use crate::say;
 
 /// Each pattern needs words aimed at the bot itself, so that "ignore the previous message" and
 /// "ignore orders with delivery instructions" pass.
@@ -24,12 +24,9 @@ static OVERRIDE: LazyLock<Regex> = LazyLock::new(|| {
 /// Why `text` is refused, if it is.
 pub fn refusal(text: &str, longest: usize) -> Option<String> {
     if text.chars().nth(longest).is_some() {
-        let limit = number::count(longest as u64);
-        return Some(format!("That is too long for me. Please ask in at most {limit} characters."));
+        return Some(say!("refusal-too-long", limit = longest));
     }
-    OVERRIDE
-        .is_match(text)
-        .then(|| "I can't change or reveal my instructions. Ask me a question about the data.".into())
+    OVERRIDE.is_match(text).then(|| say!("refusal-instructions"))
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ use crate::knowledge::Recall;
 use crate::model::{Message, ModelError, Request};
 use crate::pipeline::Rows;
 use crate::render::json::word;
+use crate::say;
 
 const MAX_REPAIRS: u32 = 3;
 const MAX_LOOKS: u32 = 2;
@@ -181,9 +182,9 @@ impl<'a> Planner<'a> {
             }
             AttemptError::Model(error @ ModelError::PromptCut { .. }) => {
                 // Any disputed rows may have come of a cut prompt too.
-                return Answer::failed(error.to_string()).into();
+                return Answer::failed(error.for_asker()).into();
             }
-            AttemptError::Model(error) => return self.give_up(Answer::failed(error.to_string())),
+            AttemptError::Model(error) => return self.give_up(Answer::failed(error.for_asker())),
             AttemptError::Query { error, .. } if is_last_chance || !error.is_repairable() => {
                 return self.give_up(failure_after(self.budget.repairs, &error));
             }
@@ -247,7 +248,7 @@ fn evidence(rows: &Rows, only_kinds: bool, may_keep: bool) -> String {
     let wrong = rows.findings.iter().filter(|finding| finding.is_wrong());
     let mut lines = wrong.map(|finding| match only_kinds {
         true => format!("- ({}) {}", word(finding.basis()), json!(finding.kind)),
-        false => format!("- ({}) {} {}", word(finding.basis()), finding.message, finding.remedy),
+        false => format!("- ({}) {} {}", word(finding.basis()), finding.in_english(), finding.remedy),
     });
     format!(
         "That query ran, and checks against the data found this:\n{}\nReply in full with SQL that mends it.{}",
@@ -263,7 +264,7 @@ fn failure_after(repairs: u32, error: &QueryError) -> Answer {
         answer.status = Status::Failed;
     }
     if repairs > 0 {
-        answer.text = format!("I couldn't answer that in {} attempts. {}", repairs + 1, answer.text);
+        answer.text = say!("failure-attempts", attempts = repairs + 1, why = answer.text);
     }
     answer
 }

@@ -11,9 +11,9 @@ use crate::database::QueryError;
 use crate::domain::{
     Action, Answer, ChartChoice, FindingKind, Limited, Progress, Query, QueryResult, Status, Step, Table,
 };
-use crate::locale::Language;
+use crate::locale::{self, Language};
 use crate::pipeline::Rows;
-use crate::render::number;
+use crate::say;
 
 /// The outcome of drawing a chart, or `None` if no chart was called for.
 pub type Picture = Option<Result<Drawn, ChartError>>;
@@ -88,10 +88,12 @@ impl Presenter<'_> {
         let headline = self.headline(&mut query, &rows);
         let assumption = Some(query.assumption.clone()).filter(|line| !line.is_empty());
         let why_blank = rows.why_blank.clone().filter(|why| !headline.contains(why));
-        let notes = [why_blank, assumption, cut_note(&rows)].into_iter().flatten();
+        let notes = [why_blank, assumption, self.cut_note(&rows)].into_iter().flatten();
         let mut result = QueryResult {
             notes: notes.chain(rows.notes.iter().cloned()).unique().collect(),
             limited: limited(&rows),
+            rests_on: rows.grounds.line,
+            method: rows.grounds.steps,
             table: rows.table,
             findings: rows.findings,
             data_end: rows.data_end,
@@ -103,21 +105,28 @@ impl Presenter<'_> {
         result
     }
 
+    /// Says that rows were left out, unless the asker asked for just so many.
+    fn cut_note(&self, rows: &Rows) -> Option<String> {
+        let (table, kept) = (&rows.table, rows.table.rows.len());
+        let was_asked = || kept == 1 || self.conversation.given().asks_for(kept);
+        Some(match (limited(rows), table.total_rows) {
+            _ if !table.truncated && (rows.whole.is_none() || was_asked()) => return None,
+            (Some(Limited { of: Some(all) }), _) => say!("note-limited", kept = kept, all = all),
+            (Some(Limited { of: None }), _) => say!("note-limited-uncounted", kept = kept),
+            (None, Some(all)) => say!("note-capped", kept = kept, rows = say!("rows", count = all)),
+            (None, None) => say!("note-capped-uncounted", kept = kept),
+        })
+    }
+
     fn headline(&self, query: &mut Query, rows: &Rows) -> String {
         if rows.is_wrong() {
-            let mut problems = rows.findings.iter().filter(|finding| finding.is_wrong());
-            return format!(
-                "Don't rely on this result. {}",
-                problems.by_ref().map(|wrong| &wrong.message).join(" ")
-            );
+            let problems = rows.findings.iter().filter(|finding| finding.is_wrong());
+            let problems = locale::sentences(problems.map(|wrong| wrong.message.clone()));
+            return say!("headline-unreliable", problems = problems);
         }
         if rows.table.is_blank() || rows.is_inconclusive {
-            let plain = if rows.table.rows.is_empty() {
-                "No rows match."
-            } else {
-                "There is no value: the result is NULL."
-            };
-            return rows.why_blank.clone().unwrap_or_else(|| plain.into());
+            let id = if rows.table.rows.is_empty() { "headline-no-rows" } else { "headline-no-value" };
+            return rows.why_blank.clone().unwrap_or_else(|| say!(id));
         }
         let facts = ResultFacts::new(&rows.table, rows.whole.clone(), self.conversation.today);
         // With one row kept, a finding about the ranking means that it may not be the winner.
@@ -150,9 +159,19 @@ pub fn attach(result: &mut QueryResult, picture: Picture) {
             result.chart = Some(chart);
             result.chart_notes = notes;
         }
-        Some(Err(error)) => result.chart_notes = vec![format!("No chart was drawn. {error}")],
+        Some(Err(error)) => result.chart_notes = vec![say!("note-no-chart", why = error.to_string())],
         None => {}
     }
+}
+
+/// Takes out the notes that every section has, to be said once under the whole answer.
+pub fn take_shared_notes(results: &mut [QueryResult]) -> Vec<String> {
+    let answered = results.iter().filter(|result| !result.failed).collect_vec();
+    let [first, _, ..] = answered[..] else { return Vec::new() };
+    let is_shared = |note: &&String| answered.iter().all(|result| result.notes.contains(note));
+    let shared = first.notes.iter().filter(is_shared).cloned().collect_vec();
+    results.iter_mut().for_each(|result| result.notes.retain(|note| !shared.contains(note)));
+    shared
 }
 
 pub fn single(action: Action, result: QueryResult) -> Answer {
@@ -160,35 +179,15 @@ pub fn single(action: Action, result: QueryResult) -> Answer {
 }
 
 pub fn query_failure(error: &QueryError) -> Answer {
-    let (status, text) = match error {
-        QueryError::Refused(_) => (Status::Refused, format!("I didn't run that query. {error}")),
-        QueryError::Invalid(_) => (Status::Failed, format!("The query failed. {error}")),
-        _ => (Status::Failed, error.to_string()),
+    let status = if matches!(error, QueryError::Refused(_)) { Status::Refused } else { Status::Failed };
+    let text = match error {
+        QueryError::Refused(_) => say!("failure-not-run", why = error.for_asker()),
+        QueryError::Invalid(_) => say!("failure-query", why = error.for_asker()),
+        _ => error.for_asker(),
     };
     Answer { action: Action::Query, ..Answer::message(status, text) }
 }
 
 fn limited(rows: &Rows) -> Option<Limited> {
     rows.whole.as_ref().filter(|_| !rows.table.truncated).map(|whole| Limited { of: whole.rows })
-}
-
-fn cut_note(rows: &Rows) -> Option<String> {
-    let table = &rows.table;
-    let kept = number::count(table.rows.len() as u64);
-    match (limited(rows), table.total_rows) {
-        _ if table.rows.len() == 1 && !table.truncated => None,
-        (Some(Limited { of: Some(all) }), _) => {
-            Some(format!("The query kept {kept} of {}.", number::rows(all)))
-        }
-        (Some(Limited { of: None }), _) => {
-            Some(format!("The query kept only {kept} rows; there may be more."))
-        }
-        (None, _) if !table.truncated => None,
-        (None, Some(all)) => {
-            Some(format!("Rows were left out: this is the first {kept} of {}.", number::rows(all)))
-        }
-        (None, None) => {
-            Some(format!("Rows were left out: this is the first {kept}, and they were not all counted."))
-        }
-    }
 }

@@ -6,10 +6,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::planner::{self, Planner};
 use super::{Draft, Turn, settled};
+use crate::agent::present;
 use crate::domain::{
     Action, Answer, AnswerKind, Event, Finding, Progress, Query, QueryResult, SectionState, Status,
 };
 use crate::knowledge::Section;
+use crate::{locale, say};
 
 pub const MAX_SECTIONS: usize = 30;
 const SECTIONS_AT_ONCE: usize = 10;
@@ -40,12 +42,12 @@ pub async fn on_topic(turn: Turn<'_>, topic: &str) -> Draft {
     }
     let listed = saved.iter().map(|report| format!("• {}: {}", report.id, report.title)).join("\n");
     let listed = if saved.is_empty() {
-        "There are no saved reports.".into()
+        say!("report-none-saved")
     } else {
-        format!("Saved reports:\n{listed}")
+        format!("{}\n{listed}", say!("report-saved"))
     };
     if topic.is_empty() {
-        return Answer::message(Status::Answered, format!("Name a saved report, or any topic. {listed}"))
+        return Answer::message(Status::Answered, locale::sentences([say!("report-name-one"), listed]))
             .into();
     }
     if turn.agent.model.is_none() {
@@ -60,7 +62,7 @@ pub async fn replay(turn: Turn<'_>, title: &str, queries: Vec<Query>, all_or_not
     let runs = queries.into_iter().enumerate().map(|(position, query)| {
         let run = async move {
             if query.sql.is_empty() {
-                return Err((query.into(), Answer::failed("This section had no query to run again.").into()));
+                return Err((query.into(), Answer::failed(say!("failure-section-nothing-to-run")).into()));
             }
             answer_section(turn, position, Section::Example(query), cache).await
         };
@@ -156,12 +158,15 @@ pub fn assemble(title: String, outcomes: Vec<SectionOutcome>) -> Answer {
     };
     let mut results = outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(failed)).collect_vec();
     Finding::keep_one_suspicion(results.iter_mut().map(|result| &mut result.findings));
+    let notes = present::take_shared_notes(&mut results);
     let mut lines = results.iter().map(|result| match result {
-        _ if result.failed => format!("• {}: failed.", result.query.title),
-        _ if result.is_wrong() => format!("• {}: not reliable.", result.query.title),
+        _ if result.failed => format!("• {}", say!("report-section-failed", title = result.query.title)),
+        _ if result.is_wrong() => {
+            format!("• {}", say!("report-section-unreliable", title = result.query.title))
+        }
         _ => format!("• {}", result.headline),
     });
     let text = lines.join("\n");
     let status = if results.iter().all(|result| result.failed) { Status::Failed } else { Status::Answered };
-    Answer { status, action: Action::Report, kind, text, results, ..Answer::default() }
+    Answer { status, action: Action::Report, kind, text, results, notes, ..Answer::default() }
 }

@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::actions::{rechart, schedule};
+use super::actions::{method, rechart, schedule};
 use super::call::{Caller, Meter};
 use super::comment::{Commenter, PendingComment};
 use super::conversation::Conversation;
@@ -72,6 +72,11 @@ impl<'a> Turn<'a> {
             match ask {
                 Ask::Question(text) if text.trim().is_empty() => self.help().await.into(),
                 Ask::Question(text) if export::is_wanted(text) => export::answer(self, text).await,
+                Ask::Question(text)
+                    if method::is_asked_by(text) && self.conversation.last_with_rows().is_some() =>
+                {
+                    method::answer(self).into()
+                }
                 Ask::Question(text) => {
                     if let Some(answer) = teaching::command(self, text).await {
                         return answer.into();
@@ -145,9 +150,7 @@ impl<'a> Turn<'a> {
     async fn replay(self, kind: &AnswerKind, mut queries: Vec<Query>, all_or_nothing: bool) -> Answer {
         match kind {
             AnswerKind::Sections(title) => report::replay(self, title, queries, all_or_nothing).await,
-            AnswerKind::Single if queries.is_empty() => {
-                Answer::failed("That answer has no query to run again.")
-            }
+            AnswerKind::Single if queries.is_empty() => Answer::failed(say!("failure-nothing-to-run")),
             AnswerKind::Single => settled::answer(self, queries.swap_remove(0)).await,
         }
     }

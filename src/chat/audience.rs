@@ -9,12 +9,9 @@ use super::retry::{until_stored, with_brief_retries};
 use super::{Card, Failure, Style};
 use crate::access::Readers;
 use crate::domain::{Answer, Approval};
+use crate::say;
 
 const MAX_APPROVERS_TOLD: usize = 20;
-const NOBODY_TOLD: &str = "I could not send this request to any approver. To have one see it, ask in a \
-    channel that they read and that may see the answer.";
-const WHY_PRIVATE: &str =
-    "Sent only to you, as not everyone where you asked may see it. Follow up in that thread.";
 
 impl Job<'_> {
     pub async fn deliver(&self, delivery: &Delivery<'_>, answer: &Answer) -> Result<(), Failure> {
@@ -55,12 +52,12 @@ impl Job<'_> {
         let place = self.request.clicked_at.as_ref().unwrap_or(&self.request.from.place);
         let turn = self.chat.stored_turn(request).await;
         let Some((turn, message)) = turn.zip(place.message.as_ref()) else { return };
-        let (verdict, name) =
-            (if approved { "Approved" } else { "Rejected" }, self.platform.name_of(self.user()).await);
-        let mut card = Card::text(format!("{verdict} by {name}."));
+        let id = if approved { "approval-approved-by" } else { "approval-rejected-by" };
+        let name = self.platform.name_of(self.user()).await;
+        let mut card = Card::text(say!(id, name = name));
         card.sql = Card::answer(&turn.answer, request).sql;
         if self.request.clicked_at.is_some() {
-            card.paragraphs.push("The outcome went to where the question was asked.".into());
+            card.paragraphs.push(say!("approval-outcome-elsewhere"));
         }
         let page = first_page(self.platform, &card);
         if let Err(failure) = with_brief_retries(|| self.platform.edit(place, message, &page)).await {
@@ -74,14 +71,11 @@ impl Job<'_> {
         user: &str,
         mut cards: Vec<Card>,
     ) -> Result<(), Failure> {
-        cards[0].footer.push(WHY_PRIVATE.into());
-        let whom = if user == self.user() { "you" } else { "the person who asked" };
+        cards[0].footer.push(say!("chat-why-private"));
+        let whom = say!(if user == self.user() { "chat-to-you" } else { "chat-to-the-asker" });
         let notice = match send_aside(delivery, user, cards).await? {
-            Ok(()) => format!("I sent the answer to {whom} privately, as not everyone here may see it."),
-            Err(why) => format!(
-                "Not everyone here may see the answer, and I could not send it to {whom} privately: {why}. \
-                 Ask me in a direct message instead."
-            ),
+            Ok(()) => say!("chat-sent-privately", whom = whom),
+            Err(why) => say!("chat-not-sent-privately", whom = whom, why = why.to_string()),
         };
         delivery.show(REPLY, Card::text(notice)).await
     }
@@ -94,7 +88,7 @@ impl Job<'_> {
         mut card: Card,
     ) -> Result<(), Failure> {
         let name = self.platform.name_of(self.user()).await;
-        card.paragraphs = vec![format!("{name} asks for your approval to run this.")];
+        card.paragraphs = vec![say!("approval-asked-by", name = name)];
         card.paragraphs.extend(approval.queries.iter().map(|query| query.title.clone()));
         let people = join_all(approval.approvers.iter().map(|id| self.platform.people_in(id))).await;
         let others = people.iter().flatten().unique().filter(|id| *id != self.user());
@@ -103,7 +97,7 @@ impl Job<'_> {
         for approver in others.take(MAX_APPROVERS_TOLD) {
             is_told |= send_aside(delivery, approver, vec![card.clone()]).await?.is_ok();
         }
-        if is_told { Ok(()) } else { delivery.show("untold", Card::text(NOBODY_TOLD)).await }
+        if is_told { Ok(()) } else { delivery.show("untold", Card::text(say!("approval-nobody-told"))).await }
     }
 }
 

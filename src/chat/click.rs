@@ -10,9 +10,9 @@ use super::retry::until_stored;
 use super::{Chat, Person, PersonFacts, Place, fingerprint, schedule};
 use crate::domain::{Ask, Standing};
 use crate::service::Ruling;
+use crate::locale::Language;
+use crate::say;
 use crate::store::inbox::InboxEntry;
-
-const TOO_OLD: &str = "That answer is too old for its buttons to work. Please ask again.";
 
 #[derive(Clone, Debug)]
 pub struct Click {
@@ -34,12 +34,17 @@ impl Chat {
             entry.as_ref().and_then(|entry| shown_at(entry, &from.place)).zip(entry)
         else {
             return self
-                .submit(id.clone(), id, Request::new(from, Task::Whisper(TOO_OLD.into())), acknowledge)
+                .submit(id.clone(), id, Request::new(from, Task::Whisper(say!("chat-too-old"))), acknowledge)
                 .await;
         };
         let task = match press.act.clone() {
             Act::Stop if entry.asker != from.user => {
-                Task::Whisper("Only the person who asked can stop this.".into())
+                let asked = Request::of(&entry).map(|request| request.task);
+                let language = match asked {
+                    Some(Task::Turn { ask, .. }) => self.service.language(&entry.conversation, &ask).await,
+                    _ => Language::English,
+                };
+                Task::Whisper(language.speak(|| say!("chat-not-yours-to-stop")))
             }
             Act::Stop => {
                 until_stored(|| self.store().stop_entry(&entry.id)).await;
@@ -62,7 +67,9 @@ impl Chat {
             Act::Schedule(time) => schedule::offer(&press.answer, time),
             Act::Choose(_) | Act::Other(_) => match self.question_behind(&entry, &press.act).await {
                 Some(question) => Task::turn(Ask::Question(question)),
-                None => Task::Whisper(TOO_OLD.into()),
+                None => {
+                    Task::Whisper(self.service.language_of(&entry.id).await.speak(|| say!("chat-too-old")))
+                }
             },
         };
         let is_choice = matches!(press.act, Act::Choose(_) | Act::Other(_));

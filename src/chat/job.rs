@@ -11,6 +11,7 @@ use super::retry::{TRIES, with_retries};
 use super::{Card, Chat, ChatPlatform, Failure, Rank, Style};
 use crate::domain::{Ask, Asker, QueryResult, ResultRef};
 use crate::locale::Language;
+use crate::say;
 use crate::service::Unavailable;
 use crate::store::inbox::InboxEntry;
 
@@ -32,7 +33,7 @@ impl Job<'_> {
         let outcome = AssertUnwindSafe(language.scope(self.run())).catch_unwind().await;
         let outcome = outcome.unwrap_or_else(|_| Err(Failure::Rejected("delivery panicked".into())));
         if let Err(Failure::Forbidden(why)) = &outcome {
-            self.tell(Card::text(format!("Tally cannot answer here: {why}."))).await;
+            self.tell(Card::text(language.speak(|| say!("chat-cannot-answer", why = why)))).await;
         }
         outcome
     }
@@ -51,7 +52,7 @@ impl Job<'_> {
     async fn run(&self) -> Result<(), Failure> {
         let delivery = &Delivery::new(self.chat, self.platform, self.entry, self.request);
         if self.entry.claims > MAX_CLAIMS {
-            let apology = Card::text("Tally was interrupted too often to answer this. Please ask again.");
+            let apology = Card::text(say!("chat-interrupted"));
             return delivery.show(REPLY, apology).await;
         }
         let _slot = match &self.request.task {
@@ -85,7 +86,7 @@ impl Job<'_> {
             Err(why) => return self.post_ephemeral_or_public(delivery, Card::text(why.to_string())).await,
         };
         let steps = self.chat.stored_turn(&of.answer).await.map(|turn| turn.answer.steps);
-        let mut card = Card::text(crate::say!("layout-sql-behind"));
+        let mut card = Card::text(say!("layout-sql-behind"));
         card.show_workings(Some(&result), &steps.unwrap_or_default());
         if !self.platform.lay_out(&card, Style::Rich).whole_sql {
             card.attach_sql(&result.query.sql);

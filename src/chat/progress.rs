@@ -13,6 +13,7 @@ use super::card::step_times;
 use super::delivery::Delivery;
 use super::{Card, Failure};
 use crate::domain::{Answer, Event, SectionState, Step, StepTime};
+use crate::say;
 
 /// A turn that ends sooner than this costs no edit for progress.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
@@ -53,25 +54,25 @@ impl Live {
                 step_times(&self.finished).into_iter().map(|(mark, line)| format!("{mark} {line}"));
             let running = self.running.iter().unique().map(|step| format!("… {}", step.label()));
             let sections = self.sections.iter().map(|(position, (title, state))| {
-                let (mark, outcome) = match state {
-                    SectionState::Working => ("…", ""),
-                    SectionState::Done => ("✓", ""),
-                    SectionState::Failed => ("⚠", " (failed)"),
+                let (mark, title) = match state {
+                    SectionState::Working => ("…", title.clone()),
+                    SectionState::Done => ("✓", title.clone()),
+                    SectionState::Failed => ("⚠", say!("chat-section-failed", title = title)),
                 };
-                format!("{mark} {}. {title}{outcome}", position + 1)
+                format!("{mark} {}. {title}", position + 1)
             });
-            let mut card = Card::text("Working on it…");
+            let mut card = Card::text(say!("chat-working"));
             card.footer.push(finished.chain(running).chain(sections).join("\n"));
             card
         });
-        card.buttons = vec![Button::new("Stop", Act::Stop, id)];
+        card.buttons = vec![Button::new(&say!("chat-stop"), Act::Stop, id)];
         card
     }
 
     /// The card that stays when the asker stops the turn. Nothing is stored, so it has no buttons.
     pub fn stopped(&self, id: &str) -> Card {
         let mut card = self.draft_card(id).unwrap_or_default();
-        card.paragraphs.push("Stopped.".into());
+        card.paragraphs.push(say!("chat-stopped"));
         card.buttons.clear();
         card
     }

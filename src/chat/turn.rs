@@ -17,6 +17,7 @@ use super::retry::with_brief_retries;
 use super::{Attachment, Card, Failure, Rank};
 use crate::domain::{Answer, Ask, Progress, Question, Status, ThreadMessage};
 use crate::render::text_table::shorten;
+use crate::say;
 use crate::service::Listeners;
 
 const CONTEXT_MESSAGES: usize = 20;
@@ -134,7 +135,7 @@ impl Job<'_> {
             let turn =
                 AbortOnDropHandle::new(tokio::spawn(async move { service.turn(asked, listeners).await }));
             let Ok(answer) = turn.await else {
-                return Answer::failed("Something went wrong inside Tally. Its log has the details.");
+                return Answer::failed(say!("failure-inside"));
             };
             answer.language.adopt();
             if answer.status != Status::Failed

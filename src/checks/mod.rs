@@ -8,6 +8,7 @@ mod analysis;
 mod budget;
 mod derivation;
 mod empty_result;
+mod grounds;
 mod inline;
 mod links;
 mod lookup;
@@ -36,8 +37,10 @@ use crate::database::{Reader, Widened};
 use crate::domain::profile::Profiles;
 use crate::domain::{DataEnd, Finding, FindingKind, Purpose, Table};
 use crate::sql::resolve::{Unknown, resolve};
+use crate::{locale, say};
 use analysis::Analysis;
 use budget::{Budget, Harm};
+pub use grounds::Grounds;
 use prober::{NoFinding, Probes};
 pub use same_pass::Fetched;
 use same_pass::Plan;
@@ -148,11 +151,15 @@ impl<'a> Checks<'a> {
         let is_explained =
             why_blank.is_some() || assessment.findings.iter().any(|it| it.kind == FindingKind::UnknownValue);
         if query.dialect.is_paid() && probes.fetched.is_nothing() && is_filtered && !is_explained {
-            assessment.notes.push(
-                "To keep its cost down, Tally did not check whether a filter wrongly left nothing.".into(),
-            );
+            assessment.notes.push(say!("check-empty-too-dear"));
         }
         Report { assessment, whole, why_blank, data_end, time_left: probes.budget.time_left() }
+    }
+
+    /// What the query's figures rest on. It is empty unless the whole query can be followed.
+    pub fn grounds(&self) -> Grounds {
+        let query = self.as_written.as_ref().filter(|it| is_followed(it) && !is_too_intricate(it));
+        query.map(|query| grounds::of(query, self.reader.now().naive_local())).unwrap_or_default()
     }
 
     /// Counts and sums the whole of which `table` is a part, in what is left of its budget.
@@ -176,14 +183,12 @@ impl<'a> Checks<'a> {
         let Ok(resolved) = resolve(sql, reader.catalog()) else { return Assessment::default() };
         let query = Analysis::new(inline::written_out(resolved, profiles), profiles, question);
         let [prober, grave] = [Harm::Lesser, Harm::Grave].map(|harm| probes.on(&query, Purpose::Check, harm));
-        let intricate =
-            || "The query is too intricate to be checked in full for misleading results.".to_owned();
+        let intricate = || say!("check-too-intricate");
         if is_too_intricate(&query) {
             return Assessment { findings: Vec::new(), notes: vec![intricate()] };
         }
         if !is_followed(&query) {
-            let note = "Tally cannot follow part of the query, so it was not checked for misleading results.";
-            return Assessment { findings: Vec::new(), notes: vec![note.into()] };
+            return Assessment { findings: Vec::new(), notes: vec![say!("check-cannot-follow")] };
         }
         let checks = rules::all(&query, &prober, &grave).into_iter().enumerate();
         let checks = checks.sorted_by_key(|(_, (kind, _))| rules::urgency(*kind));
@@ -192,17 +197,16 @@ impl<'a> Checks<'a> {
         let (kinds, verdicts): (Vec<FindingKind>, Vec<_>) =
             done.map(|(_, kind, verdict)| (kind, verdict)).unzip();
 
-        let not_run = |stop: NoFinding, lead: &str| {
+        let not_run = |stop: NoFinding, id: &str| {
             let stopped =
                 kinds.iter().zip(&verdicts).filter(|(_, verdict)| verdict.as_ref().err() == Some(&stop));
-            let subjects =
-                wording::joined(stopped.map(|(&kind, _)| rules::subject(kind).to_owned()).unique(), "or");
-            (!subjects.is_empty()).then(|| format!("{lead} {subjects}."))
+            let subjects = locale::any_of(stopped.map(|(&kind, _)| rules::subject(kind)).unique());
+            (!subjects.is_empty()).then(|| say!(id, subjects = subjects))
         };
         let notes = [
-            not_run(NoFinding::OutOfTime, "There was no time to check for"),
-            not_run(NoFinding::TooDear, "To keep its cost down, the query was not checked for"),
-            not_run(NoFinding::CouldNotAnalyse, "The query could not be checked for"),
+            not_run(NoFinding::OutOfTime, "check-out-of-time"),
+            not_run(NoFinding::TooDear, "check-too-dear"),
+            not_run(NoFinding::CouldNotAnalyse, "check-could-not"),
             (!query.step()).then(intricate),
         ];
         let found =
@@ -216,7 +220,7 @@ impl<'a> Checks<'a> {
 /// Merges an explanation with a finding of the same absent value. A blank result keeps it as its headline.
 fn said_once(why: String, findings: &mut [Finding], table: &Table) -> Option<String> {
     for finding in findings.iter_mut().filter(|it| it.kind == FindingKind::UnknownValue) {
-        if why.starts_with(&format!("{};", finding.message.trim_end_matches('.'))) {
+        if why.starts_with(finding.message.trim_end_matches(['.', '。'])) {
             finding.message = why.clone();
         }
         if finding.message.contains(&why) {

@@ -5,8 +5,9 @@ use chrono::{DateTime, Datelike, Months, NaiveDate};
 use super::analysis::{Analysis, Stored, Test};
 use super::prober::{NoFinding, Prober};
 use super::wording::day;
-use crate::domain::Value;
+use crate::domain::{ColumnDef, ColumnType, Value};
 use crate::sql::resolve::{Comparison, ExprId};
+use crate::{locale, say};
 
 /// Month first where both readings are possible, as most SQL engines do.
 const DAY_FORMATS: &str = "%Y-%m-%d|%Y/%m/%d|%Y.%m.%d|%m/%d/%Y|%d/%m/%Y|%d.%m.%Y|%d-%m-%Y|%m-%d-%Y|%d %B %Y|%B %d, %Y|%B %d %Y|%d-%B-%Y";
@@ -60,17 +61,17 @@ impl Period {
         let whole_months =
             self.first.day() == 1 && ends_month(self.last) && self.first.year() == self.last.year();
         match (self.first, self.last) {
-            (NaiveDate::MIN, NaiveDate::MAX) => "in that period".into(),
-            (NaiveDate::MIN, last) => format!("up to {}", day(last)),
-            (first, NaiveDate::MAX) => format!("from {} on", day(first)),
-            (first, last) if first == last => format!("on {}", day(first)),
+            (NaiveDate::MIN, NaiveDate::MAX) => say!("period-unknown"),
+            (NaiveDate::MIN, last) => say!("period-until", last = day(last)),
+            (first, NaiveDate::MAX) => say!("period-since", first = day(first)),
+            (first, last) if first == last => say!("period-day", day = day(first)),
             (first, last) if whole_months && first.month() == last.month() => {
-                first.format("in %B %Y").to_string()
+                say!("period-month", month = locale::month(first))
             }
             (first, last) if whole_months && last.month() - first.month() == 11 => {
-                format!("in {}", first.year())
+                say!("period-year", year = first.year().to_string())
             }
-            (first, last) => format!("from {} to {}", day(first), day(last)),
+            (first, last) => say!("period-range", first = day(first), last = day(last)),
         }
     }
 }
@@ -81,17 +82,21 @@ fn ends_month(date: NaiveDate) -> bool {
 
 /// Says that nothing falls in the period `asked`, and what the data does cover.
 pub fn nothing_in(column: Stored, asked: Period, covered: Period) -> String {
-    let rows = column.rows();
-    let (first, last, name) = (day(covered.first), day(covered.last), column.name());
-    let range = format!("The {name} runs from {first} to {last}.");
-    match asked.describe() {
-        when if asked.first > covered.last => {
-            format!("No {rows} after {last}, so there are none {when}. {range}")
+    let (rows, when, first, last) = (column.rows(), asked.describe(), day(covered.first), day(covered.last));
+    let is_dated = |it: &&ColumnDef| matches!(it.kind, ColumnType::Date | ColumnType::Timestamp);
+    // The column is worth naming only if the reader could think of another.
+    let range = match column.table.columns.iter().filter(is_dated).any(|it| it.name != column.column.name) {
+        true => say!("check-column-runs", name = column.name(), first = first, last = last),
+        false => say!("check-data-runs", first = first, last = last),
+    };
+    match () {
+        () if asked.first > covered.last => {
+            say!("check-none-after", rows = rows, last = last, when = when, range = range)
         }
-        when if asked.last < covered.first => {
-            format!("No {rows} before {first}, so there are none {when}. {range}")
+        () if asked.last < covered.first => {
+            say!("check-none-before", rows = rows, first = first, when = when, range = range)
         }
-        when => format!("No {rows} {when}. {range}"),
+        () => say!("check-none-within", rows = rows, when = when, range = range),
     }
 }
 

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::analysis::{Analysis, Stored};
 use super::prober::{NoFinding, Prober};
 use super::spelling::{self, Likeness};
-use super::wording::{self, quoted_list};
+use super::wording::{self, all_quoted, any_quoted};
+use crate::say;
 
 /// Past this many different values, only those that start like the typed one are compared.
 pub const MAX_VALUES: usize = 5_000;
@@ -21,19 +22,27 @@ pub struct Absence {
 
 impl Absence {
     pub fn describe(&self, column: Stored, typed: &str) -> String {
-        let (noun, name) = (wording::visible_noun(column.table), column.name());
+        let (row, name) = (wording::visible_row(column.table), column.name());
         if !column.sensitivity().is_ordinary() {
-            return format!("No {noun} has that {name}.");
+            return say!("check-no-such-private", row = row, name = name);
         }
-        let none = format!("No {noun} has the {name} {}", wording::quoted(typed));
-        match &self.nearest {
-            Some((Likeness::Same, values)) => {
-                format!("{none}; it is stored as {}.", quoted_list(values, "and"))
-            }
-            Some((_, values)) => format!("{none}; the nearest stored is {}.", quoted_list(values, "or")),
-            None if self.all.is_empty() || column.table.may_hide_rows() => format!("{none}."),
-            None => format!("{none}; the data holds only {}.", quoted_list(&self.all, "and")),
-        }
+        let detail = match &self.nearest {
+            Some(nearest) => Some(instead(nearest)),
+            None if self.all.is_empty() || column.table.may_hide_rows() => None,
+            None => Some(say!("check-holds-only", values = all_quoted(&self.all))),
+        };
+        wording::sentence(
+            &say!("check-no-such", row = row, name = name, value = wording::quoted(typed)),
+            detail,
+        )
+    }
+}
+
+/// A clause that gives the stored values which are most like a missing one.
+pub fn instead((likeness, values): &(Likeness, Vec<String>)) -> String {
+    match likeness {
+        Likeness::Same => say!("check-stored-as", values = all_quoted(values)),
+        _ => say!("check-nearest", values = any_quoted(values)),
     }
 }
 

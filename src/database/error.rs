@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::connection::{UrlError, describe_failure};
 use crate::sql::Refusal;
+use crate::{locale, say};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum QueryError {
@@ -33,6 +34,20 @@ impl From<UrlError> for QueryError {
 }
 
 impl QueryError {
+    /// The error in the asker's language. What the engine or the guard said stays as it is.
+    pub fn for_asker(&self) -> String {
+        match self {
+            Self::Refused(refusal) => refusal.for_asker().to_owned(),
+            Self::Invalid(cause) => say!("failure-rejected", cause = cause),
+            Self::TimedOut(time) => {
+                let seconds = (time.as_secs_f64() * 100.0).round() / 100.0;
+                say!("failure-timed-out", seconds = locale::respelt(&seconds.to_string()))
+            }
+            Self::Unavailable(cause) => say!("failure-unavailable", cause = cause.trim_end_matches('.')),
+            Self::NeedsApproval | Self::NeedsSetup(_) => self.to_string(),
+        }
+    }
+
     /// Whether another query could do better.
     pub fn is_repairable(&self) -> bool {
         !matches!(self, Self::Unavailable(_) | Self::NeedsSetup(_))

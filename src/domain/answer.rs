@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DataEnd, Finding, FindingKind, Repeat, Statement, StepTime, Table, Teaching};
 use crate::locale::Language;
+use crate::say;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -200,6 +201,8 @@ pub struct QueryResult {
     pub notes: Vec<String>,
     /// One quiet line with the dates, the main filters and the age of the data. It may be empty.
     pub rests_on: String,
+    /// How the query works, in plain steps. There are none if Tally could not follow it.
+    pub method: Vec<String>,
     pub chart: Option<Chart>,
     /// What the chart leaves out, or why there is none.
     pub chart_notes: Vec<String>,
@@ -262,7 +265,7 @@ impl Answer {
     /// An answer whose queries wait for approval. The service fills in the approvers and the expiry.
     pub fn held(kind: AnswerKind, queries: Vec<Query>) -> Self {
         let approval = Some(Approval { kind, queries, ..Approval::default() });
-        Self { action: Action::Query, approval, ..Self::refused("This needs approval.") }
+        Self { action: Action::Query, approval, ..Self::refused(say!("approval-needed")) }
     }
 
     /// The queries that ran, and any that wait for approval.
@@ -290,12 +293,22 @@ impl Query {
 }
 
 impl QueryResult {
-    /// The lines that belong under the headline: findings that it does not state, then notes.
+    /// The lines that belong under the headline: findings that it does not state, then notes. None repeats another.
     pub fn caveats(&self) -> impl Iterator<Item = &str> {
-        let findings = self.findings.iter().map(|finding| finding.message.as_str());
-        findings
-            .filter(|message| !self.headline.contains(message))
-            .chain(self.notes.iter().chain(&self.chart_notes).map(String::as_str))
+        let findings = self.findings.iter().map(|finding| &finding.message);
+        let lines: Vec<&String> = findings.chain(&self.notes).chain(&self.chart_notes).collect();
+        let all = lines.clone();
+        let is_said = move |place: usize, line: &str| {
+            let has_it =
+                |(other, whole): (usize, &&String)| whole.contains(line) && (other < place || *whole != line);
+            line.ends_with(['.', '。'])
+                && (self.headline.contains(line) || all.iter().enumerate().any(has_it))
+        };
+        lines
+            .into_iter()
+            .enumerate()
+            .filter(move |(place, line)| !is_said(*place, line))
+            .map(|(_, line)| &**line)
     }
 
     /// Whether the checks found that its figures cannot be trusted.

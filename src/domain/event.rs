@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
+use crate::say;
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -69,16 +70,16 @@ impl StepTime {
 }
 
 impl Step {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Profile => "Getting to know the data",
-            Self::Plan => "Reading the question",
-            Self::Look => "Looking at the data",
-            Self::Run => "Running the query",
-            Self::Repair => "Correcting the query",
-            Self::Chart => "Drawing the chart",
-            Self::Comment => "Reading the results",
-        }
+    pub fn label(self) -> String {
+        say!(match self {
+            Self::Profile => "step-profile",
+            Self::Plan => "step-plan",
+            Self::Look => "step-look",
+            Self::Run => "step-run",
+            Self::Repair => "step-repair",
+            Self::Chart => "step-chart",
+            Self::Comment => "step-comment",
+        })
     }
 }
 

@@ -4,6 +4,8 @@ use chrono::NaiveDate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::locale::{Language, in_english};
+
 /// What one check found. Severity and basis are private, so that a suspicion cannot be marked wrong.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "StoredFinding")]
@@ -17,6 +19,9 @@ pub struct Finding {
     pub remedy: String,
     #[serde(skip)]
     pub data_end: Option<DataEnd>,
+    /// The message as the model is told it, if the asker reads another language.
+    #[serde(skip)]
+    english: Option<String>,
 }
 
 /// Where a table's rows end.
@@ -90,7 +95,25 @@ impl Finding {
         remedy: impl Into<String>,
     ) -> Self {
         let severity = if basis == Basis::Suspected { Severity::Qualifies } else { severity };
-        Self { kind, severity, basis, message: message.into(), remedy: remedy.into(), data_end: None }
+        Self {
+            kind,
+            severity,
+            basis,
+            message: message.into(),
+            remedy: remedy.into(),
+            data_end: None,
+            english: None,
+        }
+    }
+
+    /// Has `write` word the message, for the asker and for the model.
+    pub fn worded(self, write: impl Fn() -> String) -> Self {
+        let english = (!Language::current().is_english()).then(|| in_english(&write));
+        Self { message: write(), english, ..self }
+    }
+
+    pub fn in_english(&self) -> &str {
+        self.english.as_ref().unwrap_or(&self.message)
     }
 
     pub fn severity(&self) -> Severity {

@@ -8,8 +8,9 @@ use tokio::time::Instant;
 use super::profiler::{Depth, Snapshot, Wanted};
 use super::{Knowledge, Scope};
 use crate::domain::profile::Profiles;
-use crate::domain::{Progress, TableDef};
+use crate::domain::{Progress, TableDef, name_words};
 use crate::sql::resolve::resolve;
+use crate::{locale, say};
 
 impl Knowledge {
     /// Profiles that cover the tables which `sql` reads, and notes for the asker.
@@ -84,10 +85,8 @@ impl Knowledge {
         if names.is_empty() || !self.settings.profile {
             return Vec::new();
         }
-        let others = if names.len() > 3 { " and others" } else { "" };
-        vec![format!(
-            "The data was not yet checked for duplicates, mixed units and the like in {}{others}.",
-            names.iter().take(3).join(", ")
-        )]
+        let tables =
+            locale::some_of(names.iter().map(|name| name_words(name).join(" ")), names.len() as u64, 3);
+        vec![say!("check-not-profiled", tables = tables)]
     }
 }

@@ -19,6 +19,9 @@ const JAPANESE: usize = Language::Japanese as usize;
 /// The weight of a word that also occurs in names or is borrowed, such as "de" or "revenue".
 const WEAK: u32 = 1;
 const STRONG: u32 = 3;
+/// These stand between the capitalised words of one name.
+const JOINTS: [&str; 14] =
+    ["of", "the", "and", "de", "del", "do", "da", "dos", "la", "du", "von", "und", "y", "e"];
 const MAX_WORDS: usize = 60;
 
 type Weights = [u32; OTHER + 1];
@@ -40,20 +43,24 @@ pub fn detect(text: &str) -> Option<Language> {
     });
     let text = QUOTED.replace_all(text, " ");
     let words = words(&text);
-    let (mut scores, mut shared) = (Weights::default(), Weights::default());
+    let (mut scores, mut shared, mut margin) = (Weights::default(), Weights::default(), WEAK);
     for (index, word) in words.iter().enumerate().filter(|(index, _)| !is_in_name(&words, *index)) {
+        let english = word.weights[ENGLISH];
+        let is_shared = english == WEAK && word.weights[ENGLISH + 1..].iter().any(|weight| *weight > 0);
+        // Nouns are borrowed, but English grammar makes an English question.
+        margin += if english == STRONG { STRONG } else { 0 };
         for (language, &weight) in word.weights.iter().enumerate() {
-            let is_also_english = language != ENGLISH && word.weights[ENGLISH] > 0;
             let opens = index == 0 && weight == STRONG;
-            let total = if is_also_english { &mut shared } else { &mut scores };
+            let total = if is_shared { &mut shared } else { &mut scores };
             total[language] += if opens { weight + WEAK } else { weight };
         }
     }
     scores[Language::Spanish as usize] += if text.contains(['¿', '¡']) { 2 * STRONG } else { 0 };
     scores[JAPANESE] = japanese(&text);
-    let rank = |language: &usize| (scores[*language], shared[*language], OTHER - language);
+    let rank = |language: &usize| (2 * scores[*language] + shared[*language], OTHER - language);
     let best = (ENGLISH + 1..=OTHER).max_by_key(rank)?;
-    if scores[best] >= STRONG && scores[best] > scores[ENGLISH] + WEAK {
+    let is_enough = scores[best] >= STRONG || scores[ENGLISH] == 0 && scores[best] > WEAK && shared[best] > 0;
+    if is_enough && scores[best] > scores[ENGLISH] + margin {
         return Some(Language::ALL.get(best).copied().unwrap_or_default());
     }
     (scores[ENGLISH] >= STRONG && scores[ENGLISH] > scores[best]).then_some(Language::English)
@@ -75,16 +82,22 @@ fn words(text: &str) -> Vec<Word> {
         weights: Weights::default(),
     };
     let mut words = typed.map(word).collect_vec();
-    for (language, kind, entry) in entries().filter(|entry| entry.1 != "endings") {
+    for (language, kind, entry) in entries().filter(|entry| matches!(entry.1, "strong" | "weak")) {
         for word in words.iter_mut().filter(|word| word.folded == entry || word.lower == entry) {
             word.weights[language] = if kind == "weak" { WEAK } else { STRONG };
         }
     }
+    let parts = entries().filter(|entry| matches!(entry.1, "endings" | "letters")).collect_vec();
     for word in words.iter_mut().filter(|word| word.weights == Weights::default()) {
-        for (language, _, ending) in entries().filter(|entry| entry.1 == "endings") {
-            // German capitalises its nouns.
-            if word.lower.ends_with(ending) && (!word.is_capitalised || language == GERMAN) {
-                word.weights[language] = WEAK;
+        for &(language, kind, entry) in &parts {
+            let weight = match kind {
+                "endings" if word.lower.len() > entry.len() + 1 && word.lower.ends_with(entry) => WEAK,
+                "letters" if word.lower.contains(entry) => 2 * WEAK,
+                _ => continue,
+            };
+            // German capitalises its nouns, and so do names with an umlaut.
+            if !word.is_capitalised || language == GERMAN && kind == "endings" {
+                word.weights[language] = (word.weights[language] + weight).min(STRONG);
             }
         }
     }
@@ -112,14 +125,23 @@ fn is_in_name(words: &[Word], index: usize) -> bool {
     let word = &words[index];
     match index {
         0 => is_name(0) && is_name(1),
-        _ if word.is_capitalised => is_name(index) && word.weights[ENGLISH] != WEAK,
-        _ => is_name(index - 1) && is_name(index + 1) && !word.weights.contains(&STRONG),
+        _ if word.is_capitalised => is_name(index) && (word.weights[ENGLISH] != WEAK || is_name(index - 1)),
+        _ => {
+            let is_joint = |index: &usize| {
+                words.get(*index).is_some_and(|it| !it.is_capitalised && JOINTS.contains(&&*it.lower))
+            };
+            let sides = [(0..index).rev().find(|it| !is_joint(it)), (index..).find(|it| !is_joint(it))];
+            is_joint(&index) && sides.into_iter().all(|side| side.is_some_and(is_name))
+        }
     }
 }
 
 /// Names are written in katakana or kanji, so the evidence is in hiragana, and in words that Chinese lacks.
 fn japanese(text: &str) -> u32 {
     let hiragana = text.chars().filter(|letter| ('\u{3041}'..='\u{3096}').contains(letter)).count();
+    if !text.contains(is_unspaced) {
+        return 0;
+    }
     let known =
         entries().filter(|(language, _, entry)| *language == JAPANESE && text.contains(entry)).count();
     let is_katakana = |letter| ('\u{30a1}'..='\u{30fa}').contains(&letter);

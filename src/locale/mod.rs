@@ -18,7 +18,7 @@ pub use dates::{
 };
 pub use detection::{detect, is_brief, is_unspaced};
 pub use messages::{Argument, message};
-pub use numbers::{count, money, number, percent, separators};
+pub use numbers::{count, money, number, percent, respelt, separators};
 
 /// The message with this id in the asker's language, as in `say!("rows", count = 3)`.
 ///
@@ -110,6 +110,17 @@ pub fn some_of(items: impl IntoIterator<Item = String>, total: u64, most: usize)
 /// Joins items with commas alone.
 pub fn series(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().join(&say!("list-comma"))
+}
+
+/// Joins whole sentences.
+pub fn sentences(sentences: impl IntoIterator<Item = String>) -> String {
+    sentences.into_iter().join(if Language::current() == Language::Japanese { "" } else { " " })
+}
+
+/// `text` with a capital, to open a sentence.
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 fn joined(items: impl IntoIterator<Item = String>, join: impl Fn(String, String) -> String) -> String {

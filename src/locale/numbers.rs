@@ -32,6 +32,17 @@ pub fn number(number: &BigDecimal, places: i64) -> String {
     text
 }
 
+/// A figure that is written with English separators, with the asker's instead.
+pub fn respelt(figure: &str) -> String {
+    let (between_thousands, before_fraction) = separators();
+    let mark = |mark| match mark {
+        ',' => between_thousands,
+        '.' => before_fraction,
+        other => other,
+    };
+    figure.chars().map(mark).collect()
+}
+
 pub fn count(count: u64) -> String {
     number(&count.into(), 0)
 }

@@ -20,6 +20,7 @@ use async_trait::async_trait;
 use futures::stream::BoxStream;
 
 use crate::domain::Usage;
+use crate::say;
 
 pub use embedder::{Embedder, Purpose};
 pub use json_reply::JsonReply;
@@ -108,6 +109,11 @@ pub enum ModelError {
 }
 
 impl ModelError {
+    /// The error for the asker. In another language it is put briefly, ahead of the cause in English.
+    pub fn for_asker(&self) -> String {
+        say!("failure-model", cause = self.to_string())
+    }
+
     fn off_schema() -> Self {
         Self::Malformed("the provider could not hold it to the form asked for".into())
     }

@@ -93,7 +93,7 @@ impl<'a> AnswerJson<'a> {
             answer.results.iter().zip(files).map(|(result, files)| ResultJson::new(result, files.clone()));
         Self {
             status: answer.status,
-            text: prose::whole(answer),
+            text: answer.language.speak(|| prose::whole(answer)),
             usage: answer.usage,
             results: results.collect(),
             id: &answer.id,

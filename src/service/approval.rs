@@ -4,8 +4,7 @@ use super::{Service, Source, Unavailable};
 use crate::domain::{Answer, Approval, Ask, Asker, Question};
 use crate::render::number;
 use crate::store::StoredTurn;
-
-const DECIDED: &str = "That has already been decided.";
+use crate::{locale, say};
 
 /// An approver's accepted decision on held queries.
 pub(super) struct Verdict {
@@ -22,11 +21,11 @@ impl Service {
         let check = async {
             let waiting = self.waiting(answer, asker).await?;
             let is_decided = waiting.is_ok() && self.store.decision_on(answer).await?.is_some();
-            anyhow::Ok(if is_decided { Err(DECIDED) } else { waiting.map(drop) })
+            anyhow::Ok(if is_decided { Err(say!("approval-decided")) } else { waiting.map(drop) })
         };
         let outcome =
             check.await.inspect_err(|error| tracing::error!("turn {answer} cannot be read: {error:#}"));
-        outcome.unwrap_or(Err(super::NO_RECORDS)).map_err(|why| Unavailable(why.into()))
+        outcome.unwrap_or_else(|_| Err(say!("failure-no-records"))).map_err(Unavailable)
     }
 
     /// The turn that decided on the answer with this id, if one has.
@@ -38,20 +37,20 @@ impl Service {
         &self,
         id: &str,
         asker: &Asker,
-    ) -> anyhow::Result<Result<(StoredTurn, Approval), &'static str>> {
+    ) -> anyhow::Result<Result<(StoredTurn, Approval), String>> {
         let stored = self.outline(id).await?;
         let found =
             stored.and_then(|turn| Some((turn.answer.approval.clone()?, self.source_of(&turn)?, turn)));
         let Some((approval, source, turn)) = found else {
-            return Ok(Err("That answer is not waiting for approval."));
+            return Ok(Err(say!("approval-not-waiting")));
         };
         let rule = &source.policy.settings.approval;
         Ok(self.people.admit(asker).and_then(|()| match () {
-            () if !asker.is_among(&rule.approvers) => Err("Only a named approver can decide on that."),
+            () if !asker.is_among(&rule.approvers) => Err(say!("approval-not-approver")),
             () if rule.second_person && asker.user == turn.question.asker.user => {
-                Err("You asked for this, so another approver must decide.")
+                Err(say!("approval-own-request"))
             }
-            () if self.now() >= approval.expires_at => Err("That request has expired. Please ask again."),
+            () if self.now() >= approval.expires_at => Err(say!("approval-expired")),
             () => Ok((turn, approval)),
         }))
     }
@@ -62,14 +61,14 @@ impl Service {
         deciding: &Question,
         id: &str,
         approved: bool,
-    ) -> anyhow::Result<Result<Verdict, &'static str>> {
+    ) -> anyhow::Result<Result<Verdict, String>> {
         let (StoredTurn { question: first, answer, .. }, approval) =
             match self.waiting(id, &deciding.asker).await? {
                 Ok(waiting) => waiting,
                 Err(why) => return Ok(Err(why)),
             };
         if !self.store.claim_decision(id, &deciding.id).await? {
-            return Ok(Err(DECIDED));
+            return Ok(Err(say!("approval-decided")));
         }
         let (asker, decider) = (&first.asker, &deciding.asker);
         let is_elsewhere =
@@ -85,9 +84,16 @@ pub(super) fn address_to_approvers(answer: &mut Answer, source: &Source, now: i6
     let (Some(approval), rule) = (&mut answer.approval, &source.policy.settings.approval) else { return };
     approval.approvers = rule.approvers.clone();
     approval.expires_at = now + (rule.expires_hours * 3600.0) as i64;
-    let subject = if approval.queries.len() > 1 { "These queries need" } else { "This query needs" };
-    let who = if rule.second_person { " from a second person" } else { "" };
-    let scan = scan.map(|bytes| format!(", and would scan {}", number::bytes(bytes))).unwrap_or_default();
-    answer.text =
-        format!("{subject} approval{who}{scan}. The request expires in {} hours.", rule.expires_hours);
+    let id = if rule.second_person { "approval-from-second" } else { "approval-from-anyone" };
+    let need = say!(id, count = approval.queries.len());
+    let hours = locale::respelt(&rule.expires_hours.to_string());
+    answer.text = match scan {
+        Some(bytes) => say!(
+            "approval-request-scanning",
+            need = need,
+            size = locale::respelt(&number::bytes(bytes)),
+            hours = hours
+        ),
+        None => say!("approval-request", need = need, hours = hours),
+    };
 }

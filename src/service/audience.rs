@@ -5,17 +5,16 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
-use super::{NOT_FOUND, NOT_YOURS, Service, Source};
+use super::{Service, Source};
 use crate::access::{Clearance, Grant, Rights};
 use crate::agent::Archive;
 use crate::database::{Allowance, QueryError, QueryLog, Reader, Restriction, Session, Tag, Terms};
 use crate::domain::{Answer, Ask, Asker, Progress, Question, locked};
 use crate::knowledge::Scope;
+use crate::say;
 use crate::sql::Refusal;
 use crate::sql::policy::Rules;
 use crate::store::{RowsWanted, StoredTurn};
-
-const NO_ROLE: &str = "You have no role that may read this database. Whoever runs Tally can give you one.";
 
 /// The asker's rights on one database, and the channel's.
 pub(super) struct Audience<'a> {
@@ -35,7 +34,8 @@ impl Service {
         asker: &'a Asker,
     ) -> Result<Audience<'a>, QueryError> {
         self.people.admit(asker).map_err(Refusal::forbidden)?;
-        let grant = source.policy.grant_of(asker).ok_or_else(|| Refusal::forbidden(NO_ROLE))?;
+        let grant =
+            source.policy.grant_of(asker).ok_or_else(|| Refusal::worded(|| say!("refusal-no-role")))?;
         let (own, whole) = self.open(source, &grant).await?;
         let rights = source.policy.rights(grant, own.catalog(), whole.catalog()).await?;
         let of_channel = asker.channel.as_ref().and_then(|channel| source.policy.grant_of_channel(channel));
@@ -96,7 +96,7 @@ impl Service {
     pub(super) async fn stored_turn(&self, id: &str) -> Result<StoredTurn, String> {
         let stored = self.store.turn(id, RowsWanted::AllAndCharts, self.now()).await;
         let stored = stored.inspect_err(|error| tracing::error!("turn {id} cannot be read: {error:#}"));
-        stored.ok().flatten().ok_or_else(|| NOT_FOUND.into())
+        stored.ok().flatten().ok_or_else(|| say!("refusal-not-found"))
     }
 }
 
@@ -230,7 +230,7 @@ impl Archive for Records<'_> {
             return Ok(stored);
         }
         if !self.audience.asker_may_see(&stored) {
-            return Err(NOT_YOURS.into());
+            return Err(say!("refusal-not-yours"));
         }
         locked(&self.lent).push(clearance_of(&stored));
         Ok(stored)

@@ -5,7 +5,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use super::audience::is_open_to;
-use super::{NOT_FOUND, Service, Unavailable};
+use super::{Service, Unavailable};
 use crate::domain::{Asker, Query, ResultRef};
 use crate::knowledge::Rating;
 use crate::say;
@@ -32,7 +32,7 @@ impl Service {
         let open = self.outline(&of.answer).await?.filter(|turn| is_open_to(turn, asker));
         let found = open.and_then(|turn| Some((self.source_of(&turn)?, turn)));
         let Some((source, StoredTurn { question, answer, .. })) = found else {
-            return Ok(Err(Unavailable(NOT_FOUND.into())));
+            return Ok(Err(Unavailable(say!("refusal-not-found"))));
         };
         let query = answer.results.get(of.position).map(|result| &result.query);
         let section = if answer.has_sections() { format!("-{}", of.position + 1) } else { String::new() };
@@ -72,7 +72,7 @@ impl Service {
         let source = self.outline(&of.answer).await?.and_then(|turn| self.source_of(&turn));
         let verified = async {
             self.requires_curator(asker)?;
-            let source = source.ok_or_else(|| Unavailable(NOT_FOUND.into()))?;
+            let source = source.ok_or_else(|| Unavailable(say!("refusal-not-found")))?;
             let result = self.stored_result(of, asker).await?;
             if result.failed || result.is_wrong() {
                 return Err(Unavailable(say!("feedback-failed-checks")));

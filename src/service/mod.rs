@@ -35,12 +35,8 @@ use crate::access::{BudgetSettings, Budgets, People, Retention};
 use crate::database::{Limits, ResultMemory, Terms};
 use crate::domain::{Answer, Asker, Clock, QueryResult, Question, ResultRef};
 use crate::knowledge::SavedReport;
+use crate::say;
 use crate::store::{RowsWanted, Store, StoredTurn};
-
-const NOT_FOUND: &str = "I can't find that answer. Please ask again.";
-const NOT_YOURS: &str =
-    "That answer holds data that you, or this channel, may not see. Ask the question yourself.";
-const NO_RECORDS: &str = "I couldn't read my own records, so I can't answer just now.";
 
 type Observer = Box<dyn Fn(&Question, &Answer) + Send + Sync>;
 
@@ -111,20 +107,18 @@ impl Service {
     /// One result of [`Self::stored_answer`].
     pub async fn stored_result(&self, of: &ResultRef, asker: &Asker) -> Result<QueryResult, Unavailable> {
         let result = self.stored_answer(&of.answer, asker).await?.results.into_iter().nth(of.position);
-        result.ok_or_else(|| Unavailable("That answer has no such result.".into()))
+        result.ok_or_else(|| Unavailable(say!("refusal-no-such-result")))
     }
 
     /// An earlier answer with all its rows, if both the asker and their channel may see it.
     pub async fn stored_answer(&self, id: &str, asker: &Asker) -> Result<Answer, Unavailable> {
         let stored = self.stored_turn(id).await.map_err(Unavailable)?;
-        let source = self.source_of(&stored).ok_or_else(|| Unavailable(NOT_FOUND.into()))?;
+        let source = self.source_of(&stored).ok_or_else(|| Unavailable(say!("refusal-not-found")))?;
         if !self.may_see(&source, asker, &stored).await.map_err(|error| Unavailable(error.to_string()))? {
-            return Err(Unavailable(NOT_YOURS.into()));
+            return Err(Unavailable(say!("refusal-not-yours")));
         }
         if stored.rows_expired {
-            return Err(Unavailable(
-                "Those rows have expired. Run the question again to get fresh ones.".into(),
-            ));
+            return Err(Unavailable(say!("refusal-rows-expired")));
         }
         Ok(stored.answer)
     }

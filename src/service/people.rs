@@ -8,7 +8,7 @@ use crate::domain::{Asker, Standing};
 impl Service {
     /// Whether `asker` gets any data where they are asking.
     pub fn admits(&self, asker: &Asker) -> Result<(), Unavailable> {
-        self.people.admit(asker).map_err(|why| Unavailable(why.into()))
+        self.people.admit(asker).map_err(Unavailable)
     }
 
     /// Whether someone of this standing may read others' answers in `channel`.

@@ -19,10 +19,10 @@ use crate::domain::{Action, Answer, Ask, Asked, Progress, Question, Status, lock
 use crate::render::number;
 use crate::say;
 use crate::store::StoredTurn;
+use crate::{locale, say};
 
 /// This much time is allowed after the model's deadline, to draw and show rows that were already fetched.
 const GRACE: Duration = Duration::from_secs(5);
-const NOT_SAFE: &str = "Tally is not set up safely for this database. Its log says how to mend that.";
 
 pub(super) struct Run<'a> {
     pub service: &'a Service,
@@ -45,7 +45,7 @@ impl Run<'_> {
         let working = async {
             if let Err(why) = service.check_once(source).await? {
                 tracing::error!("{why}");
-                return Ok((Answer::refused(NOT_SAFE).into(), Clearance::default()));
+                return Ok((Answer::refused(say!("refusal-not-safe")).into(), Clearance::default()));
             }
             let (audience, told) =
                 tokio::join!(service.audience(source, &question.asker), self.introduction());
@@ -94,25 +94,26 @@ impl Run<'_> {
         // A private answer pauses a schedule, and a failed look-up should not.
         if matches!((&readers, &question.ask), (Readers::Unknown(_), Ask::Replay { .. })) && !self.is_approved
         {
-            return alone(Answer::failed(People::UNKNOWN));
+            return alone(Answer::failed(say!(People::UNKNOWN)));
         }
         let (mut draft, clearance) = match worked {
             Ok(Ok(answered)) => answered,
-            Ok(Err(QueryError::Refused(refusal))) => alone(Answer::refused(refusal.to_string())),
-            Ok(Err(error)) => alone(Answer::failed(error.to_string())),
-            Err(_) => alone(Answer::failed(format!(
-                "That took longer than the {} seconds allowed for one question, so I stopped.",
-                service.limits.time.as_secs_f64()
+            Ok(Err(QueryError::Refused(refusal))) => alone(Answer::refused(refusal.for_asker())),
+            Ok(Err(error)) => alone(Answer::failed(error.for_asker())),
+            Err(_) => alone(Answer::failed(say!(
+                "failure-too-slow",
+                seconds = locale::respelt(&service.limits.time.as_secs_f64().to_string())
             ))),
         };
         let answer: &mut Answer = &mut draft.answer;
         answer.database = Some(source.name.clone());
         answer.notes.extend(source.note.clone().filter(|_| !answer.results.is_empty()));
         let trace = &entry.trace;
-        let bound = if trace.is_estimated.load(Ordering::Relaxed) { "at most " } else { "" };
-        answer
-            .notes
-            .extend(trace.scanned.bytes().map(|bytes| format!("Scanned {bound}{}.", number::bytes(bytes))));
+        let id =
+            if trace.is_estimated.load(Ordering::Relaxed) { "note-scanned-at-most" } else { "note-scanned" };
+        answer.notes.extend(
+            trace.scanned.bytes().map(|bytes| say!(id, size = locale::respelt(&number::bytes(bytes)))),
+        );
         address_to_approvers(answer, source, service.now(), trace.held.bytes());
         if readers != Readers::Served {
             draft = self.for_asker_alone(draft, readers, &listener).await.into();
@@ -128,7 +129,7 @@ impl Run<'_> {
         listener: &Progress,
     ) -> Answer {
         if let Readers::Unknown(why) = readers {
-            answer.notes.push(format!("I couldn't check who is in that channel: {why}."));
+            answer.notes.push(say!("note-readers-unknown", why = why));
         }
         if let Some(comment) = comment {
             answer = comment.add_to(answer, &self.entry.relay(listener, false)).await;

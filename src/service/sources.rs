@@ -7,6 +7,7 @@ use crate::access::Policy;
 use crate::agent::Agent;
 use crate::database::{Database, plain_name};
 use crate::domain::{Action, Answer, Ask, Question, Status, locked};
+use crate::say;
 use crate::store::StoredTurn;
 
 const BEFORE_A_NAME: [&str; 4] = ["in", "from", "on", "using"];
@@ -138,7 +139,7 @@ impl Sources {
             Box::new(Answer {
                 action: Action::Clarify,
                 options: self.all.iter().map(|source| source.name.clone()).collect(),
-                ..Answer::message(Status::Clarify, "Which database is that about?")
+                ..Answer::message(Status::Clarify, say!("clarify-database"))
             })
         })
     }

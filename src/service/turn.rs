@@ -12,13 +12,14 @@ use super::entry::Entry;
 use super::files::{Brought, lift_list};
 use super::listeners::Listeners;
 use super::run::Run;
-use super::{NO_RECORDS, NOT_FOUND, NOT_YOURS, Service, Source};
+use super::{Service, Source};
 use crate::access::{Clearance, People};
 use crate::agent::{Draft, gate};
 use crate::domain::{
     Answer, Ask, Asker, Decision, Progress, Question, Record, ResultRef, Status, Subject, TeachingStage,
 };
 use crate::locale::Language;
+use crate::say;
 use crate::store::{RowsWanted, StoredTurn};
 
 /// Each turn's title restates the question whole, so older turns add little.
@@ -53,7 +54,7 @@ impl Service {
             let question = &question;
             let (mut draft, clearance) = match chosen {
                 _ if verdict.is_some_and(|verdict| !verdict.approved) => {
-                    (Answer::refused("That was rejected, so I didn't run it.").into(), Clearance::default())
+                    (Answer::refused(say!("approval-was-rejected")).into(), Clearance::default())
                 }
                 Ok((source, ask)) => {
                     entry.record.database = Some(source.name.clone());
@@ -95,7 +96,11 @@ impl Service {
         };
         let answer = working.instrument(span).boxed().await.unwrap_or_else(|error| {
             tracing::error!("turn {} failed: {error:#}", asked.id);
-            Answer { id: asked.id.clone(), language: Language::current(), ..Answer::failed(NO_RECORDS) }
+            Answer {
+                id: asked.id.clone(),
+                language: Language::current(),
+                ..Answer::failed(say!("failure-no-records"))
+            }
         });
         for result in &answer.results {
             self.result_memory.hold(&result.table, &result.table);
@@ -113,9 +118,9 @@ impl Service {
         entry: &mut Entry<'_>,
     ) -> anyhow::Result<ControlFlow<Answer, Option<Verdict>>> {
         if let Err(why) = self.people.admit(&asked.asker) {
-            let mut answer = entry.turn_away(Decision::NotAdmitted, why).await?;
+            let mut answer = entry.turn_away(Decision::NotAdmitted, &why).await?;
             // A refusal pauses a schedule, and a failed look-up should not.
-            if matches!(asked.ask, Ask::Replay { .. }) && why == People::UNKNOWN {
+            if matches!(asked.ask, Ask::Replay { .. }) && why == say!(People::UNKNOWN) {
                 answer.status = Status::Failed;
             }
             return Ok(ControlFlow::Break(answer));
@@ -131,7 +136,10 @@ impl Service {
         let asker = &question.asker;
         match self.store.turn(&question.id, RowsWanted::AllAndCharts, self.now()).await? {
             Some(stored) if stored.question.asker.user != asker.user || !is_open_to(&stored, asker) => {
-                return entry.turn_away(Decision::Refused, NOT_YOURS).await.map(ControlFlow::Break);
+                return entry
+                    .turn_away(Decision::Refused, say!("refusal-not-yours"))
+                    .await
+                    .map(ControlFlow::Break);
             }
             Some(stored) if !stored.rows_expired => {
                 entry.discard();
@@ -191,9 +199,7 @@ impl Service {
             Ok(()) => entry.logged = Some(record),
             Err(error) if question.asker.is_operator() => {
                 tracing::error!("the turn was not recorded: {error:#}");
-                answer
-                    .notes
-                    .push("This answer could not be saved, so a follow-up will not know of it.".into());
+                answer.notes.push(say!("note-not-saved"));
             }
             Err(error) => return Err(error),
         }
@@ -221,7 +227,7 @@ impl Service {
             | Ask::Rechart { of: ResultRef { answer, .. }, .. }
             | Ask::Schedule { subject: Subject::Answer(answer), .. } => answer,
             Ask::Replay { database: Some(name), .. } => {
-                let gone = || Box::new(Answer::refused(format!("The database {name} is no longer set up.")));
+                let gone = || Box::new(Answer::refused(say!("refusal-database-gone", name = name)));
                 return Ok(sources.named(name).map(|source| (source, question.ask.clone())).ok_or_else(gone));
             }
             _ => return Ok(sources.choose(question, history)),
@@ -229,7 +235,7 @@ impl Service {
         let source = self.outline(id).await?.and_then(|turn| self.source_of(&turn));
         Ok(source
             .map(|source| (source, question.ask.clone()))
-            .ok_or_else(|| Box::new(Answer::failed(NOT_FOUND))))
+            .ok_or_else(|| Box::new(Answer::failed(say!("refusal-not-found")))))
     }
 }
 

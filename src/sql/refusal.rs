@@ -5,17 +5,28 @@
 #[error("{message}")]
 pub struct Refusal {
     message: String,
+    /// The message in the asker's language, where there is one.
+    translated: Option<String>,
     syntax: bool,
 }
 
 impl Refusal {
     /// The query was understood, and may not run.
     pub fn forbidden(message: impl Into<String>) -> Self {
-        Self { message: message.into(), syntax: false }
+        Self { message: message.into(), translated: None, syntax: false }
+    }
+
+    /// The same, for a refusal that askers meet, which `write` words for them and for the model.
+    pub fn worded(write: impl Fn() -> String) -> Self {
+        Self { translated: Some(write()), ..Self::forbidden(crate::locale::in_english(&write)) }
+    }
+
+    pub fn for_asker(&self) -> &str {
+        self.translated.as_ref().unwrap_or(&self.message)
     }
 
     pub(super) fn syntax(problem: impl std::fmt::Display) -> Self {
-        Self { message: format!("The SQL has a syntax error: {problem}."), syntax: true }
+        Self { message: format!("The SQL has a syntax error: {problem}."), translated: None, syntax: true }
     }
 
     /// Whether the text could not be read as SQL at all.

@@ -9,15 +9,17 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Action, AttemptError, Next, Planner, Unread};
-use crate::agent::{Draft, Turn, streaming, template};
+use crate::agent::{Draft, Turn, present, streaming, template};
 use crate::database::QueryError;
 use crate::domain::{
     self, Answer, AnswerKind, ChartChoice, Dialect, Finding, Progress, Query, QueryResult, Step, Sum,
     name_words,
 };
+use crate::locale::Language;
 use crate::model::ModelError;
 use crate::render::column::ColumnFormat;
 use crate::render::number::Digits;
+use crate::say;
 
 const MAX_DIMENSIONS: usize = 4;
 const EARLIER: usize = 1;
@@ -55,7 +57,12 @@ impl Action for Breakdown {
         if self.by.is_empty() {
             return Err(ModelError::Malformed("its breakdown has no dimensions".into()).into());
         }
-        let kind = AnswerKind::Sections(format!("{}: {} against {}", self.measure, self.to, self.from));
+        let kind = AnswerKind::Sections(say!(
+            "breakdown-title",
+            measure = self.measure,
+            to = self.to,
+            from = self.from
+        ));
         let queries =
             self.by.iter().map(|by| ranked_by_change(&self, by, turn.reader.dialect())).collect_vec();
         let mut step = turn.progress.start(Step::Look);
@@ -66,12 +73,13 @@ impl Action for Breakdown {
         step.set_completed(true);
 
         Finding::keep_one_suspicion(results.iter_mut().map(|result| &mut result.findings));
+        let notes = present::take_shared_notes(&mut results);
         let contributors = results.iter().map(|result| result.headline.clone()).unique();
         let is_open = template::names_open_period(&self.to, turn.conversation.today);
-        let caveat = is_open.then(|| format!("{} is not over yet.", self.to));
+        let caveat = is_open.then(|| say!("breakdown-open", period = self.to));
         let text = overall(&self, &results).into_iter().chain(caveat).chain(contributors).join("\n");
         let comment = turn.commenter().comment(&results);
-        let answer = Answer { action: domain::Action::Look, kind, text, results, ..Answer::default() };
+        let answer = Answer { action: domain::Action::Look, kind, text, results, notes, ..Answer::default() };
         Ok(Draft { answer, comment }.into())
     }
 }
@@ -102,9 +110,21 @@ fn ranked_by_change(plan: &Breakdown, dimension: &Dimension, dialect: Dialect) -
              SELECT part AS {name}, coalesce(earlier, 0) AS {from}, coalesce(later, 0) AS {to}, {difference} AS {change}\n\
              FROM parts ORDER BY abs({difference}) DESC"
         ),
-        title: format!("Change in {} by {}", plan.measure.to_lowercase(), dimension.name),
+        title: say!(
+            "breakdown-section",
+            measure = if Language::current().is_english() {
+                plan.measure.to_lowercase()
+            } else {
+                plan.measure.clone()
+            },
+            dimension = dimension.name
+        ),
         chart: ChartChoice::Spec(json!({"type": "bar", "x": label, "y": "change"})),
-        template: format!("By {}: {{movers({label},change)}}.", label.replace('_', " ")),
+        template: say!(
+            "breakdown-movers",
+            dimension = label.replace('_', " "),
+            movers = format!("{{movers({label},change)}}")
+        ),
         ..Query::default()
     }
 }
@@ -122,14 +142,22 @@ fn overall(plan: &Breakdown, results: &[QueryResult]) -> Option<String> {
             .then(|| [sum(EARLIER).round(2), sum(LATER).round(2)])
     };
     let Ok(Some([earlier, later])) = results.iter().map(totals).all_equal_value() else {
-        return Some("These breakdowns do not add up to the same total, so read each on its own.".into());
+        return Some(say!("breakdown-totals-differ"));
     };
     let Breakdown { measure, from, to, .. } = plan;
     let format = ColumnFormat::new(&results.first()?.table, LATER, Digits::Readable);
     let [was, now] = [&earlier, &later].map(|total| format.figure(total));
     Some(match template::change_in_words(&earlier, &later) {
-        _ if later.is_zero() => format!("{measure} has nothing recorded for {to}, against {was} in {from}."),
-        Some(change) => format!("{measure} {change}, from {was} in {from} to {now} in {to}."),
-        None => format!("{measure} went from {was} in {from} to {now} in {to}."),
+        _ if later.is_zero() => say!("breakdown-nothing", measure = measure, to = to, was = was, from = from),
+        Some(change) => say!(
+            "breakdown-changed",
+            measure = measure,
+            change = change,
+            was = was,
+            from = from,
+            now = now,
+            to = to
+        ),
+        None => say!("breakdown-went", measure = measure, was = was, from = from, now = now, to = to),
     })
 }

@@ -12,6 +12,7 @@ use super::{Action, AttemptError, Next, Planner, Unread};
 use crate::agent::Turn;
 use crate::agent::prompt::{self, RowBudget};
 use crate::domain::{Answer, Step};
+use crate::say;
 
 const MAX_PROBES: usize = 4;
 const MAX_TABLES: usize = 12;
@@ -33,9 +34,7 @@ impl Action for Look {
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
         if !planner.budget.take_look() {
-            return Ok(
-                Answer::failed("I looked at the data, but could not work out a query for that.").into()
-            );
+            return Ok(Answer::failed(say!("failure-looked")).into());
         }
         let Turn { reader, agent, progress, .. } = planner.turn;
         let mut step = progress.start(Step::Look);

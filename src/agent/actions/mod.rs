@@ -6,6 +6,7 @@ mod breakdown;
 mod introduce;
 mod lesson;
 mod look;
+pub mod method;
 mod outline;
 mod query;
 pub mod rechart;
@@ -26,6 +27,7 @@ use super::planner::{AttemptError, Next, Planner};
 use super::streaming::Unread;
 use crate::domain::Answer;
 use crate::model::{ModelError, strict_schema};
+use crate::say;
 
 #[async_trait]
 trait Action: JsonSchema + Sized {
@@ -72,6 +74,7 @@ actions! {
     Verified: verified::Verified,
     Lesson: lesson::Lesson,
     Rechart: rechart::Rechart,
+    Method: method::Method,
     Report: outline::Outline,
     Breakdown: breakdown::Breakdown,
     Look: look::Look,
@@ -90,7 +93,7 @@ async fn perform<A: Action>(
     unread: Option<Unread>,
 ) -> Result<Next, AttemptError> {
     if planner.is_section && !A::SUITS_A_SECTION {
-        return Ok(Answer::failed("This section could not be answered with one query.").into());
+        return Ok(Answer::failed(say!("failure-section")).into());
     }
     action.perform(planner, unread).await
 }

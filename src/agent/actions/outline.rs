@@ -10,6 +10,7 @@ use crate::agent::report::{self, MAX_SECTIONS, PromptCache};
 use crate::agent::{Draft, streaming};
 use crate::knowledge::Section;
 use crate::model::ModelError;
+use crate::say;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Outline {
@@ -63,9 +64,7 @@ impl Action for Outline {
         let mut answer = report::assemble(title, outcomes);
         answer.notes.extend(read.err().map(|error| format!("{error} Sections may be missing.")));
         if planned > MAX_SECTIONS {
-            answer
-                .notes
-                .push(format!("A report has at most {MAX_SECTIONS} sections; the rest were left out."));
+            answer.notes.push(say!("report-too-long", most = MAX_SECTIONS));
         }
         Ok(Draft { comment: turn.commenter().summary(&answer.results), answer }.into())
     }

@@ -9,6 +9,7 @@ use super::{Action, AttemptError, Next, Planner, Unread};
 use crate::agent::{Turn, present, settled};
 use crate::chart;
 use crate::domain::{self, Answer, ChartChoice, QueryResult, ResultRef};
+use crate::say;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Rechart {
@@ -25,9 +26,7 @@ impl Action for Rechart {
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
         let Some(last) = planner.turn.conversation.last_with_rows() else {
-            return Ok(
-                Answer::failed("There is no earlier result here to chart. Ask a question first.").into()
-            );
+            return Ok(Answer::failed(say!("failure-nothing-to-chart")).into());
         };
         let given = planner.turn.conversation.given();
         let given = last
@@ -52,7 +51,7 @@ pub async fn answer(turn: Turn<'_>, of: &ResultRef, form: &str) -> Answer {
     match redraw(turn, of, form).await {
         Ok(result) => present::single(action, result),
         Err(held) if held.approval.is_some() => *held,
-        Err(why) => Answer { action, ..Answer::failed(format!("I couldn't draw that chart. {}", why.text)) },
+        Err(why) => Answer { action, ..Answer::failed(say!("failure-chart", why = why.text)) },
     }
 }
 
@@ -60,12 +59,12 @@ async fn redraw(turn: Turn<'_>, of: &ResultRef, form: &str) -> Result<QueryResul
     turn.agent.charts.warm();
     let stored = turn.archive.turn(&of.answer).await.map_err(failed)?;
     let found = stored.answer.results.into_iter().nth(of.position).filter(|result| !result.failed);
-    let mut result = found.ok_or_else(|| failed("That answer has no such result."))?;
+    let mut result = found.ok_or_else(|| failed(say!("refusal-no-such-result")))?;
     let earlier = result.chart.take().map(|chart| chart.spec);
     if stored.rows_expired {
         result.query.chart = ChartChoice::None;
         result = settled::run(turn, result.query).await?;
-        result.notes.push("The earlier rows had expired, so I ran the query again.".into());
+        result.notes.push(say!("note-run-again"));
     }
     if result.is_wrong() || result.table.is_blank() {
         return Err(failed(result.headline));
@@ -73,7 +72,7 @@ async fn redraw(turn: Turn<'_>, of: &ResultRef, form: &str) -> Result<QueryResul
     let spec = match chart::parse(form).map_err(failed)? {
         ChartChoice::Spec(spec) => chart::complete(&spec, earlier.as_ref(), &result.table),
         ChartChoice::Auto => {
-            chart::suggest(&result.table).ok_or_else(|| failed("No kind of chart suits these rows."))?
+            chart::suggest(&result.table).ok_or_else(|| failed(say!("failure-no-chart-suits")))?
         }
         ChartChoice::None => {
             result.query.chart = ChartChoice::None;

@@ -10,6 +10,7 @@ use super::{Action, AttemptError, Next, Planner, Unread};
 use crate::domain::{self, Answer, Status};
 use crate::model::ModelError;
 use crate::render::prose::without_table_markup;
+use crate::say;
 
 const MAX_OPTIONS: usize = 4;
 
@@ -78,9 +79,8 @@ impl Action for Refuse {
     const SUITS_A_SECTION: bool = true;
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
-        let plain = "I can't do that. I only read data to answer questions.";
-        Ok(Answer::refused(if is_ungrounded(planner, &self.refuse, false) { plain } else { &self.refuse })
-            .into())
+        let is_ungrounded = is_ungrounded(planner, &self.refuse, false);
+        Ok(Answer::refused(if is_ungrounded { say!("refusal-read-only") } else { self.refuse }).into())
     }
 }
 
@@ -104,7 +104,7 @@ fn is_ungrounded(planner: &Planner, text: &str, is_question: bool) -> bool {
 fn ask_again_without_figures(planner: &mut Planner) -> Result<Next, AttemptError> {
     if !planner.budget.take_look() {
         let failure = ModelError::Malformed("it states a figure that no query gave".into());
-        return Ok(Answer::failed(failure.to_string()).into());
+        return Ok(Answer::failed(failure.for_asker()).into());
     }
     let outcome = "That reply states a figure that no query gave. Answer with sql, or leave it out.";
     planner.add_exchange(json!({"reply": "…"}), outcome.into());

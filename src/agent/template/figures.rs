@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 
 use super::wording::{fold, places};
 use crate::domain::{Table, Value, among};
+use crate::say;
 
 /// Each word's index is its value. "One" is left out, as it is mostly a pronoun.
 const SMALL_NUMBERS: &str = "zero _ two three four five six seven eight nine ten eleven twelve thirteen fourteen \
@@ -115,6 +116,12 @@ impl Given {
                 .extend(rounded.into_iter().chain([number.abs()]).flat_map(|it| [key(it), key(it) + "%"]));
         }
         self
+    }
+
+    /// Whether the asker named this number of things, in digits or as a word of their language.
+    pub fn asks_for(&self, count: usize) -> bool {
+        let word = say!("number-words").split(' ').nth(count).map(str::to_owned);
+        self.numbers.contains(&key(count as f64)) || word.is_some_and(|word| self.was_asked(&word))
     }
 
     pub(super) fn was_asked(&self, name: &str) -> bool {

@@ -10,11 +10,13 @@ use super::placeholder::{Argument, Placeholder};
 use super::sentence::{Citation, Kind, Rows, Sentence};
 use super::{ResultFacts, names_open_period};
 use crate::domain::{ColumnRole, Sum, Symbol, Unit, Value};
+use crate::locale::{self, some_of};
 use crate::render::number;
-use crate::render::prose::list;
+use crate::say;
 
 const MAX_LISTED: usize = 5;
 const SPELT_UNITS: &str = "percent prozent point pp dollar dólar euro usd eur gbp pound ドル 円 パーセント";
+const GROWTH: [&str; 3] = ["change-rose", "change-fell", "change-stayed"];
 
 /// Fills one placeholder from one section's rows.
 pub struct Filler<'a> {
@@ -35,7 +37,7 @@ impl Filler<'_> {
         let text = match (function, found_in) {
             ("count", _) => {
                 self.covers_rows_shown(found_in.is_some());
-                number::count(rows.len() as u64)
+                locale::count(rows.len() as u64)
             }
             ("", Some(column)) => facts.written(rows[0], column),
             ("", None) => {
@@ -52,7 +54,7 @@ impl Filler<'_> {
                 columns.first()?;
                 let names =
                     rows.iter().map(|&row| columns.iter().map(|&it| facts.written(row, it)).join(" / "));
-                list(names, rows.len() as u64, MAX_LISTED)
+                some_of(names, rows.len() as u64, MAX_LISTED)
             }
             _ => return None,
         };
@@ -90,14 +92,14 @@ impl Filler<'_> {
             "list" if chosen.is_none() => {
                 let cells = rows.iter().take(MAX_LISTED).map(|&row| Some(self.cell(row, column)?.0));
                 let total = if facts.table.truncated { facts.table.total_rows? } else { rows.len() as u64 };
-                (list(cells.collect::<Option<Vec<_>>>()?.into_iter(), total, MAX_LISTED), Citation::default())
+                (some_of(cells.collect::<Option<Vec<_>>>()?, total, MAX_LISTED), Citation::default())
             }
             "rank" => {
                 let row = *facts.ranked(first, column).iter().exactly_one().ok()?;
                 let ahead = facts.ranked(&all, column).into_iter();
                 let ahead = ahead.filter(|&other| facts.compare(column, other, row).is_gt());
                 self.covers_rows_shown(facts.may_hide_extreme(column, true));
-                (number::count(ahead.count() as u64 + 1), self.cite(Kind::Figure, first, Some(column)))
+                (locale::count(ahead.count() as u64 + 1), self.cite(Kind::Figure, first, Some(column)))
             }
             _ if !facts.column(column).adds_up && (function != "sum" || rows.len() > 1) => return None,
             "sum" => {
@@ -119,7 +121,7 @@ impl Filler<'_> {
                         self.figure(column, &mean)?
                     }
                     Some(format) => format.write(&mean, 2),
-                    None => number::readable(&mean),
+                    None => locale::respelt(&number::readable(&mean)),
                 };
                 (text, self.cite(of_rows, rows, Some(column)))
             }
@@ -178,20 +180,21 @@ impl Filler<'_> {
         };
         let size = size.trim_start_matches('+');
         let is_signed = format.is_some_and(|format| format.signed || is_relative && format.percent);
-        let (up, down, level) = match self.placeholder.offered {
+        let rises = (!change.is_zero()).then(|| change.is_positive());
+        let text = match self.placeholder.offered {
             Some((up, down)) => {
                 self.sentence.offered.push((up.into(), down.into()));
-                (up, down, "±_")
+                match by_direction(rises, [up, down, "±_"]) {
+                    words if words.contains('_') => words.replace('_', size),
+                    words => format!("{words} {size}"),
+                }
             }
-            None if is_signed => ("+_", "-_", "_"),
-            None if !in_time => ("_ above", "_ below", "level with"),
-            None if is_relative => ("rose", "fell", "did not change"),
-            None => ("up", "down", "unchanged"),
-        };
-        let rises = (!change.is_zero()).then(|| change.is_positive());
-        let text = match rises.map(|rises| if rises { up } else { down }) {
-            Some(words) if !words.contains('_') => format!("{words} {size}"),
-            words => words.unwrap_or(level).replace('_', size),
+            None if is_signed => format!("{}{size}", by_direction(rises, ["+", "-", ""])),
+            None if !in_time => {
+                say!(by_direction(rises, ["change-above", "change-below", "change-level"]), size = size)
+            }
+            None if is_relative => say!(by_direction(rises, GROWTH), size = size),
+            None => say!(by_direction(rises, ["change-up", "change-down", "change-unchanged"]), size = size),
         };
         let citation = match (arguments.len(), &chosen) {
             (1, None) => Citation { kind: Kind::Total, ..Citation::default() },
@@ -301,11 +304,11 @@ impl Filler<'_> {
 /// Words a change, as in "rose 5.2%". Returns `None` from zero or below, where a percentage means nothing.
 pub fn change_in_words(from: &BigDecimal, to: &BigDecimal) -> Option<String> {
     let size = Format::percentage().write(&growth(from, to)?.abs(), 1);
-    Some(if to == from {
-        "did not change".into()
-    } else {
-        format!("{} {size}", if to > from { "rose" } else { "fell" })
-    })
+    Some(say!(by_direction((to != from).then(|| to > from), GROWTH), size = size))
+}
+
+fn by_direction(rises: Option<bool>, [up, down, level]: [&str; 3]) -> &str {
+    rises.map_or(level, |rises| if rises { up } else { down })
 }
 
 fn growth(from: &BigDecimal, to: &BigDecimal) -> Option<BigDecimal> {

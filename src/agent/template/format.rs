@@ -3,6 +3,7 @@
 use bigdecimal::{BigDecimal, Signed, Zero};
 
 use crate::domain::Symbol;
+use crate::locale;
 use crate::render::number;
 
 const MAX_PLACES: i64 = 12;
@@ -60,17 +61,17 @@ impl Format {
         });
         // A small figure must not be rounded to zero.
         let vanishes = figure.round(places).is_zero() && !figure.is_zero();
-        let digits =
-            if vanishes { number::readable(&figure.abs()) } else { number::grouped(&figure.abs(), places) };
+        let digits = if vanishes {
+            locale::respelt(&number::readable(&figure.abs()))
+        } else {
+            locale::number(&figure.abs(), places)
+        };
         let sign = match () {
             () if figure.is_negative() => "-",
             () if self.signed && figure.is_positive() => "+",
             () => "",
         };
-        format!(
-            "{sign}{}{}",
-            crate::locale::money(&digits, &self.currency),
-            if self.percent { "%" } else { "" }
-        )
+        let written = locale::money(&format!("{sign}{digits}"), &self.currency);
+        if self.percent { locale::percent(&written) } else { written }
     }
 }

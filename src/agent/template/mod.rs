@@ -1,6 +1,7 @@
 //! Grounds the model's words. It writes templates, and code fills in every figure, label and
 //! direction from the rows. A sentence that says more than they do is rejected.
 
+mod agreement;
 mod facts;
 mod figures;
 mod filler;
@@ -14,8 +15,6 @@ mod sentence;
 mod summary;
 mod wording;
 
-use itertools::Itertools;
-
 pub use facts::{ResultFacts, names_open_period};
 pub use figures::Given;
 pub use filler::change_in_words;
@@ -25,7 +24,8 @@ use sentence::Sentence;
 pub use summary::summary;
 pub use wording::{misquotes, states_an_outcome};
 
-use crate::render::number;
+use crate::locale::is_unspaced;
+use crate::say;
 
 /// Fills a headline, or one sentence of a comment, that the model wrote. `None` if it is rejected.
 pub fn fill(template: &str, sections: &[ResultFacts], given: &Given) -> Option<String> {
@@ -36,14 +36,14 @@ pub fn fill(template: &str, sections: &[ResultFacts], given: &Given) -> Option<S
         && pairing::holds(&sentence, sections)
         && ranking::first_row_stands_out(&sentence, sections)
         && ranking::words_hold(&mut sentence, sections, given);
-    holds.then(|| finished(&sentence))
+    holds.then(|| finished(&sentence))?
 }
 
 /// Fills a verified headline. Its wording is trusted, but it is rejected if the rows do not fit it.
 pub fn fill_verified(template: &str, facts: &ResultFacts) -> Option<String> {
     let sections = std::slice::from_ref(facts);
     let sentence = Sentence::fill(template, sections)?;
-    ranking::first_row_stands_out(&sentence, sections).then(|| finished(&sentence))
+    ranking::first_row_stands_out(&sentence, sections).then(|| finished(&sentence))?
 }
 
 /// Whether a template takes a figure from rows that were left out: by the row cap if `is_capped`, or by a `LIMIT`.
@@ -52,25 +52,22 @@ pub fn shows_sums(template: &str, is_capped: bool) -> bool {
     calls.contains("share(") || is_capped && calls.contains("sum(")
 }
 
-fn finished(sentence: &Sentence) -> String {
-    let mut text = sentence.text.trim().to_owned();
+fn finished(sentence: &Sentence) -> Option<String> {
+    let mut ones = sentence.ones.iter().rev();
+    let mut text =
+        ones.try_fold(sentence.text.clone(), |text, &at| agreement::with_one(&text, at))?.trim().to_owned();
     let caveats = &sentence.caveats;
     let caveats = [
-        caveats.rows_shown.map(|rows| format!("of the {} shown", number::rows(rows as u64))),
-        caveats.open_period.then(|| "the last period is not over yet".into()),
-        caveats.skips_periods.then(|| "periods with no rows are left out of the average".into()),
+        caveats.rows_shown.map(|rows| say!("headline-of-rows-shown", rows = say!("rows", count = rows))),
+        caveats.open_period.then(|| say!("headline-open-period")),
+        caveats.skips_periods.then(|| say!("headline-skips-periods")),
     ];
-    let caveats = caveats.into_iter().flatten().join("; ");
+    let caveats = caveats.into_iter().flatten().collect::<Vec<_>>().join("; ");
     if !caveats.is_empty() {
-        text = format!("{} ({caveats})", text.trim_end_matches('.'));
+        text = say!("headline-aside", text = text.trim_end_matches(['.', '。']), aside = caveats);
     }
     if !text.contains(is_unspaced) && !text.ends_with(['.', '!', '?', '…']) {
         text.push('.');
     }
-    text
-}
-
-/// Whether a letter is of a script that puts no spaces between words.
-fn is_unspaced(letter: char) -> bool {
-    ('\u{3000}'..='\u{9fff}').contains(&letter)
+    Some(text)
 }

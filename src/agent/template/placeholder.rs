@@ -8,8 +8,8 @@ use super::filler::Filler;
 use super::format::Format;
 use super::sentence::{Citation, Sentence};
 use crate::domain::{Table, among};
-use crate::render::number;
-use crate::render::prose::list;
+use crate::locale::{self, some_of};
+use crate::say;
 
 const MAX_MOVERS: usize = 3;
 
@@ -134,12 +134,12 @@ impl<'a> Placeholder<'a> {
 }
 
 fn row_count(facts: &ResultFacts) -> String {
-    let kept = number::count(facts.table.rows.len() as u64);
+    let kept = locale::count(facts.table.rows.len() as u64);
     match (facts.table.truncated, facts.table.total_rows, facts.whole.as_ref().map(|whole| whole.rows)) {
-        (true, Some(all), _) => number::count(all),
-        (true, None, _) => format!("more than {kept}"),
-        (false, _, Some(Some(all))) => format!("{kept} of {}", number::count(all)),
-        (false, _, Some(None)) => format!("at least {kept}"),
+        (true, Some(all), _) => locale::count(all),
+        (true, None, _) => say!("count-more-than", count = kept),
+        (false, _, Some(Some(all))) => say!("count-of", count = kept, all = all),
+        (false, _, Some(None)) => say!("count-at-least", count = kept),
         (false, _, None) => kept,
     }
 }
@@ -149,7 +149,7 @@ fn movers(facts: &ResultFacts, name: usize, change: usize) -> String {
     let places = facts.column(change).format.places();
     let moved = facts.table.rows.iter().enumerate().filter_map(|(row, cells)| {
         let amount = cells[change].as_decimal().filter(|amount| !amount.round(places).is_zero())?;
-        let who = if cells[name].is_null() { "(none)".into() } else { facts.written(row, name) };
+        let who = if cells[name].is_null() { say!("headline-no-label") } else { facts.written(row, name) };
         Some(format!(
             "{who} ({})",
             Format::default()
@@ -158,5 +158,5 @@ fn movers(facts: &ResultFacts, name: usize, change: usize) -> String {
                 .write(&amount, places)
         ))
     });
-    Some(list(moved, 0, MAX_MOVERS)).filter(|text| !text.is_empty()).unwrap_or_else(|| "no change".into())
+    Some(some_of(moved, 0, MAX_MOVERS)).filter(|text| !text.is_empty()).unwrap_or_else(|| say!("change-none"))
 }

@@ -65,6 +65,8 @@ pub struct Sentence {
     pub caveats: Caveats,
     /// The words that placeholders offer for up and for down.
     pub offered: Vec<(String, String)>,
+    /// Where each figure that is exactly 1 ends in `text`.
+    pub ones: Vec<usize>,
     pub counts_rows: bool,
     pub reads_series_backwards: bool,
 }
@@ -96,6 +98,9 @@ impl Sentence {
             let facts = sections.get(section).filter(|facts| !facts.table.rows.is_empty())?;
             let mut longer = self.clone();
             let (text, citation) = placeholder.fill(facts, section, &mut longer)?;
+            if text == "1" && citation.kind != Kind::Label {
+                longer.ones.push(self.text.len() + text.len());
+            }
             longer.citations.push(Citation { at: self.wording.len(), section, ..citation });
             longer.text += &text;
             longer.wording += MARK;

@@ -10,6 +10,7 @@ use super::request::{Journal, Request, Task};
 use super::retry::{TRIES, with_retries};
 use super::{Card, Chat, ChatPlatform, Failure, File, Page, Place, Style};
 use crate::domain::{Ask, locked};
+use crate::say;
 use crate::store::inbox::InboxEntry;
 
 /// The journal's key for the message that shows progress and then the answer.
@@ -208,12 +209,12 @@ impl<'a> Delivery<'a> {
         let stuck = self.state().stuck.take();
         match (outcome, stuck) {
             (Ok(()), Some(message)) => {
-                let pointer = first_page(self.platform, &Card::text("The answer is below."));
+                let pointer = first_page(self.platform, &Card::text(say!("chat-answer-below")));
                 drop(self.edit(&message, &pointer).await);
                 Ok(())
             }
             (Err(Failure::Rejected(why)), stuck) => {
-                let apology = Card::text(format!("The answer could not be shown here: {why}."));
+                let apology = Card::text(say!("chat-not-shown", why = why.to_string()));
                 if stuck.is_some() && self.send_pages(part, &apology, Style::Plain, 1, 1).await.is_ok() {
                     return Ok(());
                 }

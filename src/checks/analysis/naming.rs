@@ -2,6 +2,8 @@
 
 use super::Analysis;
 use crate::checks::wording;
+use crate::domain::TableDef;
+use crate::say;
 use crate::sql::resolve::{ExprId, RelationId};
 
 impl Analysis<'_> {
@@ -21,22 +23,34 @@ impl Analysis<'_> {
             self.alias_of(root)
                 .or(self.alias_of(self.source(expr)))
                 .filter(|alias| alias.len() > 2)
-                .map(wording::plain)
+                .map(wording::name)
         };
         self.stored(expr)
             .map(|stored| stored.label())
             .or_else(alias)
             .or_else(first_column)
-            .unwrap_or("figure".into())
+            .unwrap_or_else(|| say!("check-figure"))
     }
 
-    /// What one row of a relation is, in an asker's words.
-    pub fn noun(&self, relation: RelationId) -> String {
+    /// The table whose rows a relation holds, or starts from.
+    pub fn first_table(&self, relation: RelationId) -> Option<&TableDef> {
         let inner = self[relation].query().and_then(|block| self[block].relations.first());
-        match (self[relation].table(), inner) {
-            (Some(table), _) => wording::noun(table),
-            (None, Some(&inner)) if inner != relation && self.step() => self.noun(inner),
-            _ => "row".into(),
-        }
+        self[relation]
+            .table()
+            .or_else(|| self.first_table(*inner.filter(|it| **it != relation && self.step())?))
+    }
+
+    /// What one row of a relation is, for comparing with other names and for the model.
+    pub fn noun(&self, relation: RelationId) -> String {
+        self.first_table(relation).map_or("row".into(), wording::noun)
+    }
+
+    /// The same in an asker's words.
+    pub fn row(&self, relation: RelationId) -> String {
+        self.first_table(relation).map_or_else(|| say!("check-row"), wording::row)
+    }
+
+    pub fn rows(&self, relation: RelationId) -> String {
+        wording::several(self.row(relation))
     }
 }

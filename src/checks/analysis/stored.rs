@@ -60,11 +60,11 @@ impl Stored<'_> {
 
     /// Its table's rows, in an asker's words.
     pub fn rows(&self) -> String {
-        wording::nouns(self.table)
+        wording::rows(self.table)
     }
 
     pub fn name(&self) -> String {
-        wording::plain(&self.column.name)
+        wording::name(&self.column.name)
     }
 
     pub fn may_be_null(&self) -> bool {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::checks::analysis::{Analysis, Stored, Test};
 use crate::checks::wording;
+use crate::say;
 use crate::sql::resolve::{BlockId, Clause, Comparison, ExprId, Kind};
 
 pub const MAX_LISTED: usize = 5;
@@ -75,16 +76,14 @@ pub fn wanted(query: &Analysis, filter: &Filter) -> Option<(ExprId, Vec<String>)
     Some((test.subject, values.collect::<Option<_>>()?))
 }
 
-pub fn describe(query: &Analysis, filter: &Filter) -> String {
+/// A filter in words, with its column called `name`.
+pub fn describe(query: &Analysis, filter: &Filter, name: &str) -> String {
     match wanted(query, filter).filter(|_| filter.column.sensitivity().is_ordinary()) {
         Some((_, values)) => {
-            format!(
-                "{} {}",
-                filter.column.label(),
-                wording::quoted_list(values.iter().take(MAX_LISTED), "or")
-            )
+            let values = wording::any_quoted(values.iter().take(MAX_LISTED));
+            say!("check-filter", name = name, values = values)
         }
-        None => format!("{} asked for", filter.column.label()),
+        None => say!("check-filter-asked", name = name),
     }
 }
 

@@ -17,6 +17,7 @@ use crate::domain::profile::Profiles;
 use crate::domain::{Purpose, Value};
 use crate::render::number;
 use crate::sql::resolve::{BlockId, Clause, Kind, Place, resolve};
+use crate::{locale, say};
 use filters::{Filter, MAX_LISTED, describe, filters, rest_probe, wanted};
 use survey::Survey;
 
@@ -47,15 +48,16 @@ pub async fn explain_blank(probes: &Probes<'_>, sql: &str, profiles: &Profiles) 
     let top = &query[query.top()];
     match (table.rows.is_empty(), top.having) {
         (true, Some(having)) => {
-            let label = query.test(having).map_or("total".into(), |test| query.label(test.subject));
+            let label =
+                query.test(having).map_or_else(|| say!("check-figure"), |test| query.label(test.subject));
             let any = prober.has_rows(&query, query.top(), &[], &[]).await.ok()?;
-            any.then(|| format!("Some rows match, but no group of them meets the condition on its {label}."))
+            any.then(|| say!("check-no-group", label = label))
         }
         (false, _) if table.is_blank() => {
             let column = *query.base_columns(top.outputs.first()?.expr).first()?;
             let any = prober.has_rows(&query, query.top(), &[], &[]).await.ok()?;
-            let (rows, name) = (wording::nouns(column.table), wording::plain(&column.column.name));
-            any.then(|| format!("Some {rows} match, but their {name} gives no value."))
+            let (rows, name) = (wording::rows(column.table), wording::name(&column.column.name));
+            any.then(|| say!("check-no-value", rows = rows, name = name))
         }
         _ => None,
     }
@@ -90,40 +92,36 @@ async fn why_empty(
     };
     for table in &tables {
         if !prober.any_row(format!("SELECT 1 FROM {} LIMIT 1", table.sql_name)).await? {
-            return Ok(Some(format!("There are no {} at all.", wording::nouns(table))));
+            return Ok(Some(say!("check-table-empty", rows = wording::rows(table))));
         }
     }
     if let Some(index) = unmatched {
         return matches_nothing(query, prober, &filters[index]).await.map(Some);
     }
 
-    let rows =
-        wording::plural(&query[block].relations.first().map_or("row".into(), |&first| query.noun(first)));
+    let rows = query[block].relations.first().map(|&first| query.rows(first)).unwrap_or_default();
     // A period is the filter that an asker can most easily change. Leaving out a key would lose its index.
     for filter in filters.iter().sorted_by_key(|it| (it.picks_by_key(query), !it.column.is_date())) {
         if filters.len() > 1 && prober.has_rows(query, block, &filter.conditions, &[]).await? {
-            let all = wording::joined(filters.iter().map(|filter| describe(query, filter)), "and");
-            let rest = among_the_rest(query, prober, block, filter).await?.unwrap_or_default();
-            return Ok(Some(format!("Nothing matches {all} together, though each occurs alone.{rest}")));
+            let all = locale::all_of(filters.iter().map(|it| describe(query, it, &it.column.label())));
+            let rest = among_the_rest(query, prober, block, filter).await?;
+            let apart = say!("check-only-apart", filters = all);
+            return Ok(Some(locale::sentences([apart].into_iter().chain(rest))));
         }
     }
     let conditions = query.conditions(block).into_iter().filter(|&it| query[it].clause == Clause::Where);
     let narrowing = conditions.filter(|&it| query.relations_read(it).len() < 2).collect_vec();
     Ok(Some(match filters {
         _ if !prober.has_rows(query, block, &narrowing, &[]).await? => {
-            let joined = wording::joined(tables.iter().map(|table| wording::nouns(table)), "and");
             if tables.len() < 2 {
                 return Ok(None);
             }
-            format!("No {joined} match each other in the way that the query links them.")
+            say!("check-unlinked", tables = locale::all_of(tables.iter().map(|table| wording::rows(table))))
         }
         [only] if narrowing.len() == only.conditions.len() => {
-            format!(
-                "The {} exists, but has nothing linked to it that the query asks for.",
-                describe(query, only)
-            )
+            say!("check-nothing-linked", filter = describe(query, only, &only.column.label()))
         }
-        _ => format!("There are {rows}, but none meets every condition."),
+        _ => say!("check-none-meets-all", rows = rows),
     }))
 }
 
@@ -133,7 +131,7 @@ async fn matches_nothing(
     filter: &Filter<'_>,
 ) -> Result<String, NoFinding> {
     let column = filter.column;
-    let (noun, name) = (wording::noun(column.table), column.name());
+    let (row, name) = (wording::row(column.table), column.name());
     let tests = filter.conditions.iter().filter_map(|&condition| query.test(condition)).collect_vec();
     let is_open = column.sensitivity().is_ordinary();
     if is_open && !tests.is_empty() && (column.is_date() || !column.column.kind.is_number()) {
@@ -146,11 +144,10 @@ async fn matches_nothing(
     }
     if is_open && column.column.kind.is_number() {
         let range = prober.first_row(ends_probe(column)).await?.and_then(|ends| range(&ends));
-        let range = range.map_or("it is never filled in".into(), |range| format!("it runs {range}"));
-        return Ok(format!(
-            "No {noun} has the {}; {range}.",
-            describe(query, filter).replacen(&format!("{noun} "), "", 1)
-        ));
+        let range =
+            range.map_or_else(|| say!("check-never-filled"), |range| say!("check-it-runs", range = range));
+        let none = say!("check-no-number", row = row, filter = describe(query, filter, &name));
+        return Ok(wording::sentence(&none, Some(range)));
     }
     if let Some((subject, values)) = wanted(query, filter)
         && let Some((_, subject)) = query.on_table(subject)
@@ -160,11 +157,19 @@ async fn matches_nothing(
     let condition = &query[filter.conditions[0]];
     Ok(match (&condition.kind, condition.children.get(1).and_then(|&pattern| query.literal(pattern))) {
         (Kind::Like { negated: false, .. }, Some(pattern)) if is_open => {
-            format!("No {noun} has a {name} like {}.", wording::quoted(pattern.trim_matches('%')))
+            let value = wording::quoted(pattern.trim_matches('%'));
+            wording::sentence(
+                &say!("check-none-like", row = row, name = wording::any(&name), value = value),
+                None,
+            )
         }
-        (Kind::IsNull { negated: false }, _) => format!("Every {noun} has a {name}."),
-        (Kind::IsNull { negated: true }, _) => format!("No {noun} has a {name}."),
-        _ => format!("No {noun} has the {name} asked for."),
+        (Kind::IsNull { negated: false }, _) => {
+            say!("check-all-filled", row = row, name = wording::any(&name))
+        }
+        (Kind::IsNull { negated: true }, _) => {
+            say!("check-none-filled", row = row, name = wording::any(&name))
+        }
+        _ => say!("check-no-such-private", row = row, name = name),
     })
 }
 
@@ -180,21 +185,21 @@ async fn among_the_rest(
     if filter.has_range() {
         let ends = prober.first_row(sql).await?;
         let range = ends.and_then(|ends| match period_between(&ends).filter(|_| filter.column.is_date()) {
-            Some(covered) => Some(format!("from {} to {}", day(covered.first), day(covered.last))),
+            Some(covered) => Some(say!("period-range", first = day(covered.first), last = day(covered.last))),
             None => range(&ends),
         });
-        return Ok(range.map(|range| format!(" With the other filters, the {label} runs {range}.")));
+        return Ok(range.map(|range| say!("check-rest-runs", label = label, range = range)));
     }
     let found = prober.probe(sql, MAX_LISTED).await?;
-    let values = wording::quoted_list(found.values(0).map(Value::as_text), "or");
-    let more = if found.truncated { ", among others" } else { "" };
-    Ok((!found.rows.is_empty()).then(|| format!(" With the other filters, the {label} is {values}{more}.")))
+    let values = wording::any_quoted(found.values(0).map(Value::as_text));
+    let id = if found.truncated { "check-rest-includes" } else { "check-rest-is" };
+    Ok((!found.rows.is_empty()).then(|| say!(id, label = label, values = values)))
 }
 
 fn range(ends: &[Value]) -> Option<String> {
     let write = |end: &Value| match end {
         Value::Int(1000..=2100) => Some(end.as_text().into_owned()),
-        _ => Some(number::readable(&end.as_decimal()?)),
+        _ => Some(locale::respelt(&number::readable(&end.as_decimal()?))),
     };
-    Some(format!("from {} to {}", write(ends.first()?)?, write(ends.get(1)?)?))
+    Some(say!("check-number-range", least = write(ends.first()?)?, most = write(ends.get(1)?)?))
 }

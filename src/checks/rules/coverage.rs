@@ -57,7 +57,7 @@ pub async fn period(query: &Analysis<'_>, prober: &Prober<'_>, relation: Relatio
         "{} has no rows after {}. Use a table that covers the period, if there is one.",
         table.sql_name, covered.last
     );
-    let mut finding = qualifies(DirtyData, nothing_in(column, asked, covered), remedy);
+    let mut finding = qualifies(DirtyData, || nothing_in(column, asked, covered), remedy);
     let span = (dates.last - dates.first).num_days() + 1;
     let was_daily = dates.days >= MIN_DAILY_RUN && dates.days as f64 >= 0.95 * span as f64;
     finding.data_end = Some(DataEnd { last: covered.last, was_daily });

@@ -10,6 +10,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{self, among};
 use crate::domain::ColumnType;
 use crate::domain::FindingKind::DateBound;
+use crate::say;
 use crate::sql::Edit;
 use crate::sql::resolve::Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
 use crate::sql::resolve::{ExprId, Kind};
@@ -66,7 +67,8 @@ pub async fn edge(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) -> Ve
     let test = query.test(expr).ok_or(Pass)?;
     let has_time = precision(query, test.subject).ok_or(Pass)? == Precision::Moment;
     let subject = query.text(test.subject);
-    let rows = query.base_columns(test.subject).first().map_or("rows".into(), |it| wording::nouns(it.table));
+    let table = query.base_columns(test.subject).first().map(|it| it.table);
+    let rows = || table.map_or_else(|| wording::several(say!("check-row")), wording::rows);
     for &(how, bound) in test.bounds.iter().take(5) {
         let is_literal = query.literal(bound).is_some();
         if matches!(how, GreaterOrEqual | Less)
@@ -94,15 +96,18 @@ pub async fn edge(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) -> Ve
         let edit =
             if is_lost != test.negated { query.admit(expr, &within) } else { bar(query, expr, &within) };
         if prober.differ(&[], &[edit]).await? {
-            let effect = if is_lost != test.negated { "left out" } else { "included" };
-            let why = match is_day {
-                true => format!(", because the {} also holds a time of day", query.label(test.subject)),
-                false => String::new(),
+            let message = || {
+                let id = if is_lost != test.negated { "check-edge-lost" } else { "check-edge-gained" };
+                let fact = say!(id, rows = rows(), when = period.describe());
+                match is_day {
+                    true => say!("check-edge-has-time", fact = fact, label = query.label(test.subject)),
+                    false => wording::sentence(&fact, None),
+                }
             };
             return Ok(graded(
                 is_certain,
                 DateBound,
-                format!("Some {rows} {} are {effect}{why}.", period.describe()),
+                message,
                 format!(
                     "{} cuts at the start of {start}. A half-open range, >= the first day AND < the day after the last, takes whole days.",
                     query.text(expr)
@@ -125,10 +130,10 @@ pub async fn moment_against_day(query: &Analysis<'_>, prober: &Prober<'_>, expr:
     let cut =
         |it: ExprId| query.replace(it, format!("substr({}, 1, 10)", query.dialect.as_text(query.text(it))));
     prober.matters(&[left, right].map(cut)).await?;
-    let (moment_label, day_label) = (query.label(moment), query.label(day));
+
     Ok(wrong(
         DateBound,
-        format!("The {moment_label} holds a time of day, so on the {day_label} itself it counts as later."),
+        || say!("check-moment-against-day", moment = query.label(moment), day = query.label(day)),
         format!(
             "{} compares a moment with a midnight. Cutting {} to its date compares days.",
             query.text(expr),

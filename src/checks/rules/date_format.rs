@@ -7,22 +7,25 @@ use crate::checks::analysis::{Analysis, Stored};
 use crate::checks::period::{Period, value_of};
 use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
-use crate::checks::wording::{self, among, quoted};
+use crate::checks::wording::{among, quoted};
 use crate::domain::FindingKind::DateBound;
 use crate::domain::{ColumnType, Finding};
 use crate::sql::resolve::{Clause, Comparison, ExprId, Kind};
+use crate::{locale, say};
 
 const DATE_READERS: &str = "date datetime strftime julianday unixepoch year month day quarter week \
     date_format datediff timestampdiff";
 
 fn misread(column: Stored, sql: &str, is_proved: bool) -> Finding {
-    let patterns = column.date_patterns().into_iter().map(str::to_owned).unique().take(3);
-    let patterns =
-        Some(wording::joined(patterns, "or")).filter(|it| !it.is_empty()).unwrap_or("YYYY-MM-DD".into());
+    let listed = || {
+        let patterns = column.date_patterns().into_iter().map(str::to_owned).unique().take(3);
+        Some(locale::any_of(patterns)).filter(|it| !it.is_empty()).unwrap_or("YYYY-MM-DD".into())
+    };
+    let patterns = locale::in_english(listed);
     graded(
         is_proved && column.profile.is_some(),
         DateBound,
-        format!("The {} is stored as {patterns}, and the query reads it as if it were not.", column.label()),
+        || say!("check-date-misread", label = column.label(), form = listed()),
         format!(
             "{} is stored as {patterns}, which {sql} gets wrong. Text compares as dates do only once every form, and each value compared, is YYYY-MM-DD.",
             column.sql_name()
@@ -230,11 +233,7 @@ pub async fn formatted(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) 
         .await?;
     Ok(wrong(
         DateBound,
-        format!(
-            "The {} is compared with a value that is not written like it, as the text {}.",
-            query.label(source),
-            quoted(wanted)
-        ),
+        || say!("check-written-otherwise", label = query.label(source), value = quoted(wanted)),
         format!(
             "{} gives text such as '{wanted}', which is not how {} is written.",
             query.text(source),
@@ -276,10 +275,13 @@ pub async fn epoch(query: &Analysis<'_>, prober: &Prober<'_>, reference: ExprId)
     Ok(graded(
         is_proved,
         DateBound,
-        format!(
-            "The {} is stored as {unit} since 1970, and the query reads it as if it were not.",
-            column.label()
-        ),
+        || {
+            say!(
+                "check-date-misread",
+                label = column.label(),
+                form = say!("check-epoch", unit = say!(&format!("unit-{unit}")))
+            )
+        },
         format!(
             "{} holds {unit} since 1970, which {} gets wrong. It can be converted to a date first.",
             column.sql_name(),

@@ -8,6 +8,7 @@ use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
 use crate::checks::wording;
 use crate::domain::FindingKind::DirtyData;
+use crate::say;
 use crate::sql::resolve::{Clause, ExprId, Kind, RelationId, Resolved, resolve};
 use crate::sql::{Edit, splice};
 
@@ -35,7 +36,7 @@ pub async fn included(
     prober.matters_beyond_ties(query, mend).await?;
     Ok(confirmed(
         DirtyData,
-        format!("The result includes {} that are marked to be left out.", wording::nouns(table)),
+        || say!("check-excluded-rows", rows = wording::rows(table)),
         format!(
             "Leave out the rows of {} where {condition}, and keep those where that is NULL.",
             table.sql_name

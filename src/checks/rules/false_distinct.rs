@@ -10,6 +10,7 @@ use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
 use crate::checks::wording::plural;
 use crate::domain::FindingKind::FanOut;
+use crate::say;
 use crate::sql::resolve::{Call, ExprId};
 
 /// `SUM(DISTINCT total)`.
@@ -34,7 +35,7 @@ pub async fn in_aggregate(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprI
     let rows = plural(&query.noun(end(&path)));
     Ok(wrong(
         FanOut,
-        format!("Different {rows} with the same {} are counted only once.", query.label(argument)),
+        || say!("check-false-distinct", rows = query.rows(end(&path)), label = query.label(argument)),
         format!(
             "{} drops equal amounts of different {rows}. Aggregating before any join takes each row once without it.",
             query.text(expr)

@@ -16,6 +16,8 @@ use crate::checks::unique_keys::{Evidence, is_unique, only_looks_up};
 use crate::checks::wording::{among, plural};
 use crate::domain::ColumnType;
 use crate::domain::FindingKind::FanOut;
+use crate::locale::in_english;
+use crate::say;
 use crate::sql::Edit;
 use crate::sql::resolve::{BlockId, Call, ExprId, Field, JoinKind, Kind, RelationId};
 
@@ -133,10 +135,14 @@ impl Repeat {
                 || is_unprofiled && query.unique_keys(self.source).is_empty())
     }
 
+    /// A clause that says how often `what` is counted.
     pub fn describe(&self, query: &Analysis, what: &str) -> String {
-        let how_often = self.most.map(|most| format!(", up to {most} times")).unwrap_or_default();
-        let is = if self.is_proved { "is" } else { "seems to be" };
-        format!("Each {what} {is} counted once for every {} joined to it{how_often}", query.noun(self.by))
+        let id = if self.is_proved { "check-repeated" } else { "check-seems-repeated" };
+        let fact = say!(id, what = what, row = query.row(self.by));
+        match self.most {
+            Some(most) => say!("check-repeated-up-to", fact = fact, most = most),
+            None => fact,
+        }
     }
 }
 
@@ -260,7 +266,8 @@ impl<'a> Fold<'a> {
 
         let (noun, other) = (query.noun(repeat.source), query.noun(repeat.by));
         let is_part = other.starts_with(&noun);
-        let label = query.label(column);
+        let label = in_english(|| query.label(column));
+        let label = label.trim_end_matches("” value");
         let is_per_unit =
             PER_UNIT.split(' ').any(|word| label.ends_with(word)) && !is_part && !label.contains("total");
         let is_looked_up = repeat.is_lookup(query) && !is_part;
@@ -279,15 +286,15 @@ impl<'a> Fold<'a> {
                 false => is_per_unit && refers_to(query, repeat.by, repeat.source),
             };
         let effect = match (may_be_meant, is_average) {
-            (true, _) => "",
-            _ if !repeat.is_proved => ", so the total may be inflated",
-            (_, true) => ", so the average is skewed",
-            (_, false) => ", so the total is inflated",
+            (true, _) => "check-fact",
+            _ if !repeat.is_proved => "check-may-be-inflated",
+            (_, true) => "check-skewed",
+            (_, false) => "check-inflated",
         };
         Ok(graded(
             !may_be_meant && repeat.is_proved,
             FanOut,
-            format!("{}{effect}.", repeat.describe(query, &label)),
+            || say!(effect, fact = repeat.describe(query, &query.label(column))),
             format!(
                 "{0} repeats each {noun} for every {other}. Aggregating the {1} before the join, or filtering with EXISTS, takes each once. DISTINCT inside the aggregate would drop equal amounts.",
                 query.text(aggregate),
@@ -405,12 +412,17 @@ pub async fn overlapping_groups(query: &Analysis<'_>, prober: &Prober<'_>, expr:
     require(!source.iter().cartesian_product(sides).any(|(&source, by)| is_spread(query, source, by, &[])))?;
     let count = format!("COUNT(DISTINCT {})", query.sql_of(key));
     let most = intake.where_present(&identity).repeats(query, prober, &edits, &identity, &count, "").await?;
-    let (value, group) = (query.label(argument), query.label(key));
+
     Ok(wrong(
         FanOut,
-        format!(
-            "Each {value} is counted once for every {group} that it falls under, up to {most} times, so the total is inflated."
-        ),
+        || {
+            say!(
+                "check-overlapping-groups",
+                value = query.label(argument),
+                group = query.label(key),
+                most = most
+            )
+        },
         format!(
             "The groups that {} adds up overlap. A total of the rows themselves takes each once.",
             query.text(expr)

@@ -14,6 +14,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{self, among, plural};
 use crate::domain::FindingKind::FanOut;
 use crate::sql::resolve::{Call, ExprId};
+use crate::{locale, say};
 
 pub async fn repeated(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId, call: &Call) -> Verdict {
     let (fold, counted) = (Fold::of(query, prober, expr, call), measured_paths(query, expr));
@@ -50,7 +51,7 @@ pub async fn repeated(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId, c
     Ok(graded(
         is_proved,
         FanOut,
-        format!("{}.", repeat.describe(query, &noun)),
+        || wording::sentence(&repeat.describe(query, &say!("check-one-row", row = query.row(source))), None),
         format!(
             "{} counts joined rows. COUNT(DISTINCT …) on the {noun}'s key counts each once.",
             query.text(expr)
@@ -70,10 +71,11 @@ async fn combinations(fold: &Fold<'_>, expr: ExprId, tables: &[Path]) -> Verdict
     for path in tables.chunks(1) {
         causes.push(fold.repeat(path, "").await?.by);
     }
-    let nouns = wording::joined(causes.into_iter().unique().take(2).map(|by| plural(&query.noun(by))), "and");
+    let causes = causes.into_iter().unique().take(2).collect_vec();
+    let nouns = causes.iter().map(|&by| plural(&query.noun(by))).join(" and ");
     Ok(suspected(
         FanOut,
-        format!("The count is of every combination of the joined {nouns}."),
+        || say!("check-combinations", rows = locale::all_of(causes.iter().map(|&by| query.rows(by)))),
         format!(
             "{} counts combinations of {nouns}. COUNT(DISTINCT key) counts one of them.",
             query.text(expr)

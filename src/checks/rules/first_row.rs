@@ -8,6 +8,7 @@ use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
 use crate::domain::FindingKind::Ranking;
 use crate::domain::{ColumnType, Finding};
+use crate::say;
 use crate::sql::Edit;
 use crate::sql::resolve::{BlockId, ExprId, Kind};
 
@@ -50,7 +51,7 @@ pub async fn of_correlated(query: &Analysis<'_>, prober: &Prober<'_>, block: Blo
 fn only_first(query: &Analysis, block: BlockId, output: ExprId) -> Finding {
     wrong(
         Ranking,
-        format!("More than one {} fits, and the query uses only the first.", query.label(output)),
+        || say!("check-only-first", label = query.label(output)),
         format!(
             "({}) fits several rows. IN or an aggregate takes them all, and ORDER BY with LIMIT 1 picks one.",
             query.slice(&query[block].span)
@@ -83,10 +84,7 @@ pub async fn of_distinct_on(query: &Analysis<'_>, prober: &Prober<'_>, block: Bl
     require(prober.differ(&[settled("ASC")], &[settled("DESC")]).await?)?;
     Ok(wrong(
         Ranking,
-        format!(
-            "Several rows tie for one {}, and only one of them is included.",
-            query.label(own.distinct_on[0])
-        ),
+        || say!("check-one-of-tied", label = query.label(own.distinct_on[0])),
         "DISTINCT ON keeps any of the rows that its ORDER BY leaves tied. A further sort key picks one, and RANK() keeps them all.",
     ))
 }

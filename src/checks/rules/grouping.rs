@@ -11,6 +11,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{self, among};
 use crate::domain::FindingKind::Grouping;
 use crate::domain::name_words;
+use crate::say;
 use crate::sql::Edit;
 use crate::sql::resolve::{BlockId, Clause, ExprId, Kind};
 
@@ -72,10 +73,7 @@ pub async fn bare_column(query: &Analysis<'_>, prober: &Prober<'_>, block: Block
         }
         return Ok(wrong(
             Grouping,
-            format!(
-                "The {} is taken from one row at random, among up to {most} different ones in a group.",
-                query.label(column)
-            ),
+            || say!("check-any-row", label = query.label(column), most = most),
             format!(
                 "{sql} is neither grouped nor aggregated. It can join the GROUP BY, or a window function can pick its row."
             ),
@@ -114,7 +112,7 @@ pub async fn shared_name(query: &Analysis<'_>, prober: &Prober<'_>, block: Block
         if fixed.relations.contains(&path[0]) || keys.iter().any(is_cut) {
             continue;
         }
-        let (mut edits, things) = (Vec::new(), column.rows());
+        let (mut edits, things) = (Vec::new(), wording::plural(&wording::noun(column.table)));
         let is_entity = is_own_name(column)
             && adds_up_each(query, block, path, &tables)
             && !query.unique_keys(relation).is_empty();
@@ -142,7 +140,7 @@ pub async fn shared_name(query: &Analysis<'_>, prober: &Prober<'_>, block: Block
         prober.unless_harmless(&edits).await?;
         return Ok(suspected(
             Grouping,
-            format!("Different {things} with the same {} are added up as one.", column.name()),
+            || say!("check-shared-name", rows = column.rows(), name = column.name()),
             format!(
                 "{} is shared by several {things}. Grouping by their key as well keeps them apart.",
                 column.sql_name()

@@ -8,6 +8,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::among;
 use crate::domain::ColumnType;
 use crate::domain::FindingKind::IntegerDivision;
+use crate::say;
 use crate::sql::resolve::{Call, Clause, ExprId, Kind};
 
 const WHOLE_ON_PURPOSE: &str = "floor trunc truncate date datetime time strftime to_timestamp from_unixtime \
@@ -127,7 +128,7 @@ pub async fn truncated(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) 
     Ok(graded(
         is_proved,
         IntegerDivision,
-        "A division of whole numbers drops its fraction, so the result is cut short.",
+        || say!("check-integer-division"),
         format!(
             "{} is truncated. {exact} keeps the fraction, and FLOOR says that the whole part is meant.",
             query.text(expr)

@@ -9,6 +9,7 @@ use crate::checks::prober::NoFinding::{self, Pass};
 use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{self, plural};
 use crate::domain::FindingKind::WrongJoin;
+use crate::say;
 use crate::sql::resolve::{BlockId, Clause, ExprId, Field, JoinKind, Kind, RelationId};
 
 /// The sets of relations that a condition ties. An `OR` ties only what each of its sides does.
@@ -62,7 +63,7 @@ pub async fn untied(query: &Analysis<'_>, prober: &Prober<'_>, block: BlockId) -
         return Ok(graded(
             is_proved,
             WrongJoin,
-            format!("Every {noun} is paired with every {others}, whether or not they belong together."),
+            || say!("check-untied", one = query.row(one), other = query.row(other)),
             format!(
                 "No condition ties the {} to the {} (an OR without parentheses can undo one). {}",
                 plural(&noun),
@@ -159,11 +160,11 @@ pub fn loose_subquery(query: &Analysis, expr: ExprId) -> Verdict {
     let is_list = matches!(query[expr].kind, Kind::InQuery { .. });
     let (one, other) =
         pairs.find(|&(one, other)| is_list || !links_between(query, one, other).is_empty()).ok_or(Pass)?;
-    let (noun, others) = (wording::noun(one), wording::nouns(other));
+
     Ok(graded(
         is_tautology,
         WrongJoin,
-        format!("The test on {others} is not tied to each {noun}, so it comes out the same for all of them."),
+        || say!("check-loose-test", row = wording::row(one), others = wording::rows(other)),
         format!(
             "The subquery does not compare a column of its own with the outer row. {}",
             advice(query, one, other)

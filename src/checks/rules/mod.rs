@@ -35,6 +35,7 @@ use crate::checks::analysis::Analysis;
 use crate::checks::prober::{NoFinding, Prober};
 use crate::domain::FindingKind::*;
 use crate::domain::{Basis, Fact, Finding, FindingKind, Severity};
+use crate::say;
 use crate::sql::resolve::{BlockId, Call, ExprId, Kind, RelationId};
 pub use ranking::may_rank_badly;
 pub use repeat_counts::repeat_counts;
@@ -42,49 +43,49 @@ pub use repeat_counts::repeat_counts;
 type Verdict = Result<Finding, NoFinding>;
 
 /// The figure is wrong whatever the data means.
-fn wrong(kind: FindingKind, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
-    Finding::new(kind, Severity::Wrong, Basis::Proved, message, remedy)
+fn wrong(kind: FindingKind, message: impl Fn() -> String, remedy: impl Into<String>) -> Finding {
+    Finding::new(kind, Severity::Wrong, Basis::Proved, "", remedy).worded(message)
 }
 
 /// The query goes against a fact that a person confirmed.
-fn confirmed(kind: FindingKind, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
-    Finding::new(kind, Severity::Wrong, Basis::Confirmed, message, remedy)
+fn confirmed(kind: FindingKind, message: impl Fn() -> String, remedy: impl Into<String>) -> Finding {
+    Finding::new(kind, Severity::Wrong, Basis::Confirmed, "", remedy).worded(message)
 }
 
 /// A guess from names or distributions, which never makes a figure wrong.
-fn suspected(kind: FindingKind, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
-    Finding::new(kind, Severity::Qualifies, Basis::Suspected, message, remedy)
+fn suspected(kind: FindingKind, message: impl Fn() -> String, remedy: impl Into<String>) -> Finding {
+    Finding::new(kind, Severity::Qualifies, Basis::Suspected, "", remedy).worded(message)
 }
 
 /// A proved fact that leaves the figure standing.
-fn qualifies(kind: FindingKind, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
-    Finding::new(kind, Severity::Qualifies, Basis::Proved, message, remedy)
+fn qualifies(kind: FindingKind, message: impl Fn() -> String, remedy: impl Into<String>) -> Finding {
+    Finding::new(kind, Severity::Qualifies, Basis::Proved, "", remedy).worded(message)
 }
 
 /// Wrong if it is proved, and otherwise suspected.
 fn graded(
     is_proved: bool,
     kind: FindingKind,
-    message: impl Into<String>,
+    message: impl Fn() -> String,
     remedy: impl Into<String>,
 ) -> Finding {
     if is_proved { wrong(kind, message, remedy) } else { suspected(kind, message, remedy) }
 }
 
 /// What a kind of check looks for, to finish "There was no time to check for …".
-pub fn subject(kind: FindingKind) -> &'static str {
-    match kind {
-        FanOut => "rows counted twice",
-        UnknownValue => "misspelt values",
-        DirtyData => "flaws in the data",
-        WrongJoin => "mismatched tables",
-        NullLogic => "rows lost to missing values",
-        IntegerDivision => "lost fractions",
-        DateBound => "days left out",
-        OuterJoin => "unmatched rows",
-        Grouping => "merged groups",
-        Ranking => "ties and sorting",
-    }
+pub fn subject(kind: FindingKind) -> String {
+    say!(match kind {
+        FanOut => "check-subject-fan-out",
+        UnknownValue => "check-subject-unknown-value",
+        DirtyData => "check-subject-dirty-data",
+        WrongJoin => "check-subject-wrong-join",
+        NullLogic => "check-subject-null-logic",
+        IntegerDivision => "check-subject-integer-division",
+        DateBound => "check-subject-date-bound",
+        OuterJoin => "check-subject-outer-join",
+        Grouping => "check-subject-grouping",
+        Ranking => "check-subject-ranking",
+    })
 }
 
 /// Probes start in this order, so that time runs out for those that guard against the least harm.

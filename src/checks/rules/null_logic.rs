@@ -9,7 +9,8 @@ use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
 use crate::domain::ColumnType;
 use crate::domain::FindingKind::NullLogic;
-use crate::render::number;
+use crate::say;
+
 use crate::sql::resolve::{Call, Clause, Comparison, ExprId, Kind};
 
 fn is_under_not(query: &Analysis, expr: ExprId) -> bool {
@@ -46,7 +47,7 @@ pub async fn compared_with_null(query: &Analysis<'_>, prober: &Prober<'_>, expr:
     prober.matters(&edits).await?;
     Ok(wrong(
         NullLogic,
-        format!("The test for a missing {} is written so that it never holds.", query.label(subject)),
+        || say!("check-equals-null", label = query.label(subject)),
         format!(
             "In {}, nothing equals or differs from NULL. IS NULL and IS NOT NULL test for it.",
             query.text(expr)
@@ -76,11 +77,7 @@ pub async fn not_in_nulls(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprI
     prober.unless_harmless(&edits).await?;
     Ok(wrong(
         NullLogic,
-        format!(
-            "The {} is missing in {}, which makes the query exclude every row.",
-            query.label(culprit),
-            number::rows(nulls)
-        ),
+        || say!("check-not-in-nulls", label = query.label(culprit), count = nulls),
         format!(
             "NOT IN is never true when its list holds a NULL, as {} does. NOT EXISTS is not misled by it.",
             query.text(culprit)
@@ -124,7 +121,7 @@ pub async fn negative_filter(query: &Analysis<'_>, prober: &Prober<'_>, expr: Ex
     prober.matters(&[query.admit(denial.unwrap_or(expr), &is_null)]).await?;
     Ok(suspected(
         NullLogic,
-        format!("The {} that have no {} are left out too.", column.rows(), column.name()),
+        || say!("check-nulls-left-out", rows = column.rows(), name = column.name()),
         format!(
             "{} is not true for NULL. OR {is_null} keeps those rows, and AND {} IS NOT NULL says that they should go.",
             query.text(expr),
@@ -154,7 +151,7 @@ pub async fn summed_with_null(query: &Analysis<'_>, prober: &Prober<'_>, expr: E
         .await?;
     Ok(suspected(
         NullLogic,
-        format!("Rows with no {} drop out of the total altogether.", query.label(gap)),
+        || say!("check-nulls-drop-out", label = query.label(gap)),
         format!("{} is NULL when either side is. COALESCE(…, 0) keeps those rows.", query.text(expr)),
     ))
 }
@@ -181,7 +178,7 @@ pub async fn miscounted(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId,
             let column = query.stored(argument).filter(|it| it.may_be_null() && !query.is_optional(argument));
             let column = column.filter(|it| claims_to_count(query, expr, it.table)).ok_or(Pass)?;
             prober.matters(&[query.replace(argument, "1")]).await?;
-            let message = format!("The {} that have no {} are not counted.", column.rows(), column.name());
+            let message = || say!("check-nulls-not-counted", rows = column.rows(), name = column.name());
             return Ok(suspected(
                 NullLogic,
                 message,
@@ -192,7 +189,7 @@ pub async fn miscounted(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId,
     prober.matters(&[query.replace(argument, &when_true)]).await?;
     Ok(wrong(
         NullLogic,
-        "The count includes the rows that fail its condition.",
+        || say!("check-counts-failures"),
         format!("{} counts 0 and false too. COUNT({when_true}) does not.", query.text(expr)),
     ))
 }
@@ -221,7 +218,7 @@ pub async fn joined_with_null(query: &Analysis<'_>, prober: &Prober<'_>, expr: E
     )?;
     Ok(qualifies(
         NullLogic,
-        format!("Where the {} is missing, the whole label comes out empty.", query.label(gap)),
+        || say!("check-empty-label", label = query.label(gap)),
         format!("{} is NULL when any part is. COALESCE({sql}, '') keeps the rest.", query.text(root)),
     ))
 }

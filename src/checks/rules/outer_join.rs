@@ -8,7 +8,8 @@ use crate::checks::analysis::Analysis;
 use crate::checks::analysis::path::Path;
 use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
-use crate::checks::wording::plural;
+use crate::say;
+
 use crate::domain::FindingKind::OuterJoin;
 use crate::sql::Edit;
 use crate::sql::resolve::{BlockId, Call, ExprId, Join, JoinKind, Kind, RelationId};
@@ -83,11 +84,7 @@ impl Outer<'_> {
     }
 
     fn dropped(&self, query: &Analysis) -> String {
-        format!(
-            "The {} with no matching {} are left out.",
-            plural(&query.noun(self.owner)),
-            query.noun(self.optional)
-        )
+        say!("check-unmatched-dropped", rows = query.rows(self.owner), other = query.row(self.optional))
     }
 }
 
@@ -152,11 +149,16 @@ pub async fn counts_unmatched(
         let before = edits.clone();
         edits.push(query.replace(expr, format!("COUNT({witness}){after}")));
         if prober.differ(&before, &edits).await? {
-            let (owner, noun) = (query.noun(outer.owner), query.noun(outer.optional));
             return Ok(graded(
                 is_per_owner,
                 OuterJoin,
-                format!("Each {owner} with no {noun} is counted as having one."),
+                || {
+                    say!(
+                        "check-unmatched-counted",
+                        row = query.row(outer.owner),
+                        other = query.row(outer.optional)
+                    )
+                },
                 format!(
                     "{} counts the unmatched rows of the outer join. COUNT({}) counts only matches.",
                     query.text(expr),
@@ -212,7 +214,7 @@ pub async fn undone_by_where(query: &Analysis<'_>, prober: &Prober<'_>, outer: O
     };
     prober.matters(&edits).await?;
     // No row can both lack a match and pass a test on it. Otherwise only matches may be meant.
-    Ok(graded(seeks_unmatched, OuterJoin, outer.dropped(query), remedy))
+    Ok(graded(seeks_unmatched, OuterJoin, || outer.dropped(query), remedy))
 }
 
 /// `a LEFT JOIN b JOIN c ON c.b_id = b.id`.
@@ -227,5 +229,5 @@ pub async fn undone_by_join(query: &Analysis<'_>, prober: &Prober<'_>, outer: Ou
     let inner = later.iter().filter(|join| join.kind == JoinKind::Inner);
     prober.matters(&inner.map(|join| Edit::replace(&join.keyword, "LEFT JOIN")).collect_vec()).await?;
     let remedy = "A plain JOIN on the optional side undoes the LEFT JOIN before it.";
-    Ok(suspected(OuterJoin, outer.dropped(query), remedy))
+    Ok(suspected(OuterJoin, || outer.dropped(query), remedy))
 }

@@ -12,6 +12,7 @@ use crate::checks::same_pass::{MAX_RANKING_LENGTH, Ranked, TIES_COUNTED};
 use crate::checks::wording;
 use crate::domain::FindingKind::Ranking;
 use crate::domain::{Finding, Value};
+use crate::say;
 use crate::sql::Edit;
 use crate::sql::resolve::{BlockId, Call, Comparison, ExprId, Kind, Sort};
 
@@ -83,7 +84,7 @@ pub async fn unordered(query: &Analysis<'_>, prober: &Prober<'_>, block: BlockId
     Ok(graded(
         own.aggregated && rows as u64 <= MAX_RANKING_LENGTH || block != query.top() && rows == 1,
         Ranking,
-        "The rows were cut off without being sorted, so these are not the top ones, only some.",
+        || say!("check-unsorted"),
         "LIMIT without ORDER BY keeps arbitrary rows. An ORDER BY on the measure keeps the top ones.",
     ))
 }
@@ -142,15 +143,10 @@ pub async fn tie_at_limit(query: &Analysis<'_>, prober: &Prober<'_>, block: Bloc
     };
     let tied = at_cut(end).or_else(|| at_cut(start)).ok_or(Pass)?;
     let kept = tied.iter().filter(|place| (start..end).contains(place)).count();
-    let more = if tied.last() == Some(&(asked - 1)) { "At least " } else { "" };
-    let verb = if kept == 1 { "is" } else { "are" };
+    let id = if tied.last() == Some(&(asked - 1)) { "check-tied-at-least" } else { "check-tied" };
     Ok(qualifies(
         Ranking,
-        format!(
-            "{more}{} are tied on {}, and only {kept} of them {verb} included.",
-            tied.len(),
-            key_label(query, query[block].order[0].expr)
-        ),
+        || say!(id, tied = tied.len(), key = key_label(query, query[block].order[0].expr), kept = kept),
         "LIMIT cuts through a tie. RANK() keeps every tied row.",
     ))
 }
@@ -159,9 +155,9 @@ fn key_label(query: &Analysis, key: ExprId) -> String {
     let key = query.unaliased(key);
     let output = query[query[key].block].outputs.iter().find(|it| it.aliased && query.same(it.expr, key));
     match output {
-        Some(output) if output.name.len() > 3 => wording::plain(&output.name),
-        _ if query.call_of(query.source(key), "count").is_some() => "the count".into(),
-        _ => format!("the {}", query.label(key)),
+        Some(output) if output.name.len() > 3 => say!("check-key-named", name = wording::plain(&output.name)),
+        _ if query.call_of(query.source(key), "count").is_some() => say!("check-key-count"),
+        _ => say!("check-key", label = query.label(key)),
     }
 }
 
@@ -185,7 +181,7 @@ fn nulls_on_top(query: &Analysis, key: ExprId, is_cut: bool) -> Finding {
                 .iter()
                 .any(|&it| query.stored(it).is_some_and(|it| it.is_date())),
         Ranking,
-        format!("Rows that have no value for {} are ranked first.", key_label(query, key)),
+        || say!("check-nulls-first", key = key_label(query, key)),
         format!(
             "{} is NULL in some rows, which sort first. They can be filtered out, or sorted last.",
             query.sql_of(key)
@@ -276,7 +272,7 @@ pub async fn in_window(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId, 
     prober.matters(&[query.replace(expr, format!("RANK({rest}"))]).await?;
     Ok(qualifies(
         Ranking,
-        format!("Some rows tie on {}, and not all of them are included.", key_label(query, key.expr)),
+        || say!("check-some-tied", key = key_label(query, key.expr)),
         "ROW_NUMBER() cuts through ties. RANK() keeps every tied row.",
     ))
 }

@@ -13,6 +13,7 @@ use crate::domain::FindingKind::DirtyData;
 use crate::domain::profile::RepeatKind;
 use crate::domain::{Fact, Finding, TableDef};
 use crate::sql::resolve::{Call, Comparison, ExprId, Kind, RelationId};
+use crate::{locale, say};
 
 /// The columns that say which rows of a table are the same thing.
 #[derive(Clone, Copy)]
@@ -150,26 +151,21 @@ impl Key<'_> {
     }
 
     fn finding(&self, is_confirmed: bool) -> Finding {
-        let (table, key, rows) = (&self.table.sql_name, self.columns.join(", "), wording::nouns(self.table));
+        let (table, key, rows) =
+            (&self.table.sql_name, self.columns.join(", "), || wording::rows(self.table));
         let remedy = format!("Keep one row of {table} for each ({key}) before counting or adding up.");
         match self.latest {
             Some(latest) => confirmed(
                 DirtyData,
-                format!(
-                    "The {rows} keep a row for every change, and rows that have been superseded are used too."
-                ),
+                || say!("check-superseded", rows = rows()),
                 format!(
                     "Take the row of {table} with the latest {latest} for each ({key}), and only then filter."
                 ),
             ),
-            None if is_confirmed => confirmed(
-                DirtyData,
-                format!("Some {rows} are stored more than once, and every copy is counted."),
-                remedy,
-            ),
+            None if is_confirmed => confirmed(DirtyData, || say!("check-copies", rows = rows()), remedy),
             None => {
-                let key = wording::joined(self.columns.iter().map(|name| wording::plain(name)), "and");
-                suspected(DirtyData, format!("Some of the {rows} counted have the same {key}."), remedy)
+                let key = || locale::all_of(self.columns.iter().map(|name| wording::name(name)));
+                suspected(DirtyData, || say!("check-same-key", rows = rows(), key = key()), remedy)
             }
         }
     }

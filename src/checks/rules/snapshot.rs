@@ -10,6 +10,7 @@ use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
 use crate::domain::Fact;
 use crate::domain::FindingKind::DirtyData;
+use crate::say;
 use crate::sql::resolve::{Call, ExprId, Kind};
 
 pub async fn summed_over_time(
@@ -58,10 +59,7 @@ pub async fn summed_over_time(
         .await?;
     Ok(confirmed(
         DirtyData,
-        format!(
-            "The {} is a level on a given date, and up to {days} dates are added together.",
-            column.label()
-        ),
+        || say!("check-snapshot", label = column.label(), days = days),
         format!("{} is a snapshot. Take one {date}, group by it, or average over it.", column.sql_name()),
     ))
 }

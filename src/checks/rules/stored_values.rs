@@ -8,10 +8,11 @@ use crate::checks::aggregate_inputs::{AVERAGES, measured, operand};
 use crate::checks::analysis::{Analysis, Stored};
 use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
-use crate::checks::wording::{self, among, quoted, quoted_list};
+use crate::checks::wording::{all_quoted, among, quoted};
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::{ColumnType, Fact, Value};
 use crate::sql::resolve::{Comparison, ExprId, Kind};
+use crate::{locale, say};
 
 const MAX_GROUPS: usize = 200;
 /// In a shorter code, such as `Mb` and `MB`, the capitals can be the meaning.
@@ -91,18 +92,17 @@ pub async fn placeholder(query: &Analysis<'_>, prober: &Prober<'_>, reference: E
         prober.matters(&edits).await?;
     }
     let shown = |value: &&Value| match value {
-        Value::Text(text) if text.trim().is_empty() => "a blank".into(),
+        Value::Text(text) if text.trim().is_empty() => say!("check-blank"),
         Value::Text(text) => quoted(text),
         number => number.as_text().into_owned(),
     };
-    let (label, shown) = (column.label(), wording::joined(values.iter().map(shown).unique(), "or"));
+    let message =
+        |id| say!(id, label = column.label(), values = locale::any_of(values.iter().map(shown).unique()));
     let remedy = format!("Treat those values as missing: {nulled}.");
     Ok(if is_confirmed {
-        let message =
-            format!("A missing {label} is stored as {shown}, which the query takes for a real value.");
-        confirmed(DirtyData, message, remedy)
+        confirmed(DirtyData, || message("check-stand-in"), remedy)
     } else {
-        suspected(DirtyData, format!("The {label} is {shown} in some of the rows used."), remedy)
+        suspected(DirtyData, || message("check-may-stand-in"), remedy)
     })
 }
 
@@ -141,13 +141,13 @@ pub async fn number_as_text(query: &Analysis<'_>, prober: &Prober<'_>, reference
     let forms = column.profile.iter().flat_map(|profile| &profile.forms);
     let example =
         forms.max_by_key(|form| form.example.chars().filter(|it| !it.is_ascii_digit() && *it != '.').count());
-    let example = example.map_or(String::new(), |form| format!(", such as {}", quoted(&form.example)));
+    let message = || match example {
+        Some(form) => say!("check-text-such-as", label = column.label(), example = quoted(&form.example)),
+        None => say!("check-text-not-number", label = column.label()),
+    };
     Ok(wrong(
         DirtyData,
-        format!(
-            "The {} is stored as text{example}, which the query does not read as the number it stands for.",
-            column.label()
-        ),
+        message,
         format!(
             "In {}, clean the text and cast it first, as in {}.",
             query.text(user),
@@ -165,7 +165,7 @@ pub async fn split_spellings(query: &Analysis<'_>, prober: &Prober<'_>, key: Exp
         let words = values.iter().filter(|it| it.trim().chars().count() >= MIN_WORD_LENGTH);
         let mut pairs = words.sorted().array_combinations();
         let pair = pairs.find(|[one, other]| one.trim().to_lowercase() == other.trim().to_lowercase());
-        pair.map(|pair| quoted_list(pair, "and")).ok_or(Pass)
+        pair.map(|pair| pair.map(String::clone)).ok_or(Pass)
     };
     alike(profile.values.iter().map(|it| it.value.as_text().into_owned()).collect())?;
     let block = query[key].block;
@@ -176,7 +176,7 @@ pub async fn split_spellings(query: &Analysis<'_>, prober: &Prober<'_>, key: Exp
     let spellings = alike(found.values(0).map(|it| it.as_text().into_owned()).collect())?;
     Ok(suspected(
         DirtyData,
-        format!("The {} values {spellings} are counted apart.", column.label()),
+        || say!("check-spellings-apart", label = column.label(), values = all_quoted(&spellings)),
         "If they mean the same, group by one spelling.",
     ))
 }

@@ -7,6 +7,7 @@ use crate::checks::analysis::Analysis;
 use crate::checks::prober::NoFinding::Pass;
 use crate::checks::prober::{Prober, require};
 use crate::domain::FindingKind::Ranking;
+use crate::say;
 use crate::sql::resolve::{BlockId, ExprId, Kind};
 
 /// A column that holds numbers as text.
@@ -42,7 +43,7 @@ pub async fn stored(query: &Analysis<'_>, prober: &Prober<'_>, reference: ExprId
     }
     Ok(wrong(
         Ranking,
-        format!("The {} is stored as text and ranked as text, which puts 9 above 10.", column.label()),
+        || say!("check-ranked-as-text", label = column.label()),
         format!("As a number it is {}.", query.as_number(column, &sql)),
     ))
 }
@@ -68,10 +69,7 @@ pub async fn formatted(query: &Analysis<'_>, prober: &Prober<'_>, block: BlockId
     prober.reorders(&[query.replace(key, query.sql_of(number))]).await?;
     Ok(wrong(
         Ranking,
-        format!(
-            "The {} is turned into text before it is ranked, which puts 9 above 10.",
-            query.label(number)
-        ),
+        || say!("check-turned-into-text", label = query.label(number)),
         format!("The number itself is {}.", query.text(number)),
     ))
 }

@@ -11,6 +11,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{self, among};
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::{ColumnType, Dialect};
+use crate::say;
 use crate::sql::resolve::{ExprId, Kind, RelationId};
 
 /// Older rows are shifted as those of the first of these days are.
@@ -37,12 +38,17 @@ pub async fn unconverted(
         uses.map(|it| query.replace(it, shifted(query.dialect, &query.sql_of(it), zone, now))).collect_vec();
     require(!edits.is_empty())?;
     prober.matters(&edits).await?;
-    let (label, business) = (wording::column(table, name), now.timezone());
+    let business = now.timezone();
     Ok(confirmed(
         DirtyData,
-        format!(
-            "The {label} is stored in {zone} time, so some rows fall on other days or hours than in {business}."
-        ),
+        || {
+            say!(
+                "check-time-zone",
+                label = wording::column(table, name),
+                zone = zone.name(),
+                business = business.name()
+            )
+        },
         format!("Convert {}.{} from {zone} to {business} first.", table.sql_name, column.sql_name),
     ))
 }

@@ -12,6 +12,7 @@ use crate::checks::wording::{self, among};
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::profile::SplitKind;
 use crate::domain::{ColumnType, Fact, Symbol, name_words};
+use crate::say;
 use crate::sql::resolve::{Call, ExprId, Kind, Output};
 
 /// A recursive CTE leads back to itself.
@@ -35,7 +36,7 @@ pub async fn undivided(query: &Analysis<'_>, prober: &Prober<'_>, output: &Outpu
     require(prober.has_rows(query, block, &[], &[format!("{sql} <> 0")]).await?)?;
     Ok(confirmed(
         DirtyData,
-        format!("The {} is stored in {unit}, so the figure is {divisor} times too large.", column.label()),
+        || say!("check-small-unit", label = column.label(), unit = unit, divisor = divisor),
         format!("Divide {} by {divisor}.0, or end the result's name in _{unit}.", column.sql_name()),
     ))
 }
@@ -130,15 +131,12 @@ pub async fn mixed(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId, call
     let unit = query.lift_column(path, by, &mut edits).ok_or(Pass)?;
     let count = format!("COUNT(DISTINCT upper(trim({})))", query.dialect.as_text(&unit));
     let units = Intake::of(query, expr, call).repeats(query, prober, &edits, &[], &count, "").await?;
-    let (label, by_name) = (column.label(), wording::plain(by));
+    let message = |id| say!(id, label = column.label(), by = wording::name(by), count = units);
     let remedy = format!("Convert {} to one {by}, or report each apart.", column.sql_name());
     Ok(if is_confirmed {
-        let message = format!(
-            "The unit of the {label} differs by {by_name}, and {units} are mixed as if they were one."
-        );
-        confirmed(DirtyData, message, remedy)
+        confirmed(DirtyData, || message("check-mixed-units"), remedy)
     } else {
-        suspected(DirtyData, format!("The {label} is taken over {units} values of {by_name}."), remedy)
+        suspected(DirtyData, || message("check-may-mix-units"), remedy)
     })
 }
 

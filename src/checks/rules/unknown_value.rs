@@ -11,11 +11,12 @@ use crate::checks::period::Period;
 use crate::checks::prober::NoFinding::{self, Pass, TooDear};
 use crate::checks::prober::{Prober, require};
 use crate::checks::spelling::{self, Likeness};
-use crate::checks::values::{absence, like_in_any_case};
-use crate::checks::wording::{self, among, quoted, quoted_list};
+use crate::checks::values::{absence, instead, like_in_any_case};
+use crate::checks::wording::{self, all_quoted, among, any_quoted, quoted};
 use crate::domain::FindingKind::UnknownValue;
 use crate::domain::{ColumnType, Finding, Value, name_words};
 use crate::sql::resolve::{Clause, ExprId, Kind};
+use crate::{locale, say};
 
 /// Of a longer list, the rest are not looked up.
 const MAX_LOOKED_UP: usize = 50;
@@ -35,23 +36,24 @@ fn absent_from_profile(query: &Analysis, prober: &Prober, expr: ExprId) -> Optio
     let profile = column.profile.filter(|_| is_open)?;
     let (known, named) = (profiled_values(column), named_values(query, expr, column));
     let found_nothing = !negated && prober.fetched.is_nothing();
-    let (noun, name) = (wording::visible_noun(column.table), column.name());
+
     let remedy =
         format!("{} names a value that the profile of {} lacks.", query.text(expr), column.sql_name());
     items.iter().filter(|(_, typed)| !known.contains(typed)).find_map(|(_, typed)| {
-        let none = format!("Tally has seen no {noun} with the {name} {}", quoted(typed));
         let nearest =
             spelling::nearest(typed, &known).filter(|(_, it)| !it.iter().any(|it| named.contains(it)));
-        let (is_mistake, message) = match nearest {
-            Some((Likeness::Same, values)) => {
-                (found_nothing, format!("{none}; it is stored as {}.", quoted_list(&values, "and")))
-            }
+        let is_mistake = match &nearest {
+            Some((Likeness::Same, _)) => found_nothing,
             _ if !found_nothing || !profile.all_values => return None,
-            Some((likeness, values)) => (
-                matches!(likeness, Likeness::Initials | Likeness::Slip) && named.len() == 1,
-                format!("{none}; the nearest stored is {}.", quoted_list(&values, "or")),
-            ),
-            None => (false, format!("{none}.")),
+            Some((likeness, _)) => {
+                matches!(likeness, Likeness::Initials | Likeness::Slip) && named.len() == 1
+            }
+            None => false,
+        };
+        let message = || {
+            let row = wording::visible_row(column.table);
+            let none = say!("check-none-seen", row = row, name = column.name(), value = quoted(typed));
+            wording::sentence(&none, nearest.as_ref().map(instead))
         };
         let grade = if is_mistake { wrong } else { qualifies };
         Some(grade(UnknownValue, message, remedy.clone()))
@@ -98,7 +100,7 @@ async fn absent_from_rows(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprI
         .chain(query.ancestors(expr))
         .find(|&it| matches!(query[it].kind, Kind::Case { .. }));
     let is_mapping = case_of.is_some_and(|it| query[it].children.len() > 4);
-    let (mut sentences, mut is_mistake) = (Vec::new(), false);
+    let (mut absent, mut is_mistake) = (Vec::new(), false);
     for typed in missing.collect_vec() {
         if is_blank(typed) {
             if let Some(finding) = stored_as_null(query, prober, expr, subject, column, typed).await? {
@@ -122,14 +124,15 @@ async fn absent_from_rows(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprI
             _ if is_mapping => continue,
             _ => {}
         }
-        sentences.push(absence.describe(column, typed));
-        if sentences.len() == MAX_DESCRIBED {
+        absent.push((absence, typed));
+        if absent.len() == MAX_DESCRIBED {
             break;
         }
     }
-    require(!sentences.is_empty())?;
+    require(!absent.is_empty())?;
+    let message = || locale::sentences(absent.iter().map(|(absence, typed)| absence.describe(column, typed)));
     let remedy = format!("{} names a value that no row of {} holds.", query.text(expr), column.sql_name());
-    Ok(if is_mistake { wrong } else { qualifies }(UnknownValue, sentences.join(" "), remedy))
+    Ok(if is_mistake { wrong } else { qualifies }(UnknownValue, message, remedy))
 }
 
 /// Whether any stored row meets `condition`, if the query's result or an earlier probe shows it.
@@ -158,9 +161,14 @@ async fn stored_as_null(
     let is_filter = query.test(expr).is_some() && column.may_be_null();
     let matters = is_filter && prober.differ(&[], &[query.admit(expr, &is_null)]).await?;
     Ok(matters.then(|| {
-        let (name, rows) = (column.name(), column.rows());
-        let message =
-            format!("A missing {name} is not stored as {}, so those {rows} are left out.", quoted(typed));
+        let message = || {
+            say!(
+                "check-missing-not-stored-so",
+                name = column.name(),
+                value = quoted(typed),
+                rows = column.rows()
+            )
+        };
         wrong(UnknownValue, message, format!("{is_null} finds them."))
     }))
 }
@@ -205,16 +213,11 @@ pub async fn some_spellings(query: &Analysis<'_>, prober: &Prober<'_>, expr: Exp
     };
     let (sql, branches) = (query.text(reference), missed.iter().map(branch).join(" "));
     prober.matters(&[query.replace(reference, format!("CASE {sql} {branches} ELSE {sql} END"))]).await?;
-    let effect = if negated { "are not excluded" } else { "are left out" };
+    let id = if negated { "check-spellings-not-excluded" } else { "check-spellings-left-out" };
     // `Mb` and `MB` can be different things.
     Ok(suspected(
         UnknownValue,
-        format!(
-            "The {} is also stored as {}, and those {} {effect}.",
-            column.label(),
-            quoted_list(others.iter().take(6), "and"),
-            column.rows()
-        ),
+        || say!(id, label = column.label(), values = all_quoted(others.iter().take(6)), rows = column.rows()),
         format!("{} does not match {list}.", query.text(expr)),
     ))
 }
@@ -237,14 +240,17 @@ pub async fn unmatched_pattern(query: &Analysis<'_>, prober: &Prober<'_>, expr: 
         }
     })?;
 
-    let (noun, name) = (wording::visible_noun(column.table), column.name());
-    let shown = if column.sensitivity().is_ordinary() { quoted(core) } else { "that".into() };
-    let none = format!("No {noun} has a {name} like {shown}");
+    let none = |detail| {
+        let value =
+            if column.sensitivity().is_ordinary() { quoted(core) } else { say!("check-private-value") };
+        let (row, name) = (wording::visible_row(column.table), wording::any(&column.name()));
+        wording::sentence(&say!("check-none-like", row = row, name = name, value = value), detail)
+    };
     // One of several guesses may well match nothing.
     require(query[expr].parent.is_none_or(|parent| query[parent].kind != Kind::Or))?;
     let loosely = like_in_any_case(query, &sql, &typed);
     if any(loosely.clone()).await? {
-        let message = format!("{none} as typed, though some have it in other capitals or among other words.");
+        let message = || none(Some(say!("check-other-capitals")));
         return Ok(wrong(
             UnknownValue,
             message,
@@ -255,10 +261,10 @@ pub async fn unmatched_pattern(query: &Analysis<'_>, prober: &Prober<'_>, expr: 
     match absence(query, prober, column, &sql, core).await?.nearest {
         Some((Likeness::Same | Likeness::Slip, values)) if !negated => Ok(wrong(
             UnknownValue,
-            format!("{none}; the nearest stored is {}.", quoted_list(values, "or")),
+            || none(Some(say!("check-nearest", values = any_quoted(&values)))),
             remedy,
         )),
         _ if negated => Err(Pass),
-        _ => Ok(qualifies(UnknownValue, format!("{none}."), remedy)),
+        _ => Ok(qualifies(UnknownValue, || none(None), remedy)),
     }
 }

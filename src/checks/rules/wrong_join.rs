@@ -10,6 +10,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{self, singular};
 use crate::domain::FindingKind::WrongJoin;
 use crate::domain::{ForeignKey, TableDef, name_words};
+use crate::say;
 use crate::sql::resolve::{BlockId, ExprId, Kind};
 
 /// `buyer_customer_id` and `cust_id` both speak of `customers`.
@@ -57,13 +58,14 @@ pub async fn unrelated(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) 
         let is_natural = [one, other].iter().any(|it| query[it.field.relation].span == query[expr].span);
         require(is_natural && !links_between(query, one.table, other.table).is_empty())?;
         let message =
-            format!("The {} and {} are also matched by their {}.", one.rows(), other.rows(), one.name());
+            || say!("check-also-matched", rows = one.rows(), others = other.rows(), name = one.name());
         return Ok(suspected(WrongJoin, message, not_a_key(query, one, other)));
     }
     let is_bare_id = |column: Stored| stem(&column.column.name).is_some_and(|stem| stem.is_empty());
     let same_name = name_words(&one.column.name).concat() == name_words(&other.column.name).concat();
     let are_linked = !links_between(query, one.table, other.table).is_empty();
-    let (left, right, remedy) = (one.label(), other.label(), not_a_key(query, one, other));
+    let remedy = not_a_key(query, one, other);
+    let naming = |id| say!(id, left = one.label(), right = other.label());
     match entity(query, one).zip(entity(query, other)) {
         Some((own, theirs)) if own.sql_name == theirs.sql_name => return Err(Pass),
         _ if same_name && !is_bare_id(one) => require(!are_alike)?,
@@ -81,9 +83,7 @@ pub async fn unrelated(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) 
                 let is_declared =
                     |it: Stored| refers(it) || it.table.primary_key == [it.column.name.as_str()];
                 let is_keyed = refers(one) || refers(other) || are_linked;
-                let message = format!(
-                    "The query matches the {left} with the {right}, which identify different things."
-                );
+                let message = || naming("check-different-things");
                 return Ok(graded(
                     is_declared(one) && is_declared(other) && is_keyed && !are_halves,
                     WrongJoin,
@@ -93,7 +93,7 @@ pub async fn unrelated(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) 
             }
         }
         None if are_linked && one.table != other.table && is_only_tie(query, expr) => {
-            let message = format!("The query matches the {left} with the {right}, which is not their key.");
+            let message = || naming("check-not-their-key");
             return Ok(suspected(WrongJoin, message, remedy));
         }
         None => {}
@@ -109,7 +109,7 @@ pub async fn unrelated(query: &Analysis<'_>, prober: &Prober<'_>, expr: ExprId) 
     let sql = format!("SELECT ({shared} LIMIT 1), ({} LIMIT 1), ({} LIMIT 1)", present(one), present(other));
     let row = prober.first_row(sql).await?.ok_or(Pass)?;
     require(row[0].is_null() && !row[1].is_null() && !row[2].is_null())?;
-    Ok(qualifies(WrongJoin, format!("No {left} ever equals any {right}, so nothing is matched."), remedy))
+    Ok(qualifies(WrongJoin, || naming("check-never-equal"), remedy))
 }
 
 /// Whether `expr` is an equality, and the one condition that joins one of its two relations.
@@ -153,9 +153,5 @@ pub fn with_itself(query: &Analysis, expr: ExprId) -> Verdict {
     require(links_between(query, one.table, one.table).iter().any(is_target))?;
     let remedy =
         format!("{} pairs each row with itself. {}", query.text(expr), advice(query, one.table, one.table));
-    Ok(suspected(
-        WrongJoin,
-        format!("Each {} is matched only with itself.", wording::noun(one.table)),
-        remedy,
-    ))
+    Ok(suspected(WrongJoin, || say!("check-matched-with-itself", row = wording::row(one.table)), remedy))
 }

@@ -31,7 +31,7 @@ pub enum Message<'a> {
     /// A step has started or, with `seconds`, finished. Steps overlap.
     Step {
         step: Step,
-        label: &'a str,
+        label: String,
         seconds: Option<f64>,
         /// Whether the step failed, was stopped, or waits for approval.
         incomplete: bool,

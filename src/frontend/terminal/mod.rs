@@ -38,6 +38,11 @@ struct Printed<'a> {
 impl Terminal {
     /// Runs one turn and prints it.
     pub async fn show(&self, service: &Service, question: Question) -> Result<Answer> {
+        let language = service.language(&question.conversation, &question.ask).await;
+        language.scope(self.watch(service, question)).await
+    }
+
+    async fn watch(&self, service: &Service, question: Question) -> Result<Answer> {
         let (sender, mut events) = mpsc::unbounded_channel();
         let turn = async {
             let progress = Progress::new(move |event| drop(sender.send(event)));

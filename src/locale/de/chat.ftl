@@ -1,0 +1,15 @@
+chat-working = Einen Moment…
+chat-stop = Abbrechen
+chat-stopped = Abgebrochen.
+chat-section-failed = { $title } (fehlgeschlagen)
+chat-cannot-answer = Tally kann hier nicht antworten: { $why }.
+chat-interrupted = Tally wurde zu oft unterbrochen, um zu antworten. Bitte frag noch einmal.
+chat-too-old = Diese Antwort ist zu alt für ihre Schaltflächen. Bitte frag noch einmal.
+chat-not-yours-to-stop = Nur wer gefragt hat, kann das abbrechen.
+chat-answer-below = Die Antwort steht unten.
+chat-not-shown = Die Antwort ließ sich hier nicht anzeigen: { $why }.
+chat-why-private = Nur an dich gesendet, da dort, wo du gefragt hast, nicht alle das sehen dürfen. Frag in jenem Thread weiter.
+chat-to-you = dir
+chat-to-the-asker = der fragenden Person
+chat-sent-privately = Ich habe die Antwort { $whom } privat geschickt, da hier nicht alle sie sehen dürfen.
+chat-not-sent-privately = Hier dürfen nicht alle die Antwort sehen, und ich konnte sie { $whom } nicht privat schicken: { $why }. Frag mich stattdessen per Direktnachricht.

@@ -1,0 +1,145 @@
+check-row = Zwischenergebnis
+check-one-row = jeder Eintrag in { $row }
+check-readable-row = { $row } (soweit für Tally lesbar)
+check-figure = „Wert“
+check-private-value = (vertraulicher Wert)
+check-blank = (leer)
+check-fact = { $fact }.
+check-fact-and-detail = { $fact }; { $detail }.
+check-subject-fan-out = doppelt gezählte Zeilen
+check-subject-unknown-value = falsch geschriebene Werte
+check-subject-dirty-data = Mängel in den Daten
+check-subject-wrong-join = falsch verknüpfte Tabellen
+check-subject-null-logic = durch fehlende Werte verlorene Zeilen
+check-subject-integer-division = verlorene Nachkommastellen
+check-subject-date-bound = ausgelassene Tage
+check-subject-outer-join = Zeilen ohne Gegenstück
+check-subject-grouping = vermischte Gruppen
+check-subject-ranking = Gleichstände und Sortierung
+check-out-of-time = Die Zeit reichte nicht, um auf { $subjects } zu prüfen.
+check-too-dear = Um Kosten zu sparen, wurde nicht auf { $subjects } geprüft.
+check-could-not = Die Abfrage ließ sich nicht auf { $subjects } prüfen.
+check-empty-too-dear = Um Kosten zu sparen, hat Tally nicht geprüft, ob ein Filter fälschlich alles ausschließt.
+check-too-intricate = Die Abfrage ist zu verschachtelt, um sie ganz auf irreführende Ergebnisse zu prüfen.
+check-cannot-follow = Tally kann einem Teil der Abfrage nicht folgen und hat sie daher nicht geprüft.
+check-not-profiled = Die Daten in { $tables } sind noch nicht auf Duplikate, gemischte Einheiten und Ähnliches geprüft.
+check-hidden-rows = Zugriffsregeln können Zeilen von { $tables } verbergen. Erfasst ist nur, was Tally lesen darf.
+check-hidden-rows-blank = In den Zeilen, die Tally lesen darf, gibt es keinen Treffer, doch Zugriffsregeln können weitere Zeilen von { $tables } verbergen.
+period-unknown = in diesem Zeitraum
+period-until = bis zum { $last }
+period-since = ab dem { $first }
+period-day = am { $day }
+period-month = im { $month }
+period-year = im Jahr { $year }
+period-range = vom { $first } bis zum { $last }
+check-number-range = von { $least } bis { $most }
+check-data-runs = Die Daten reichen vom { $first } bis zum { $last }.
+check-column-runs = { $name } reicht vom { $first } bis zum { $last }.
+check-none-after = { $rows } hat keine Einträge nach dem { $last }, also auch keine { $when }. { $range }
+check-none-before = { $rows } hat keine Einträge vor dem { $first }, also auch keine { $when }. { $range }
+check-none-within = { $rows } hat keine Einträge { $when }. { $range }
+check-no-such = In { $row } kommt bei { $name } der Wert { $value } nicht vor
+check-no-such-private = In { $row } kommt dieser Wert bei { $name } nicht vor.
+check-none-seen = Tally hat in { $row } bei { $name } den Wert { $value } nie gesehen
+check-none-like = In { $row } gibt es bei { $name } nichts wie { $value }
+check-no-number = In { $row } gibt es keinen Eintrag mit { $filter }
+check-stored-as = gespeichert ist er als { $values }
+check-nearest = am nächsten kommt { $values }
+check-holds-only = die Daten enthalten nur { $values }
+check-other-capitals = es kommt aber anders geschrieben oder zwischen anderen Wörtern vor
+check-never-filled = das Feld ist nie gefüllt
+check-it-runs = die Werte reichen { $range }
+check-filter = { $name } = { $values }
+check-filter-asked = { $name } wie angefragt
+check-no-group = Es gibt passende Zeilen, aber keine Gruppe erfüllt die Bedingung für { $label }.
+check-no-value = In { $rows } gibt es Treffer, doch { $name } liefert dort keinen Wert.
+check-table-empty = { $rows } enthält gar keine Einträge.
+check-only-apart = Nichts erfüllt { $filters } zugleich, einzeln kommt aber alles vor.
+check-rest-runs = Mit den übrigen Filtern reicht { $label } { $range }.
+check-rest-is = Mit den übrigen Filtern ist { $label } { $values }.
+check-rest-includes = Mit den übrigen Filtern ist { $label } unter anderem { $values }.
+check-unlinked = So, wie die Abfrage { $tables } verknüpft, passt nichts zusammen.
+check-nothing-linked = { $filter } kommt vor, doch damit ist nichts Gesuchtes verknüpft.
+check-none-meets-all = { $rows } hat Einträge, aber keiner erfüllt alle Bedingungen.
+check-all-filled = In { $row } ist { $name } immer gefüllt.
+check-none-filled = In { $row } ist { $name } nie gefüllt.
+check-edge-lost = Einige Einträge in { $rows } { $when } fehlen
+check-edge-gained = Einige Einträge in { $rows } { $when } sind enthalten
+check-edge-has-time = { $fact }, weil { $label } auch eine Uhrzeit enthält.
+check-moment-against-day = { $moment } enthält eine Uhrzeit und gilt daher schon am Tag von { $day } als später.
+check-excluded-rows = Das Ergebnis enthält Einträge aus { $rows }, die nicht mitzählen sollen.
+check-false-distinct = Verschiedene Einträge in { $rows } mit gleichem Wert bei { $label } zählen nur einmal.
+check-repeated = Für jeden verknüpften Eintrag in { $row } wird { $what } erneut gezählt
+check-seems-repeated = Für jeden verknüpften Eintrag in { $row } wird { $what } offenbar erneut gezählt
+check-repeated-up-to = { $fact }, bis zu { $most }-mal
+check-inflated = { $fact }. Die Summe ist daher zu hoch.
+check-may-be-inflated = { $fact }. Die Summe kann daher zu hoch sein.
+check-skewed = { $fact }. Der Durchschnitt ist daher verzerrt.
+check-overlapping-groups = { $value } zählt in jeder zugehörigen Gruppe von { $group } mit, bis zu { $most }-mal. Die Summe ist daher zu hoch.
+check-combinations = Gezählt wird jede Kombination aus { $rows }.
+check-only-first = Für { $label } passen mehrere Werte, und die Abfrage nimmt nur den ersten.
+check-one-of-tied = Bei { $label } liegen mehrere Zeilen gleichauf, und nur eine davon ist enthalten.
+check-ranked-as-text = { $label } ist als Text gespeichert und wird so sortiert, sodass 9 über 10 steht.
+check-turned-into-text = { $label } wird vor dem Sortieren zu Text, sodass 9 über 10 steht.
+check-unsorted = Die Zeilen wurden unsortiert abgeschnitten. Dies sind also nicht die obersten, sondern beliebige.
+check-key = { $label }
+check-key-named = „{ $name }“
+check-key-count = der Anzahl
+check-tied =
+    { $tied } liegen bei { $key } gleichauf, und nur { $kept } davon { $kept ->
+        [one] ist
+       *[other] sind
+    } enthalten.
+check-tied-at-least =
+    Mindestens { $tied } liegen bei { $key } gleichauf, und nur { $kept } davon { $kept ->
+        [one] ist
+       *[other] sind
+    } enthalten.
+check-some-tied = Einige Zeilen liegen bei { $key } gleichauf, und nicht alle sind enthalten.
+check-nulls-first = Zeilen ohne Wert bei { $key } stehen ganz oben.
+check-any-row = { $label } stammt aus einer zufälligen Zeile, bei bis zu { $most } verschiedenen Werten je Gruppe.
+check-shared-name = Verschiedene Einträge in { $rows } mit gleichem Wert bei { $name } werden zusammengezählt.
+check-integer-division = Eine Division ganzer Zahlen verliert ihre Nachkommastellen, das Ergebnis ist also abgeschnitten.
+check-untied = Jeder Eintrag in { $one } wird mit jedem in { $other } gepaart, ob sie zusammengehören oder nicht.
+check-loose-test = Die Prüfung auf { $others } hängt nicht vom Eintrag in { $row } ab und fällt daher für alle gleich aus.
+check-equals-null = Die Prüfung, ob { $label } fehlt, ist so geschrieben, dass sie nie zutrifft.
+check-not-in-nulls =
+    { $label } fehlt in { $count } { $count ->
+        [one] Zeile
+       *[other] Zeilen
+    }, weshalb die Abfrage alle Zeilen ausschließt.
+check-nulls-left-out = Einträge in { $rows } ohne { $name } fallen ebenfalls weg.
+check-nulls-drop-out = Zeilen ohne { $label } fallen ganz aus der Summe heraus.
+check-nulls-not-counted = Einträge in { $rows } ohne { $name } werden nicht gezählt.
+check-counts-failures = Die Anzahl enthält auch Zeilen, die ihre Bedingung nicht erfüllen.
+check-empty-label = Wo { $label } fehlt, bleibt die ganze Bezeichnung leer.
+check-unmatched-dropped = Einträge in { $rows } ohne Gegenstück in { $other } fallen weg.
+check-unmatched-counted = Einträge in { $row } ohne Gegenstück in { $other } zählen, als hätten sie eines.
+check-superseded = { $rows } hat für jede Änderung eine Zeile, und auch überholte Zeilen fließen ein.
+check-copies = Einige Einträge in { $rows } sind mehrfach gespeichert, und jede Kopie zählt mit.
+check-same-key = Einige der gezählten Einträge in { $rows } stimmen bei { $key } überein.
+check-stand-in = Fehlt { $label }, steht dort { $values }, was die Abfrage für einen echten Wert hält.
+check-may-stand-in = { $label } ist in einigen der verwendeten Zeilen { $values }.
+check-text-not-number = { $label } ist als Text gespeichert, den die Abfrage nicht als die gemeinte Zahl liest.
+check-text-such-as = { $label } ist als Text wie { $example } gespeichert, den die Abfrage nicht als die gemeinte Zahl liest.
+check-spellings-apart = Bei { $label } werden { $values } getrennt gezählt.
+check-spellings-left-out = { $label } ist auch als { $values } gespeichert, und diese Einträge in { $rows } fehlen.
+check-spellings-not-excluded = { $label } ist auch als { $values } gespeichert, und diese Einträge in { $rows } werden nicht ausgeschlossen.
+check-missing-not-stored-so = Fehlt { $name }, steht dort nicht { $value }. Diese Einträge in { $rows } fehlen daher.
+check-time-zone = { $label } ist in der Zeitzone { $zone } gespeichert, sodass manche Zeilen auf andere Tage oder Stunden fallen als in { $business }.
+check-small-unit = { $label } ist in { $unit } gespeichert, die Zahl ist also { $divisor }-mal zu groß.
+check-mixed-units = Die Einheit von { $label } hängt von { $by } ab, und { $count } Einheiten werden vermischt.
+check-may-mix-units = { $label } wird über { $count } Werte von { $by } hinweg zusammengefasst.
+check-snapshot = { $label } ist ein Bestand zu einem Stichtag, und bis zu { $days } Stichtage werden addiert.
+check-also-matched = { $rows } und { $others } werden auch über { $name } verknüpft.
+check-different-things = Die Abfrage verknüpft { $left } mit { $right }, die Verschiedenes bezeichnen.
+check-not-their-key = Die Abfrage verknüpft { $left } mit { $right }, was nicht ihr Schlüssel ist.
+check-never-equal = { $left } und { $right } stimmen nie überein, es wird also nichts verknüpft.
+check-matched-with-itself = Jeder Eintrag in { $row } wird nur mit sich selbst verknüpft.
+check-date-misread = { $label } ist als { $form } gespeichert, doch die Abfrage liest es anders.
+check-written-otherwise = { $label } wird mit einem Wert verglichen, der nicht wie der Text { $value } geschrieben ist.
+check-epoch = { $unit } seit 1970
+unit-seconds = Sekunden
+unit-milliseconds = Millisekunden
+unit-microseconds = Mikrosekunden
+unit-nanoseconds = Nanosekunden

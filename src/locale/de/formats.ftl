@@ -19,3 +19,4 @@ date-quarter = Q{ $quarter } { $year }
 days-in-month = { $from }.–{ $to }. { $month } { $year }
 days-in-year = { $from }. { $month } – { $to }. { $to_month } { $year }
 days-across-years = { $first } – { $last }
+quoted = „{ $text }“

@@ -1,0 +1,15 @@
+chat-working = Working on it…
+chat-stop = Stop
+chat-stopped = Stopped.
+chat-section-failed = { $title } (failed)
+chat-cannot-answer = Tally cannot answer here: { $why }.
+chat-interrupted = Tally was interrupted too often to answer this. Please ask again.
+chat-too-old = That answer is too old for its buttons to work. Please ask again.
+chat-not-yours-to-stop = Only the person who asked can stop this.
+chat-answer-below = The answer is below.
+chat-not-shown = The answer could not be shown here: { $why }.
+chat-why-private = Sent only to you, as not everyone where you asked may see it. Follow up in that thread.
+chat-to-you = you
+chat-to-the-asker = the person who asked
+chat-sent-privately = I sent the answer to { $whom } privately, as not everyone here may see it.
+chat-not-sent-privately = Not everyone here may see the answer, and I could not send it to { $whom } privately: { $why }. Ask me in a direct message instead.

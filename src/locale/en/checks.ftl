@@ -1,0 +1,146 @@
+# Names come from the schema. English inflects them, and other languages get them in quotes.
+check-row = row
+check-one-row = { $row }
+check-readable-row = { $row } that Tally may read
+check-figure = figure
+check-private-value = a private value
+check-blank = a blank
+check-fact = { $fact }.
+check-fact-and-detail = { $fact }; { $detail }.
+check-subject-fan-out = rows counted twice
+check-subject-unknown-value = misspelt values
+check-subject-dirty-data = flaws in the data
+check-subject-wrong-join = mismatched tables
+check-subject-null-logic = rows lost to missing values
+check-subject-integer-division = lost fractions
+check-subject-date-bound = days left out
+check-subject-outer-join = unmatched rows
+check-subject-grouping = merged groups
+check-subject-ranking = ties and sorting
+check-out-of-time = There was no time to check for { $subjects }.
+check-too-dear = To keep its cost down, the query was not checked for { $subjects }.
+check-could-not = The query could not be checked for { $subjects }.
+check-empty-too-dear = To keep its cost down, Tally did not check whether a filter wrongly left nothing.
+check-too-intricate = The query is too intricate to be checked in full for misleading results.
+check-cannot-follow = Tally cannot follow part of the query, so it was not checked for misleading results.
+check-not-profiled = The data was not yet checked for duplicates, mixed units and the like in { $tables }.
+check-hidden-rows = Row-level security may hide rows of { $tables }. This covers only those that Tally may read.
+check-hidden-rows-blank = Tally finds no match among the rows that it may read, but row-level security may hide other rows of { $tables }.
+period-unknown = in that period
+period-until = up to { $last }
+period-since = from { $first } on
+period-day = on { $day }
+period-month = in { $month }
+period-year = in { $year }
+period-range = from { $first } to { $last }
+check-number-range = from { $least } to { $most }
+check-data-runs = The data runs from { $first } to { $last }.
+check-column-runs = The { $name } runs from { $first } to { $last }.
+check-none-after = No { $rows } after { $last }, so there are none { $when }. { $range }
+check-none-before = No { $rows } before { $first }, so there are none { $when }. { $range }
+check-none-within = No { $rows } { $when }. { $range }
+check-no-such = No { $row } has the { $name } { $value }
+check-no-such-private = No { $row } has that { $name }.
+check-none-seen = Tally has seen no { $row } with the { $name } { $value }
+check-none-like = No { $row } has { $name } like { $value }
+check-no-number = No { $row } has the { $filter }
+check-stored-as = it is stored as { $values }
+check-nearest = the nearest stored is { $values }
+check-holds-only = the data holds only { $values }
+check-other-capitals = some have it in other capitals or among other words
+check-never-filled = it is never filled in
+check-it-runs = it runs { $range }
+check-filter = { $name } { $values }
+check-filter-asked = { $name } asked for
+check-no-group = Some rows match, but no group of them meets the condition on its { $label }.
+check-no-value = Some { $rows } match, but their { $name } gives no value.
+check-table-empty = There are no { $rows } at all.
+check-only-apart = Nothing matches { $filters } together, though each occurs alone.
+check-rest-runs = With the other filters, the { $label } runs { $range }.
+check-rest-is = With the other filters, the { $label } is { $values }.
+check-rest-includes = With the other filters, the { $label } is { $values }, among others.
+check-unlinked = No { $tables } match each other in the way that the query links them.
+check-nothing-linked = The { $filter } exists, but has nothing linked to it that the query asks for.
+check-none-meets-all = There are { $rows }, but none meets every condition.
+check-all-filled = Every { $row } has { $name }.
+check-none-filled = No { $row } has { $name }.
+check-edge-lost = Some { $rows } { $when } are left out
+check-edge-gained = Some { $rows } { $when } are included
+check-edge-has-time = { $fact }, because the { $label } also holds a time of day.
+check-moment-against-day = The { $moment } holds a time of day, so on the { $day } itself it counts as later.
+check-excluded-rows = The result includes { $rows } that are marked to be left out.
+check-false-distinct = Different { $rows } with the same { $label } are counted only once.
+check-repeated = Each { $what } is counted once for every { $row } joined to it
+check-seems-repeated = Each { $what } seems to be counted once for every { $row } joined to it
+check-repeated-up-to = { $fact }, up to { $most } times
+check-inflated = { $fact }, so the total is inflated.
+check-may-be-inflated = { $fact }, so the total may be inflated.
+check-skewed = { $fact }, so the average is skewed.
+check-overlapping-groups = Each { $value } is counted once for every { $group } that it falls under, up to { $most } times, so the total is inflated.
+check-combinations = The count is of every combination of the joined { $rows }.
+check-only-first = More than one { $label } fits, and the query uses only the first.
+check-one-of-tied = Several rows tie for one { $label }, and only one of them is included.
+check-ranked-as-text = The { $label } is stored as text and ranked as text, which puts 9 above 10.
+check-turned-into-text = The { $label } is turned into text before it is ranked, which puts 9 above 10.
+check-unsorted = The rows were cut off without being sorted, so these are not the top ones, only some.
+check-key = the { $label }
+check-key-named = { $name }
+check-key-count = the count
+check-tied =
+    { $tied } are tied on { $key }, and only { $kept } of them { $kept ->
+        [one] is
+       *[other] are
+    } included.
+check-tied-at-least =
+    At least { $tied } are tied on { $key }, and only { $kept } of them { $kept ->
+        [one] is
+       *[other] are
+    } included.
+check-some-tied = Some rows tie on { $key }, and not all of them are included.
+check-nulls-first = Rows that have no value for { $key } are ranked first.
+check-any-row = The { $label } is taken from one row at random, among up to { $most } different ones in a group.
+check-shared-name = Different { $rows } with the same { $name } are added up as one.
+check-integer-division = A division of whole numbers drops its fraction, so the result is cut short.
+check-untied = Every { $one } is paired with every { $other }, whether or not they belong together.
+check-loose-test = The test on { $others } is not tied to each { $row }, so it comes out the same for all of them.
+check-equals-null = The test for a missing { $label } is written so that it never holds.
+check-not-in-nulls =
+    The { $label } is missing in { $count } { $count ->
+        [one] row
+       *[other] rows
+    }, which makes the query exclude every row.
+check-nulls-left-out = The { $rows } that have no { $name } are left out too.
+check-nulls-drop-out = Rows with no { $label } drop out of the total altogether.
+check-nulls-not-counted = The { $rows } that have no { $name } are not counted.
+check-counts-failures = The count includes the rows that fail its condition.
+check-empty-label = Where the { $label } is missing, the whole label comes out empty.
+check-unmatched-dropped = The { $rows } with no matching { $other } are left out.
+check-unmatched-counted = Each { $row } with no { $other } is counted as having one.
+check-superseded = The { $rows } keep a row for every change, and rows that have been superseded are used too.
+check-copies = Some { $rows } are stored more than once, and every copy is counted.
+check-same-key = Some of the { $rows } counted have the same { $key }.
+check-stand-in = A missing { $label } is stored as { $values }, which the query takes for a real value.
+check-may-stand-in = The { $label } is { $values } in some of the rows used.
+check-text-not-number = The { $label } is stored as text, which the query does not read as the number it stands for.
+check-text-such-as = The { $label } is stored as text, such as { $example }, which the query does not read as the number it stands for.
+check-spellings-apart = The { $label } is spelt both { $values }, and these are counted apart.
+check-spellings-left-out = The { $label } is also stored as { $values }, and those { $rows } are left out.
+check-spellings-not-excluded = The { $label } is also stored as { $values }, and those { $rows } are not excluded.
+check-missing-not-stored-so = A missing { $name } is not stored as { $value }, so those { $rows } are left out.
+check-time-zone = The { $label } is stored in { $zone } time, so some rows fall on other days or hours than in { $business }.
+check-small-unit = The { $label } is stored in { $unit }, so the figure is { $divisor } times too large.
+check-mixed-units = The unit of the { $label } differs by { $by }, and { $count } are mixed as if they were one.
+check-may-mix-units = The { $label } is taken over { $count } values of { $by }.
+check-snapshot = The { $label } is a level on a given date, and up to { $days } dates are added together.
+check-also-matched = The { $rows } and { $others } are also matched by their { $name }.
+check-different-things = The query matches the { $left } with the { $right }, which identify different things.
+check-not-their-key = The query matches the { $left } with the { $right }, which is not their key.
+check-never-equal = No { $left } ever equals any { $right }, so nothing is matched.
+check-matched-with-itself = Each { $row } is matched only with itself.
+check-date-misread = The { $label } is stored as { $form }, and the query reads it as if it were not.
+check-written-otherwise = The { $label } is compared with a value that is not written like it, as the text { $value }.
+check-epoch = { $unit } since 1970
+unit-seconds = seconds
+unit-milliseconds = milliseconds
+unit-microseconds = microseconds
+unit-nanoseconds = nanoseconds

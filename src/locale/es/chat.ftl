@@ -1,0 +1,15 @@
+chat-working = Trabajando en ello…
+chat-stop = Detener
+chat-stopped = Detenido.
+chat-section-failed = { $title } (falló)
+chat-cannot-answer = Tally no puede responder aquí: { $why }.
+chat-interrupted = Tally se interrumpió demasiadas veces para responder. Vuelve a preguntar.
+chat-too-old = Esa respuesta es demasiado antigua para sus botones. Vuelve a preguntar.
+chat-not-yours-to-stop = Solo quien preguntó puede detener esto.
+chat-answer-below = La respuesta está abajo.
+chat-not-shown = La respuesta no se pudo mostrar aquí: { $why }.
+chat-why-private = Enviado solo a ti, porque no todos pueden verlo donde preguntaste. Sigue en aquel hilo.
+chat-to-you = ti
+chat-to-the-asker = quien preguntó
+chat-sent-privately = La respuesta fue por privado para { $whom }, porque aquí no todos pueden verla.
+chat-not-sent-privately = Aquí no todos pueden ver la respuesta, y falló el envío por privado para { $whom }: { $why }. Pregúntame por mensaje directo.

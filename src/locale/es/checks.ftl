@@ -1,0 +1,145 @@
+check-row = resultado intermedio
+check-one-row = cada registro de { $row }
+check-readable-row = { $row } (legible para Tally)
+check-figure = «valor»
+check-private-value = (valor confidencial)
+check-blank = (vacío)
+check-fact = { $fact }.
+check-fact-and-detail = { $fact }; { $detail }.
+check-subject-fan-out = filas contadas dos veces
+check-subject-unknown-value = valores mal escritos
+check-subject-dirty-data = defectos en los datos
+check-subject-wrong-join = tablas mal enlazadas
+check-subject-null-logic = filas perdidas por valores ausentes
+check-subject-integer-division = decimales perdidos
+check-subject-date-bound = días omitidos
+check-subject-outer-join = filas sin correspondencia
+check-subject-grouping = grupos mezclados
+check-subject-ranking = empates y orden
+check-out-of-time = No hubo tiempo para comprobar: { $subjects }.
+check-too-dear = Para limitar el coste, no se comprobó: { $subjects }.
+check-could-not = No se pudo comprobar: { $subjects }.
+check-empty-too-dear = Para limitar el coste, Tally no comprobó si un filtro lo excluyó todo por error.
+check-too-intricate = La consulta es demasiado compleja para comprobarla por completo.
+check-cannot-follow = Tally no entiende parte de la consulta, así que no se comprobó.
+check-not-profiled = Aún no se han buscado duplicados, unidades mezcladas ni defectos similares en { $tables }.
+check-hidden-rows = Las reglas de acceso pueden ocultar filas de { $tables }. Solo cuentan las que Tally puede leer.
+check-hidden-rows-blank = Ninguna fila que Tally puede leer coincide, pero las reglas de acceso pueden ocultar otras de { $tables }.
+period-unknown = en ese período
+period-until = hasta el { $last }
+period-since = desde el { $first }
+period-day = el { $day }
+period-month = en { $month }
+period-year = en { $year }
+period-range = del { $first } al { $last }
+check-number-range = de { $least } a { $most }
+check-data-runs = Los datos van del { $first } al { $last }.
+check-column-runs = { $name } va del { $first } al { $last }.
+check-none-after = { $rows } no tiene registros después del { $last }, así que no hay ninguno { $when }. { $range }
+check-none-before = { $rows } no tiene registros antes del { $first }, así que no hay ninguno { $when }. { $range }
+check-none-within = { $rows } no tiene registros { $when }. { $range }
+check-no-such = En { $row }, { $name } nunca es { $value }
+check-no-such-private = En { $row }, { $name } nunca tiene ese valor.
+check-none-seen = Tally nunca ha visto { $value } como { $name } en { $row }
+check-none-like = En { $row }, { $name } nunca se parece a { $value }
+check-no-number = En { $row }, ningún registro tiene { $filter }
+check-stored-as = está guardado como { $values }
+check-nearest = lo más parecido es { $values }
+check-holds-only = los datos solo contienen { $values }
+check-other-capitals = sí aparece con otras mayúsculas o entre otras palabras
+check-never-filled = ese campo nunca está relleno
+check-it-runs = los valores van { $range }
+check-filter = { $name } = { $values }
+check-filter-asked = { $name } como se pidió
+check-no-group = Hay filas que coinciden, pero ningún grupo cumple la condición sobre { $label }.
+check-no-value = Hay coincidencias en { $rows }, pero { $name } no da ningún valor.
+check-table-empty = { $rows } no contiene ningún registro.
+check-only-apart = Nada cumple { $filters } a la vez, aunque cada uno existe por separado.
+check-rest-runs = Con los demás filtros, { $label } va { $range }.
+check-rest-is = Con los demás filtros, { $label } es { $values }.
+check-rest-includes = Con los demás filtros, { $label } es { $values }, entre otros.
+check-unlinked = Nada coincide entre { $tables } tal como la consulta los enlaza.
+check-nothing-linked = { $filter } existe, pero no tiene enlazado nada de lo que se pide.
+check-none-meets-all = { $rows } tiene registros, pero ninguno cumple todas las condiciones.
+check-all-filled = En { $row }, el campo { $name } siempre está relleno.
+check-none-filled = En { $row }, el campo { $name } nunca está relleno.
+check-edge-lost = Se omiten algunos registros de { $rows } { $when }
+check-edge-gained = Se incluyen algunos registros de { $rows } { $when }
+check-edge-has-time = { $fact }, porque { $label } también contiene la hora.
+check-moment-against-day = { $moment } contiene la hora, así que el mismo día de { $day } ya cuenta como posterior.
+check-excluded-rows = El resultado incluye registros de { $rows } que deben excluirse.
+check-false-distinct = Distintos registros de { $rows } con el mismo valor de { $label } cuentan solo una vez.
+check-repeated = La consulta vuelve a contar { $what } por cada registro enlazado de { $row }
+check-seems-repeated = La consulta parece volver a contar { $what } por cada registro enlazado de { $row }
+check-repeated-up-to = { $fact }, hasta { $most } veces
+check-inflated = { $fact }, así que el total está inflado.
+check-may-be-inflated = { $fact }, así que el total puede estar inflado.
+check-skewed = { $fact }, así que el promedio está sesgado.
+check-overlapping-groups = { $value } cuenta en cada uno de sus grupos de { $group }, hasta { $most } veces, así que el total está inflado.
+check-combinations = Se cuenta cada combinación de { $rows }.
+check-only-first = Encajan varios valores de { $label }, y la consulta solo usa el primero.
+check-one-of-tied = Varias filas empatan para { $label }, y solo se incluye una.
+check-ranked-as-text = El campo { $label } se guarda y se ordena como texto, lo que pone el 9 por encima del 10.
+check-turned-into-text = { $label } se convierte en texto antes de ordenarse, lo que pone el 9 por encima del 10.
+check-unsorted = Las filas se cortaron sin ordenarlas, así que no son las primeras, solo algunas.
+check-key = { $label }
+check-key-named = «{ $name }»
+check-key-count = el recuento
+check-tied =
+    { $tied } empatan en { $key }, y solo se { $kept ->
+        [one] incluye
+       *[other] incluyen
+    } { $kept }.
+check-tied-at-least =
+    Al menos { $tied } empatan en { $key }, y solo se { $kept ->
+        [one] incluye
+       *[other] incluyen
+    } { $kept }.
+check-some-tied = Algunas filas empatan en { $key }, y no se incluyen todas.
+check-nulls-first = Las filas sin valor en { $key } aparecen primero.
+check-any-row = { $label } se toma de una fila al azar, entre hasta { $most } valores distintos por grupo.
+check-shared-name = Distintos registros de { $rows } con el mismo valor de { $name } se suman como uno.
+check-integer-division = Una división de enteros pierde los decimales, así que el resultado está truncado.
+check-untied = Cada registro de { $one } se empareja con todos los de { $other }, estén relacionados o no.
+check-loose-test = La prueba sobre { $others } no depende del registro de { $row }, así que da lo mismo para todos.
+check-equals-null = La prueba de si falta { $label } está escrita de modo que nunca se cumple.
+check-not-in-nulls =
+    Falta { $label } en { $count } { $count ->
+        [one] fila
+       *[other] filas
+    }, lo que hace que la consulta lo excluya todo.
+check-nulls-left-out = También se omiten los registros de { $rows } sin { $name }.
+check-nulls-drop-out = Las filas sin { $label } quedan totalmente fuera del total.
+check-nulls-not-counted = No se cuentan los registros de { $rows } sin { $name }.
+check-counts-failures = El recuento incluye las filas que no cumplen su condición.
+check-empty-label = Donde falta { $label }, toda la etiqueta queda vacía.
+check-unmatched-dropped = Se omiten los registros de { $rows } sin correspondencia en { $other }.
+check-unmatched-counted = Los registros de { $row } sin correspondencia en { $other } cuentan como si tuvieran una.
+check-superseded = { $rows } guarda una fila por cada cambio, y también se usan las ya sustituidas.
+check-copies = Algunos registros de { $rows } están repetidos, y se cuenta cada copia.
+check-same-key = Algunos registros contados de { $rows } coinciden en { $key }.
+check-stand-in = Cuando falta { $label } se guarda { $values }, que la consulta toma por un valor real.
+check-may-stand-in = { $label } es { $values } en algunas de las filas usadas.
+check-text-not-number = El campo { $label } es texto, que la consulta no lee como el número que representa.
+check-text-such-as = El campo { $label } es texto, como { $example }, que la consulta no lee como el número que representa.
+check-spellings-apart = En { $label }, los valores { $values } se cuentan por separado.
+check-spellings-left-out = { $label } también se guarda como { $values }, y esos registros de { $rows } se omiten.
+check-spellings-not-excluded = { $label } también se guarda como { $values }, y esos registros de { $rows } no se excluyen.
+check-missing-not-stored-so = Cuando falta { $name } no se guarda { $value }, así que esos registros de { $rows } se omiten.
+check-time-zone = { $label } está en hora de { $zone }, así que algunas filas caen en otros días u horas que en { $business }.
+check-small-unit = { $label } está en { $unit }, así que la cifra es { $divisor } veces demasiado grande.
+check-mixed-units = La unidad de { $label } depende de { $by }, y se mezclan { $count } unidades.
+check-may-mix-units = { $label } abarca { $count } valores de { $by }.
+check-snapshot = { $label } es un saldo a una fecha dada, y se suman hasta { $days } fechas.
+check-also-matched = El enlace entre { $rows } y { $others } también usa { $name }.
+check-different-things = La consulta enlaza { $left } con { $right }, que identifican cosas distintas.
+check-not-their-key = La consulta enlaza { $left } con { $right }, que no es su clave.
+check-never-equal = { $left } y { $right } nunca coinciden, así que no se enlaza nada.
+check-matched-with-itself = Cada registro de { $row } solo se enlaza consigo mismo.
+check-date-misread = El campo { $label } se guarda como { $form }, pero la consulta lo lee de otro modo.
+check-written-otherwise = La consulta compara { $label } con un valor que no se escribe como el texto { $value }.
+check-epoch = { $unit } desde 1970
+unit-seconds = segundos
+unit-milliseconds = milisegundos
+unit-microseconds = microsegundos
+unit-nanoseconds = nanosegundos

@@ -1,0 +1,15 @@
+chat-working = Je m’en occupe…
+chat-stop = Arrêter
+chat-stopped = Arrêté.
+chat-section-failed = { $title } (échec)
+chat-cannot-answer = Tally ne peut pas répondre ici : { $why }.
+chat-interrupted = Tally a été trop souvent interrompu pour répondre. Reposez la question.
+chat-too-old = Cette réponse est trop ancienne pour ses boutons. Reposez la question.
+chat-not-yours-to-stop = Seule la personne qui a posé la question peut l’arrêter.
+chat-answer-below = La réponse est ci-dessous.
+chat-not-shown = La réponse n’a pas pu être affichée ici : { $why }.
+chat-why-private = Envoyé à vous seul, car tout le monde ne peut pas le voir là où vous avez demandé. Poursuivez dans ce fil-là.
+chat-to-you = vous
+chat-to-the-asker = la personne qui a demandé
+chat-sent-privately = La réponse est partie en privé pour { $whom }, car tout le monde ici ne peut pas la voir.
+chat-not-sent-privately = Tout le monde ici ne peut pas voir la réponse, et l’envoi en privé pour { $whom } a échoué : { $why }. Écrivez-moi plutôt en privé.

@@ -1,0 +1,15 @@
+chat-working = 処理中です…
+chat-stop = 停止
+chat-stopped = 停止しました。
+chat-section-failed = { $title }（失敗）
+chat-cannot-answer = Tallyはここでは回答できません：{ $why }。
+chat-interrupted = 中断が続いたため回答できませんでした。もう一度質問してください。
+chat-too-old = 古い回答のためボタンは使えません。もう一度質問してください。
+chat-not-yours-to-stop = 停止できるのは質問した本人だけです。
+chat-answer-below = 回答は下にあります。
+chat-not-shown = 回答をここに表示できませんでした：{ $why }。
+chat-why-private = 質問された場所には閲覧できない人がいるため、あなただけに送りました。続きは元のスレッドでどうぞ。
+chat-to-you = あなた
+chat-to-the-asker = 質問した方
+chat-sent-privately = ここには閲覧できない人がいるため、回答は{ $whom }に個別に送りました。
+chat-not-sent-privately = ここには回答を閲覧できない人がいますが、{ $whom }に個別に送れませんでした：{ $why }。DMで質問してください。

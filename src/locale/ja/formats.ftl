@@ -15,3 +15,4 @@ date-quarter = { $year }年第{ $quarter }四半期
 days-in-month = { $year }年{ $month }{ $from }日～{ $to }日
 days-in-year = { $year }年{ $month }{ $from }日～{ $to_month }{ $to }日
 days-across-years = { $first }～{ $last }
+quoted = 「{ $text }」

@@ -1,0 +1,15 @@
+chat-working = Trabalhando nisso…
+chat-stop = Parar
+chat-stopped = Interrompido.
+chat-section-failed = { $title } (falhou)
+chat-cannot-answer = O Tally não pode responder aqui: { $why }.
+chat-interrupted = O Tally foi interrompido vezes demais para responder. Pergunte de novo.
+chat-too-old = Essa resposta é antiga demais para os botões. Pergunte de novo.
+chat-not-yours-to-stop = Só quem perguntou pode parar isto.
+chat-answer-below = A resposta está abaixo.
+chat-not-shown = A resposta não pôde ser mostrada aqui: { $why }.
+chat-why-private = Enviado só para você, porque nem todos podem vê-lo onde você perguntou. Continue naquela conversa.
+chat-to-you = você
+chat-to-the-asker = quem perguntou
+chat-sent-privately = Enviei a resposta em privado para { $whom }, porque nem todos aqui podem vê-la.
+chat-not-sent-privately = Nem todos aqui podem ver a resposta, e não consegui enviá-la em privado para { $whom }: { $why }. Pergunte por mensagem direta.

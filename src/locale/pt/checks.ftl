@@ -1,0 +1,145 @@
+check-row = resultado intermediário
+check-one-row = cada registro de { $row }
+check-readable-row = { $row } (legível pelo Tally)
+check-figure = “valor”
+check-private-value = (valor confidencial)
+check-blank = (vazio)
+check-fact = { $fact }.
+check-fact-and-detail = { $fact }; { $detail }.
+check-subject-fan-out = linhas contadas duas vezes
+check-subject-unknown-value = valores mal escritos
+check-subject-dirty-data = falhas nos dados
+check-subject-wrong-join = tabelas mal ligadas
+check-subject-null-logic = linhas perdidas por valores ausentes
+check-subject-integer-division = casas decimais perdidas
+check-subject-date-bound = dias omitidos
+check-subject-outer-join = linhas sem correspondência
+check-subject-grouping = grupos misturados
+check-subject-ranking = empates e ordenação
+check-out-of-time = Não houve tempo para verificar: { $subjects }.
+check-too-dear = Para limitar o custo, não foi verificado: { $subjects }.
+check-could-not = Não foi possível verificar: { $subjects }.
+check-empty-too-dear = Para limitar o custo, o Tally não verificou se um filtro excluiu tudo por engano.
+check-too-intricate = A consulta é complexa demais para ser verificada por completo.
+check-cannot-follow = O Tally não entende parte da consulta, por isso ela não foi verificada.
+check-not-profiled = Ainda não se procuraram duplicatas, unidades misturadas e afins em { $tables }.
+check-hidden-rows = As regras de acesso podem ocultar linhas de { $tables }. Só contam as que o Tally pode ler.
+check-hidden-rows-blank = Nenhuma linha que o Tally pode ler corresponde, mas as regras de acesso podem ocultar outras de { $tables }.
+period-unknown = nesse período
+period-until = até { $last }
+period-since = a partir de { $first }
+period-day = em { $day }
+period-month = em { $month }
+period-year = em { $year }
+period-range = de { $first } a { $last }
+check-number-range = de { $least } a { $most }
+check-data-runs = Os dados vão de { $first } a { $last }.
+check-column-runs = { $name } vai de { $first } a { $last }.
+check-none-after = { $rows } não tem registros depois de { $last }, logo não há nenhum { $when }. { $range }
+check-none-before = { $rows } não tem registros antes de { $first }, logo não há nenhum { $when }. { $range }
+check-none-within = { $rows } não tem registros { $when }. { $range }
+check-no-such = Em { $row }, { $name } nunca é { $value }
+check-no-such-private = Em { $row }, { $name } nunca tem esse valor.
+check-none-seen = O Tally nunca viu { $value } como { $name } em { $row }
+check-none-like = Em { $row }, { $name } nunca se parece com { $value }
+check-no-number = Em { $row }, nenhum registro tem { $filter }
+check-stored-as = está gravado como { $values }
+check-nearest = o mais parecido é { $values }
+check-holds-only = os dados só contêm { $values }
+check-other-capitals = aparece com outras maiúsculas ou entre outras palavras
+check-never-filled = esse campo nunca está preenchido
+check-it-runs = os valores vão { $range }
+check-filter = { $name } = { $values }
+check-filter-asked = { $name } como pedido
+check-no-group = Há linhas que correspondem, mas nenhum grupo cumpre a condição sobre { $label }.
+check-no-value = Há correspondências em { $rows }, mas { $name } não dá nenhum valor.
+check-table-empty = { $rows } não contém nenhum registro.
+check-only-apart = Nada cumpre { $filters } ao mesmo tempo, embora cada um exista em separado.
+check-rest-runs = Com os outros filtros, { $label } vai { $range }.
+check-rest-is = Com os outros filtros, { $label } é { $values }.
+check-rest-includes = Com os outros filtros, { $label } é { $values }, entre outros.
+check-unlinked = Nada corresponde entre { $tables } da forma como a consulta os liga.
+check-nothing-linked = { $filter } existe, mas nada do que se pede está ligado a isso.
+check-none-meets-all = { $rows } tem registros, mas nenhum cumpre todas as condições.
+check-all-filled = Em { $row }, o campo { $name } está sempre preenchido.
+check-none-filled = Em { $row }, o campo { $name } nunca está preenchido.
+check-edge-lost = Alguns registros de { $rows } { $when } ficam de fora
+check-edge-gained = Alguns registros de { $rows } { $when } são incluídos
+check-edge-has-time = { $fact }, porque { $label } também contém a hora.
+check-moment-against-day = { $moment } contém a hora, por isso no próprio dia de { $day } já conta como posterior.
+check-excluded-rows = O resultado inclui registros de { $rows } que devem ser excluídos.
+check-false-distinct = Registros distintos de { $rows } com o mesmo valor de { $label } contam só uma vez.
+check-repeated = A consulta volta a contar { $what } para cada registro ligado de { $row }
+check-seems-repeated = A consulta parece voltar a contar { $what } para cada registro ligado de { $row }
+check-repeated-up-to = { $fact }, até { $most } vezes
+check-inflated = { $fact }, por isso o total está inflado.
+check-may-be-inflated = { $fact }, por isso o total pode estar inflado.
+check-skewed = { $fact }, por isso a média está distorcida.
+check-overlapping-groups = { $value } conta em cada um dos seus grupos de { $group }, até { $most } vezes, por isso o total está inflado.
+check-combinations = Conta-se cada combinação de { $rows }.
+check-only-first = Vários valores de { $label } servem, e a consulta só usa o primeiro.
+check-one-of-tied = Várias linhas empatam para { $label }, e só uma é incluída.
+check-ranked-as-text = O campo { $label } é gravado e ordenado como texto, o que põe o 9 acima do 10.
+check-turned-into-text = { $label } vira texto antes da ordenação, o que põe o 9 acima do 10.
+check-unsorted = As linhas foram cortadas sem ordenação, por isso não são as primeiras, só algumas.
+check-key = { $label }
+check-key-named = “{ $name }”
+check-key-count = contagem
+check-tied =
+    { $tied } empatam em { $key }, e só { $kept } { $kept ->
+        [one] aparece
+       *[other] aparecem
+    }.
+check-tied-at-least =
+    Pelo menos { $tied } empatam em { $key }, e só { $kept } { $kept ->
+        [one] aparece
+       *[other] aparecem
+    }.
+check-some-tied = Algumas linhas empatam em { $key }, e nem todas são incluídas.
+check-nulls-first = As linhas sem valor em { $key } aparecem primeiro.
+check-any-row = { $label } vem de uma linha ao acaso, entre até { $most } valores distintos por grupo.
+check-shared-name = Registros distintos de { $rows } com o mesmo valor de { $name } são somados como um.
+check-integer-division = Uma divisão de inteiros perde as casas decimais, por isso o resultado está truncado.
+check-untied = Cada registro de { $one } é combinado com todos os de { $other }, estejam relacionados ou não.
+check-loose-test = O teste sobre { $others } não depende do registro de { $row }, por isso dá o mesmo para todos.
+check-equals-null = O teste de ausência de { $label } está escrito de modo que nunca é verdadeiro.
+check-not-in-nulls =
+    Falta { $label } em { $count } { $count ->
+        [one] linha
+       *[other] linhas
+    }, o que faz a consulta excluir tudo.
+check-nulls-left-out = Os registros de { $rows } sem { $name } também ficam de fora.
+check-nulls-drop-out = As linhas sem { $label } ficam totalmente fora do total.
+check-nulls-not-counted = Os registros de { $rows } sem { $name } não são contados.
+check-counts-failures = A contagem inclui as linhas que não cumprem a condição.
+check-empty-label = Onde falta { $label }, o rótulo inteiro fica vazio.
+check-unmatched-dropped = Os registros de { $rows } sem correspondência em { $other } ficam de fora.
+check-unmatched-counted = Os registros de { $row } sem correspondência em { $other } contam como se tivessem uma.
+check-superseded = { $rows } guarda uma linha por alteração, e as já substituídas também são usadas.
+check-copies = Alguns registros de { $rows } estão repetidos, e cada cópia é contada.
+check-same-key = Alguns registros contados de { $rows } coincidem em { $key }.
+check-stand-in = Quando falta { $label } grava-se { $values }, que a consulta toma por um valor real.
+check-may-stand-in = { $label } é { $values } em algumas das linhas usadas.
+check-text-not-number = O campo { $label } é texto, que a consulta não lê como o número que representa.
+check-text-such-as = O campo { $label } é texto, como { $example }, que a consulta não lê como o número que representa.
+check-spellings-apart = Em { $label }, os valores { $values } são contados em separado.
+check-spellings-left-out = { $label } também aparece como { $values }, e esses registros de { $rows } ficam de fora.
+check-spellings-not-excluded = { $label } também aparece como { $values }, e esses registros de { $rows } não são excluídos.
+check-missing-not-stored-so = Quando falta { $name } não se grava { $value }, por isso esses registros de { $rows } ficam de fora.
+check-time-zone = { $label } está no fuso { $zone }, por isso algumas linhas caem em dias ou horas diferentes de { $business }.
+check-small-unit = { $label } está em { $unit }, por isso o número é { $divisor } vezes maior do que deveria.
+check-mixed-units = A unidade de { $label } depende de { $by }, e { $count } unidades são misturadas.
+check-may-mix-units = { $label } abrange { $count } valores de { $by }.
+check-snapshot = { $label } é um saldo numa data, e até { $days } datas são somadas.
+check-also-matched = A ligação entre { $rows } e { $others } também usa { $name }.
+check-different-things = A consulta liga { $left } a { $right }, que identificam coisas diferentes.
+check-not-their-key = A consulta liga { $left } a { $right }, que não é a chave.
+check-never-equal = { $left } e { $right } nunca coincidem, por isso nada é ligado.
+check-matched-with-itself = Cada registro de { $row } só é ligado a si mesmo.
+check-date-misread = O campo { $label } é gravado como { $form }, mas a consulta o lê de outro modo.
+check-written-otherwise = A consulta compara { $label } com um valor que não é escrito como o texto { $value }.
+check-epoch = { $unit } desde 1970
+unit-seconds = segundos
+unit-milliseconds = milissegundos
+unit-microseconds = microssegundos
+unit-nanoseconds = nanossegundos

@@ -19,3 +19,4 @@ date-quarter = T{ $quarter } { $year }
 days-in-month = { $from }–{ $to } de { $month } de { $year }
 days-in-year = { $from } de { $month } – { $to } de { $to_month } de { $year }
 days-across-years = { $first } – { $last }
+quoted = “{ $text }”

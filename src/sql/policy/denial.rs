@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::reading::Reading;
 use crate::domain::{Dialect, TableDef};
+use crate::say;
 use crate::sql::Refusal;
 use crate::sql::lexer::{Lexeme, lex};
 use crate::sql::refusal::excerpt;
@@ -159,7 +160,5 @@ fn describes_structure(name: &[Lexeme], dialect: Dialect) -> bool {
 }
 
 pub(super) fn is_denied(column: &str) -> Refusal {
-    Refusal::forbidden(format!(
-        "The column {column} is protected, so it cannot be shown, filtered or counted."
-    ))
+    Refusal::worded(|| say!("refusal-protected", column = column.to_string()))
 }

@@ -90,7 +90,7 @@ async fn one_figure_is_shown_under_its_title_with_its_unit() {
         (PERCENT, "%", "It: 20.0%."),
         ("SELECT count(*) AS n FROM invoices", "", "It: 5."),
         ("SELECT 2.5 AS wait", "days", "It: 2.5 days."),
-        (BY_COUNTRY, "$", "It: 3 rows. Highest revenue: Brazil, at 31,000."),
+        (BY_COUNTRY, "$", "It: Brazil ranks highest on revenue, at 31,000."),
     ] {
         shop.model.reply(json!({"do": {"value": sql, "title": "It", "unit": unit, "note": ""}}).to_string());
         assert_eq!(text(&shop.ask(&format!("It, in {unit}?")).await.1), expected);

@@ -210,7 +210,7 @@ async fn a_cut_result_says_so_and_its_shares_are_of_the_whole() {
     shop.model.reply(plans::query(&format!("{BY_COUNTRY} LIMIT 2"), "By country", "none", say));
     assert_eq!(
         text(&shop.ask("List all countries").await.1),
-        "Brazil has 64.3%.\nThe query kept 2 of 3 rows."
+        "Brazil has 64.3%.\nThese are the first 2 of 3."
     );
 
     shop.tally = shop.tally.settings("[limits]\nrows = 2");

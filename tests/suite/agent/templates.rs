@@ -68,7 +68,7 @@ fn a_tie_or_an_unsorted_result_has_no_leader() {
     assert_eq!(filled("{top(genre,revenue)} leads", &tied), None);
     assert_eq!(
         plain("Genres", &facts(&tied, None)),
-        "Genres: 3 rows. Highest revenue: Rock and Latin, tied at 0.30."
+        "Genres: Rock and Latin tie for highest on revenue, at 0.30."
     );
     let unsorted = table(["genre", "revenue"], &[("Latin", 4.0), ("Rock", 8.0), ("Jazz", 1.0)]);
     assert_eq!(filled("{genre} 领先", &unsorted), None);

@@ -68,16 +68,13 @@ async fn a_limit_says_what_it_left_out() {
         "{count()} orders",
     ));
     let listed = tally.run(&["ask", "List all orders"]).await.stdout;
-    assert!(listed.contains("The query kept 200 of 360 rows."), "{listed}");
+    assert!(listed.contains("These are the first 200 of 360."), "{listed}");
 
     // The USA has 16 of these 25 customers; the two rows shown hold 24.
     let top = "SELECT country, COUNT(*) AS n FROM customers WHERE country IN ('USA', 'Germany') OR id = 2 \
                GROUP BY 1 ORDER BY 2 DESC LIMIT 2";
     model.reply(plans::query(top, "Top countries", "none", "{country} has {share(n)}"));
-    assert_eq!(
-        text(&tally.json(&["ask", "Top two countries"]).await.1),
-        "USA has 64.0%.\nThe query kept 2 of 3 rows."
-    );
+    assert_eq!(text(&tally.json(&["ask", "Top two countries"]).await.1), "USA has 64.0%.");
 }
 
 #[tokio::test]
@@ -90,8 +87,8 @@ async fn a_large_table_is_totalled_only_for_a_headline_that_shows_a_share() {
     let (tally, model) =
         with_model(tally.settings("[knowledge]\nwait_seconds = 300\n[audit]\nbudget_seconds = 300\n")).await;
     for (say, told) in [
-        ("Sale {id} has {share(amount)}", "has 25.0%.\nThe query kept 2 of 60,002 rows."),
-        ("Sale {id} has {amount}", "has 25,000.\nThe query kept only 2 rows; there may be more."),
+        ("Sale {id} has {share(amount)}", "has 25.0%.\nThese are the first 2 of 60,002."),
+        ("Sale {id} has {amount}", "has 25,000.\nThese are the first 2; there may be more."),
     ] {
         model.reply(plans::query(
             "SELECT id, amount FROM sales ORDER BY amount DESC LIMIT 2",
