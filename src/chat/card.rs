@@ -192,6 +192,7 @@ impl Card {
                 .verified
                 .then(|| format!("✓ {}", say!("layout-verified")))
                 .into_iter()
+                .chain(result.rests_on().map(String::from))
                 .collect(),
             buttons,
             files: chart

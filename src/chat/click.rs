@@ -9,9 +9,9 @@ use super::request::{Journal, Request, Target, Task, place_of};
 use super::retry::until_stored;
 use super::{Chat, Person, PersonFacts, Place, fingerprint, schedule};
 use crate::domain::{Ask, Standing};
-use crate::service::Ruling;
 use crate::locale::Language;
 use crate::say;
+use crate::service::Ruling;
 use crate::store::inbox::InboxEntry;
 
 #[derive(Clone, Debug)]

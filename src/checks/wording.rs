@@ -28,9 +28,11 @@ pub fn noun(table: &TableDef) -> String {
 /// One row of `table`, as a sentence calls it: `invoice line`, `staff record` or `“ball by ball” record`.
 pub fn row(table: &TableDef) -> String {
     let words = table_words(table);
+    // Several words that do not end in a plural seldom name one kind of thing.
+    let is_title = words.len() > 2 && words.last().is_some_and(|last| singular(last) == *last);
     match words.last() {
         _ if !Language::current().is_english() => as_name(&words.join(" ")),
-        _ if !is_noun(&words) => format!("{} record", as_name(&words.join(" "))),
+        _ if !is_noun(&words) || is_title => format!("{} record", as_name(&words.join(" "))),
         Some(last) if among(UNCOUNTABLE, last) => format!("{} record", words.join(" ")),
         _ => singular(&words.join(" ")),
     }
@@ -69,7 +71,8 @@ pub fn column(table: &TableDef, column: &str) -> String {
     let (row, name) = (row(table), name(column));
     let is_bare = |words: &str| words.chars().all(|letter| letter.is_alphanumeric() || letter == ' ');
     let repeats = row.split(' ').any(|word| name.contains(word));
-    let needs_table = !name.contains(' ') && is_bare(&name) && is_bare(&row) && !repeats;
+    let needs_table =
+        row.split(' ').count() <= 2 && !name.contains(' ') && is_bare(&name) && is_bare(&row) && !repeats;
     if needs_table { format!("{} {name}", row.trim_end_matches(" record")) } else { name }
 }
 

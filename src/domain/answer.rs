@@ -311,6 +311,11 @@ impl QueryResult {
             .map(|(_, line)| &**line)
     }
 
+    /// The line on what its figures rest on, if there is anything certain to say.
+    pub fn rests_on(&self) -> Option<&str> {
+        Some(self.rests_on.as_str()).filter(|line| !line.is_empty())
+    }
+
     /// Whether the checks found that its figures cannot be trusted.
     pub fn is_wrong(&self) -> bool {
         self.findings.iter().any(Finding::is_wrong)

@@ -46,6 +46,7 @@ fn section(number: usize, result: &QueryResult) -> String {
         body += &format!("<img src=\"data:image/png;base64,{png}\" alt=\"{alt}\">\n");
     }
     body.extend(TextTable::of(result, MAX_ROWS).as_ref().map(table));
+    body += &paragraphs("note", result.rests_on().into_iter());
     if !result.query.sql.is_empty() {
         body += &format!(
             "<details><summary>SQL</summary><pre>{}</pre></details>\n",

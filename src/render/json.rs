@@ -47,6 +47,8 @@ pub struct ResultJson<'a> {
     pub files: Files,
     pub headline: &'a str,
     pub notes: Vec<&'a str>,
+    /// The dates, the main filters and the age of the data, as far as they are certain.
+    pub rests_on: Option<&'a str>,
     pub verified: bool,
     /// A report section that could not be answered. Its headline says why.
     pub failed: bool,
@@ -132,6 +134,7 @@ impl<'a> ResultJson<'a> {
             files,
             headline: &result.headline,
             notes: result.notes.iter().chain(&result.chart_notes).map(String::as_str).collect(),
+            rests_on: result.rests_on(),
             verified: result.query.verified,
             failed: result.failed,
             other_reading: (result.query.other_question())

@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::number;
 use crate::domain::Answer;
-use crate::say;
+use crate::{locale, say};
 
 /// All the words of an answer as one text, so that no headline is shown without its caveats.
 pub fn whole(answer: &Answer) -> String {
@@ -26,21 +25,9 @@ pub fn choices(answer: &Answer) -> Vec<String> {
     options.chain(heading).chain(suggestions).collect()
 }
 
-/// Lists at most `most` of `total` items, as in "A, B and C" or "A, B and 7 more".
+/// Lists at most `most` of `total` items, as in "A, B and C" or "A, B and 7 more", for the operator.
 pub fn list(items: impl Iterator<Item = String>, total: u64, most: usize) -> String {
-    let mut items: Vec<String> = items.take(most).collect();
-    if let left_out @ 1.. = total.saturating_sub(items.len() as u64) {
-        items.push(format!("{} more", number::count(left_out)));
-    }
-    joined(items, "and")
-}
-
-/// Joins items, as in `a, b or c`.
-pub fn joined(items: impl IntoIterator<Item = String>, last_joint: &str) -> String {
-    match &items.into_iter().collect_vec()[..] {
-        [first @ .., last] if !first.is_empty() => format!("{} {last_joint} {last}", first.join(", ")),
-        few => few.concat(),
-    }
+    locale::in_english(|| locale::some_of(items, total, most))
 }
 
 /// Rewrites a Markdown table as a line for each row. A model may write one, and no front end draws it.

@@ -47,7 +47,7 @@ pub fn has_rows(answer: &Answer) -> bool {
 fn section<'a>(result: &QueryResult, table: &'a Table) -> Section<'a> {
     let notes =
         result.caveats().filter(|it| !result.chart_notes.iter().any(|own| own == it)).map(String::from);
-    let rests_on = Some(result.rests_on.clone()).filter(|line| !line.is_empty());
+    let rests_on = result.rests_on().map(String::from);
     Section {
         title: result.query.title.clone(),
         headline: result.headline.clone(),

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::ResultFacts;
+use crate::domain::heading::in_sentence;
 use crate::domain::{ColumnRole, Sum, Value, name_words};
 use crate::render::text_table::shorten;
 use crate::{locale, say};
@@ -180,7 +181,13 @@ fn are_one_name(facts: &ResultFacts, one: usize, other: usize) -> bool {
 }
 
 fn heading(facts: &ResultFacts, column: usize) -> String {
-    name_words(&facts.table.columns[column].name).join(" ")
+    let heading = facts.table.heading(column);
+    // An expression with no alias is named by its SQL.
+    if heading.contains('(') && !heading.contains(" (") {
+        say!("headline-unnamed")
+    } else {
+        in_sentence(&heading)
+    }
 }
 
 /// Whether `text` starts with a heading. A stored value keeps its own capitals.

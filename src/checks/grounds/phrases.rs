@@ -82,11 +82,22 @@ impl<'a> Phrases<'a> {
             (&Kind::Like { negated, .. }, &[subject, pattern])
                 if let Some(pattern) = query.literal(pattern) =>
             {
-                let pattern = pattern
-                    .split('%')
-                    .map(|part| if part.is_empty() { String::new() } else { quoted(part) })
-                    .join("…");
-                is(pick(negated, "basis-is-like", "basis-is-not-like"), subject, pattern)
+                let core = pattern.trim_matches('%');
+                let how = match (pattern.starts_with('%'), pattern.ends_with('%')) {
+                    _ if core.contains(['%', '_']) => None,
+                    (true, true) => Some("basis-contains"),
+                    (false, true) => Some("basis-starts-with"),
+                    _ => None,
+                };
+                match how {
+                    Some(id) if !negated => is(id, subject, quoted(core)),
+                    Some("basis-contains") => is("basis-lacks", subject, quoted(core)),
+                    _ => is(
+                        pick(negated, "basis-is-like", "basis-is-not-like"),
+                        subject,
+                        quoted(&pattern.replace('%', "…")),
+                    ),
+                }
             }
             (&Kind::InQuery { negated, query: list }, &[subject]) => {
                 is(pick(negated, "basis-is-in", "basis-is-not-in"), subject, self.result_of(list))
@@ -128,6 +139,7 @@ impl<'a> Phrases<'a> {
             }
             (&Kind::Subquery(inner), ..) => self.result_of(inner),
             (Kind::Call(call), ..) if query.is_aggregate(expr) => self.aggregate(expr, call),
+            (Kind::Call(call), ..) if let Some(words) = self.window(expr, call) => words,
             (Kind::Call(call), &[first, other], _) if among("coalesce ifnull", &call.name) => {
                 say!("basis-or-else", value = self.value(first), other = self.value(other))
             }
@@ -169,6 +181,23 @@ impl<'a> Phrases<'a> {
             Some(filter) => say!("basis-where", value = value, condition = self.condition(filter)),
             None => value,
         }
+    }
+
+    /// A rank, or a total over a whole group. Other windows have frames that plain words would gloss over.
+    fn window(&self, expr: ExprId, call: &Call) -> Option<String> {
+        let window = call.window.as_ref()?;
+        let value = match window.order.first() {
+            Some(key) if among("rank dense_rank row_number", &call.name) => {
+                say!(
+                    if key.descending { "basis-rank-down" } else { "basis-rank-up" },
+                    key = self.value(key.expr)
+                )
+            }
+            None if call.aggregate => say!("basis-overall", value = self.aggregate(expr, call)),
+            _ => return None,
+        };
+        let keys = locale::all_of(window.partition.iter().map(|&key| self.value(key)));
+        Some(if keys.is_empty() { value } else { say!("basis-within", value = value, keys = keys) })
     }
 
     /// A value that `subject` is compared with. A flag's 1 and 0 are yes and no.

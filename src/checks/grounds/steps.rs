@@ -74,7 +74,15 @@ impl Steps<'_> {
             own.limit.as_ref().filter(|it| it.offset > 0).map(|it| say!("method-skip", count = it.offset)),
             own.limit.as_ref().and_then(|it| it.rows).map(|count| say!("method-limit", count = count)),
         ];
-        self.list.extend(steps.into_iter().flatten());
+        let steps = steps.into_iter().flatten().collect_vec();
+        // A block that only passes rows on is no step of its own.
+        if let ([_], &[only]) = (&steps[..], &own.relations[..])
+            && let Some(&step) = query[only].query().and_then(|inner| phrases.steps.get(&inner))
+        {
+            self.phrases.steps.insert(block, step);
+            return;
+        }
+        self.list.extend(steps);
         if self.list.len() == before {
             self.list.push(say!("method-take", rows = say!("basis-fixed-value")));
         }

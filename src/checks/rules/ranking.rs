@@ -157,6 +157,12 @@ fn key_label(query: &Analysis, key: ExprId) -> String {
     match output {
         Some(output) if output.name.len() > 3 => say!("check-key-named", name = wording::plain(&output.name)),
         _ if query.call_of(query.source(key), "count").is_some() => say!("check-key-count"),
+        // A short alias, such as `tot`, says nothing to an asker.
+        _ if query.stored(key).is_none()
+            && query.alias_of(query.source(key)).is_some_and(|it| it.len() <= 3) =>
+        {
+            say!("check-key-unnamed")
+        }
         _ => say!("check-key", label = query.label(key)),
     }
 }

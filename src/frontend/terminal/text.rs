@@ -56,6 +56,7 @@ fn result_blocks(result: &QueryResult, files: &Files) -> Vec<String> {
         false => TextTable::of(result, MAX_ROWS),
     };
     blocks.extend(text.as_ref().map(table));
+    blocks.extend(result.rests_on().filter(|_| !is_own).map(String::from));
     if !result.query.sql.is_empty() {
         let label = if result.query.verified { "SQL (verified)" } else { "SQL" };
         let sql = if is_own { result.query.sql.trim().to_owned() } else { sql::laid_out(&result.query.sql) };

@@ -91,3 +91,4 @@ step-run = Abfrage läuft
 step-repair = Abfrage wird korrigiert
 step-chart = Diagramm wird gezeichnet
 step-comment = Ergebnisse werden gelesen
+headline-unnamed = Wert

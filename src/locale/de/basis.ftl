@@ -84,3 +84,10 @@ method-limit =
        *[other] ersten { $count } Zeilen
     } behalten.
 method-too-long = Filtern und verknüpfen, in mehr Schritten, als hier Platz haben. Das SQL zeigt jeden.
+basis-rank-down = Rang nach { $key }, absteigend
+basis-rank-up = Rang nach { $key }, aufsteigend
+basis-overall = { $value } über alle Zeilen
+basis-within = { $value }, je { $keys }
+basis-contains = { $name } enthält { $value }
+basis-lacks = { $name } enthält nicht { $value }
+basis-starts-with = { $name } beginnt mit { $value }

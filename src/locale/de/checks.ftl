@@ -143,3 +143,4 @@ unit-seconds = Sekunden
 unit-milliseconds = Millisekunden
 unit-microseconds = Mikrosekunden
 unit-nanoseconds = Nanosekunden
+check-key-unnamed = der Kennzahl

@@ -76,3 +76,4 @@ step-run = Running the query
 step-repair = Correcting the query
 step-chart = Drawing the chart
 step-comment = Reading the results
+headline-unnamed = value

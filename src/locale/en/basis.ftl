@@ -84,3 +84,10 @@ method-limit =
        *[other] first { $count }
     }.
 method-too-long = Filter and combine them, in more stages than I can list here. The SQL shows each one.
+basis-rank-down = the rank by { $key }, highest first
+basis-rank-up = the rank by { $key }, lowest first
+basis-overall = { $value } over all rows
+basis-within = { $value }, within each { $keys }
+basis-contains = { $name } contains { $value }
+basis-lacks = { $name } does not contain { $value }
+basis-starts-with = { $name } starts with { $value }

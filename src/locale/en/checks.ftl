@@ -144,3 +144,4 @@ unit-seconds = seconds
 unit-milliseconds = milliseconds
 unit-microseconds = microseconds
 unit-nanoseconds = nanoseconds
+check-key-unnamed = the figure that ranks them

@@ -91,3 +91,4 @@ step-run = Ejecutando la consulta
 step-repair = Corrigiendo la consulta
 step-chart = Dibujando el gráfico
 step-comment = Leyendo los resultados
+headline-unnamed = valor

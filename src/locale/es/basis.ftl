@@ -84,3 +84,10 @@ method-limit =
        *[other] las primeras { $count } filas
     }.
 method-too-long = Filtrarlos y combinarlos, en más pasos de los que caben aquí. El SQL los muestra todos.
+basis-rank-down = el puesto según { $key }, de mayor a menor
+basis-rank-up = el puesto según { $key }, de menor a mayor
+basis-overall = { $value } en todas las filas
+basis-within = { $value }, dentro de cada { $keys }
+basis-contains = { $name } contiene { $value }
+basis-lacks = { $name } no contiene { $value }
+basis-starts-with = { $name } empieza por { $value }

@@ -143,3 +143,4 @@ unit-seconds = segundos
 unit-milliseconds = milisegundos
 unit-microseconds = microsegundos
 unit-nanoseconds = nanosegundos
+check-key-unnamed = la cifra que los ordena

@@ -91,3 +91,4 @@ step-run = Exécution de la requête
 step-repair = Correction de la requête
 step-chart = Tracé du graphique
 step-comment = Lecture des résultats
+headline-unnamed = valeur

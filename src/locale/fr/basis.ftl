@@ -84,3 +84,10 @@ method-limit =
        *[other] les { $count } premières lignes
     }.
 method-too-long = Les filtrer et les combiner, en trop d’étapes pour les citer ici. Le SQL les montre toutes.
+basis-rank-down = le rang selon { $key }, en ordre décroissant
+basis-rank-up = le rang selon { $key }, en ordre croissant
+basis-overall = { $value } sur toutes les lignes
+basis-within = { $value }, pour chaque { $keys }
+basis-contains = { $name } contient { $value }
+basis-lacks = { $name } ne contient pas { $value }
+basis-starts-with = { $name } commence par { $value }

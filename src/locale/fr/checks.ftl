@@ -135,3 +135,4 @@ unit-seconds = secondes
 unit-milliseconds = millisecondes
 unit-microseconds = microsecondes
 unit-nanoseconds = nanosecondes
+check-key-unnamed = la valeur de classement

@@ -89,3 +89,4 @@ step-run = クエリを実行中
 step-repair = クエリを修正中
 step-chart = グラフを作成中
 step-comment = 結果を分析中
+headline-unnamed = 値

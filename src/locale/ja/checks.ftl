@@ -131,3 +131,4 @@ unit-seconds = 秒
 unit-milliseconds = ミリ秒
 unit-microseconds = マイクロ秒
 unit-nanoseconds = ナノ秒
+check-key-unnamed = 順位付けの値

@@ -91,3 +91,4 @@ step-run = Executando a consulta
 step-repair = Corrigindo a consulta
 step-chart = Desenhando o gráfico
 step-comment = Lendo os resultados
+headline-unnamed = valor

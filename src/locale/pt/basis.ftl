@@ -84,3 +84,10 @@ method-limit =
        *[other] as primeiras { $count } linhas
     }.
 method-too-long = Filtrar e combinar, em mais passos do que cabem aqui. O SQL mostra todos.
+basis-rank-down = a posição segundo { $key }, do maior para o menor
+basis-rank-up = a posição segundo { $key }, do menor para o maior
+basis-overall = { $value } em todas as linhas
+basis-within = { $value }, dentro de cada { $keys }
+basis-contains = { $name } contém { $value }
+basis-lacks = { $name } não contém { $value }
+basis-starts-with = { $name } começa com { $value }

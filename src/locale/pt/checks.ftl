@@ -143,3 +143,4 @@ unit-seconds = segundos
 unit-milliseconds = milissegundos
 unit-microseconds = microssegundos
 unit-nanoseconds = nanossegundos
+check-key-unnamed = valor

@@ -38,7 +38,7 @@ async fn a_question_names_its_database_and_the_thread_keeps_it() {
     assert_eq!((&verified["results"][0]["rows"][0][0], &verified["database"]), (&7.into(), &"people".into()));
     assert_says(
         &shop.tally.json(&["sql", "SELECT name FROM which", "--db", "people"]).await.1,
-        "name: people",
+        "Name: people",
     );
 }
 

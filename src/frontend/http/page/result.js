@@ -73,6 +73,7 @@ export class Result {
       this.chart,
     );
     if (rows.display.cells.length > 0) this.view.append(table(rows), element("p", "note", rows.display.cut ?? ""));
+    if (rows.rests_on) this.view.append(element("p", "note", rows.rests_on));
     const { sql } = rows.display;
     if (sql) this.view.append(element("details", "", element("summary", "", "SQL"), highlighted(sql)));
     this.view.append(this.files);
