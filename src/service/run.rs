@@ -17,7 +17,6 @@ use crate::agent::{Conversation, Draft, KnownAsker, Turn};
 use crate::database::{QueryError, Terms};
 use crate::domain::{Action, Answer, Ask, Asked, Progress, Question, Status, locked};
 use crate::render::number;
-use crate::say;
 use crate::store::StoredTurn;
 use crate::{locale, say};
 
