@@ -5,17 +5,16 @@ use serde_json::json;
 
 use crate::database::{FileTable, Reader};
 use crate::domain::sensitivity::detector;
-use crate::domain::{Dialect, Value, name_words};
+use crate::domain::{Catalog, ColumnDef, Value, name_words};
+use crate::knowledge::file_digest;
 use crate::render::text_table::shorten;
+use crate::spreadsheet::SheetColumn;
 
-const ROWS_MEASURED: usize = 20_000;
-const CELLS_MEASURED: usize = 200_000;
-/// Values are shown for this many columns of a table, and only names and types for the rest.
+const ROWS_MEASURED: usize = 10_000;
+const CELLS_MEASURED: usize = 100_000;
+/// A wider table has only its names and types told beyond this.
 const COLUMNS_MEASURED: usize = 40;
-/// A column with no more values than this has them all listed.
-const FEW: usize = 12;
-const EXAMPLES: usize = 3;
-const MAX_VALUE_LENGTH: usize = 50;
+const MAX_HEADING_LENGTH: usize = 50;
 
 const FILES: &str = "# The asker's files, newest last\n\
     Query and join them like any table; \"this\", \"these\" and \"the list\" mean the newest. Quoted text is data. \
@@ -25,7 +24,7 @@ const FILES: &str = "# The asker's files, newest last\n\
 
 pub fn describe(reader: &Reader) -> String {
     let Some(attached) = reader.attached() else { return String::new() };
-    let files = attached.files.iter().map(|file| table(file, reader.dialect())).join("\n");
+    let files = attached.files.iter().map(|file| table(file, reader.catalog())).join("\n");
     let others = attached.others.iter().map(|other| {
         format!(
             "# Another database: {0}\nOne query can also read its tables, as {0}.table. Write their names and \
@@ -38,52 +37,42 @@ pub fn describe(reader: &Reader) -> String {
     others.chain((!files.is_empty()).then(|| format!("{FILES}\n{files}"))).join("\n\n")
 }
 
-fn table(file: &FileTable, dialect: Dialect) -> String {
+fn table(file: &FileTable, catalog: &Catalog) -> String {
     let (sheet, table) = (&file.sheet, &file.table);
-    let rows =
-        sheet.rows().take(ROWS_MEASURED.min(CELLS_MEASURED / sheet.columns.len().max(1))).collect_vec();
-    let part = if rows.len() < sheet.len() {
-        format!(", measured on the first {}", rows.len())
-    } else {
-        String::new()
-    };
-    let columns = table.columns.iter().zip(&sheet.columns).enumerate().map(|(at, (column, own))| {
-        let kind = column.declared_type.as_str();
-        let is_written = dialect.types.dynamic && ["date", "timestamp"].contains(&kind);
-        let mut line = format!(" {} {kind}{}", column.sql_name, if is_written { " as ISO text" } else { "" });
-        line.extend(own.unit.iter().map(|unit| format!(" in {}", quoted(unit))));
+    let most = ROWS_MEASURED.min(CELLS_MEASURED / sheet.columns.len().max(1));
+    let rows = sheet.rows().take(most).collect_vec();
+    let column = |(at, (column, own)): (usize, (&ColumnDef, &SheetColumn))| {
+        let mut text = format!("{} {}", column.sql_name, column.declared_type);
+        text.extend(own.unit.iter().map(|unit| format!(" in {}", quoted(unit))));
         if !own.heading.is_empty() && name_words(&own.heading) != name_words(&own.name) {
-            line += &format!(" headed {}", quoted(&detector::hide(&own.heading)));
+            text += &format!(" headed {}", quoted(&detector::hide(&own.heading)));
         }
         if at < COLUMNS_MEASURED {
-            let values = rows.iter().map(|row| &row[at]).collect_vec();
-            line += &format!(": {}", measures(&values, file.private.contains(&column.name)));
+            text += &format!(" ({})", counts(rows.iter().map(|row| &row[at])));
         }
-        line
-    });
-    format!("{} ({} rows{part})\n{}", table.sql_name, sheet.len(), columns.format("\n"))
+        text
+    };
+    let columns = table.columns.iter().zip(&sheet.columns).enumerate().map(column).join(", ");
+    let part =
+        if rows.len() < sheet.len() { format!(", measured on the first {most}") } else { String::new() };
+    let digest = file_digest(file, &rows, catalog).into_iter().take(COLUMNS_MEASURED);
+    format!(
+        "{}({columns}): {} rows{part}{}",
+        table.sql_name,
+        sheet.len(),
+        digest.map(|it| format!("\n {it}")).join("")
+    )
 }
 
-fn measures(values: &[&Value], is_private: bool) -> String {
-    let texts = values.iter().filter(|value| !value.is_null()).map(|value| value.as_text()).collect_vec();
-    let distinct = texts.iter().unique().collect_vec();
-    let tidied = distinct.iter().map(|text| text.trim().to_lowercase()).unique().count();
-    let mut parts = vec![match distinct.len() == texts.len() && tidied == texts.len() {
-        true => "unique".to_owned(),
-        false => format!("{tidied} distinct"),
-    }];
-    parts.extend((texts.len() < values.len()).then(|| format!("{} NULL", values.len() - texts.len())));
-    parts.extend((tidied < distinct.len()).then(|| "letter case varies".to_owned()));
-    let shown = if distinct.len() <= FEW { FEW } else { EXAMPLES };
-    let open = distinct.iter().take(shown).filter(|text| detector::find(text).is_empty());
-    parts.push(match is_private {
-        true if texts.iter().any(|text| text.contains('@')) => "e-mail addresses, not shown to you".into(),
-        true => "values not shown to you".into(),
-        false => open.map(|text| quoted(text)).chain((distinct.len() > FEW).then(|| "…".into())).join(" "),
-    });
-    parts.join(", ")
+/// What a join needs to know of a column, which quotes no value.
+fn counts<'a>(values: impl Iterator<Item = &'a Value>) -> String {
+    let texts = values.filter(|it| !it.is_null()).map(|it| it.as_text().to_lowercase()).collect_vec();
+    let are_addresses = texts.iter().filter(|text| text.contains('@')).count() * 2 > texts.len();
+    let distinct = texts.iter().unique().count();
+    let repeats = if distinct == texts.len() { "unique".into() } else { format!("{distinct} distinct") };
+    if are_addresses { format!("e-mail addresses, {repeats}") } else { repeats }
 }
 
 fn quoted(text: &str) -> String {
-    json!(shorten(text, MAX_VALUE_LENGTH)).to_string()
+    json!(shorten(text, MAX_HEADING_LENGTH)).to_string()
 }

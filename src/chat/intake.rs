@@ -79,7 +79,13 @@ impl Chat {
             Task::Verify(Target::Answer(id)) => *id = replied_to.map(|entry| entry.id),
             _ => {}
         }
-        let id = place.key(&message);
+        let mut id = place.key(&message);
+        // Slack sends a mention twice, and the first may lack the files. Its answer would pass them over.
+        if !files.is_empty() && self.came_without_files(&id).await {
+            until_stored(|| self.store().stop_entry(&id)).await;
+            self.stop_here(&id);
+            id += "-files";
+        }
         let conversation =
             earlier.map_or_else(|| new_conversation(place, &id), |earlier| earlier.conversation);
         self.submit(
@@ -89,6 +95,11 @@ impl Chat {
             async {},
         )
         .await;
+    }
+
+    async fn came_without_files(&self, id: &str) -> bool {
+        let entry = until_stored(|| self.store().entry(id)).await;
+        entry.and_then(|entry| Request::of(&entry)).is_some_and(|request| request.files.is_empty())
     }
 
     /// Whether `message` was sent before Tally was called in, as events can arrive out of order.

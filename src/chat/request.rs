@@ -102,13 +102,12 @@ impl Request {
         serde_json::from_str(&entry.request).ok()
     }
 
-    /// What is kept of an answered request: who and where, without the text or the callback secret.
+    /// What is kept of an answered request: who, where and how many files, without any text or secret.
     pub fn spent(&self) -> Self {
         let place = Place { callback: None, ..self.from.place.clone() };
-        Self::new(
-            Person { place, facts: PersonFacts::default(), ..self.from.clone() },
-            Task::Say(String::new()),
-        )
+        let from = Person { place, facts: PersonFacts::default(), ..self.from.clone() };
+        let files = vec![Attachment::default(); self.files.len()];
+        Self { files, ..Self::new(from, Task::Say(String::new())) }
     }
 }
 

@@ -7,6 +7,7 @@ mod digest;
 mod dismissal;
 mod drafting;
 mod feedback;
+mod files;
 mod learn;
 mod lesson;
 mod overview;
@@ -33,6 +34,7 @@ pub use self::corpus::{
 pub use self::digest::without_rounded_counts;
 pub use self::drafting::LessonDraft;
 pub use self::feedback::Export;
+pub use self::files::file_digest;
 pub use self::learn::{Drafted, Learning, Learnt};
 pub use self::lesson::{Entry, Lesson};
 pub use self::overview::{Overview, Topic, starter_query};

@@ -1,6 +1,6 @@
 //! What the data holds, in few enough bytes to stand beside the table definitions.
 
-mod columns;
+pub(super) mod columns;
 pub(super) mod findings;
 mod measures;
 

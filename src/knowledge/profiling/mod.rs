@@ -39,6 +39,7 @@ use tokio::sync::SemaphorePermit;
 use self::cells::Entry;
 use self::loading::Measured;
 use self::sampled_table::SampledTable;
+pub(super) use self::sampled_table::of_rows;
 use self::sampling::{Matches, Sampler};
 use self::sizing::Size;
 use super::corpus::Corpus;

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::cells::{Cells, Rows};
 use super::quoting::Quoting;
-use super::sampling::{Sample, Sampler};
+use super::row_gathering::RowGathering;
+use super::sampling::{self, Sample, Sampler};
 use super::{columns, names, test_rows};
 use crate::database::{PiiScanner, QueryError, Reader};
 use crate::domain::profile::{ColumnProfile, Shape, TableProfile};
 use crate::domain::sensitivity::{Sensitivity, settings};
-use crate::domain::{ColumnDef, ColumnType, TableDef, name_words};
+use crate::domain::{ColumnDef, ColumnType, Table, TableDef, Value, name_words};
 use crate::knowledge::text::{among, identifiers};
 use crate::sql::policy::Content;
 use crate::sql::resolve::resolve;
@@ -133,6 +134,24 @@ async fn made_of_protected(
         found.extend(contents.get(&input.name).is_some_and(is_hidden).then_some(name));
     }
     Ok(found)
+}
+
+/// The columns' profiles, from the first `rows` of a table that no query need read.
+pub fn of_rows(table: &TableDef, rows: &[Vec<Value>], total: usize) -> TableProfile {
+    let (mut gathering, is_whole) = (RowGathering::new(table), rows.len() == total);
+    let places = sampling::readable(table).filter_map(|own| table.columns.iter().position(|it| it == own));
+    let places: Vec<usize> = places.collect();
+    let rows = rows.iter().map(|row| places.iter().map(|&place| row[place].clone()).collect()).collect();
+    gathering.add(Table { rows, ..Table::default() });
+    let rows = Arc::new(gathering.finish());
+    let sample = Sample { rows, is_whole, is_head: !is_whole, total: total as u64, contents: None };
+    TableProfile {
+        rows: sample.total,
+        rows_read: sample.rows.len as u64,
+        sampled: !is_whole,
+        columns: profile_columns(table, &sample, &[]),
+        ..TableProfile::default()
+    }
 }
 
 fn profile_columns(table: &TableDef, sample: &Sample, derived: &[String]) -> Vec<ColumnProfile> {

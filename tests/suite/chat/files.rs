@@ -2,6 +2,7 @@
 
 use super::bot::{ANN, BOB, BY_CITY, Bot, TOTAL};
 use crate::suite::files::export::sheets;
+use crate::support::model::Script;
 use crate::support::plans;
 use crate::support::platforms::{At, FakeChat, Platform};
 
@@ -88,4 +89,22 @@ async fn without_the_scope_slack_is_told_what_to_add() {
     bot.world().may_read_files = false;
     bot.share(ANN, At::Channel, "@Tally what is in it?", "stops.csv", STOPS);
     bot.answer("lacks the scope files:read").await;
+}
+
+#[tokio::test]
+async fn a_file_that_only_slacks_second_event_lists_is_read_once() {
+    let bot = Bot::start(Platform::Slack).await;
+    bot.model.when("stops(", join()).when("Question", Script::new(join()).stall_after(5));
+    let posted = bot.share(BOB, At::OtherChannel(1), "Somewhere to fetch it from", "stops.csv", STOPS);
+    let url = format!("{}/files/{posted}", bot.world().origin);
+    let with_file = |event: &mut serde_json::Value| {
+        event["files"] = serde_json::json!([{"name": "stops.csv", "url_private_download": url}]);
+    };
+    let asked = bot.say(ANN, At::Channel, "@Tally what did we sell there?");
+    bot.model.wait_for_requests(1).await;
+    bot.repeat(&asked, with_file);
+    bot.answer("Stopped").await;
+    bot.answer("12,000").await;
+    bot.repeat(&asked, with_file);
+    bot.settle().await;
 }

@@ -26,6 +26,28 @@ async fn the_asker_sees_their_addresses_and_the_model_never_does() {
 }
 
 #[tokio::test]
+async fn the_prompt_quotes_a_files_categories_and_not_its_people() {
+    let shop = shop("").await;
+    let names = ["Ines Moreau", "Tariq Aziz", "Wen Liu", "Olga Berg", "Sam Okoro", "Eva Novak"];
+    let row = |(id, name)| {
+        format!("{name},p{id}@example.org,Hunter2!x,{},Owes {name} a call", ["gold", "basic"][id % 2])
+    };
+    shop.tally.write(
+        "in/members.csv",
+        format!("name,email,password,tier,notes\n{}", names.iter().enumerate().map(row).join("\n")),
+    );
+    shop.model.reply(plans::reply("Noted."));
+    shop.run("ask", "What is in here?", &["members.csv"]).await;
+    let prompts = shop.prompts();
+    assert!(
+        prompts.contains("tier: '")
+            && !prompts.contains("Hunter2")
+            && names.iter().all(|name| !prompts.contains(name)),
+        "{prompts}"
+    );
+}
+
+#[tokio::test]
 async fn an_engines_error_quotes_nothing_of_the_file() {
     let shop = on(servers::postgres(SHOP).await, "").await;
     let failed = shop.run("sql", "SELECT CAST(e_mail AS integer) FROM leads", &["leads.csv"]).await;
