@@ -123,10 +123,12 @@ async function byKeyboard(page) {
   await photograph(page, "report");
   assert.match((await save(page, "Download report"))[1], /<h1>Weekly review/);
 
+  const choosing = page.waitForEvent("filechooser");
   await page.locator("#question").focus();
   await tabTo(page, "File", "Tab");
   const read = await turn(page, async () => {
-    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.keyboard.press("Enter")]);
+    await page.keyboard.press("Enter");
+    const chooser = await choosing;
     await chooser.setFiles({ name: "stops.csv", mimeType: "text/csv", buffer: Buffer.from("city,nights\nOslo,2\nRome,3\n") });
   });
   assert.match(await read.innerText(), /Read 2 rows and 2 columns as stops/);
