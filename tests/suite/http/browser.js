@@ -125,7 +125,7 @@ async function byKeyboard(page) {
 
   const choosing = page.waitForEvent("filechooser");
   await page.locator("#question").focus();
-  await tabTo(page, "File", "Tab");
+  await tabTo(page, "+", "Tab");
   const read = await turn(page, async () => {
     await page.keyboard.press("Enter");
     const chooser = await choosing;
