@@ -45,7 +45,7 @@ const fn scenario(id: &'static str, question: &'static str, charts: usize) -> Sc
     Scenario { id, after: None, question, charts }
 }
 
-const SCENARIOS: [Scenario; 8] = [
+const SCENARIOS: [Scenario; 10] = [
     scenario("greeting", "Hi there!", 0),
     scenario("single_value", SINGLE_VALUE, 0),
     scenario("top_ten_chart", TOP_TEN, 1),
@@ -53,6 +53,8 @@ const SCENARIOS: [Scenario; 8] = [
     scenario("repair", REPAIR, 1),
     Scenario { after: Some(TOP_TEN), ..scenario("rechart", "Show that as a pie", 1) },
     scenario("report", REPORT, 4),
+    scenario("metric_value", "What was revenue last month?", 0),
+    scenario("metric_top_ten", "Who are our ten biggest customers by revenue?", 1),
     scenario("verified", "Top 10 products by revenue", 1),
 ];
 

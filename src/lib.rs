@@ -20,6 +20,7 @@ pub mod frontend;
 pub mod knowledge;
 pub mod locale;
 mod memory;
+pub mod metrics;
 pub mod model;
 pub mod net;
 pub mod pipeline;

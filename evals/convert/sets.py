@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -140,6 +141,22 @@ def sound(source: Source) -> Iterator[Case]:
             }
 
 
+def wordings(source: Source) -> Iterator[Case]:
+    project, script = Path(__file__).resolve().parents[2], source.work / "saas.sql"
+    script.write_bytes(subprocess.check_output([sys.executable, source.data / "saas/make.py"]))
+    database = ensure_database(source.postgres, "saas", script)
+    for case in tomllib.loads((project / "evals/wordings.toml").read_text("utf-8"))["case"]:
+        for number, question in enumerate(case["wordings"], 1):
+            yield {
+                "id": f"{case['id']}-{number}",
+                "database": database,
+                "corpus": str(project / "corpora/saas"),
+                "question": question,
+                "gold_sql": case["gold"],
+                "ordered": False,
+            }
+
+
 SETS: dict[str, Callable[[Source], Iterator[Case]]] = {
     "spider": spider,
     "sparc": sparc,
@@ -147,4 +164,5 @@ SETS: dict[str, Callable[[Source], Iterator[Case]]] = {
     "unanswerable": unanswerable,
     "messy": messy,
     "sound": sound,
+    "wordings": wordings,
 }

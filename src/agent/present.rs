@@ -133,7 +133,7 @@ impl Presenter<'_> {
         let doubtful_winner = rows.table.rows.len() == 1
             && rows.findings.iter().any(|finding| finding.kind == FindingKind::Ranking);
         let mut filled = template::fill_verified(&query.template, &facts);
-        if filled.is_some() && !query.verified {
+        if filled.is_some() && !query.is_vouched_for() {
             let given = self.conversation.given().with_query(&query.sql, &query.title);
             // A single figure's title was checked already and is shown either way, so it is skipped.
             let untitled = query.template.strip_prefix(&format!("{}: ", query.title));

@@ -32,7 +32,12 @@ pub struct Prose {
 
 pub fn plan_request(reader: &Reader, conversation: Conversation, recall: &Recall, task: &str) -> Request {
     let now = reader.now();
-    let today = format!("Today is {} ({}).", now.format("%A %Y-%m-%d"), now.timezone());
+    let today = format!(
+        "Today is {} ({}). {}",
+        now.format("%A %Y-%m-%d"),
+        now.timezone(),
+        recall.calendar.told(now.date_naive())
+    );
     let parts = [
         today,
         conversation.asker.line.clone(),
@@ -180,7 +185,10 @@ fn history(turns: &[StoredTurn]) -> String {
 }
 
 fn earlier_result(result: &QueryResult, with_rows: bool) -> String {
-    let mut text = format!("SQL: {}", quoted(&result.query.sql, MAX_EARLIER_SQL_LENGTH));
+    let mut text = match &result.query.metric {
+        Some(metric) => format!("Metric: {}", quoted(&metric.request, MAX_EARLIER_SQL_LENGTH)),
+        None => format!("SQL: {}", quoted(&result.query.sql, MAX_EARLIER_SQL_LENGTH)),
+    };
     if let Some(chart) = &result.chart {
         text += &format!("\nChart: {}", shorten(&chart.spec.to_string(), MAX_EARLIER_TEXT_LENGTH));
     }

@@ -21,7 +21,7 @@ pub async fn run(turn: Turn<'_>, mut query: Query) -> Result<QueryResult, Box<An
         Err(error) => return Err(present::query_failure(&error).into()),
     };
     rows.accept(&query.accepted);
-    rows.findings.retain(|finding| !(query.verified && finding.is_suspected()));
+    rows.findings.retain(|finding| !(query.is_vouched_for() && finding.is_suspected()));
     turn.note_rules(&mut query, &mut rows).await;
     turn.fetch_sums(&query, &mut rows).await;
     let picture = turn.presenter().picture(&query, &mut rows).await;

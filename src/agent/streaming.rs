@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::actions::{Plan, QueryPlan};
+use super::actions::{Plan, QueryPlan, metric};
 use super::call::Call;
 use super::planner::{AttemptError, Next, Planner};
 use super::{Draft, present};
@@ -46,7 +46,14 @@ impl StreamingPlan {
 
     /// Runs the query and presents its rows. If it needs repair, the plan is left in `planner.sent_back`.
     pub async fn answer(mut self, planner: &mut Planner<'_>) -> Result<Next, AttemptError> {
-        let (turn, question, sql) = (planner.turn, planner.question, self.sql.clone());
+        let (turn, question) = (planner.turn, planner.question);
+        let expanded = turn.agent.knowledge.expand_metrics(turn.reader, &self.sql, turn.progress).await;
+        let builds_on_metrics = expanded.as_ref() != Ok(&self.sql);
+        self.sql = expanded.map_err(|declined| AttemptError::Query {
+            sql: self.sql.clone(),
+            error: QueryError::Invalid(declined.to_string()),
+        })?;
+        let sql = self.sql.clone();
         let (mut arrived, mut watched, step) = (self.plan.clone(), self.plan.clone(), self.step.take());
         let (mut kept, reason) = self.kept.take().unzip();
         let disputed = kept.iter().flat_map(|rows| &rows.findings).filter(|finding| finding.is_wrong());
@@ -118,6 +125,11 @@ impl StreamingPlan {
                 }
                 turn.note_rules(&mut query, &mut rows).await;
                 turn.fetch_sums(&query, &mut rows).await;
+                if !builds_on_metrics {
+                    let columns = rows.table.columns.iter().map(|column| column.name.as_str()).collect_vec();
+                    let departure = metric::departure(turn, &sql, &columns).await;
+                    rows.notes.extend(departure);
+                }
                 let cut = read.as_ref().err();
                 rows.notes.extend(
                     cut.map(|error| format!("{error} Its query had arrived whole, and these are the rows.")),

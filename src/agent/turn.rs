@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::actions::{method, rechart, schedule};
+use super::actions::{method, metric, rechart, schedule};
 use super::call::{Caller, Meter};
 use super::comment::{Commenter, PendingComment};
 use super::conversation::Conversation;
@@ -94,9 +94,16 @@ impl<'a> Turn<'a> {
                 }
                 Ask::Report(topic) => report::on_topic(self, topic.trim()).await,
                 Ask::Sql { sql, chart } => {
-                    let query = Query { sql: sql.clone(), chart: chart.clone(), ..Query::default() };
-                    settled::answer(self, query).await.into()
+                    match self.agent.knowledge.expand_metrics(self.reader, sql, self.progress).await {
+                        Ok(sql) => {
+                            settled::answer(self, Query { sql, chart: chart.clone(), ..Query::default() })
+                                .await
+                                .into()
+                        }
+                        Err(declined) => metric::refusal(&declined).into(),
+                    }
                 }
+                Ask::Metric { request, chart } => metric::answer(self, request, chart).await.into(),
                 Ask::Rerun { answer } => match self.archive.turn(answer).await {
                     Ok(StoredTurn { answer, .. }) => {
                         let queries = answer.results.into_iter().map(|result| result.query).collect();
@@ -148,6 +155,12 @@ impl<'a> Turn<'a> {
 
     /// Runs stored queries again. With `all_or_nothing`, one refused section refuses the whole report.
     async fn replay(self, kind: &AnswerKind, mut queries: Vec<Query>, all_or_nothing: bool) -> Answer {
+        for query in &mut queries {
+            match metric::renewed(self, std::mem::take(query)).await {
+                Ok(renewed) => *query = renewed,
+                Err(instead) => return *instead,
+            }
+        }
         match kind {
             AnswerKind::Sections(title) => report::replay(self, title, queries, all_or_nothing).await,
             AnswerKind::Single if queries.is_empty() => Answer::failed(say!("failure-nothing-to-run")),

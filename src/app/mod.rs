@@ -16,7 +16,7 @@ use crate::domain::{Asker, Dialect};
 use crate::knowledge::{CorpusSource, Knowledge};
 use crate::service::{HouseRules, Owner, Registry, Service, Source};
 use crate::store::Store;
-use crate::{database, model, sample};
+use crate::{database, knowledge, model, sample};
 use identity::Identity;
 
 const SAMPLE_NOTE: &str =
@@ -63,7 +63,8 @@ async fn build(config: &Config) -> Result<(Arc<Service>, Store, Vec<JoinHandle<(
             None => CorpusSource::None,
         };
         let id = identity.id.clone();
-        let knowledge = Knowledge::new(corpus, store.clone(), id, settings.knowledge.clone(), &variable);
+        let own = knowledge::Settings { calendar: settings.calendar, ..settings.knowledge.clone() };
+        let knowledge = Knowledge::new(corpus, store.clone(), id, own, &variable);
         let agent = Agent {
             model: model.clone(),
             knowledge: knowledge.map_err(config_error)?,

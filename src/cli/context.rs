@@ -46,12 +46,12 @@ pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
 
 async fn show(service: &Service, question: &str, args: &Args, config: &Config) -> Result<()> {
     let reader = service.admin().reader().await?;
-    let Recall { prefix, recalled, notes, tables, values, glossary, examples, .. } =
+    let Recall { prefix, recalled, notes, tables, values, glossary, examples, metrics, .. } =
         service.admin().knowledge().recall(&reader, question, &[], &Progress::default()).await;
     let prompt = args.prompt.then(|| format!("{prefix}{recalled}"));
     let mut out = std::io::stdout().lock();
     if config.json {
-        let mut found = json!({"tables": tables, "values": values, "glossary": glossary, "examples": examples, "notes": notes});
+        let mut found = json!({"tables": tables, "values": values, "glossary": glossary, "examples": examples, "metrics": metrics, "notes": notes});
         if let Some(prompt) = prompt {
             found["prompt"] = prompt.into();
         }
@@ -59,9 +59,13 @@ async fn show(service: &Service, question: &str, args: &Args, config: &Config) -
     }
     write!(out, "{}", prompt.unwrap_or_default())?;
     let values = values.iter().map(|found| format!("{}.{} = {}", found.table, found.column, found.value));
-    for (label, items) in
-        [("Tables", tables), ("Values", values.collect()), ("Glossary", glossary), ("Examples", examples)]
-    {
+    for (label, items) in [
+        ("Tables", tables),
+        ("Values", values.collect()),
+        ("Glossary", glossary),
+        ("Examples", examples),
+        ("Metrics", metrics),
+    ] {
         let items = if items.is_empty() { "none".into() } else { one_line(&items.join(", ")) };
         writeln!(out, "{label:<9} {items}")?;
     }

@@ -21,8 +21,8 @@ const MAX_FINDINGS_SHOWN: usize = 15;
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Import descriptions and relationship tests from dbt's manifest.json
-    #[arg(long, value_name = "MANIFEST")]
+    /// Import metrics, descriptions and tests from dbt's target folder, or either manifest
+    #[arg(long, value_name = "PATH")]
     dbt: Option<PathBuf>,
     /// Draft from the data alone, even if a model is set up
     #[arg(long)]
@@ -59,7 +59,8 @@ async fn draft(args: &Args, config: &Config) -> Result<Printed> {
         bar.set_position(done as u64);
     };
     let model = service.admin().model().filter(|_| !args.no_model);
-    let learning = Learning { folder, dbt_manifest: args.dbt.as_deref(), model, progress: &progress };
+    let learning =
+        Learning { folder, name: &chosen.name, dbt: args.dbt.as_deref(), model, progress: &progress };
     let learnt = service.admin().knowledge().learn(&reader, learning).await;
     bar.finish_and_clear();
     let learnt = learnt?;
@@ -76,6 +77,10 @@ async fn draft(args: &Args, config: &Config) -> Result<Printed> {
             learnt.unconfirmed
         )
     }));
+    lines.extend((learnt.draft_metrics > 0).then(|| {
+        format!("Drafted metrics: {}. Check each, and remove its `draft` to adopt it.", learnt.draft_metrics)
+    }));
+    lines.extend(learnt.skipped.iter().map(|what| format!("Skipped {what}.")));
     lines.extend(learnt.warnings.iter().cloned());
     Ok((json!(learnt), joined(&lines)))
 }

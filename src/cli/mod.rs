@@ -11,6 +11,7 @@ mod files;
 mod input;
 mod learn;
 mod lessons;
+mod metric;
 mod report;
 mod serve;
 mod sql;
@@ -58,6 +59,8 @@ enum Command {
     Report(report::Args),
     /// Run your own SQL through the guard, the checks and charts, with no model
     Sql(sql::Args),
+    /// Work out defined metrics, with no model, or list them
+    Metric(metric::Args),
     /// Show what Tally recalls for a question
     Context(context::Args),
     /// Profile the database and draft its corpus
@@ -117,6 +120,7 @@ async fn run(command: Command, config: Config) -> Result<ExitCode> {
         Command::Chat(args) => Box::pin(chat::run(args, config)).await,
         Command::Report(args) => Box::pin(report::run(args, config)).await,
         Command::Sql(args) => Box::pin(sql::run(args, config)).await,
+        Command::Metric(args) => Box::pin(metric::run(args, config)).await,
         Command::Context(args) => Box::pin(context::run(args, config)).await,
         Command::Learn(args) => Box::pin(learn::run(args, config)).await,
         Command::Eval(args) => Box::pin(eval::run(args, config)).await,

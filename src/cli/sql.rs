@@ -28,11 +28,14 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
-    let chart = args.chart.as_deref().map_or(Ok(ChartChoice::None), chart::parse);
-    let chart = chart.map_err(|error| ConfigError(format!("--chart: {error}")))?;
+    let chart = chart_choice(args.chart.as_deref())?;
     let sql = if args.sql == "-" { read_input()? } else { args.sql };
     let sql = sql.trim_start_matches('\u{feff}').to_owned();
     super::answer(Ask::Sql { sql, chart }, args.conversation, &args.files, args.export, config).await
+}
+
+pub(super) fn chart_choice(flag: Option<&str>) -> Result<ChartChoice, ConfigError> {
+    flag.map_or(Ok(ChartChoice::None), chart::parse).map_err(|error| ConfigError(format!("--chart: {error}")))
 }
 
 /// Reads SQL from stdin. It stops once there is enough for the guard to refuse, as input may never end.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{DatabaseSettings, http, paths};
-use crate::{access, chart, chat, checks, database, knowledge, model};
+use crate::{access, chart, chat, checks, database, knowledge, metrics, model};
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,6 +18,7 @@ pub struct Settings {
     pub state: Option<String>,
     pub out: Option<PathBuf>,
     pub time_zone: Option<String>,
+    pub calendar: metrics::Calendar,
     pub limits: LimitSettings,
     pub access: access::People,
     pub policy: access::PolicySettings,

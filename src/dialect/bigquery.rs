@@ -7,6 +7,7 @@ use super::lexeme::{Cursor, Kind, Lexeme};
 use super::misreadings::*;
 use super::rewrites::*;
 use super::spec::*;
+use super::times;
 
 const GUIDANCE: &str = "\
 Quote names with backticks. \"x\" is a string, and a quote inside a string is \\'. Write no pipe syntax.
@@ -147,6 +148,26 @@ pub static SPEC: Spec = Spec {
         form: Form::Structs,
         types: "INT64|BIGNUMERIC|FLOAT64|BOOL|STRING|DATE|DATETIME",
     },
+    times: Times {
+        start_of: |time, unit| match unit {
+            "week" => format!("DATE_TRUNC(DATE({time}), ISOWEEK)"),
+            _ if times::is_whole_days(unit) => format!("DATE_TRUNC(DATE({time}), {})", unit.to_uppercase()),
+            _ => format!("DATETIME_TRUNC(DATETIME({time}), {})", unit.to_uppercase()),
+        },
+        add: |time, count, unit| {
+            let kind = if times::is_whole_days(unit) { "DATE" } else { "DATETIME" };
+            format!("{kind}_ADD({time}, INTERVAL {count} {})", unit.to_uppercase())
+        },
+        part: |time, part| match part {
+            "dow" => format!("(MOD(EXTRACT(DAYOFWEEK FROM {time}) + 5, 7) + 1)"),
+            "doy" => format!("EXTRACT(DAYOFYEAR FROM {time})"),
+            _ => format!("EXTRACT({} FROM {time})", part.to_uppercase()),
+        },
+        date: times::date,
+        reads_text: true,
+        timestamp: Some("DATETIME"),
+    },
+    has_percentiles: false,
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

@@ -7,6 +7,7 @@ use super::lexeme::{Cursor, Kind};
 use super::misreadings::*;
 use super::rewrites::*;
 use super::spec::*;
+use super::times;
 
 const GUIDANCE: &str = "\
 Quote names with backticks. \"x\" is a string, and a quote inside a string is \\'.
@@ -154,6 +155,19 @@ pub static SPEC: Spec = Spec {
         form: Form::Values,
         types: "BIGINT|DECIMAL(38, #)|DOUBLE|BOOLEAN|STRING|DATE|TIMESTAMP",
     },
+    times: Times {
+        start_of: times::date_trunc,
+        add: |time, count, unit| match unit {
+            "day" => format!("date_add({time}, {count})"),
+            "month" => format!("add_months({time}, {count})"),
+            _ => format!("timestampadd({unit}, {count}, {time})"),
+        },
+        part: |time, part| times::extract(time, part, "dow_iso"),
+        date: times::date,
+        reads_text: true,
+        timestamp: Some("TIMESTAMP"),
+    },
+    has_percentiles: true,
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

@@ -8,6 +8,7 @@ use super::clock::{ClockCall, Pin, Pinning, arguments, reading_or};
 use super::lexeme::{Cursor, Kind};
 use super::rewrites::*;
 use super::spec::*;
+use super::times;
 
 const GUIDANCE: &str = "\
 / always keeps the fraction, and // divides whole numbers.
@@ -154,6 +155,15 @@ pub static SPEC: Spec = Spec {
         form: Form::Values,
         types: "BIGINT|DECIMAL(38, #)|DOUBLE|BOOLEAN|VARCHAR|DATE|TIMESTAMP",
     },
+    times: Times {
+        start_of: times::date_trunc,
+        add: times::add_interval,
+        part: |time, part| times::extract(time, part, "isodow"),
+        date: times::date,
+        reads_text: true,
+        timestamp: Some("TIMESTAMP"),
+    },
+    has_percentiles: true,
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

@@ -16,6 +16,7 @@ pub mod rewrites;
 mod snowflake;
 pub mod spec;
 mod sqlite;
+mod times;
 mod trino;
 
 use serde::{Deserialize, Serialize};

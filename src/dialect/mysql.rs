@@ -8,6 +8,7 @@ use super::clock::Pin;
 use super::lexeme::Cursor;
 use super::rewrites::*;
 use super::spec::*;
+use super::times;
 
 const COMPOUND_UNITS: &str = "year_month day_hour day_minute day_second day_microsecond hour_minute \
     hour_second hour_microsecond minute_second minute_microsecond second_microsecond";
@@ -136,7 +137,38 @@ pub static SPEC: Spec = Spec {
         // Beside a utf8mb3 text, a stored column keeps its own collation. Two of utf8mb4 could clash.
         types: "SIGNED|DECIMAL(65, #)|DOUBLE|SIGNED|CHAR CHARACTER SET utf8mb3|DATE|DATETIME(6)",
     },
+    times: Times {
+        start_of,
+        add: |time, count, unit| match unit {
+            "millisecond" => format!("({time} + INTERVAL {count} * 1000 MICROSECOND)"),
+            _ => format!("({time} + INTERVAL {count} {unit})"),
+        },
+        part: |time, part| match part {
+            "dow" => format!("(WEEKDAY({time}) + 1)"),
+            "doy" => format!("DAYOFYEAR({time})"),
+            _ => format!("EXTRACT({part} FROM {time})"),
+        },
+        date: times::date,
+        reads_text: true,
+        timestamp: None,
+    },
+    has_percentiles: false,
 };
+
+fn start_of(time: &str, unit: &str) -> String {
+    let spelt = |format: &str, kind: &str| format!("CAST(DATE_FORMAT({time}, '{format}') AS {kind})");
+    match unit {
+        "millisecond" => format!("CAST(LEFT(DATE_FORMAT({time}, '%Y-%m-%d %T.%f'), 23) AS DATETIME(3))"),
+        "second" => spelt("%Y-%m-%d %T", "DATETIME"),
+        "minute" => spelt("%Y-%m-%d %H:%i:00", "DATETIME"),
+        "hour" => spelt("%Y-%m-%d %H:00:00", "DATETIME"),
+        "day" => format!("DATE({time})"),
+        "week" => format!("(DATE({time}) - INTERVAL WEEKDAY({time}) DAY)"),
+        "month" => spelt("%Y-%m-01", "DATE"),
+        "quarter" => format!("(MAKEDATE(YEAR({time}), 1) + INTERVAL (QUARTER({time}) - 1) QUARTER)"),
+        _ => spelt("%Y-01-01", "DATE"),
+    }
+}
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {
     let in_type = || at.is_in_call("cast convert");

@@ -9,6 +9,7 @@ use super::clock::{ClockCall, Pin, Pinning, arguments, reading};
 use super::lexeme::{Cursor, Kind};
 use super::rewrites::{Rewrite, follows_value, keywords, operator, quantifier, recursion_clauses};
 use super::spec::*;
+use super::times;
 
 /// Longer names are silently cut.
 const MAX_NAME_BYTES: usize = 63;
@@ -135,6 +136,15 @@ pub static SPEC: Spec = Spec {
         form: Form::Values,
         types: "bigint|numeric|double precision|boolean|text|date|timestamp",
     },
+    times: Times {
+        start_of: times::date_trunc,
+        add: times::add_interval,
+        part: |time, part| times::extract(time, part, "isodow"),
+        date: times::date,
+        reads_text: true,
+        timestamp: Some("TIMESTAMP"),
+    },
+    has_percentiles: true,
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

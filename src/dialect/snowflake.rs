@@ -7,6 +7,7 @@ use super::lexeme::{Cursor, Kind};
 use super::misreadings::*;
 use super::rewrites::*;
 use super::spec::*;
+use super::times;
 
 const GUIDANCE: &str = "\
 A name without quotes is read in upper case, so write each as the schema does. A CTE that reads itself needs RECURSIVE.
@@ -148,6 +149,23 @@ pub static SPEC: Spec = Spec {
         form: Form::Values,
         types: "BIGINT|NUMBER(38, #)|FLOAT|BOOLEAN|VARCHAR|DATE|TIMESTAMP_NTZ",
     },
+    times: Times {
+        // DATE_TRUNC's week follows a parameter of the account.
+        start_of: |time, unit| match unit {
+            "week" => format!("CAST(DATEADD(day, 1 - DAYOFWEEKISO({time}), {time}) AS DATE)"),
+            _ => times::date_trunc(time, unit),
+        },
+        add: |time, count, unit| times::dated(format!("DATEADD({unit}, {count}, {time})"), unit),
+        part: |time, part| match part {
+            "dow" => format!("DAYOFWEEKISO({time})"),
+            "doy" => format!("DAYOFYEAR({time})"),
+            _ => format!("{part}({time})"),
+        },
+        date: times::date,
+        reads_text: true,
+        timestamp: Some("TIMESTAMP"),
+    },
+    has_percentiles: true,
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

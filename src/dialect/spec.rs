@@ -129,6 +129,29 @@ pub struct Spec {
     pub sample: fn(f64, usize) -> String,
     /// How a file's rows travel inside a query.
     pub literal_table: LiteralTable,
+
+    // Metrics.
+    /// How periods are cut and moved.
+    pub times: Times,
+    /// It has `PERCENTILE_CONT(…) WITHIN GROUP` as an aggregate.
+    pub has_percentiles: bool,
+}
+
+pub struct Times {
+    /// SQL for the start of the millisecond, second, minute, hour, day, week, month, quarter or year that
+    /// holds a time. From a day up it is a date, and a week starts on Monday.
+    pub start_of: fn(&str, &str) -> String,
+    /// SQL for a time plus a count, given as SQL, of a unit up to a day, or of months. Days and months are
+    /// added to a date, and give one. A month too short for the day ends it.
+    pub add: fn(&str, &str, &str) -> String,
+    /// SQL for a time's `year`, `quarter`, `month`, `day`, `doy` or `dow`, which is 1 on Monday.
+    pub part: fn(&str, &str) -> String,
+    /// SQL for a date written as `2026-01-31`.
+    pub date: fn(&str) -> String,
+    /// A time can be compared with a text that spells one.
+    pub reads_text: bool,
+    /// The type to cast a text to before it serves as a time, where that is needed.
+    pub timestamp: Option<&'static str>,
 }
 
 #[derive(PartialEq, Eq)]

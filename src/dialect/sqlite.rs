@@ -129,7 +129,50 @@ pub static SPEC: Spec = Spec {
         form: Form::NumberedValues,
         types: "INTEGER|REAL|REAL|INTEGER|TEXT|TEXT|TEXT",
     },
+    times: Times {
+        start_of,
+        add: |time, count, unit| match unit {
+            "day" => format!("date({time}, {count} || ' days')"),
+            "month" => format!("date({time}, {count} || ' months', 'floor')"),
+            "millisecond" => {
+                format!("strftime('%Y-%m-%d %H:%M:%f', {time}, ({count} / 1000.0) || ' seconds')")
+            }
+            _ => format!("datetime({time}, {count} || ' {unit}s')"),
+        },
+        part,
+        date: |text| format!("'{text}'"),
+        reads_text: true,
+        timestamp: None,
+    },
+    has_percentiles: false,
 };
+
+fn start_of(time: &str, unit: &str) -> String {
+    match unit {
+        "millisecond" => format!("strftime('%Y-%m-%d %H:%M:%f', {time})"),
+        "second" => format!("datetime({time})"),
+        "minute" => format!("strftime('%Y-%m-%d %H:%M:00', {time})"),
+        "hour" => format!("strftime('%Y-%m-%d %H:00:00', {time})"),
+        "day" => format!("date({time})"),
+        "week" => format!("date({time}, '-6 days', 'weekday 1')"),
+        "quarter" => {
+            format!("date({time}, 'start of month', (-((strftime('%m', {time}) - 1) % 3)) || ' months')")
+        }
+        _ => format!("date({time}, 'start of {unit}')"),
+    }
+}
+
+fn part(time: &str, part: &str) -> String {
+    let number = |format: &str| format!("CAST(strftime('{format}', {time}) AS INTEGER)");
+    match part {
+        "year" => number("%Y"),
+        "quarter" => format!("(({} + 2) / 3)", number("%m")),
+        "month" => number("%m"),
+        "day" => number("%d"),
+        "doy" => number("%j"),
+        _ => number("%u"),
+    }
+}
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {
     Some(match word {

@@ -8,6 +8,7 @@ use super::clock::{ClockCall, Pin, Pinning, reading};
 use super::lexeme::Cursor;
 use super::rewrites::{Rewrite, bare_rows, follows_value, quantifier};
 use super::spec::*;
+use super::times;
 
 pub static SPEC: Spec = Spec {
     name: "Trino",
@@ -129,6 +130,15 @@ pub static SPEC: Spec = Spec {
         form: Form::Values,
         types: "bigint|decimal(38, #)|double|boolean|varchar|date|timestamp(6)",
     },
+    times: Times {
+        start_of: times::date_trunc,
+        add: |time, count, unit| format!("date_add('{unit}', {count}, {time})"),
+        part: |time, part| times::extract(time, part, "dow"),
+        date: times::date,
+        reads_text: false,
+        timestamp: Some("TIMESTAMP"),
+    },
+    has_percentiles: false,
 };
 
 fn rewrite_tokens(at: Cursor, word: &str) -> Rewrite {

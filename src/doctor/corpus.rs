@@ -7,7 +7,7 @@ use futures::StreamExt;
 use super::Check;
 use super::check::counted;
 use crate::chart::ChartError;
-use crate::database::Reader;
+use crate::database::{QueryError, Reader};
 use crate::domain::{ChartChoice, Query, Table};
 use crate::service::Source;
 
@@ -17,7 +17,8 @@ pub async fn examine(name: &str, source: &Source, reader: &Reader) -> Vec<Check>
     let ignored = source.agent.knowledge.warnings(reader.catalog()).await.into_iter();
     let ignored = ignored
         .map(|what| Check::warning(name, what, "Correct that in the corpus. Until then it is ignored."));
-    ignored.chain(examples(name, source, reader).await).collect()
+    let metrics = super::metrics::examine(name, &source.agent.knowledge, reader).await;
+    ignored.chain(examples(name, source, reader).await).chain(metrics).collect()
 }
 
 async fn examples(name: &str, source: &Source, reader: &Reader) -> Vec<Check> {
@@ -41,14 +42,17 @@ async fn examples(name: &str, source: &Source, reader: &Reader) -> Vec<Check> {
     faults
 }
 
-async fn fault(name: &str, source: &Source, reader: &Reader, id: &str, query: &Query) -> Option<Check> {
-    // Where queries cost money, an example is only priced, and without the policy, which would take samples.
+/// Where queries cost money, `sql` is only priced, and without the policy, which would take samples.
+pub async fn trial(reader: &Reader, sql: &str) -> Result<Table, QueryError> {
     let whole = reader.restriction().map_or(reader, |restriction| &restriction.whole);
-    let tried = match reader.dialect().is_paid() {
-        true => whole.estimate(&query.sql).await.map(|_| Table::default()),
-        false => reader.query(&query.sql).await,
-    };
-    let table = match tried {
+    match reader.dialect().is_paid() {
+        true => whole.estimate(sql).await.map(|_| Table::default()),
+        false => reader.query(sql).await,
+    }
+}
+
+async fn fault(name: &str, source: &Source, reader: &Reader, id: &str, query: &Query) -> Option<Check> {
+    let table = match trial(reader, &query.sql).await {
         Ok(table) => table,
         Err(error) => {
             let remedy = "Correct its sql in examples.yaml, or remove it.";

@@ -6,6 +6,7 @@ mod corpus;
 mod database;
 mod discord;
 mod http;
+mod metrics;
 mod model;
 mod remote;
 mod set_up;

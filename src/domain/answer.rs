@@ -156,6 +156,17 @@ pub struct Query {
     pub known_rules: Option<Vec<String>>,
     /// What a metric's definition or the model says of the result's columns.
     pub hints: Vec<ColumnHint>,
+    /// This is set if code compiled the SQL from defined metrics.
+    pub metric: Option<DefinedMetric>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DefinedMetric {
+    /// What was asked of the metrics, which is compiled afresh whenever the query runs again.
+    pub request: String,
+    /// The definition of each metric, one to a line.
+    pub definition: String,
 }
 
 /// A query that an earlier release stored predates every rule.
@@ -289,6 +300,11 @@ impl Query {
     /// The question that asks for the other reading. It stands alone, as the conversation may have moved on.
     pub fn other_question(&self) -> Option<String> {
         (!self.other_reading.is_empty()).then(|| format!("{} → {}", self.title, self.other_reading))
+    }
+
+    /// Whether a person stands behind its SQL and its words, as verified or through a definition.
+    pub fn is_vouched_for(&self) -> bool {
+        self.verified || self.metric.is_some()
     }
 }
 

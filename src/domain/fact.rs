@@ -19,8 +19,13 @@ pub enum Fact {
     UnitColumn { column: String, by: String },
     /// Rows that share the key are one thing: copies of it, or versions that `latest` orders.
     OneRowPer { key: Vec<String>, latest: Option<String> },
+    /// No two rows share the key.
+    Unique { key: Vec<String> },
+    /// The column holds only these values, or NULL.
+    Values { column: String, values: Vec<Value> },
     /// Rows that meet the SQL condition do not count. It `reads` these tables and columns.
-    Exclude { condition: String, reads: Vec<(String, String)> },
+    /// With `cascade`, the rows of other tables that belong to them do not count either.
+    Exclude { condition: String, reads: Vec<(String, String)>, cascade: bool },
     /// The `measures` are levels as of each `date`. An empty list means every measure.
     Snapshot { date: String, measures: Vec<String> },
     /// The zone of a timestamp that does not carry one.
@@ -38,7 +43,9 @@ impl Fact {
             Self::Snapshot { date, measures } => {
                 date != name && (measures.is_empty() || measures.iter().any(|measure| measure == name))
             }
-            Self::OneRowPer { .. } | Self::Exclude { .. } => false,
+            Self::OneRowPer { .. } | Self::Unique { .. } | Self::Values { .. } | Self::Exclude { .. } => {
+                false
+            }
         }
     }
 
@@ -49,6 +56,8 @@ impl Fact {
             Self::Unit { .. } => "unit",
             Self::UnitColumn { .. } => "unit_column",
             Self::OneRowPer { .. } => "one_row_per",
+            Self::Unique { .. } => "unique",
+            Self::Values { .. } => "values",
             Self::Exclude { .. } => "exclude",
             Self::Snapshot { .. } => "snapshot",
             Self::TimeZone { .. } => "time_zone",
@@ -62,6 +71,8 @@ impl Fact {
             Self::StandIns { column, .. } | Self::Unit { column, .. } | Self::TimeZone { column, .. } => {
                 vec![column]
             }
+            Self::Values { column, .. } => vec![column],
+            Self::Unique { key } => key.iter().collect(),
             Self::UnitColumn { column, by } => vec![column, by],
             Self::OneRowPer { key, latest } => key.iter().chain(latest).collect(),
             Self::Snapshot { date, measures } => [date].into_iter().chain(measures).collect(),

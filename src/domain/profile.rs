@@ -14,7 +14,7 @@ use super::sensitivity::Sensitivity;
 use super::{Fact, Facts, ForeignKey, Value};
 
 /// Raise this whenever a stored profile would be misread, so that it is made afresh.
-pub const PROFILE_FORMAT: u32 = 4;
+pub const PROFILE_FORMAT: u32 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profiles {
@@ -43,6 +43,8 @@ pub struct TableProfile {
     pub splits: Vec<Split>,
     pub similar_tables: Vec<SimilarTable>,
     pub rivals: Vec<Rivals>,
+    /// Paths that led every row to the same parent as one of the table's own keys does.
+    pub agreeing_paths: Vec<Vec<ForeignKey>>,
     pub dependences: Vec<Dependence>,
     pub test_rows: Option<TestRows>,
 }
@@ -168,6 +170,13 @@ pub struct Link {
     pub parents_used: Option<f64>,
     /// Whether some rows refer to a test row of the parent.
     pub reaches_test_rows: bool,
+}
+
+impl Link {
+    /// Whether a plain join on the key finds the parent of most rows.
+    pub fn holds(&self) -> bool {
+        self.orphans * 2 < self.checked
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

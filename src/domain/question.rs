@@ -37,6 +37,11 @@ pub enum Ask {
         sql: String,
         chart: ChartChoice,
     },
+    /// Compile and run defined metrics, with no model.
+    Metric {
+        request: String,
+        chart: ChartChoice,
+    },
     /// Run an earlier answer's queries again, with no model.
     Rerun {
         answer: String,
@@ -205,7 +210,9 @@ impl Ask {
     /// What the asker typed, or the words on the button.
     pub fn text(&self) -> String {
         match self {
-            Self::Question(text) | Self::Sql { sql: text, .. } => text.clone(),
+            Self::Question(text) | Self::Sql { sql: text, .. } | Self::Metric { request: text, .. } => {
+                text.clone()
+            }
             Self::Report(topic) => format!("Write a report: {topic}"),
             Self::Rerun { .. } => "Run that again".into(),
             Self::Rechart { kind, .. } => format!("Show that as a {kind} chart"),

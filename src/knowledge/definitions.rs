@@ -68,6 +68,10 @@ pub fn table(table: &TableDef, note: Option<&TableNote>, catalog: &Catalog) -> S
         parts.extend(target(key, catalog).map(|to| format!("({}) -> {to}", typed_list(table, &key.columns))));
     }
     let described = comment(note.map(|note| note.description.as_str()), table.comment.as_deref());
+    let preferred = note.into_iter().flat_map(|note| &note.prefer).filter_map(|name| catalog.table(name));
+    let preferred = Some(preferred.map(|table| &table.sql_name).join(", ")).filter(|names| !names.is_empty());
+    let described = described
+        + &comment(preferred.map(|names| format!("Raw or staging. Prefer {names}")).as_deref(), None);
     let kind = if table.is_view() { "view " } else { "" };
     format!(
         "{kind}{}({}){}{described}\n",
@@ -119,8 +123,17 @@ pub fn rule(fact: &Fact, table: &TableDef, dialect: Dialect) -> String {
             typed_list(table, key),
             name(latest)
         ),
-        Fact::Exclude { condition, .. } => {
-            format!("unless asked about them, leave out the rows where this is true: {condition}")
+        Fact::Unique { key } => format!("({}) is unique", typed_list(table, key)),
+        Fact::Values { column, values } => {
+            format!(
+                "{} is only ever {}",
+                name(column),
+                values.iter().map(|it| literal(it, dialect)).join(", ")
+            )
+        }
+        Fact::Exclude { condition, cascade, .. } => {
+            let theirs = if *cascade { ", and the rows of other tables that belong to them," } else { "" };
+            format!("unless asked about them, leave out the rows{theirs} where this is true: {condition}")
         }
         Fact::Snapshot { date, measures } => {
             let measures =

@@ -35,6 +35,6 @@ pub fn strip(profile: &mut TableProfile, owner: &str, table: &str, fact: &Fact) 
         Fact::Exclude { .. } => {
             profile.test_rows.take_if(|test| fact.columns(table).contains(&(table, &test.column)));
         }
-        Fact::Snapshot { .. } | Fact::TimeZone { .. } => {}
+        Fact::Unique { .. } | Fact::Values { .. } | Fact::Snapshot { .. } | Fact::TimeZone { .. } => {}
     }
 }

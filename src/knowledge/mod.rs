@@ -10,6 +10,7 @@ mod feedback;
 mod files;
 mod learn;
 mod lesson;
+mod metrics;
 mod overview;
 mod profiler;
 mod profiles;
@@ -45,6 +46,7 @@ pub use self::recall::{Recall, StoredValue};
 pub use self::scope::Scope;
 use crate::database::Reader;
 use crate::domain::{Catalog, Query, seconds};
+use crate::metrics::Calendar;
 use crate::store::Store;
 pub use crate::store::knowledge::Rating;
 
@@ -68,6 +70,9 @@ pub struct Settings {
     pub tables: usize,
     pub embedding_model: Option<String>,
     pub embedding_url: Option<String>,
+    /// From `[calendar]`.
+    #[serde(skip)]
+    pub calendar: Calendar,
 }
 
 impl Default for Settings {
@@ -83,6 +88,7 @@ impl Default for Settings {
             tables: 15,
             embedding_model: None,
             embedding_url: None,
+            calendar: Calendar::default(),
         }
     }
 }

@@ -181,6 +181,7 @@ impl Scope<'_> {
                     measure.iter().all(shows) && paths.iter().all(|path| self.shows_path(table, &path.keys))
                 },
             ),
+            agreeing_paths: kept(&whole.agreeing_paths, |path| self.shows_path(table, path)),
             dependences: kept(&whole.dependences, |Dependence { column, when, what: _ }| {
                 shows(column) && shows_when(when)
             }),
@@ -218,6 +219,7 @@ impl Scope<'_> {
         let mut own = Corpus::clone(whole);
         own.glossary.retain(|term| is_open(&term.definition));
         own.rules.retain(|rule| is_open(&rule.rule) && self.shows_rule(rule, is_open));
+        own.metrics.retain(|definition| is_open(&definition.sql()));
         // An example's literals may come from rows that the asker cannot read.
         own.examples.retain(|it| is_open(&it.sql) && !(quotes_filtered(&it.sql) && it.sql.contains('\'')));
         own.notes =

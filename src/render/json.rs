@@ -50,6 +50,8 @@ pub struct ResultJson<'a> {
     /// The dates, the main filters and the age of the data, as far as they are certain.
     pub rests_on: Option<&'a str>,
     pub verified: bool,
+    /// The definitions of the metrics that the SQL was compiled from. Null for any other SQL.
+    pub definition: Option<&'a str>,
     /// A report section that could not be answered. Its headline says why.
     pub failed: bool,
     /// A second fair reading of the question, where the model chose between two.
@@ -136,6 +138,7 @@ impl<'a> ResultJson<'a> {
             notes: result.notes.iter().chain(&result.chart_notes).map(String::as_str).collect(),
             rests_on: result.rests_on(),
             verified: result.query.verified,
+            definition: result.query.metric.as_ref().map(|metric| metric.definition.as_str()),
             failed: result.failed,
             other_reading: (result.query.other_question())
                 .map(|question| ReadingJson { label: &result.query.other_reading, question }),

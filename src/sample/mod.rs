@@ -16,6 +16,7 @@ const FILE_NAME: &str = "shop-1.sqlite";
 pub const CORPUS: &[(&str, &str)] = &[
     ("examples.yaml", include_str!("../../corpora/shop/examples.yaml")),
     ("glossary.yaml", include_str!("../../corpora/shop/glossary.yaml")),
+    ("metrics.yaml", include_str!("../../corpora/shop/metrics.yaml")),
     ("notes.md", include_str!("../../corpora/shop/notes.md")),
     ("reports.yaml", include_str!("../../corpora/shop/reports.yaml")),
     ("tables.yaml", include_str!("../../corpora/shop/tables.yaml")),

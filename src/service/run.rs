@@ -166,8 +166,10 @@ impl Run<'_> {
 
 /// What people typed in this conversation, in lower case. `None` where no model writes the SQL.
 fn typed(question: &Question, history: &[StoredTurn]) -> Option<String> {
-    if matches!(question.ask, Ask::Sql { .. } | Ask::Replay { .. } | Ask::Rerun { .. } | Ask::Rechart { .. })
-    {
+    if matches!(
+        question.ask,
+        Ask::Sql { .. } | Ask::Metric { .. } | Ask::Replay { .. } | Ask::Rerun { .. } | Ask::Rechart { .. }
+    ) {
         return None;
     }
     let questions = history.iter().map(|turn| &turn.question).chain([question]);

@@ -31,6 +31,12 @@ pub(super) async fn insert_record(
 }
 
 impl Store {
+    pub async fn latest_records(&self, most: i64) -> Result<Vec<Record>> {
+        let query = sqlx::query_scalar("SELECT record FROM audit ORDER BY at DESC LIMIT $1").bind(most);
+        let texts: Vec<String> = query.fetch_all(&self.pool).await?;
+        texts.iter().map(|text| Ok(serde_json::from_str(text)?)).collect()
+    }
+
     /// For a turn that leaves no answer to keep.
     pub async fn save_record(&self, record: &Record, replaced: Option<&Record>) -> Result<()> {
         let mut transaction = self.pool.begin().await?;

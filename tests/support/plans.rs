@@ -25,6 +25,10 @@ pub fn introduce(who: &str, zone: &str, question: &str) -> String {
     plan(json!({"me": who, "zone": zone, "question": question}))
 }
 
+pub fn metric(request: &str) -> String {
+    plan(json!({ "metric": request }))
+}
+
 pub fn silent() -> String {
     plan(json!({"silent": true}))
 }

@@ -7,6 +7,7 @@ mod introduce;
 mod lesson;
 mod look;
 pub mod method;
+pub mod metric;
 mod outline;
 mod query;
 pub mod rechart;
@@ -69,6 +70,7 @@ macro_rules! actions {
 actions! {
     Query: query::QueryPlan,
     Value: query::SingleValue,
+    Metric: metric::Metric,
     Fix: query::Fix,
     Keep: query::Keep,
     Verified: verified::Verified,

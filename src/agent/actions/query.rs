@@ -33,6 +33,9 @@ pub struct QueryPlan {
     /// What followed the bar in `note`. A field of its own would lengthen every reply.
     #[serde(skip)]
     pub other_reading: String,
+    /// A compiled metric's query, which stands for all but `why`.
+    #[serde(skip)]
+    pub compiled: Option<Box<Query>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -148,6 +151,9 @@ impl QueryPlan {
 
     /// Returns the query, and an error if its chart spec cannot be parsed.
     pub fn query(&self) -> (Query, Option<chart::ChartError>) {
+        if let Some(compiled) = &self.compiled {
+            return (Query::clone(compiled), None);
+        }
         let chart = match &self.chart {
             Some(Json::String(form)) => chart::parse(form),
             Some(form @ Json::Object(_)) => Ok(ChartChoice::Spec(form.clone())),

@@ -9,9 +9,11 @@ use serde::Deserialize;
 use super::{Action, AttemptError, Next, Planner, Unread};
 use crate::agent::{Draft, Turn, planner};
 use crate::domain::{
-    Answer, AnswerKind, Ask, Query, QueryResult, Repeat, ScheduledQuery, Status, Subject, Table, name_words,
+    Answer, AnswerKind, Ask, DefinedMetric, Query, QueryResult, Repeat, ScheduledQuery, Status, Subject,
+    Table, name_words,
 };
 use crate::knowledge::{hard_codes_period, reads_clock};
+use crate::metrics::Request;
 use crate::model::ModelError;
 
 pub(super) const TIMELESS: &str = "It will run on a schedule. Write its period from CURRENT_DATE, \
@@ -102,6 +104,15 @@ async fn try_to_schedule(turn: Turn<'_>, subject: &Subject, when: &str) -> Resul
 
 /// Returns the result's query, planned again if it would go stale on a schedule.
 async fn timeless(turn: Turn<'_>, asked: &str, result: QueryResult) -> Result<Query, Box<Answer>> {
+    // A metric is compiled afresh for each run, so only a title of the model's can go stale.
+    if let Some(metric) = &result.query.metric {
+        let mut request: Request = metric.request.parse().map_err(|it| super::metric::refusal(&it))?;
+        if names_a_date(&request.title, asked) {
+            request.title = asked.replace(';', ",");
+        }
+        let metric = Some(DefinedMetric { request: request.to_string(), ..metric.clone() });
+        return Ok(Query { metric, ..result.query });
+    }
     if !goes_stale(asked, &result.query, &result.table) {
         return Ok(result.query);
     }

@@ -11,6 +11,7 @@ use rules::{forbidden, is_internal, misreading};
 use syntax::{changes_rows, insert_tokens, rewrite_tokens};
 
 use super::spec::*;
+use super::times;
 
 const GUIDANCE: &str = "\
 Names of columns and functions are case-sensitive. Write no SETTINGS, FORMAT or WITH TOTALS. To sort or limit a UNION, put it in a subquery.
@@ -174,4 +175,28 @@ pub static SPEC: Spec = Spec {
         types: "Nullable(Int64)|Nullable(Decimal(38, #))|Nullable(Float64)|Nullable(Bool)|\
             Nullable(String)|Nullable(Date32)|Nullable(DateTime64(6))",
     },
+    times: Times {
+        start_of: |time, unit| match unit {
+            "day" => format!("toDate({time})"),
+            "week" => format!("toMonday({time})"),
+            _ if times::is_whole_days(unit) => format!("toDate(date_trunc('{unit}', {time}))"),
+            _ => format!("date_trunc('{unit}', {time})"),
+        },
+        add: |time, count, unit| format!("add{}{}s({time}, {count})", unit[..1].to_uppercase(), &unit[1..]),
+        part: |time, part| {
+            let name = match part {
+                "year" => "Year",
+                "quarter" => "Quarter",
+                "month" => "Month",
+                "day" => "DayOfMonth",
+                "doy" => "DayOfYear",
+                _ => "DayOfWeek",
+            };
+            format!("to{name}({time})")
+        },
+        date: |text| format!("toDate('{text}')"),
+        reads_text: true,
+        timestamp: Some("Nullable(DateTime)"),
+    },
+    has_percentiles: false,
 };

@@ -9,8 +9,8 @@ use crate::sql::resolve::resolve;
 
 /// Units for which `divide_by: 100` goes without saying.
 const HUNDREDTHS: &str = "cent cents pence";
-const FORMS: &str = "a fact is one of: `column` with `missing`, `unit`, `unit_column` or `time_zone`; \
-    `one_row_per`, perhaps with `latest`; `exclude`; `snapshot`, perhaps with `column`";
+const FORMS: &str = "a fact is one of: `column` with `missing`, `values`, `unit`, `unit_column` or `time_zone`; \
+    `unique`; `one_row_per`, perhaps with `latest`; `exclude`, perhaps with `cascade`; `snapshot`, perhaps with `column`";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +21,10 @@ pub struct FactNote {
     pub column: Words,
     #[serde(skip_serializing_if = "Words::is_empty")]
     pub missing: Words,
+    #[serde(skip_serializing_if = "Words::is_empty")]
+    pub values: Words,
+    #[serde(skip_serializing_if = "Words::is_empty")]
+    pub unique: Words,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,6 +39,8 @@ pub struct FactNote {
     pub latest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exclude: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cascade: bool,
     pub status: Status,
     /// The evidence is for people only. It never reaches the model.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +73,7 @@ impl FactNote {
             text.parse().ok().filter(|_| is_number).map_or_else(|| text.into(), Value::float)
         };
         let mut facts = self.read(&column, &value)?;
-        if let [Fact::Exclude { condition, reads }] = &mut facts[..] {
+        if let [Fact::Exclude { condition, reads, .. }] = &mut facts[..] {
             let unreadable = format!("{}: exclude {condition}", table.sql_name);
             let query = resolve(&format!("SELECT 1 FROM {} WHERE {condition}", table.sql_name), catalog);
             let query = query.ok().filter(|query| query.unresolved.is_empty()).ok_or(&unreadable)?;
@@ -90,6 +96,10 @@ impl FactNote {
                 let values = self.missing.0.iter().map(|text| value(column, text)).collect();
                 facts.push(Fact::StandIns { column: column.clone(), values });
             }
+            if !self.values.is_empty() {
+                let values = self.values.0.iter().map(|text| value(column, text)).collect();
+                facts.push(Fact::Values { column: column.clone(), values });
+            }
             if let Some(unit) = &self.unit {
                 let usual = among(HUNDREDTHS, &unit.to_lowercase()).then_some(100);
                 let divisor = self.divide_by.or(usual).filter(|divisor| *divisor > 1);
@@ -104,19 +114,29 @@ impl FactNote {
             }
         }
         let is_of_columns = !self.missing.is_empty()
+            || !self.values.is_empty()
             || [&self.unit, &self.unit_column, &self.time_zone].iter().any(|key| key.is_some());
         let has_key = !self.one_row_per.is_empty();
         let is_whole =
             (self.latest.is_none() || has_key) && (self.divide_by.is_none() || self.unit.is_some());
         match (is_of_columns, has_key, &self.exclude, &self.snapshot) {
+            (_, _, None, _) if self.cascade => Err("`cascade` needs `exclude`".into()),
             _ if !is_whole => Err("`latest` needs `one_row_per`, and `divide_by` needs `unit`".into()),
+            (false, false, None, None) if !self.unique.is_empty() && columns.is_empty() => {
+                Ok(vec![Fact::Unique { key: names(&self.unique)? }])
+            }
+            _ if !self.unique.is_empty() => Err(FORMS.into()),
             (true, false, None, None) if !columns.is_empty() => Ok(facts),
             (false, true, None, None) if columns.is_empty() => {
                 let latest = self.latest.as_deref().map(name).transpose()?;
                 Ok(vec![Fact::OneRowPer { key: names(&self.one_row_per)?, latest }])
             }
             (false, false, Some(condition), None) if columns.is_empty() && !condition.trim().is_empty() => {
-                Ok(vec![Fact::Exclude { condition: condition.clone(), reads: Vec::new() }])
+                Ok(vec![Fact::Exclude {
+                    condition: condition.clone(),
+                    reads: Vec::new(),
+                    cascade: self.cascade,
+                }])
             }
             (false, false, None, Some(date)) => {
                 Ok(vec![Fact::Snapshot { date: name(date)?, measures: columns }])

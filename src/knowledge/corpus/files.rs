@@ -11,6 +11,7 @@ use serde_saphyr::Spanned;
 
 use super::facts::FactNote;
 use super::{Corpus, CorpusError, Example, Rule, SavedReport, Section, TableNote, Term, matching};
+use crate::metrics::{Definition, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
@@ -20,6 +21,7 @@ pub enum FileKind {
     Reports,
     Tables,
     Rules,
+    Metrics,
     Notes,
 }
 
@@ -38,8 +40,15 @@ struct TableFacts {
 }
 
 impl FileKind {
-    const ALL: [Self; 6] =
-        [Self::Glossary, Self::Examples, Self::Reports, Self::Tables, Self::Rules, Self::Notes];
+    const ALL: [Self; 7] = [
+        Self::Glossary,
+        Self::Examples,
+        Self::Reports,
+        Self::Tables,
+        Self::Rules,
+        Self::Metrics,
+        Self::Notes,
+    ];
 
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?.to_lowercase().replace(".yml", ".yaml");
@@ -53,6 +62,7 @@ impl FileKind {
             Self::Reports => "reports.yaml",
             Self::Tables => "tables.yaml",
             Self::Rules => "rules.yaml",
+            Self::Metrics => "metrics.yaml",
             Self::Notes => "notes.md",
         }
     }
@@ -136,12 +146,35 @@ pub fn parse(mut files: Vec<(PathBuf, String)>) -> Result<Corpus, CorpusError> {
                 reading.each(path, &text, CorpusReader::facts)?;
             }
             Some(FileKind::Rules) => reading.each(path, &text, CorpusReader::rule)?,
+            Some(FileKind::Metrics) => {
+                reading.each(path, &text, CorpusReader::definition)?;
+                let ids = reading.corpus.metrics.iter().filter(|it| it.kind() == Kind::Metric && !it.draft);
+                let inputs = ids.map(|it| (it.id.to_lowercase(), it.inputs())).collect();
+                reading.each(path, &text, |_, metric: Definition| check_inputs(&metric, &inputs))?;
+            }
             Some(FileKind::Notes) => reading.corpus.notes += text.trim(),
             None => {}
         }
     }
     reading.corpus.index_wordings();
     Ok(reading.corpus)
+}
+
+/// `inputs` holds the ids that each metric's formula names.
+fn check_inputs(metric: &Definition, inputs: &HashMap<String, Vec<String>>) -> Result<(), String> {
+    let (mut reached, mut done) = (if metric.draft { Vec::new() } else { metric.inputs() }, 0);
+    if let Some(unknown) = reached.iter().find(|id| !inputs.contains_key(*id)) {
+        return Err(format!("the formula of `{}` names `{unknown}`, which is no metric's id", metric.id));
+    }
+    while let Some(id) = reached.get(done) {
+        if id.eq_ignore_ascii_case(&metric.id) {
+            return Err(format!("`{}` is defined by itself", metric.id));
+        }
+        let further = inputs.get(id).into_iter().flatten().filter(|it| !reached.contains(it));
+        reached.extend(further.cloned().collect_vec());
+        done += 1;
+    }
+    Ok(())
 }
 
 #[derive(Default)]
@@ -190,6 +223,13 @@ impl CorpusReader {
         self.admit("rule", &rule.id, &[("rule", &rule.rule)])?;
         rule.all_facts().try_for_each(|(_, fact)| fact.check())?;
         self.corpus.rules.push(rule);
+        Ok(())
+    }
+
+    fn definition(&mut self, definition: Definition) -> Result<(), String> {
+        self.admit(definition.kind().name(), &definition.id, &[])?;
+        definition.check()?;
+        self.corpus.metrics.push(definition);
         Ok(())
     }
 
@@ -305,6 +345,17 @@ mod tests {
             ("examples.yaml", format!("{EXAMPLE}  headline: {{a}} leads\n"), 7, "in quotes"),
             ("reports.yaml", "- id: r\n  title: R\n  sections:\n  - Why so?\n  - gone\n".into(), 5, "`gone`"),
             ("rules.yaml", "\n- {id: a, rule: b, facts: {t: [{unit: cents}]}}".into(), 2, "a fact is one of"),
+            (
+                "metrics.yaml",
+                "- {id: a, table: t, value: SUM(x)}\n- {id: b, formula: a / c}".into(),
+                2,
+                "`c`",
+            ),
+            ("metrics.yaml", "- {id: a, formula: b}\n- {id: b, formula: 2 * a}".into(), 1, "by itself"),
+            ("metrics.yaml", "\n- {id: a, value: SUM(x)}".into(), 2, "needs a `table`"),
+            ("metrics.yaml", "- {id: a, formula: b, time: day}".into(), 1, "`time` does not go"),
+            ("metrics.yaml", "- {id: a, formula: b, offset: a while}".into(), 1, "not an offset"),
+            ("metrics.yaml", "- id: a\n  table: t\n  valeu: SUM(x)".into(), 3, "valeu"),
             ("tables.yaml", "- {name: a, keys: {b_id: b}}".into(), 1, "table.column"),
         ];
         for (file, text, line, cause) in cases {

@@ -18,6 +18,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use self::facts::{FactNote, Status};
 use crate::chart;
 use crate::domain::{Catalog, ChartChoice, ColumnDef, Facts, FindingKind, ForeignKey, Query, TableDef};
+use crate::metrics::Definition;
 use crate::render::prose;
 
 #[derive(Clone, Debug)]
@@ -64,6 +65,7 @@ pub(super) struct Corpus {
     pub rules: Vec<Rule>,
     /// The rules' facts, each with its table. They hold also for an asker from whom a rule's words are kept.
     pub rule_facts: Vec<(String, FactNote)>,
+    pub metrics: Vec<Definition>,
     pub notes: String,
     /// A sentence for each file that seems meant as a part of the corpus, and is not read.
     pub misnamed_files: Vec<String>,
@@ -129,6 +131,9 @@ pub(super) struct TableNote {
     pub keys: BTreeMap<String, String>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<FactNote>,
+    /// The tables that are built from this one, and are better to ask.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub prefer: Vec<String>,
 }
 
 /// Reads a YAML key with no value as an empty text or list.

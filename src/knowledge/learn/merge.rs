@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::knowledge::corpus::files::{self, FileKind};
 use crate::knowledge::corpus::{TableNote, note_sections};
 use crate::knowledge::text;
+use crate::metrics::Definition;
 
 /// This file holds a hash of each draft. A draft that no longer matches its hash has been edited.
 const LEDGER: &str = ".drafts.json";
@@ -34,6 +35,8 @@ pub struct Folder<'a> {
     path: &'a Path,
     ledger: BTreeMap<String, String>,
     pub warnings: Vec<String>,
+    /// Whether an unedited entry that is no longer drafted is removed, as a note always is.
+    pub drops_undrafted: bool,
 }
 
 impl Unit {
@@ -54,7 +57,7 @@ impl<'a> Folder<'a> {
                 .with_context(|| format!("cannot read {}", file.display()))?,
             false => BTreeMap::new(),
         };
-        Ok(Self { path, ledger, warnings: Vec::new() })
+        Ok(Self { path, ledger, warnings: Vec::new(), drops_undrafted: false })
     }
 
     pub fn merge(&mut self, kind: FileKind, mut drafts: Vec<Unit>) -> Result<Drafted> {
@@ -84,7 +87,7 @@ impl<'a> Folder<'a> {
                     outcome.written += 1;
                 }
                 // An unedited note that is no longer drafted no longer holds, so it is dropped.
-                (Some(key), None) if is_untouched && kind == FileKind::Notes => {
+                (Some(key), None) if is_untouched && (kind == FileKind::Notes || self.drops_undrafted) => {
                     drop(self.ledger.remove(&key))
                 }
                 (Some(key), Some(draft)) => {
@@ -199,6 +202,14 @@ fn key_of(kind: FileKind, part: &str) -> Option<String> {
     if kind == FileKind::Notes {
         return Some(part.lines().next()?.strip_prefix("## ")?.trim().to_owned());
     }
+    if kind == FileKind::Metrics {
+        return serde_saphyr::from_str::<Vec<Definition>>(part).ok()?.first().map(key_of_definition);
+    }
     let [entry]: [serde_json::Value; 1] = serde_saphyr::from_str::<Vec<_>>(part).ok()?.try_into().ok()?;
     ["id", "name", "table"].iter().find_map(|field| Some(entry.get(field)?.as_str()?.to_owned()))
+}
+
+/// A metric and an entity may share an id.
+pub fn key_of_definition(definition: &Definition) -> String {
+    format!("{} {}", definition.kind().name(), definition.id)
 }

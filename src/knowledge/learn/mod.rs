@@ -4,6 +4,7 @@ mod dbt;
 mod drafts;
 mod facts;
 mod merge;
+mod metrics;
 mod notes;
 
 use std::collections::BTreeMap;
@@ -16,18 +17,23 @@ use serde::Serialize;
 
 pub use self::merge::Drafted;
 use self::merge::{Folder, Unit};
-use super::corpus::TableNote;
 use super::corpus::facts::Status;
 use super::corpus::files::{self, FileKind};
+use super::corpus::{Corpus, TableNote};
 use super::{Knowledge, Scope};
 use crate::database::Reader;
-use crate::domain::Usage;
 use crate::domain::profile::LinkSource;
+use crate::domain::{Decision, Usage};
 use crate::model::Model;
+
+/// Metrics are drafted from this many of the latest turns.
+const RECORDS_READ: i64 = 5_000;
 
 pub struct Learning<'a> {
     pub folder: &'a Path,
-    pub dbt_manifest: Option<&'a Path>,
+    /// The database's name in the audit log.
+    pub name: &'a str,
+    pub dbt: Option<&'a Path>,
     pub model: Option<&'a Arc<dyn Model>>,
     /// This is called with the current stage, the number of tables done and the total.
     pub progress: &'a (dyn Fn(&'static str, usize, usize) + Sync),
@@ -40,7 +46,11 @@ pub struct Learnt {
     pub findings: Vec<String>,
     /// How many facts await a person.
     pub unconfirmed: usize,
+    /// How many metrics await a person.
+    pub draft_metrics: usize,
     pub files: Vec<Drafted>,
+    /// What was not imported from dbt, each with its reason.
+    pub skipped: Vec<String>,
     pub warnings: Vec<String>,
     pub usage: Usage,
 }
@@ -60,8 +70,8 @@ impl Knowledge {
         let mut tables: TableNotes = catalog.tables().iter().map(|table| note(&table.sql_name)).collect();
         let mut folder = Folder::open(learning.folder)?;
         let mut corpus = stored.clone();
-        if let Some(manifest) = learning.dbt_manifest {
-            learnt.warnings.extend(dbt::import(manifest, catalog, &mut tables)?);
+        let imported = learning.dbt.map(|path| dbt::import(path, catalog, &mut tables)).transpose()?;
+        if imported.is_some() {
             // Imported keys join the corpus, so that they are checked against the data like any other.
             Arc::make_mut(&mut corpus).tables = tables.values().cloned().collect();
         }
@@ -85,8 +95,7 @@ impl Knowledge {
                 learnt.warnings.extend(is_late.then(|| format!("{name} {why}.")));
                 continue;
             };
-            for link in
-                profile.links.iter().filter(|link| link.source == LinkSource::Learnt && notes::holds(link))
+            for link in profile.links.iter().filter(|link| link.source == LinkSource::Learnt && link.holds())
             {
                 note.keys.insert(
                     link.key.columns[0].clone(),
@@ -125,12 +134,38 @@ impl Knowledge {
             units.push(Unit { facts: facts.collect::<Result<_>>()?, ..Unit::yaml(&note.name, note)? });
         }
         learnt.files.push(folder.merge(FileKind::Tables, units)?);
+        let is_imported = imported.is_some();
+        let definitions = match imported {
+            Some(imported) => {
+                learnt.skipped = imported.skipped;
+                imported.definitions
+            }
+            None => {
+                metrics::draft(&self.known_queries(&stored, learning.name).await?, catalog, &stored.metrics)
+            }
+        };
+        if is_imported || !definitions.is_empty() {
+            let units = definitions.iter().map(|it| Unit::yaml(&merge::key_of_definition(it), it));
+            folder.drops_undrafted = is_imported;
+            learnt.files.push(folder.merge(FileKind::Metrics, units.collect::<Result<_>>()?)?);
+        }
         learnt.warnings.append(&mut folder.warnings);
-        let written = files::read(learning.folder)?.tables.into_iter().flat_map(|note| note.facts);
+        let written = files::read(learning.folder)?;
+        learnt.draft_metrics = written.metrics.iter().filter(|it| it.draft).count();
+        let written = written.tables.into_iter().flat_map(|note| note.facts);
         learnt.unconfirmed = written.filter(|fact| fact.status == Status::Unconfirmed).count();
         if let Err(error) = self.embed(reader).await {
             learnt.warnings.push(format!("Nothing was embedded: {error:#}"));
         }
         Ok(learnt)
+    }
+
+    /// The verified queries, and those that were lately run for anyone, each with whether it is verified.
+    async fn known_queries(&self, corpus: &Corpus, name: &str) -> Result<Vec<(String, bool)>> {
+        let verified = corpus.examples.iter().filter(|it| it.verified).map(|it| (it.sql.clone(), true));
+        let records = self.store.latest_records(RECORDS_READ).await?.into_iter();
+        let answered =
+            records.filter(|it| it.decision == Decision::Answered && it.database.as_deref() == Some(name));
+        Ok(verified.chain(answered.filter_map(|mut it| Some((it.queries.pop()?.sql, false)))).collect())
     }
 }

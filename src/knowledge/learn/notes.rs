@@ -61,13 +61,8 @@ fn rivals(table: &TableDef, rivals: &Rivals, catalog: &Catalog) -> Vec<String> {
     [lead].into_iter().chain(paths).collect()
 }
 
-/// Whether a plain join on the key finds the parent of most rows.
-pub fn holds(link: &Link) -> bool {
-    link.orphans * 2 < link.checked
-}
-
 fn keys(table: &TableDef, profile: &TableProfile, catalog: &Catalog) -> Vec<String> {
-    let undeclared = profile.links.iter().filter(|link| link.source != LinkSource::Declared && holds(link));
+    let undeclared = profile.links.iter().filter(|link| link.source != LinkSource::Declared && link.holds());
     let line = |link: &Link| {
         let (found, checked) = (number::count(link.checked - link.orphans), number::count(link.checked));
         Some(format!(

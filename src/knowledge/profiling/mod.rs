@@ -128,7 +128,7 @@ impl<'a> Profiling<'a> {
         let Some(subject) = self.subjects.get(table).filter(|subject| subject.rows.len > 0) else {
             return (profile, Vec::new());
         };
-        (profile.repeats, profile.ratios, profile.similar_tables, profile.rivals) = tokio::join!(
+        (profile.repeats, profile.ratios, profile.similar_tables, (profile.rivals, profile.agreeing_paths)) = tokio::join!(
             repeats::find(self, subject),
             ratios::find(self, subject, &profile.splits),
             similar_tables::find(self, subject),

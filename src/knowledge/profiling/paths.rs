@@ -62,7 +62,8 @@ pub async fn follow(
     Some((rows, places))
 }
 
-pub async fn find(profiling: &Profiling<'_>, from: &SampledTable<'_>) -> Vec<Rivals> {
+/// The paths that disagree, and those that agree with one of the table's own keys.
+pub async fn find(profiling: &Profiling<'_>, from: &SampledTable<'_>) -> (Vec<Rivals>, Vec<Vec<ForeignKey>>) {
     // A path to a row that is not shared, such as a person's address, cannot be expected to agree.
     let ends_in_shared_row = |route: &Vec<ForeignKey>| {
         let owner =
@@ -74,17 +75,17 @@ pub async fn find(profiling: &Profiling<'_>, from: &SampledTable<'_>) -> Vec<Riv
     for route in routes(profiling, from, MAX_HOPS).into_iter().filter(ends_in_shared_row) {
         by_target.entry(route[route.len() - 1].table.clone()).or_default().push(route);
     }
-    let mut found = Vec::new();
+    let (mut found, mut agreeing) = (Vec::new(), Vec::new());
     for (target, routes) in by_target {
         // Routes that arrive from the same table are roles (from, to), or differed earlier on.
         let arrival = |route: &Vec<ForeignKey>| route.iter().rev().nth(1).map(|key| key.table.clone());
         let rivals: Vec<_> = routes.into_iter().unique_by(arrival).take(MAX_RIVALS).collect();
         // If all the paths start with one key, they are reported for the next table instead.
         if !rivals.iter().map(|route| &route[0].columns).all_equal() {
-            found.extend(compare(profiling, from, target, rivals).await);
+            found.extend(compare(profiling, from, target, rivals, &mut agreeing).await);
         }
     }
-    found
+    (found, agreeing)
 }
 
 async fn compare(
@@ -92,6 +93,7 @@ async fn compare(
     from: &SampledTable<'_>,
     target: String,
     routes: Vec<Vec<ForeignKey>>,
+    agreeing: &mut Vec<Vec<ForeignKey>>,
 ) -> Option<Rivals> {
     let measure = from.measures().find(|cells| names::has(&cells.name, names::MONEY));
     let reference = routes[0].last()?.references[0].clone();
@@ -117,6 +119,12 @@ async fn compare(
             totals: largest.map(|(place, total)| (cells.at(place).value.clone(), total)).collect(),
         });
         ends.push(places.iter().map(|place| cells.key((*place)?)).collect());
+    }
+    for (path, end) in paths.iter().zip(&ends).skip(1).filter(|_| paths[0].keys.len() == 1) {
+        let mut pairs = end.iter().zip(&ends[0]).filter_map(|(own, direct)| own.zip(*direct)).peekable();
+        if pairs.peek().is_some() && pairs.all(|(own, direct)| own == direct) {
+            agreeing.push(path.keys.clone());
+        }
     }
     // Paths that hardly ever meet lead to different things, as a buyer's address and a shop's do.
     let (mut compared, mut disagreeing, mut meeting) = (0, 0, 0);

@@ -1,6 +1,7 @@
 //! Gathers what one question needs: tables, stored values, glossary entries and examples.
 
 pub(super) mod embeddings;
+mod metrics;
 mod own_tables;
 mod ranking;
 pub(super) mod schema_index;
@@ -29,6 +30,7 @@ use super::profiler::{Depth, Snapshot, Wanted};
 use super::{Knowledge, Scope, text};
 use crate::domain::profile::Profiles;
 use crate::domain::{Catalog, Progress, Query, TableDef};
+use crate::metrics::Calendar;
 use crate::render::text_table::one_line;
 
 const MAX_TERMS: usize = 6;
@@ -53,6 +55,8 @@ pub struct Recall {
     pub values: Vec<StoredValue>,
     pub glossary: Vec<String>,
     pub examples: Vec<String>,
+    pub metrics: Vec<String>,
+    pub calendar: Calendar,
 }
 
 struct CachedIndex {
@@ -206,6 +210,8 @@ impl Knowledge {
                 &examples.iter().map(|place| definitions::example(&stored[*place])).join(""),
             );
         }
+        let (metrics, lines) = schema_index.metric_search.recall(&asked);
+        recalled += &lines;
         recalled += &section(
             "Stored values that the question may mean",
             &value_lines(&values, &schema_index.catalog),
@@ -213,6 +219,8 @@ impl Knowledge {
         Recall {
             prefix: written.prefix,
             recalled,
+            metrics,
+            calendar: self.settings.calendar,
             profiles: written.profiles,
             notes: self.unchecked(&own, Depth::Full, &snapshot),
             tables: names(&tables),

@@ -55,6 +55,7 @@ impl Asked<'_> {
         if !likeness.is_empty() {
             search.add_meaning(&mut scores, &embeddings::standardise(likeness));
         }
+        schema_index.staging.iter().for_each(|&place| scores[place] *= 0.6);
         cited(schema_index, glossary, examples).into_iter().for_each(|place| scores[place] += 0.25);
         // The search leaves out digits, which are all that tells `events_17` from `events_18`.
         let is_numbered =

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use itertools::Itertools;
 
 use super::embeddings::Documents;
+use super::metrics::MetricSearch;
 use super::search::Index;
 use super::tables::TableSearch;
 use crate::domain::profile::Profiles;
@@ -14,6 +15,7 @@ use crate::knowledge::corpus::{Corpus, note_sections};
 use crate::knowledge::definitions::{self, section};
 use crate::knowledge::scope::Scope;
 use crate::knowledge::{Settings, digest, text};
+use crate::metrics::Metrics;
 
 const MAX_TABLES_WHOLE: usize = 80;
 const NOTES_BYTES: usize = 16_000;
@@ -38,6 +40,10 @@ pub struct SchemaIndex {
     pub tables: TableSearch,
     pub glossary: Index,
     pub examples: Index,
+    pub metrics: Arc<Metrics>,
+    pub metric_search: MetricSearch,
+    /// The places of the tables that others are preferred to.
+    pub staging: Vec<usize>,
     notes: String,
     rules: String,
     /// The rules and the sections of the notes for which the prefix has no room.
@@ -121,7 +127,16 @@ impl SchemaIndex {
             }
         }
         let further_index = Index::new(further.iter().map(|part| vec![(part.as_str(), 1.0)]).collect());
+        let keys =
+            |table: &TableDef| Some((table.sql_name.clone(), note(table)?.foreign_keys(table, &catalog)));
+        let metrics = Metrics::new(corpus.metrics.clone(), tables.iter().filter_map(keys).collect());
         Self {
+            metric_search: MetricSearch::new(&metrics, settings.corpus_bytes),
+            metrics: metrics.into(),
+            staging: tables
+                .iter()
+                .positions(|it| note(it).is_some_and(|note| !note.prefer.is_empty()))
+                .collect(),
             tables: TableSearch::new(&catalog, &corpus, &places),
             glossary: Index::new(glossary.collect()),
             examples: Index::new(examples.collect()),
@@ -182,7 +197,7 @@ impl SchemaIndex {
         if !self.rules.is_empty() {
             text += &section("Rules", &format!("{RULES_LEGEND}\n{}", self.rules));
         }
-        text
+        text + &self.metric_search.prefix()
     }
 
     pub fn digest(&self, tables: &[&TableDef], profiles: &Profiles) -> String {

@@ -9,6 +9,7 @@ use tallybot::domain::{Ask, Asker, ChartChoice, ColumnType, Progress, Question, 
 use super::engine::{Activity, Engine, Traits};
 use super::link::Link;
 use super::{PATIENCE, eventually, guard, limits, names, now, query, row, table_names};
+use crate::suite::metrics;
 use crate::support::servers::{self, unique_name};
 
 fn script() -> String {
@@ -285,6 +286,20 @@ async fn a_service_that_starts_while_it_is_down_says_so_and_recovers(engine: Eng
     }
 }
 
+async fn each_kind_of_metric_gives_its_figures(engine: Engine) {
+    let is_typeless = engine.database.url().starts_with("sqlite");
+    engine.execute(&metrics::TRADE.replace("DATE '", if is_typeless { "'" } else { "DATE '" })).await;
+    let (tally, mut faults) = (metrics::with_metrics(engine.tally(&engine.database.url())), Vec::new());
+    for (request, expected) in metrics::ON_EVERY_ENGINE {
+        let answer = metrics::metric(&tally, request).await;
+        let is_doubted = answer["results"][0]["findings"].to_string().contains("\"wrong\"");
+        if answer["status"] != "answered" || is_doubted || metrics::rows(&answer) != expected {
+            faults.push(format!("{request}: {} {}", answer["text"], answer["results"][0]["rows"]));
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
 macro_rules! conformance {
     ($(#[$mark:meta])* $engine:ident, $traits:expr) => {
         mod $engine {
@@ -310,6 +325,7 @@ macro_rules! conformance {
                 a_lost_database_is_unavailable_until_it_returns
                 the_clock_is_pinned_in_the_business_zone
                 analysts_sql_is_answered
+                each_kind_of_metric_gives_its_figures
                 a_file_joins_with_its_types_and_its_text_stays_data
                 tally_learns_the_keys_and_values_and_catches_a_doubled_sum
                 a_service_that_starts_while_it_is_down_says_so_and_recovers

@@ -1,0 +1,2 @@
+- {name: marts.fct_invoices, keys: {account_id: accounts.id}}
+- {name: marts.fct_mrr_monthly, keys: {account_id: accounts.id}}

@@ -1,0 +1,166 @@
+//! Answers with defined metrics. The model chooses them, and code writes the SQL and the words.
+
+use async_trait::async_trait;
+use chrono::Datelike;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Action, AttemptError, Next, Planner, QueryPlan, Unread};
+use crate::agent::{Draft, Turn, present, settled};
+use crate::domain::{self, Answer, ChartChoice, DefinedMetric, Query};
+use crate::metrics::{Compiled, Declined, Period, Request};
+use crate::{locale, say};
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct Metric {
+    metric: String,
+}
+
+#[async_trait]
+impl Action for Metric {
+    const PROMPT: &str =
+        r#"{"metric":"…"} comes before sql and value for any figure that a Metrics section below defines."#;
+    const SUITS_A_SECTION: bool = true;
+
+    async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
+        let turn = planner.turn;
+        planner.sent_back = None;
+        let planned = async {
+            let mut request: Request = self.metric.parse()?;
+            let given = turn.conversation.given().with_query(&request.conditions.join(" "), &request.period);
+            // Code cannot put a condition into words, so the question stands in for a missing title.
+            if given.invents_a_figure(&request.title)
+                || request.title.is_empty() && !request.conditions.is_empty()
+            {
+                request.title = planner.question.replace(';', ",");
+            }
+            Ok((query(turn, &request).await?, request.why && !planner.is_section))
+        };
+        let (query, why): (Query, bool) = match planned.await {
+            Ok(planned) => planned,
+            Err(Declined(why)) if planner.budget.take_look() => {
+                let advice =
+                    "Reply again. Write sql only if no metric can give this, and then say so in note.";
+                planner.add_exchange(json!(self), format!("That was declined. {why}\n{advice}"));
+                return Ok(Next::Again);
+            }
+            Err(declined) => return Ok(Answer::failed(declined.to_string()).into()),
+        };
+        let result = match settled::run(turn, query.clone()).await {
+            Ok(result) => result,
+            Err(instead) if instead.approval.is_none() && planner.budget.take_look() => {
+                planner.add_exchange(json!(self), format!("{} Reply again.", instead.text));
+                return Ok(Next::Again);
+            }
+            Err(instead) => return Ok((*instead).into()),
+        };
+        let comment = why.then(|| turn.commenter().comment(std::slice::from_ref(&result))).flatten();
+        let plan = QueryPlan { why: Some(why), compiled: Some(query.into()), ..QueryPlan::default() };
+        let draft = Draft { answer: present::single(domain::Action::Query, result), comment };
+        Ok(Next::Done(Box::new((draft, (planner.budget.looks == 0).then_some(plan)))))
+    }
+}
+
+/// Answers a request that a person wrote.
+pub async fn answer(turn: Turn<'_>, request: &str, chart: &ChartChoice) -> Answer {
+    match async { query(turn, &request.parse()?).await }.await {
+        Ok(query) => settled::answer(turn, Query { chart: chart.clone(), ..query }).await,
+        Err(declined) => refusal(&declined),
+    }
+}
+
+/// A stored query by today's dates and definitions. An approved one runs exactly as it was shown.
+pub async fn renewed(turn: Turn<'_>, stored: Query) -> Result<Query, Box<Answer>> {
+    let is_approved = turn.reader.restriction().is_some_and(|it| it.terms.is_approved);
+    let Some(metric) = stored.metric.as_ref().filter(|_| !is_approved) else { return Ok(stored) };
+    let fresh = async { query(turn, &metric.request.parse()?).await }.await.map_err(|it| refusal(&it))?;
+    let Query { sql, title, template, hints, metric, .. } = fresh;
+    Ok(Query { sql, title, template, hints, metric, ..stored })
+}
+
+pub fn refusal(declined: &Declined) -> Answer {
+    Answer { action: domain::Action::Query, ..Answer::refused(declined.to_string()) }
+}
+
+/// A note for rows that are named after a metric, from SQL that does not compute it as defined.
+pub async fn departure(turn: Turn<'_>, sql: &str, columns: &[&str]) -> Option<String> {
+    let metrics = turn.agent.knowledge.metrics(turn.reader).await;
+    let metric = metrics.departed_from(sql, columns, turn.reader.dialect())?;
+    Some(say!("metrics-departs", metric = metric.name()))
+}
+
+async fn query(turn: Turn<'_>, request: &Request) -> Result<Query, Declined> {
+    let knowledge = &turn.agent.knowledge;
+    let (compiled, metrics) =
+        (knowledge.compile(turn.reader, request, turn.progress).await?, knowledge.metrics(turn.reader).await);
+    let title = match request.title.as_str() {
+        "" => title(request, &compiled, locale::all_of(metrics.names_in(request))),
+        own => own.to_owned(),
+    };
+    let Compiled { sql, mut hints, dimensions, period, compared, .. } = compiled;
+    let mut template = String::new();
+    if let Some(before) = compared {
+        let when = period_words(before).unwrap_or_else(|| say!("metrics-before"));
+        let is_alone = hints.len() == dimensions + 3;
+        for (metric, name) in hints[dimensions..].chunks_mut(3).zip(metrics.names_in(request)) {
+            let labels =
+                [period_words(period).filter(|_| is_alone), Some(when.clone()), Some(say!("metrics-change"))];
+            for (hint, label) in
+                metric.iter_mut().zip(labels).filter_map(|(hint, label)| Some((hint, label?)))
+            {
+                hint.label = if is_alone { label } else { format!("{name}, {label}") };
+            }
+        }
+        if let (0, [now, then, _]) = (dimensions, &hints[..]) {
+            let [value, before] = [now, then].map(|hint| format!("{{{}}}", hint.column));
+            let title = title.replace(['{', '}'], "");
+            template = say!("metrics-compared", title = title, value = value, before = before, period = when);
+            // A change of a percentage by a percentage is read as points.
+            if !["%", "fraction"].contains(&now.unit.as_str()) {
+                template += &format!(" ({{change({},{}):+.1%}})", then.column, now.column);
+            }
+        }
+    }
+    let metric =
+        Some(DefinedMetric { request: request.to_string(), definition: metrics.definition_text(request) });
+    Ok(Query { sql, title, template, hints, metric, ..Query::default() })
+}
+
+fn title(request: &Request, compiled: &Compiled, mut title: String) -> String {
+    let dimensions = compiled.hints[..compiled.dimensions].iter().map(|hint| match hint.label.as_str() {
+        _ if !hint.unit.is_empty() => say!("metrics-unit", unit = hint.unit.replace(' ', "_")),
+        "" => hint.column.rsplit("__").next().unwrap_or_default().replace('_', " "),
+        label => label.to_lowercase(),
+    });
+    if compiled.dimensions > 0 {
+        title = say!("metrics-by", metrics = title, dimensions = locale::all_of(dimensions));
+    }
+    let ranking = request.ranking.map(|ranking| match ranking {
+        crate::metrics::Ranking::Top(count) => say!("metrics-top", count = u64::from(count)),
+        crate::metrics::Ranking::Bottom(count) => say!("metrics-bottom", count = u64::from(count)),
+    });
+    locale::series(
+        [title]
+            .into_iter()
+            .chain(ranking)
+            .chain(period_words(compiled.period))
+            .chain(request.conditions.clone()),
+    )
+}
+
+fn period_words(period: Period) -> Option<String> {
+    let (first, last) = (period.start.map(|start| start.date()), period.last_day());
+    let ends_month = last.and_then(|last| last.succ_opt()).is_some_and(|next| next.day() == 1);
+    Some(match (first, last) {
+        (None, None) => return None,
+        (Some(first), None) => say!("metrics-since", day = locale::day(first)),
+        (None, Some(last)) => say!("metrics-until", day = locale::day(last)),
+        (Some(first), Some(last)) => match (first.month(), last.month()) {
+            _ if !ends_month || first.day() != 1 || first.year() != last.year() => locale::days(first, last),
+            (1, 12) => first.year().to_string(),
+            (from, to) if from == to => locale::month(first),
+            _ => locale::days(first, last),
+        },
+    })
+}
