@@ -180,7 +180,7 @@ async fn intervals_are_drawn_by_size() {
     assert_eq!([0, 2, 3].map(|bar| figure["data"][0]["y"][bar].as_f64().unwrap()), [12.0, 0.75, -30.0]);
     assert_eq!(waits.rows[1][1].to_json(), "9 days 12:00:00.25");
     let shown = Tally::default().env("TALLY_DATABASE_URL", database.url()).run(&["sql", sql]).await.stdout;
-    assert!(shown.contains("A, at 12 days"), "{shown}");
+    assert!(shown.contains("A ranks highest on wait, at 12 days"), "{shown}");
 }
 
 #[tokio::test]
