@@ -15,6 +15,7 @@ use crate::domain::{
 use crate::knowledge::{hard_codes_period, reads_clock};
 use crate::metrics::Request;
 use crate::model::ModelError;
+use crate::say;
 
 pub(super) const TIMELESS: &str = "It will run on a schedule. Write its period from CURRENT_DATE, \
     and name no date, month or year in the title, say or a column name.";
@@ -49,7 +50,7 @@ pub async fn answer(turn: Turn<'_>, subject: &Subject, when: &str) -> Draft {
 /// Tells whoever gets a request for approval that it sets nothing up.
 pub(super) fn not_set_up(mut answer: Answer) -> Answer {
     if answer.approval.is_some() {
-        answer.notes.push("Approving runs this once. No schedule or alert has been set up.".into());
+        answer.notes.push(say!("approval-sets-nothing-up"));
     }
     answer
 }
@@ -69,7 +70,7 @@ async fn try_to_schedule(turn: Turn<'_>, subject: &Subject, when: &str) -> Resul
             (earlier.question.ask.text(), earlier.answer)
         }
         Subject::Last => {
-            let nothing = "There is no answer here to schedule. Ask the question first.";
+            let nothing = say!("failure-nothing-to-schedule");
             let last = turn.conversation.last_with_rows().ok_or_else(|| Answer::failed(nothing))?;
             (last.question.ask.text(), last.answer.clone())
         }
@@ -81,7 +82,7 @@ async fn try_to_schedule(turn: Turn<'_>, subject: &Subject, when: &str) -> Resul
         return Err(Answer::refused(crate::say!("files-no-schedule")).into());
     }
     if answer.results.iter().any(|result| result.failed || result.is_wrong()) {
-        let why = "That answer has a part that failed or is not reliable, so I didn't schedule it.";
+        let why = say!("failure-unfit-to-schedule");
         return Err(Answer::failed(why).into());
     }
     // A period in the request for a report, such as "this quarter", need not apply to every section.
@@ -136,7 +137,7 @@ pub(super) fn needs_posting(turn: Turn) -> Result<(), Box<Answer>> {
     if turn.conversation.question.asker.origin.capabilities().can_post_later {
         return Ok(());
     }
-    Err(Answer::refused("Schedules and alerts are set up in Slack or Discord, where I can post them.").into())
+    Err(Answer::refused(say!("refusal-cannot-post")).into())
 }
 
 /// Whether the SQL has fixed dates for a moving period, or follows the clock while its words name a date.

@@ -59,3 +59,7 @@ approval-rejected-by = Abgelehnt von { $name }.
 approval-outcome-elsewhere = Das Ergebnis ging dorthin, wo die Frage gestellt wurde.
 approval-asked-by = { $name } bittet dich, dies freizugeben.
 approval-nobody-told = Ich konnte diese Anfrage niemandem zur Freigabe schicken. Frag in einem Kanal, den die Freigebenden lesen und der die Antwort sehen darf.
+approval-sets-nothing-up = Die Freigabe führt dies einmal aus. Es wurde kein Zeitplan und kein Alarm eingerichtet.
+failure-nothing-to-schedule = Hier gibt es keine Antwort für einen Zeitplan. Stell zuerst die Frage.
+failure-unfit-to-schedule = Ein Teil dieser Antwort ist fehlgeschlagen oder nicht verlässlich, daher habe ich sie nicht eingeplant.
+refusal-cannot-post = Zeitpläne und Alarme richtest du in Slack oder Discord ein, wo ich sie posten kann.

@@ -60,3 +60,7 @@ approval-rejected-by = Rejected by { $name }.
 approval-outcome-elsewhere = The outcome went to where the question was asked.
 approval-asked-by = { $name } asks for your approval to run this.
 approval-nobody-told = I could not send this request to any approver. To have one see it, ask in a channel that they read and that may see the answer.
+approval-sets-nothing-up = Approving runs this once. No schedule or alert has been set up.
+failure-nothing-to-schedule = There is no answer here to schedule. Ask the question first.
+failure-unfit-to-schedule = That answer has a part that failed or is not reliable, so I didn't schedule it.
+refusal-cannot-post = Schedules and alerts are set up in Slack or Discord, where I can post them.

@@ -59,3 +59,7 @@ approval-rejected-by = Rechazado por { $name }.
 approval-outcome-elsewhere = El resultado se envió a donde se hizo la pregunta.
 approval-asked-by = { $name } te pide que apruebes esto.
 approval-nobody-told = No pude enviar esta solicitud a ningún aprobador. Pregunta en un canal que lean y que pueda ver la respuesta.
+approval-sets-nothing-up = Aprobarlo lo ejecuta una sola vez. No se ha creado ningún envío programado ni alerta.
+failure-nothing-to-schedule = No hay ninguna respuesta que programar. Haz primero la pregunta.
+failure-unfit-to-schedule = Parte de esa respuesta falló o no es fiable, así que no la programé.
+refusal-cannot-post = Los envíos programados y las alertas se crean en Slack o Discord, donde puedo publicarlos.

@@ -59,3 +59,7 @@ approval-rejected-by = Rejeté par { $name }.
 approval-outcome-elsewhere = Le résultat a été envoyé là où la question a été posée.
 approval-asked-by = { $name } vous demande d’approuver ceci.
 approval-nobody-told = Je n’ai pu envoyer cette demande à aucun approbateur. Posez la question dans un canal qu’ils lisent et qui peut voir la réponse.
+approval-sets-nothing-up = L’approbation ne l’exécute qu’une fois. Aucun envoi régulier ni alerte n’a été créé.
+failure-nothing-to-schedule = Il n’y a pas de réponse à programmer. Posez d’abord la question.
+failure-unfit-to-schedule = Une partie de cette réponse a échoué ou n’est pas fiable, je ne l’ai donc pas programmée.
+refusal-cannot-post = Les envois réguliers et les alertes se créent dans Slack ou Discord, où je peux les publier.

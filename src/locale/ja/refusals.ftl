@@ -51,3 +51,7 @@ approval-rejected-by = { $name }が却下しました。
 approval-outcome-elsewhere = 結果は質問された場所に送りました。
 approval-asked-by = { $name }が実行の承認を求めています。
 approval-nobody-told = どの承認者にも申請を送れませんでした。承認者が参加していて、回答を閲覧できるチャンネルで質問してください。
+approval-sets-nothing-up = 承認すると1回だけ実行されます。定期送信やアラートは設定されていません。
+failure-nothing-to-schedule = 定期送信できる回答がありません。先に質問してください。
+failure-unfit-to-schedule = その回答には失敗した部分か信頼できない部分があるため、定期送信は設定しませんでした。
+refusal-cannot-post = 定期送信とアラートは、投稿先となるSlackかDiscordで設定してください。

@@ -59,3 +59,7 @@ approval-rejected-by = Rejeitado por { $name }.
 approval-outcome-elsewhere = O resultado foi para onde a pergunta foi feita.
 approval-asked-by = { $name } pede sua aprovação para executar isto.
 approval-nobody-told = Não consegui enviar este pedido a nenhum aprovador. Pergunte num canal que eles leiam e que possa ver a resposta.
+approval-sets-nothing-up = Aprovar executa isto uma só vez. Nenhum agendamento ou alerta foi criado.
+failure-nothing-to-schedule = Não há resposta para agendar. Faça primeiro a pergunta.
+failure-unfit-to-schedule = Parte dessa resposta falhou ou não é confiável, por isso não a agendei.
+refusal-cannot-post = Agendamentos e alertas são criados no Slack ou no Discord, onde posso publicá-los.

@@ -14,6 +14,7 @@ use super::stored::content_of;
 use super::taint::{Class, Taint};
 use super::{Admitted, Content, Contents, Denial, Level, Mask, Read, rewrite};
 use crate::domain::{ColumnType, TableDef};
+use crate::say;
 use crate::sql::Refusal;
 use crate::sql::refusal::excerpt;
 use crate::sql::resolve::{BaseColumn, ExprId, Field, Kind, RelationId, Source};
@@ -55,7 +56,7 @@ impl Reading<'_> {
             let redacted: HashMap<usize, String> = self.exposed(table, used).filter_map(redact).collect();
             notes.extend(redacted.keys().sorted().map(|&index| {
                 let name = &table.columns[index].name;
-                format!("The query saw {name} with the secrets and contact details inside it hidden.")
+                say!("note-redacted", column = name)
             }));
             let secure_view = self.secure_view(*relation, table, used, &taints, &redacted);
             let lacks_columns =
@@ -155,12 +156,10 @@ impl Reading<'_> {
         let rule = self.rules.of(table);
         let left_out =
             (!rule.denied.is_empty() && self.is_taken_whole(relation)).then(|| match self.rules.confined {
-                true => format!("Columns of {} that you may not read were left out.", table.name),
-                false => format!("Left out for privacy: {}.", rule.denied.join(", ")),
+                true => say!("note-columns-left-out", table = table.name),
+                false => say!("note-private-columns", columns = rule.denied.join(", ")),
             });
-        let filtered = rule
-            .is_filtered()
-            .then(|| format!("Only the rows of {} that you may see are included.", table.name));
+        let filtered = rule.is_filtered().then(|| say!("note-rows-filtered", table = table.name));
         left_out.into_iter().chain(filtered).collect()
     }
 

@@ -31,6 +31,7 @@ pub use rules::{ColumnRule, Level, Read, Rules, TableRule};
 
 use crate::domain::sensitivity::detector::{self, HIDDEN};
 use crate::domain::{ColumnType, Table, Value};
+use crate::say;
 
 /// A query that may run, and what must be done to its result.
 #[derive(Clone, Debug, Default)]
@@ -92,8 +93,7 @@ impl Admitted {
         }
         for &column in &self.screened {
             if (Mask { column, numbered: true }).apply(&mut table, shown, strays) {
-                self.notes
-                    .push(format!("Some values of {} are hidden for privacy.", table.columns[column].name));
+                self.notes.push(say!("note-values-hidden", column = table.columns[column].name));
             }
         }
         Some(table)
