@@ -82,15 +82,14 @@ impl<'a> Turn<'a> {
                         return answer.into();
                     }
                     // Beside a file, the same words may be about that.
-                    match self
-                        .verified(text)
-                        .await
-                        .or_else(|| self.starter(text))
-                        .filter(|_| !self.reader.has_files())
-                    {
-                        Some(query) => settled::answer(self, query).await.into(),
-                        None => planner::answer(self, text, &format!("Question: {text}")).await,
+                    if !self.reader.has_files() {
+                        if let Some(query) = self.verified(text).await {
+                            return settled::answer(self, query).await.into();
+                        } else if let Some(answer) = self.starter(text).boxed().await {
+                            return answer.into();
+                        }
                     }
+                    planner::answer(self, text, &format!("Question: {text}")).await
                 }
                 Ask::Report(topic) => report::on_topic(self, topic.trim()).await,
                 Ask::Sql { sql, chart } => {

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::query::reading_label;
 use super::{Action, AttemptError, Next, Planner, QueryPlan, Unread};
 use crate::agent::{Draft, Turn, present, settled};
 use crate::domain::{self, Answer, ChartChoice, DefinedMetric, Query};
@@ -27,7 +28,8 @@ impl Action for Metric {
         let turn = planner.turn;
         planner.sent_back = None;
         let planned = async {
-            let mut request: Request = self.metric.parse()?;
+            let (asked, other_reading) = split_reading(&self.metric);
+            let mut request: Request = asked.parse()?;
             let given = turn.conversation.given().with_query(&request.conditions.join(" "), &request.period);
             // Code cannot put a condition into words, so the question stands in for a missing title.
             if given.invents_a_figure(&request.title)
@@ -35,7 +37,7 @@ impl Action for Metric {
             {
                 request.title = planner.question.replace(';', ",");
             }
-            Ok((query(turn, &request).await?, request.why && !planner.is_section))
+            Ok((Query { other_reading, ..query(turn, &request).await? }, request.why && !planner.is_section))
         };
         let (query, why): (Query, bool) = match planned.await {
             Ok(planned) => planned,
@@ -60,6 +62,14 @@ impl Action for Metric {
         let draft = Draft { answer: present::single(domain::Action::Query, result), comment };
         Ok(Next::Done(Box::new((draft, (planner.budget.looks == 0).then_some(plan)))))
     }
+}
+
+/// Parts a request from the other reading that its last clause may offer.
+fn split_reading(request: &str) -> (&str, String) {
+    let is_outside_quotes =
+        |(asked, _): &(&str, &str)| !asked.contains("where") || asked.matches('\'').count() % 2 == 0;
+    let (asked, other) = request.rsplit_once("; or ").filter(is_outside_quotes).unwrap_or((request, ""));
+    (asked, reading_label(other))
 }
 
 /// Answers a request that a person wrote.

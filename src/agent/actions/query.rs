@@ -179,10 +179,14 @@ impl QueryPlan {
 }
 
 /// Parts what a note says from the other reading that it offers, which may be empty.
-pub(super) fn split_note(note: &str) -> (&str, String) {
+fn split_note(note: &str) -> (&str, String) {
     let mut parts = note.split('|').map(str::trim);
     let said = parts.next().unwrap_or_default();
-    (said, shorten(&one_line(parts.next().unwrap_or_default()), MAX_READING_LENGTH))
+    (said, reading_label(parts.next().unwrap_or_default()))
+}
+
+pub(super) fn reading_label(words: &str) -> String {
+    shorten(one_line(words).trim(), MAX_READING_LENGTH)
 }
 
 /// Builds the headline template for a single figure.

@@ -16,3 +16,4 @@ asker-own-zone = Tage und Uhrzeiten gelten für { $zone }
 asker-nothing-to-add = Dazu habe ich nichts zu ergänzen.
 asker-other-reading = Andere Lesart: { $reading }
 asker-not-verifiable = Diese Antwort hängt davon ab, wer fragt, und kann daher nicht für alle bestätigt werden.
+help-metrics = Definierte Kennzahlen:

@@ -16,3 +16,4 @@ asker-own-zone = Days and times are those of { $zone }
 asker-nothing-to-add = Nothing to add.
 asker-other-reading = Another reading: { $reading }
 asker-not-verifiable = That answer depends on who asked, so it cannot be verified for everyone.
+help-metrics = Defined figures:

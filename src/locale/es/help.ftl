@@ -16,3 +16,4 @@ asker-own-zone = Los días y las horas son los de { $zone }
 asker-nothing-to-add = Nada que añadir.
 asker-other-reading = Otra interpretación: { $reading }
 asker-not-verifiable = Esa respuesta depende de quién pregunta, así que no se puede verificar para todos.
+help-metrics = Indicadores definidos:

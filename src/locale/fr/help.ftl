@@ -16,3 +16,4 @@ asker-own-zone = Les jours et les heures sont ceux de { $zone }
 asker-nothing-to-add = Rien à ajouter.
 asker-other-reading = Autre lecture : { $reading }
 asker-not-verifiable = Cette réponse dépend de la personne qui demande : elle ne peut pas être validée pour tous.
+help-metrics = Indicateurs définis :

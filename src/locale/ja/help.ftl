@@ -16,3 +16,4 @@ asker-own-zone = 日付と時刻は { $zone } のものです
 asker-nothing-to-add = 特に付け加えることはありません。
 asker-other-reading = 別の解釈：{ $reading }
 asker-not-verifiable = この回答は質問した人によって変わるため、全員向けの確認済み回答にはできません。
+help-metrics = 定義済みの指標：

@@ -16,3 +16,4 @@ asker-own-zone = Os dias e horários são os de { $zone }
 asker-nothing-to-add = Nada a acrescentar.
 asker-other-reading = Outra interpretação: { $reading }
 asker-not-verifiable = Essa resposta depende de quem pergunta, então não pode ser verificada para todos.
+help-metrics = Indicadores definidos:

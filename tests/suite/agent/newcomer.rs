@@ -142,3 +142,24 @@ async fn help_suggests_no_question_about_a_denied_table() {
     assert_eq!(help.suggestions[0], "How many lines");
     assert!(!format!("{} {:?}", help.text, help.suggestions).to_lowercase().contains("genre"), "{help:?}");
 }
+
+#[tokio::test]
+async fn help_offers_the_defined_metrics_and_one_can_have_another_reading() {
+    let mut shop = shop().await;
+    let metrics =
+        "- {id: billed, description: Before refunds., table: invoices, value: SUM(total), time: day}";
+    shop.tally.write("corpus/metrics.yaml", metrics);
+    let corpus = shop.tally.home().join("corpus").display().to_string();
+    let alone = Tally::default().env("TALLY_DATABASE_URL", shop.database.url()).env("TALLY_CORPUS", &corpus);
+    let help = alone.json(&["ask", "help"]).await.1;
+    assert_says(&help, "Defined figures:\n• Billed: Before refunds.");
+    assert_says(&help, "Questions to try:\n• Billed by month");
+    let months = alone.json(&["ask", "Billed by month"]).await.1;
+    assert_eq!(months["results"][0]["rows"][0][1].as_f64(), Some(40_000.0), "{months}");
+
+    shop.tally.set("TALLY_CORPUS", corpus);
+    shop.model.reply(r#"{"do":{"metric":"billed; or This year's only"}}"#.to_owned());
+    let answer = shop.ask("How much did we bill?").await.1;
+    assert_says(&answer, "48,213");
+    assert_eq!(answer["results"][0]["other_reading"]["label"], "This year's only");
+}
