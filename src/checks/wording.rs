@@ -2,6 +2,7 @@
 
 use chrono::{Datelike, NaiveDate};
 
+use crate::domain::heading::{in_sentence, in_words};
 use crate::domain::sensitivity::Sensitivity;
 use crate::domain::{TableDef, name_words};
 pub use crate::domain::{among, plural, singular};
@@ -31,10 +32,10 @@ pub fn row(table: &TableDef) -> String {
     // Several words that do not end in a plural seldom name one kind of thing.
     let is_title = words.len() > 2 && words.last().is_some_and(|last| singular(last) == *last);
     match words.last() {
-        _ if !Language::current().is_english() => as_name(&words.join(" ")),
-        _ if !is_noun(&words) || is_title => format!("{} record", as_name(&words.join(" "))),
-        Some(last) if among(UNCOUNTABLE, last) => format!("{} record", words.join(" ")),
-        _ => singular(&words.join(" ")),
+        _ if !Language::current().is_english() => as_name(&spelt(&words)),
+        _ if !is_noun(&words) || is_title => format!("{} record", as_name(&spelt(&words))),
+        Some(last) if among(UNCOUNTABLE, last) => format!("{} record", spelt(&words)),
+        _ => singular(&spelt(&words)),
     }
 }
 
@@ -56,13 +57,13 @@ pub fn several(row: String) -> String {
 pub fn name(column: &str) -> String {
     let words = name_words(column);
     match &words[..] {
-        _ if !Language::current().is_english() => as_name(&words.join(" ")),
+        _ if !Language::current().is_english() => as_name(&spelt(&words)),
         [event @ .., last] if among("at on", last) && !event.is_empty() => {
-            format!("{} date", event.join(" "))
+            format!("{} date", spelt(event))
         }
-        [first, _, ..] if among("is has was can", first) => format!("{} flag", as_name(&words.join(" "))),
-        [.., last] if is_noun(&words) && singular(last) == *last => words.join(" "),
-        _ => format!("{} value", as_name(&words.join(" "))),
+        [first, _, ..] if among("is has was can", first) => format!("{} flag", as_name(&spelt(&words))),
+        [.., last] if is_noun(&words) && singular(last) == *last => spelt(&words),
+        _ => format!("{} value", as_name(&spelt(&words))),
     }
 }
 
@@ -70,7 +71,7 @@ pub fn name(column: &str) -> String {
 pub fn column(table: &TableDef, column: &str) -> String {
     let (row, name) = (row(table), name(column));
     let is_bare = |words: &str| words.chars().all(|letter| letter.is_alphanumeric() || letter == ' ');
-    let repeats = row.split(' ').any(|word| name.contains(word));
+    let repeats = row.split(' ').any(|word| name.to_lowercase().contains(&word.to_lowercase()));
     let needs_table =
         row.split(' ').count() <= 2 && !name.contains(' ') && is_bare(&name) && is_bare(&row) && !repeats;
     if needs_table { format!("{} {name}", row.trim_end_matches(" record")) } else { name }
@@ -89,6 +90,11 @@ pub fn any(name: &str) -> String {
     }
 }
 
+/// Words as a heading spells them, such as `MRR` and `average`.
+pub fn spelt(words: &[String]) -> String {
+    locale::in_english(|| in_sentence(&in_words(&words.join("_"))))
+}
+
 fn table_words(table: &TableDef) -> Vec<String> {
     let mut words = name_words(&table.name);
     if words.len() > 1 && among(TABLE_PREFIXES, &words[0]) {
@@ -100,10 +106,11 @@ fn table_words(table: &TableDef) -> Vec<String> {
 fn is_noun(words: &[String]) -> bool {
     let is_participle = |word: &str| word.len() > 3 && word.ends_with("ed") && !word.ends_with("eed");
     let is_word = |word: &str| word.len() > 1 && word.chars().all(char::is_alphabetic);
-    words
-        .last()
-        .is_some_and(|last| is_word(last) && !is_participle(last) && !among("sold paid won lost sent", last))
-        && !words.iter().any(|word| among(FUNCTION_WORDS, word))
+    words.last().is_some_and(|last| {
+        is_word(last)
+            && !is_participle(last)
+            && !among("sold paid won lost sent daily weekly monthly yearly", last)
+    }) && !words.iter().any(|word| among(FUNCTION_WORDS, word))
 }
 
 fn as_name(words: &str) -> String {

@@ -24,11 +24,7 @@ impl Table {
     /// A column's label, or else its name in words, less a unit that its cells show.
     pub fn heading(&self, column: usize) -> String {
         let (own, symbol) = (&self.columns[column], self.symbol(column));
-        let stem = |name: &str| {
-            let mut words = name_words(name);
-            words.pop_if(|word| among("pct percent", word) || among(CODES_IN_NAMES, word));
-            words
-        };
+
         let short = stem(&own.name);
         // `churn` and `churn_pct` must still be told apart.
         let is_distinct = self.columns.iter().filter(|other| stem(&other.name) == short).count() == 1;
@@ -48,6 +44,13 @@ impl Table {
             _ => heading,
         }
     }
+}
+
+/// The words of a name, less any currency or percentage at its end.
+pub fn stem(name: &str) -> Vec<String> {
+    let mut words = name_words(name);
+    words.pop_if(|word| among("pct percent", word) || among(CODES_IN_NAMES, word));
+    words
 }
 
 fn is_identifier(name: &str) -> bool {

@@ -53,5 +53,6 @@ pub fn answer(turn: Turn<'_>) -> Answer {
 fn steps(result: &QueryResult) -> String {
     let assumption = Some(&result.query.assumption).filter(|it| !it.is_empty());
     let steps = (1..).zip(&result.method).map(|(number, step)| format!("{number}. {step}"));
-    steps.chain(assumption.map(|it| say!("method-assumption", assumption = it))).join("\n")
+    let metric = result.query.metric.as_ref().map(|_| say!("method-metric"));
+    steps.chain(metric).chain(assumption.map(|it| say!("method-assumption", assumption = it))).join("\n")
 }

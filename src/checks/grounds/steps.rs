@@ -177,5 +177,5 @@ impl Steps<'_> {
 }
 
 fn named(alias: &str) -> String {
-    say!("quoted", text = name_words(alias).join(" "))
+    say!("quoted", text = wording::spelt(&name_words(alias)))
 }

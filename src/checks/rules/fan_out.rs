@@ -266,7 +266,7 @@ impl<'a> Fold<'a> {
 
         let (noun, other) = (query.noun(repeat.source), query.noun(repeat.by));
         let is_part = other.starts_with(&noun);
-        let label = in_english(|| query.label(column));
+        let label = in_english(|| query.label(column)).to_lowercase();
         let label = label.trim_end_matches("” value");
         let is_per_unit =
             PER_UNIT.split(' ').any(|word| label.ends_with(word)) && !is_part && !label.contains("total");

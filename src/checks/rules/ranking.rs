@@ -11,7 +11,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::same_pass::{MAX_RANKING_LENGTH, Ranked, TIES_COUNTED};
 use crate::checks::wording;
 use crate::domain::FindingKind::Ranking;
-use crate::domain::{Finding, Value};
+use crate::domain::{Finding, Value, heading};
 use crate::say;
 use crate::sql::Edit;
 use crate::sql::resolve::{BlockId, Call, Comparison, ExprId, Kind, Sort};
@@ -155,7 +155,9 @@ fn key_label(query: &Analysis, key: ExprId) -> String {
     let key = query.unaliased(key);
     let output = query[query[key].block].outputs.iter().find(|it| it.aliased && query.same(it.expr, key));
     match output {
-        Some(output) if output.name.len() > 3 => say!("check-key-named", name = wording::plain(&output.name)),
+        Some(output) if output.name.len() > 3 => {
+            say!("check-key-named", name = wording::spelt(&heading::stem(&output.name)))
+        }
         _ if query.call_of(query.source(key), "count").is_some() => say!("check-key-count"),
         // A short alias, such as `tot`, says nothing to an asker.
         _ if query.stored(key).is_none()

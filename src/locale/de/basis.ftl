@@ -91,3 +91,4 @@ basis-within = { $value }, je { $keys }
 basis-contains = { $name } enthält { $value }
 basis-lacks = { $name } enthält nicht { $value }
 basis-starts-with = { $name } beginnt mit { $value }
+method-metric = Diese Schritte folgen der vereinbarten Definition der Kennzahl.

@@ -91,3 +91,4 @@ basis-within = { $value }, within each { $keys }
 basis-contains = { $name } contains { $value }
 basis-lacks = { $name } does not contain { $value }
 basis-starts-with = { $name } starts with { $value }
+method-metric = These steps follow the metric's agreed definition.

@@ -91,3 +91,4 @@ basis-within = { $value }, dentro de cada { $keys }
 basis-contains = { $name } contiene { $value }
 basis-lacks = { $name } no contiene { $value }
 basis-starts-with = { $name } empieza por { $value }
+method-metric = Estos pasos siguen la definición acordada de la métrica.

@@ -91,3 +91,4 @@ basis-within = { $value }, pour chaque { $keys }
 basis-contains = { $name } contient { $value }
 basis-lacks = { $name } ne contient pas { $value }
 basis-starts-with = { $name } commence par { $value }
+method-metric = Ces étapes suivent la définition convenue de l’indicateur.

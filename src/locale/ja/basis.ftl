@@ -83,3 +83,4 @@ basis-within = { $keys }ごとの{ $value }
 basis-contains = { $name }が{ $value }を含む
 basis-lacks = { $name }が{ $value }を含まない
 basis-starts-with = { $name }が{ $value }で始まる
+method-metric = この手順は、指標の合意済みの定義に従っています。

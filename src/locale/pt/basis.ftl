@@ -91,3 +91,4 @@ basis-within = { $value }, dentro de cada { $keys }
 basis-contains = { $name } contém { $value }
 basis-lacks = { $name } não contém { $value }
 basis-starts-with = { $name } começa com { $value }
+method-metric = Estes passos seguem a definição acordada da métrica.

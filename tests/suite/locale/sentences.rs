@@ -84,6 +84,10 @@ async fn names_that_are_no_nouns_still_make_sentences() {
             "SELECT id FROM orders WHERE occurred_at >= '2026-01-01'",
             "The data runs from 5 April 2025 to 11 June 2025.",
         ),
+        (
+            "SELECT country, count(*) AS mrr_usd FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 1",
+            "2 are tied on MRR,",
+        ),
         ("SELECT id FROM orders WHERE occurred_at IS NULL", "Every order has an occurred date."),
     ] {
         let (_, answer) = shop.tally.json(&["sql", sql]).await;
