@@ -35,7 +35,7 @@ impl Turn<'_> {
         let breaks_a_fact = rows.findings.iter().any(|finding| finding.basis() == Basis::Confirmed);
         let applied = rules.iter().filter(|rule| rule.is_applied && !(rule.has_facts && breaks_a_fact));
         rows.notes.extend(applied.map(|rule| say!("feedback-applied", rule = rule.wording)));
-        let newer = rules.iter().filter(|rule| rule.is_newer).collect_vec();
+        let newer = rules.iter().filter(|rule| rule.is_newer && !rule.is_applied).collect_vec();
         let named = newer.iter().take(MAX_NEWER_NAMED);
         rows.notes.extend(named.map(|rule| say!("feedback-newer", rule = rule.wording)));
         if newer.len() > MAX_NEWER_NAMED {

@@ -100,6 +100,7 @@ pub async fn draft(turn: Turn<'_>) -> Result<Option<Teaching>, ModelError> {
     }
     if lesson.is_err() {
         // The words still hold, though nothing can enforce them.
+        draft.metric.clear();
         draft.tables.extend(std::mem::take(&mut draft.facts).into_iter().map(|fact| fact.table));
         lesson = checked(turn, &draft).await;
     }
@@ -146,7 +147,7 @@ async fn ask(caller: &Caller, request: &Request) -> Result<LessonDraft, ModelErr
     serde_json::from_value(call.whole()?).map_err(|_| ModelError::Malformed("it is not a lesson".into()))
 }
 
-/// Makes the lesson, and tries its conditions on the data. The error is for the model, and quotes no value.
+/// Makes the lesson, and tries its SQL on the data. The error is for the model, and quotes no value.
 async fn checked(turn: Turn<'_>, draft: &LessonDraft) -> Result<Option<Entry>, String> {
     // A rule would outlive a file, and reach those who never saw it.
     let mut files = turn.reader.attached().into_iter().flat_map(|attached| &attached.files);
@@ -158,8 +159,8 @@ async fn checked(turn: Turn<'_>, draft: &LessonDraft) -> Result<Option<Entry>, S
     let entry =
         turn.agent.knowledge.lesson_from(turn.reader, draft).await.map_err(|why| format!("{why:#}"))?;
     let quiet = Turn { progress: &Progress::default(), ..turn };
-    for (table, condition) in entry.exclusions() {
-        let sql = format!("SELECT 1 AS found FROM {table} WHERE {condition} LIMIT 1");
+    let trials = turn.agent.knowledge.trials(turn.reader, &entry).await;
+    for (subject, sql) in trials.map_err(|why| format!("{why:#}"))? {
         let fault = match quiet.pipeline(Some("")).run(&sql, None).await {
             Ok(Outcome::Rows(rows))
                 if rows.findings.iter().any(|it| it.kind == FindingKind::UnknownValue) =>
@@ -169,7 +170,7 @@ async fn checked(turn: Turn<'_>, draft: &LessonDraft) -> Result<Option<Entry>, S
             Ok(Outcome::Rows(_) | Outcome::Held) => continue,
             Ok(Outcome::Refused(_)) | Err(_) => "does not run",
         };
-        return Err(format!("the condition `{condition}` on {table} {fault}"));
+        return Err(format!("{subject} {fault}"));
     }
     Ok(Some(entry))
 }

@@ -6,14 +6,14 @@ use itertools::Itertools;
 
 use super::corpus::{Corpus, Rule, Term};
 use super::{Entry, Knowledge, Scope, text};
-use crate::domain::{Catalog, Fact, Query, TableDef};
+use crate::domain::{Catalog, DefinedMetric, Query, has_word};
 use crate::sql::resolve::{Resolved, resolve};
 
 /// A rule or a taught term that bears on one query.
 pub struct RuleUse {
     pub tag: String,
     pub wording: String,
-    /// Whether the model cited it, and nothing in the SQL says otherwise.
+    /// Whether the compiler applied it, or the model cited it and nothing in the SQL says otherwise.
     pub is_applied: bool,
     pub has_facts: bool,
     /// Whether the query was written or approved without it.
@@ -33,15 +33,24 @@ impl Knowledge {
         let of_rule = |rule: &Rule| {
             let tag = rule.tag();
             let bears = resolved.as_ref().is_none_or(|sql| bears_on(rule, sql, scope.visible));
-            let may_follow = rule.facts.is_empty()
-                || resolved.as_ref().is_some_and(|sql| reads_its_columns(rule, sql, scope.visible));
-            let is_applied = is_cited(&tag) && bears && may_follow;
+            let used =
+                resolved.as_ref().map(|sql| columns_used(rule, sql, scope.visible)).unwrap_or_default();
+            let is_applied = match &query.metric {
+                // Only the compiler's own exclusion brings in a column that nothing else names.
+                Some(DefinedMetric { request, definition, .. }) => {
+                    rule.all_facts().all(|(_, fact)| fact.exclude.is_some())
+                        && used.iter().any(|it| !has_word(request, it) && !has_word(definition, it))
+                }
+                None => is_cited(&tag) && (rule.facts.is_empty() || !used.is_empty()),
+            };
             let (is_newer, has_facts) = (is_newer(&rule.id, &tag), !rule.facts.is_empty());
             bears.then(|| RuleUse { tag, wording: rule.rule.clone(), is_applied, has_facts, is_newer })
         };
         let of_term = |term: &Term| {
             let tag = term.tag();
-            let (is_applied, is_newer) = (is_cited(&tag), is_newer(&term.id, &tag));
+            let is_compiled =
+                query.metric.as_ref().is_some_and(|it| it.definition.contains(&term.definition));
+            let (is_applied, is_newer) = (is_cited(&tag) || is_compiled, is_newer(&term.id, &tag));
             let wording = Entry::Term(term.clone()).wording();
             (is_applied || is_named_in(term, &query.title)).then_some(RuleUse {
                 tag,
@@ -83,21 +92,24 @@ fn bears_on(rule: &Rule, query: &Resolved, catalog: &Catalog) -> bool {
     rule.all_tables().next().is_none() || rule.all_tables().any(is_read)
 }
 
-/// Whether the query uses a column that one of the rule's facts is about. If not, it cannot follow the rule.
-fn reads_its_columns(rule: &Rule, query: &Resolved, catalog: &Catalog) -> bool {
+/// The columns of the rule's facts that the query uses. With none, it cannot follow the rule.
+fn columns_used(rule: &Rule, query: &Resolved, catalog: &Catalog) -> Vec<String> {
     let used = query.exprs().flat_map(|expr| query.base_columns(expr));
     let used = used.map(|it| (it.table.sql_name.as_str(), it.column.name.as_str())).unique().collect_vec();
-    let is_used = |table: &TableDef, fact: &Fact| {
-        let named = fact.columns(&table.sql_name);
-        // The keys by which a condition reaches another table are in most joins anyway.
-        let (keys, marks): (Vec<_>, Vec<_>) =
-            named.into_iter().partition(|(table, column)| is_key(catalog, table, column));
-        (if marks.is_empty() { keys } else { marks }).iter().any(|column| used.contains(column))
-    };
-    rule.all_facts().any(|(name, note)| {
-        let Some(table) = catalog.table(name) else { return false };
-        note.facts(table, catalog).unwrap_or_default().iter().any(|fact| is_used(table, fact))
-    })
+    let mut found = Vec::new();
+    for (name, note) in rule.all_facts() {
+        let Some(table) = catalog.table(name) else { continue };
+        for fact in note.facts(table, catalog).unwrap_or_default() {
+            // The keys by which a condition reaches another table are in most joins anyway.
+            let (keys, marks): (Vec<_>, Vec<_>) = fact
+                .columns(&table.sql_name)
+                .into_iter()
+                .partition(|(table, column)| is_key(catalog, table, column));
+            let own = if marks.is_empty() { keys } else { marks };
+            found.extend(own.into_iter().filter(|it| used.contains(it)).map(|(_, column)| column.to_owned()));
+        }
+    }
+    found
 }
 
 fn is_key(catalog: &Catalog, table: &str, column: &str) -> bool {

@@ -6,11 +6,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::corpus::facts::{FactNote, Status};
-use super::corpus::{Corpus, Rule, rules};
+use super::corpus::{Corpus, Rule, Term, rules};
 use super::definitions::{self, section};
+use super::lesson::TaughtMetric;
 use super::{Entry, Knowledge, Scope, text};
-use crate::domain::{Catalog, Progress, Query};
+use crate::database::Reader;
+use crate::domain::{Catalog, Progress, Query, name_words};
+use crate::metrics::{Compiler, Definition, Kind, Metrics, Request};
 
+const MAX_METRICS: usize = 20;
 const MAX_KNOWN_BYTES: usize = 16_000;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -20,6 +24,8 @@ pub struct LessonDraft {
     /// Whether the person asked for it to be remembered.
     pub asked: bool,
     pub term: String,
+    /// The keys of a `metrics.yaml` entry, if the term is one. It is a list, as a schema has no optional key.
+    pub metric: Vec<MetricDraft>,
     pub tables: Vec<String>,
     pub facts: Vec<FactDraft>,
     /// The tags of the rules and terms that it contradicts.
@@ -30,6 +36,17 @@ pub struct LessonDraft {
 pub struct FactDraft {
     pub table: String,
     pub fact: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct MetricDraft {
+    table: String,
+    value: String,
+    #[serde(rename = "where")]
+    condition: String,
+    time: String,
+    unit: String,
 }
 
 impl Knowledge {
@@ -62,11 +79,15 @@ impl Knowledge {
         let shared =
             |wording: &str| text::words(wording).iter().filter(|it| text::is_within(it, said)).count();
         let known = known.sorted_by_cached_key(|(_, wording)| std::cmp::Reverse(shared(wording)));
+        let metrics = index.corpus.metrics.iter().filter(|it| it.kind() == Kind::Metric && !it.draft);
+        let metrics =
+            metrics.filter_map(Definition::told).sorted_by_cached_key(|it| std::cmp::Reverse(shared(it)));
         let mut room = MAX_KNOWN_BYTES;
         let known = known.map(|(tag, wording)| format!("#{tag} {}\n", text::squeeze(&wording)));
         let known = known.take_while(|line| room.checked_sub(line.len()).map(|left| room = left).is_some());
         section("Tables", &format!("{}\n{tables}", definitions::LEGEND))
             + &section("Already known", &known.collect::<String>())
+            + &section("Metrics", &metrics.take(MAX_METRICS).collect::<String>())
             + &section("Stored spellings", &values.collect::<String>())
     }
 
@@ -82,7 +103,14 @@ impl Knowledge {
         let rules = corpus.rules.iter().filter(|rule| is_named(rule.tag()));
         let mut replaces = rules.map(|it| it.id.clone()).chain(terms.map(|it| it.id.clone())).collect_vec();
         if !term.is_empty() && replaces.is_empty() && draft.facts.is_empty() {
-            return Entry::term(term, &draft.text);
+            return match (Entry::term(term, &draft.text)?, draft.metric.first()) {
+                (Entry::Term(term), Some(metric)) => {
+                    let definition =
+                        metric.read(&term, &corpus).map_err(|why| anyhow!("the metric: {why}"))?;
+                    Ok(Entry::Metric(TaughtMetric { term, definition: definition.into() }))
+                }
+                (entry, _) => Ok(entry),
+            };
         }
         let mut rule =
             Rule::new(&if term.is_empty() { draft.text.clone() } else { format!("{term}: {}", draft.text) })?;
@@ -97,6 +125,54 @@ impl Knowledge {
         replaces.extend(corpus.rules.iter().filter(|it| rules::disagree(it, &rule)).map(|it| it.id.clone()));
         rule.replaces = replaces.into_iter().filter(|id| *id != rule.id).unique().collect();
         Ok(Entry::Rule(rule))
+    }
+
+    /// Queries that must run if the lesson fits the data, each with what it tries.
+    pub async fn trials(&self, reader: &Reader, entry: &Entry) -> Result<Vec<(String, String)>> {
+        let Entry::Metric(TaughtMetric { definition, .. }) = entry else {
+            let trial = |(table, condition)| {
+                let sql = format!("SELECT 1 AS found FROM {table} WHERE {condition} LIMIT 1");
+                (format!("the condition `{condition}` on {table}"), sql)
+            };
+            return Ok(entry.exclusions().into_iter().map(trial).collect());
+        };
+        let known = self.metrics(reader).await;
+        let others = known.definitions().iter().filter(|it| !it.is_metric_named(&definition.id));
+        let metrics = &Metrics::new(others.chain([&**definition]).cloned().collect(), Default::default());
+        let (profiles, _) = &self.profiles(reader, definition.table.as_slice(), &Progress::default()).await;
+        let (catalog, calendar, today) =
+            (reader.catalog(), self.settings.calendar, reader.now().date_naive());
+        let by_time = if definition.time.is_some() { vec!["year".into()] } else { Vec::new() };
+        let request = Request { metrics: vec![definition.id.clone()], by: by_time, ..Request::default() };
+        let compiled = Compiler { metrics, catalog, profiles, calendar, today }.compile(&request)?;
+        Ok(vec![("the metric".into(), compiled.sql)])
+    }
+}
+
+/// Whether `name` is the metric's id, label or alias.
+pub(super) fn names_metric(name: &str, metric: &Definition) -> bool {
+    let mut names = metric.wordings().chain([&metric.id]);
+    metric.kind() == Kind::Metric && !metric.draft && names.any(|own| name_words(own) == name_words(name))
+}
+
+impl MetricDraft {
+    /// A metric that is redefined keeps its id and names, so that those built on it follow.
+    fn read(&self, term: &Term, corpus: &Corpus) -> Result<Definition, String> {
+        let old = corpus.metrics.iter().find(|it| names_metric(&term.term, it));
+        let given = |text: &String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        let definition = Definition {
+            id: old.map_or_else(|| text::slug(&term.term), |old| old.id.clone()),
+            label: old.and_then(|old| old.label.clone()).or_else(|| given(&term.term)),
+            aliases: old.map(|old| old.aliases.clone()).unwrap_or_default(),
+            description: given(&term.definition),
+            table: given(&self.table),
+            value: given(&self.value),
+            condition: given(&self.condition),
+            time: given(&self.time),
+            unit: given(&self.unit),
+            ..Definition::default()
+        };
+        definition.check().map(|()| definition)
     }
 }
 

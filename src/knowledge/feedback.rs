@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::applied_rules::taught;
 use super::corpus::{Example, Rule, Term, matching, rules};
-use super::lesson::{self, lesson_id};
+use super::drafting::names_metric;
+use super::lesson::{self, TaughtMetric, lesson_id};
 use super::{Entry, Knowledge, Lesson, Scope};
 use crate::domain::{ChartChoice, Query};
 use crate::say;
@@ -22,6 +23,8 @@ pub enum Export {
     Glossary,
     /// Taught rules, for rules.yaml.
     Rules,
+    /// Taught metrics, for metrics.yaml.
+    Metrics,
     /// Evaluation cases, from the turns that got a 👎.
     Cases,
 }
@@ -103,7 +106,7 @@ impl Knowledge {
         let known = corpus.rules.iter().cloned().map(Entry::Rule);
         let known = known.chain(corpus.glossary.iter().cloned().map(Entry::Term));
         let displaced = known.filter(|old| match (entry, old) {
-            (Entry::Term(new), Entry::Term(old)) => {
+            (Entry::Term(new) | Entry::Metric(TaughtMetric { term: new, .. }), Entry::Term(old)) => {
                 matching::key(&new.term) == matching::key(&old.term) && new.definition != old.definition
             }
             (Entry::Rule(new), old) => new.replaces.iter().any(|id| id == old.id()),
@@ -115,8 +118,17 @@ impl Knowledge {
             let overruled = corpus.table_facts().filter(is_overruled);
             displaced.extend(overruled.map(|(table, fact)| format!("{table}: {}", lesson::written(fact))));
         }
+        if let Entry::Metric(TaughtMetric { definition: new, .. }) = entry {
+            let old = corpus.metrics.iter().filter(|old| old.is_metric_named(&new.id) && **old != **new);
+            displaced.extend(old.map(|old| format!("{} = {}", old.id, old.formula_text())));
+        }
         let displaced = displaced.into_iter().map(|old| say!("feedback-replaces", lesson = old));
-        entry.enforced().into_iter().chain(displaced).collect()
+        let rival = match entry {
+            Entry::Term(term) => corpus.metrics.iter().find(|it| names_metric(&term.term, it)),
+            _ => None,
+        };
+        let rival = rival.map(|metric| say!("feedback-metric-stands", metric = metric.id));
+        entry.enforced().into_iter().chain(displaced).chain(rival).collect()
     }
 
     /// The rules of `rules.yaml` and the taught ones, less those that another replaces.
@@ -156,6 +168,7 @@ impl Knowledge {
             let wanted = lessons.iter().filter_map(|lesson| match (&lesson.entry, what) {
                 (Entry::Example(example), Export::Examples) => Some(json!(example)),
                 (Entry::Term(term), Export::Glossary) => Some(json!(term)),
+                (Entry::Metric(metric), Export::Metrics) => Some(json!(metric.definition)),
                 (Entry::Rule(rule), Export::Rules) => Some(json!(rule)),
                 _ => None,
             });

@@ -1,4 +1,4 @@
-//! One thing that was taught: an approved answer, a term or a rule.
+//! One thing that was taught: an approved answer, a term, a rule or a metric.
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -8,6 +8,7 @@ use serde_json::json;
 use super::corpus::facts::FactNote;
 use super::corpus::{Example, Rule, Term, matching};
 use super::text;
+use crate::metrics::Definition;
 use crate::say;
 
 const MAX_TERM_LENGTH: usize = 100;
@@ -27,6 +28,14 @@ pub enum Entry {
     Example(Example),
     Term(Term),
     Rule(Rule),
+    Metric(TaughtMetric),
+}
+
+/// A term whose definition code can compile. It has the term's id, so the later of the two stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaughtMetric {
+    pub term: Term,
+    pub definition: Box<Definition>,
 }
 
 /// The id is the same for all matching wordings, so that a second lesson replaces the first.
@@ -51,6 +60,7 @@ impl Entry {
 
     pub fn id(&self) -> &str {
         match self {
+            Self::Metric(metric) => &metric.term.id,
             Self::Example(Example { id, .. }) | Self::Term(Term { id, .. }) | Self::Rule(Rule { id, .. }) => {
                 id
             }
@@ -61,13 +71,22 @@ impl Entry {
     pub fn wording(&self) -> String {
         match self {
             Self::Example(example) => example.question.clone(),
-            Self::Term(term) => format!("{}: {}", term.term, term.definition),
+            Self::Term(term) | Self::Metric(TaughtMetric { term, .. }) => {
+                format!("{}: {}", term.term, term.definition)
+            }
             Self::Rule(rule) => rule.rule.clone(),
         }
     }
 
     /// A sentence with all that the lesson holds beside its wording, so that nothing is approved unseen.
     pub fn enforced(&self) -> Option<String> {
+        if let Self::Metric(TaughtMetric { definition, .. }) = self {
+            return Some(say!(
+                "feedback-compiled",
+                metric = definition.id,
+                formula = definition.formula_text()
+            ));
+        }
         let Self::Rule(rule) = self else { return None };
         let facts = rule.all_facts().map(|(table, fact)| format!("{table}: {}", written(fact))).join("; ");
         (!facts.is_empty()).then(|| say!("feedback-enforced", facts = facts))
@@ -82,7 +101,7 @@ impl Entry {
     /// The lesson in a curator's words. What was derived from the old words goes with them.
     pub fn reworded(&self, wording: &str) -> Result<Self> {
         match self {
-            Self::Term(Term { term, .. }) => {
+            Self::Term(Term { term, .. }) | Self::Metric(TaughtMetric { term: Term { term, .. }, .. }) => {
                 Self::term(term, wording.strip_prefix(&format!("{term}:")).unwrap_or(wording))
             }
             Self::Example(_) | Self::Rule(_) => Rule::new(wording).map(Self::Rule),

@@ -223,6 +223,10 @@ impl Definition {
         self.formula.as_deref().map(formula_inputs).unwrap_or_default()
     }
 
+    pub fn is_metric_named(&self, id: &str) -> bool {
+        self.kind() == Kind::Metric && self.id.eq_ignore_ascii_case(id)
+    }
+
     pub fn wordings(&self) -> impl Iterator<Item = &String> {
         self.label.iter().chain(&self.aliases)
     }

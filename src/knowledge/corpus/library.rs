@@ -8,6 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use tokio::sync::Mutex;
 
 use super::{Corpus, CorpusError, CorpusSource, Term, files, matching};
+use crate::knowledge::lesson::TaughtMetric;
 use crate::knowledge::{Entry, Lesson, feedback};
 use crate::store::Store;
 
@@ -91,11 +92,15 @@ impl Shelf {
     /// A lesson replaces a written entry for the same question or term, or a rule with its id.
     fn combine(&mut self) {
         let mut whole = self.written.clone();
-        let (mut examples, mut terms) = (Vec::new(), Vec::new());
+        let (mut examples, mut terms, mut metrics) = (Vec::new(), Vec::new(), Vec::new());
         for lesson in &self.lessons {
             match lesson.entry.clone() {
                 Entry::Example(example) => examples.push(example),
                 Entry::Term(term) => terms.push(Term { is_taught: true, ..term }),
+                Entry::Metric(TaughtMetric { term, definition }) => {
+                    metrics.push((term.id.clone(), *definition));
+                    terms.push(Term { is_taught: true, ..term });
+                }
                 Entry::Rule(rule) => {
                     whole.rules.retain(|written| written.id != rule.id);
                     whole.rules.push(rule);
@@ -105,6 +110,12 @@ impl Shelf {
         supersede(&mut whole.examples, examples, |example| (&example.question, &mut example.aliases));
         supersede(&mut whole.glossary, terms, |term| (&term.term, &mut term.aliases));
         whole.settle_rules();
+        // A rule that replaces a metric's term replaces the metric.
+        for (_, metric) in metrics.into_iter().filter(|(id, _)| whole.glossary.iter().any(|it| it.id == *id))
+        {
+            whole.metrics.retain(|written| !written.is_metric_named(&metric.id));
+            whole.metrics.push(metric);
+        }
         whole.index_wordings();
         self.whole = Arc::new(whole);
     }

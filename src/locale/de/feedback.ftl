@@ -45,3 +45,5 @@ feedback-digest = Für Kuratoren: { $days }
 feedback-disliked = Antworten mit 👎:
 feedback-unseen = 👎 für Antworten, die Sie nicht sehen dürfen: { $count }
 feedback-suspicions = Wiederkehrende Vermutungen. Sagen Sie mir, welche stimmen, dann setze ich sie durch:
+feedback-compiled = Es wird als Kennzahl { $metric } = { $formula } berechnet
+feedback-metric-stands = Die Kennzahl { $metric } heißt genauso, und diese Worte ändern ihre Berechnung nicht.

@@ -45,3 +45,5 @@ feedback-digest = For curators: { $days }
 feedback-disliked = Answers that got a 👎:
 feedback-unseen = 👎 on answers that you may not see: { $count }
 feedback-suspicions = Suspicions that keep coming up. Tell me which are true, and I'll enforce them:
+feedback-compiled = It is compiled as the metric { $metric } = { $formula }
+feedback-metric-stands = The metric { $metric } has the same name, and these words do not change how it is computed.

@@ -45,3 +45,5 @@ feedback-digest = Para curadores: { $days }
 feedback-disliked = Respuestas con 👎:
 feedback-unseen = 👎 en respuestas que no puedes ver: { $count }
 feedback-suspicions = Sospechas recurrentes. Dime cuáles son ciertas y las aplicaré:
+feedback-compiled = Se compila como la métrica { $metric } = { $formula }
+feedback-metric-stands = La métrica { $metric } se llama igual, y estas palabras no cambian su cálculo.

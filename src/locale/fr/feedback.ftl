@@ -45,3 +45,5 @@ feedback-digest = Pour les curateurs : { $days }
 feedback-disliked = Réponses ayant reçu un 👎 :
 feedback-unseen = 👎 sur des réponses que vous ne pouvez pas voir : { $count }
 feedback-suspicions = Soupçons récurrents. Dites-moi lesquels sont fondés et je les appliquerai :
+feedback-compiled = Il est compilé comme l’indicateur { $metric } = { $formula }
+feedback-metric-stands = L’indicateur { $metric } porte le même nom, et ces mots ne changent pas son calcul.

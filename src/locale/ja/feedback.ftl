@@ -45,3 +45,5 @@ feedback-digest = キュレーター向け：{ $days }
 feedback-disliked = 👎が付いた回答：
 feedback-unseen = 閲覧できない回答への👎：{ $count }
 feedback-suspicions = 繰り返し出ている疑いです。正しいものを教えていただければ適用します：
+feedback-compiled = 指標 { $metric } = { $formula } として計算します
+feedback-metric-stands = 同じ名前の指標 { $metric } がありますが、この文言でその計算方法は変わりません。

@@ -45,3 +45,5 @@ feedback-digest = Para curadores: { $days }
 feedback-disliked = Respostas com 👎:
 feedback-unseen = 👎 em respostas que você não pode ver: { $count }
 feedback-suspicions = Suspeitas recorrentes. Diga quais são verdadeiras e eu as aplicarei:
+feedback-compiled = É compilado como a métrica { $metric } = { $formula }
+feedback-metric-stands = A métrica { $metric } tem o mesmo nome, e estas palavras não mudam seu cálculo.

@@ -209,3 +209,31 @@ async fn a_verified_answer_does_not_silently_contradict_a_newer_rule() {
     assert_says(&shop.ask("Always leave out Peru").await.1, "Learnt");
     assert_says(&shop.ask("What is our revenue").await.1, "saved without the rule “Always leave out Peru”");
 }
+
+#[tokio::test]
+async fn a_taught_metric_replaces_the_written_one_and_obeys_the_rules() {
+    let written = "- {id: revenue, aliases: [sales], table: invoices, value: SUM(total)}\n\
+                   - {id: half, formula: revenue / 2}";
+    let shop = shop().await.with_corpus("metrics.yaml", written);
+    let figure = async |id: &str| shop.tally.json(&["metric", id]).await.1;
+    let draft = |value: &str| {
+        let metric = json!([{"table": "invoices", "value": value, "where": "total < 10000"}]);
+        json!({"text": "Only small invoices.", "asked": true, "term": "sales", "metric": metric}).to_string()
+    };
+    shop.model.reply(plans::lesson("only")).reply(draft("SUM(lost)")).reply(draft("SUM(total)"));
+    let (_, kept) = shop.ask("From now on sales are only the small invoices").await;
+    assert_says(&kept, "revenue = SUM(total) of invoices where total < 10000");
+    assert_says(&kept, "conflicts with “revenue = SUM(total) of invoices”");
+    assert_says(&figure("revenue").await, "8,213");
+
+    shop.teach("Always leave out Peru", plans::draft(NO_PERU, true, &[PERU], &[])).await;
+    let half = figure("half").await;
+    assert_says(&half, "4,000");
+    assert_says(&half, &format!("Rule applied: “{NO_PERU}”"));
+    let (_, peru) = shop.tally.json(&["metric", "revenue", "--where", "country = 'Peru'"]).await;
+    assert!(text(&peru).contains("213") && !text(&peru).contains(NO_PERU), "{peru}");
+
+    let (_, exported) = shop.tally.json(&["learn", "export", "metrics"]).await;
+    assert_eq!((&exported[0]["id"], &exported[0]["aliases"]), (&json!("revenue"), &json!(["sales"])));
+    assert!(shop.tally.run(&["learn", "teach", "half", "Any half"]).await.stdout.contains("metric half"));
+}
