@@ -4,7 +4,6 @@
 //! message's JSON and files. `SHOWCASE_BINARY` and `SHOWCASE_REPLIES` try another program or other replies.
 
 use std::path::PathBuf;
-use std::process::Stdio;
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -15,7 +14,7 @@ use super::bot::ANN;
 use crate::support::model::FakeModel;
 use crate::support::platforms::{At, FakeChat, Message, Platform};
 use crate::support::sales::patient;
-use crate::support::servers::{pagila, saas};
+use crate::support::servers::{pagila, saas, unique_name};
 use crate::support::tally::Tally;
 
 #[derive(Deserialize)]
@@ -33,13 +32,16 @@ async fn the_showcase_reads_as_it_did() {
     let cases: Vec<Case> =
         serde_json::from_str(replies.as_deref().unwrap_or(include_str!("showcase.json"))).unwrap();
     let databases = [("saas", saas().await, "America/Los_Angeles"), ("pagila", pagila().await, "UTC")];
+    // Tally does not serve as a superuser.
+    let reader = unique_name("reader");
+    databases[0].1.execute(&format!("CREATE ROLE {reader} LOGIN IN ROLE pg_read_all_data")).await;
     let mut snapshots = Vec::new();
     for platform in [Platform::Slack, Platform::Discord] {
         let mut shown = String::new();
         for (name, database, zone) in &databases {
             let tally = Tally::default()
                 .settings(&patient(""))
-                .env("TALLY_DATABASE_URL", database.url())
+                .env("TALLY_DATABASE_URL", database.url_as(&reader))
                 .env("TALLY_TIME_ZONE", zone)
                 .env("TALLY_NOW", "2027-01-02T10:00:00Z");
             shown += &ask(platform, tally, cases.iter().filter(|case| case.database == *name)).await;
@@ -57,7 +59,7 @@ async fn ask(platform: Platform, tally: Tally, cases: impl Iterator<Item = &Case
     let usual = tally.command(&[]);
     let program = std::env::var_os("SHOWCASE_BINARY").unwrap_or(usual.as_std().get_program().into());
     let mut server = Command::new(program);
-    server.arg("serve").current_dir(tally.home()).env_clear().stderr(Stdio::null()).kill_on_drop(true);
+    server.arg("serve").current_dir(tally.home()).env_clear().kill_on_drop(true);
     server.envs(usual.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
     let _server = server.envs(chat.variables()).envs(model.variables()).spawn().unwrap();
     chat.connected(1).await;
