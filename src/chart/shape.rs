@@ -165,6 +165,9 @@ pub fn alternatives(table: &Table, current_kind: &str) -> Vec<String> {
     let shape = Shape::of(table);
     let Some(&measure) = shape.measures.first().filter(|_| table.rows.len() > 1) else { return Vec::new() };
     let rows = table.rows.len();
+    if table.two_way().is_some_and(|grid| grid.is_cohort) && current_kind == Kind::Heatmap.name() {
+        return Vec::new();
+    }
     let x = shape.main_dimension(&[]);
     let has_series = x.and_then(|x| shape.series(&[x])).is_some();
     let is_summary = has_series || x.is_some_and(|x| shape.seldom_repeats(&[x]));
@@ -176,8 +179,8 @@ pub fn alternatives(table: &Table, current_kind: &str) -> Vec<String> {
         (Kind::Bar, is_summary && !(is_time && rows > 200)),
         (Kind::Line, is_summary && is_time),
         (Kind::Area, are_parts && is_time),
-        (Kind::Pie, are_parts && !is_time),
-        (Kind::Treemap, are_parts && !is_time && rows > 4),
+        (Kind::Pie, are_parts && !is_time && !has_series),
+        (Kind::Treemap, are_parts && !is_time && !has_series && rows > 4),
         (Kind::Heatmap, has_series),
         (Kind::Scatter, shape.measures.len() > 1 && rows >= 5),
         (Kind::Histogram, !is_time && rows >= MIN_ROWS_FOR_A_DISTRIBUTION),

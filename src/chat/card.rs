@@ -15,7 +15,6 @@ use crate::{say, spreadsheet};
 /// This is under Discord's 10 MiB, which leaves room for a chart beside the file.
 const MAX_FILE_SIZE: usize = 8 << 20;
 const MAX_ROWS: usize = 25;
-const MAX_CHART_BUTTONS: usize = 2;
 const MAX_OPTIONS: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,7 +90,8 @@ impl Card {
                 again.push(Button::new(say!("button-schedule"), Act::Schedule(None), id));
             }
             if card.table.is_some() || answer.has_sections() {
-                again.insert(0, Button::new("Excel", Act::Workbook, id));
+                // It goes after the buttons for the SQL and the CSV.
+                card.buttons.insert(card.buttons.len().min(2), Button::new("Excel", Act::Workbook, id));
             }
             let before_ratings = card.buttons.len().saturating_sub(2);
             card.buttons.splice(before_ratings..before_ratings, again);
@@ -159,13 +159,13 @@ impl Card {
         let chart = result.chart.iter().filter(|chart| !chart.png.is_empty());
         // The top few are not the parts of a whole.
         let suits = |kind: &&String| result.limited.is_none() || !["pie", "treemap"].contains(&kind.as_str());
-        let other_charts = result.other_charts.iter().unique().filter(suits).take(MAX_CHART_BUTTONS);
+        let other_chart = result.other_charts.iter().find(suits);
         let table = TextTable::of(result, MAX_ROWS);
         let mut buttons = vec![Button::new(say!("button-sql"), Act::Sql(position), id)];
         if table.is_some() {
             buttons.push(Button::new(say!("button-csv"), Act::Csv(position), id));
         }
-        buttons.extend(other_charts.map(|kind| {
+        buttons.extend(other_chart.map(|kind| {
             Button::new(
                 say!("button-chart", kind = kind_in_words(kind)),
                 Act::Chart(position, kind.clone()),

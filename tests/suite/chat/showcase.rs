@@ -4,6 +4,7 @@
 //! message's JSON and files. `SHOWCASE_BINARY` and `SHOWCASE_REPLIES` try another program or other replies.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -63,6 +64,7 @@ async fn ask(platform: Platform, tally: Tally, cases: impl Iterator<Item = &Case
     server.envs(usual.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
     let _server = server.envs(chat.variables()).envs(model.variables()).spawn().unwrap();
     chat.connected(1).await;
+    let store = tally.store().await;
 
     let mut shown = String::new();
     for case in cases {
@@ -75,19 +77,16 @@ async fn ask(platform: Platform, tally: Tally, cases: impl Iterator<Item = &Case
             is_in_thread(message) && !message.versions.is_empty() && !message.is_working()
         };
         chat.until("an answer", |world| world.messages.iter().any(is_done).then_some(())).await;
-        // A thread's messages are handled in order, so the answer is whole once this has been answered.
-        chat.say(ANN, At::Thread(&asked), "@Tally schedules");
-        let is_last =
-            |message: &Message| is_done(message) && message.shown().to_lowercase().contains("schedules");
-        let messages = chat.until("the end of the answer", |world| {
-            let last = world.messages.iter().position(is_last)?;
-            for message in &mut world.messages {
-                message.seen = true;
-                message.files.iter_mut().for_each(|file| file.seen = true);
-            }
-            Some(world.messages[..last].iter().filter(|message| is_in_thread(message)).cloned().collect_vec())
-        });
-        let messages = messages.await;
+        // Files follow the message, so the answer is whole only once its request has left the inbox.
+        while store.backlog("", "").await.unwrap().all > 0 {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        let mut messages = Vec::new();
+        for message in chat.world().messages.iter_mut().filter(|message| is_in_thread(message)) {
+            message.seen = true;
+            message.files.iter_mut().for_each(|file| file.seen = true);
+            messages.push(message.clone());
+        }
         save(platform, case, &messages);
         shown += &format!("> {}\n{}\n\n", case.question, messages.iter().map(as_text).join("\n"));
     }

@@ -146,7 +146,7 @@ impl Message {
     }
 
     pub fn is_working(&self) -> bool {
-        self.buttons().iter().any(|(label, _)| label == "Stop")
+        self.buttons().iter().any(|(_, value)| value.starts_with("stop:"))
     }
 
     pub fn is_tallys(&self) -> bool {
