@@ -122,9 +122,10 @@ impl Card {
         cards
     }
 
-    /// Adds what otherwise waits behind the SQL button: the SQL and the timings.
+    /// Adds what otherwise waits behind the SQL button: any definitions, the SQL and the timings.
     pub(super) fn show_workings(&mut self, result: Option<&QueryResult>, steps: &[StepTime]) {
         if let Some(result) = result {
+            self.paragraphs.extend(result.query.metric.as_ref().map(|metric| metric.definition.clone()));
             self.sql = Some(sql::laid_out(&result.query.sql));
         }
         self.footer.push(step_times(steps).into_iter().map(|(_, line)| line).join(" · "));
@@ -187,10 +188,8 @@ impl Card {
             table,
             rows: Some(Arc::clone(&result.table)),
             sql: None,
-            footer: result
-                .query
-                .verified
-                .then(|| format!("✓ {}", say!("layout-verified")))
+            footer: prose::mark(&result.query)
+                .map(|mark| format!("✓ {mark}"))
                 .into_iter()
                 .chain(result.rests_on().map(String::from))
                 .collect(),

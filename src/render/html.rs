@@ -48,8 +48,9 @@ fn section(number: usize, result: &QueryResult) -> String {
     body.extend(TextTable::of(result, MAX_ROWS).as_ref().map(table));
     body += &paragraphs("note", result.rests_on().into_iter());
     if !result.query.sql.is_empty() {
+        let definitions = paragraphs("note", result.query.metric.iter().flat_map(|it| it.definition.lines()));
         body += &format!(
-            "<details><summary>SQL</summary><pre>{}</pre></details>\n",
+            "<details><summary>SQL</summary>{definitions}<pre>{}</pre></details>\n",
             escape(&sql::laid_out(&result.query.sql))
         );
     }

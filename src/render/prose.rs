@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::domain::Answer;
+use crate::domain::{Answer, Query};
 use crate::{locale, say};
 
 /// All the words of an answer as one text, so that no headline is shown without its caveats.
@@ -15,6 +15,14 @@ pub fn whole(answer: &Answer) -> String {
     });
     let lines = [answer.text.clone()].into_iter().chain(caveats).chain(answer.comment.clone());
     lines.chain(choices(answer)).chain(answer.notes.iter().cloned()).join("\n")
+}
+
+/// Says that a person stands behind the query, if one does.
+pub fn mark(query: &Query) -> Option<String> {
+    match query.metric {
+        Some(_) => Some(say!("layout-defined-metric")),
+        None => query.verified.then(|| say!("layout-verified")),
+    }
 }
 
 /// The options of a clarifying question, or the questions to try.

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tallybot::chart;
-use tallybot::domain::{Answer, ColumnHint, Progress, QueryResult, Table};
+use tallybot::chat::Card;
+use tallybot::domain::{Answer, ColumnHint, DefinedMetric, Progress, Query, QueryResult, Table};
 use tallybot::locale::Language;
 use tallybot::render::number::Digits;
 use tallybot::render::text_table::TextTable;
@@ -241,4 +242,16 @@ fn sql_is_laid_out_only_if_no_word_changes() {
     assert!(laid.starts_with("SELECT\n  a.city,\n") && laid.contains("'New  York'"), "{laid}");
     let remarked = format!("{terse} /* why */");
     assert_eq!(sql::laid_out(&remarked), remarked);
+}
+
+#[test]
+fn a_defined_metric_is_marked_and_its_definition_goes_with_the_sql() {
+    let metric = Some(DefinedMetric { definition: "Revenue: paid invoices".into(), ..Default::default() });
+    let query = Query { sql: "SELECT 1".into(), metric, ..Default::default() };
+    let answer = Answer { results: vec![QueryResult { query, ..Default::default() }], ..Default::default() };
+    for show_sql in [false, true] {
+        let card = Card::all_of(&answer, "id", show_sql).remove(0);
+        assert!(card.footer.concat().contains("✓ Defined metric"));
+        assert_eq!(card.paragraphs.concat().contains("paid invoices"), show_sql);
+    }
 }

@@ -58,7 +58,12 @@ fn result_blocks(result: &QueryResult, files: &Files) -> Vec<String> {
     blocks.extend(text.as_ref().map(table));
     blocks.extend(result.rests_on().filter(|_| !is_own).map(String::from));
     if !result.query.sql.is_empty() {
-        let label = if result.query.verified { "SQL (verified)" } else { "SQL" };
+        blocks.extend(result.query.metric.as_ref().map(|metric| metric.definition.clone()));
+        let label = match result.query.metric {
+            Some(_) => "SQL (defined metric)",
+            None if result.query.verified => "SQL (verified)",
+            None => "SQL",
+        };
         let sql = if is_own { result.query.sql.trim().to_owned() } else { sql::laid_out(&result.query.sql) };
         blocks.push(format!("{label}:\n{}", sql.lines().map(|line| format!("  {line}")).join("\n")));
     }

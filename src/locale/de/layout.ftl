@@ -18,6 +18,7 @@ layout-days =
     }
 layout-note = Hinweis: { $note }
 layout-verified = Geprüfte Abfrage
+layout-defined-metric = Definierte Kennzahl
 layout-sql-behind = Das SQL hinter dieser Antwort:
 layout-cut-short = gekürzt
 layout-section-failed = Abschnitt { $number } ist fehlgeschlagen: { $title }

@@ -18,6 +18,7 @@ layout-days =
     }
 layout-note = Note: { $note }
 layout-verified = Verified query
+layout-defined-metric = Defined metric
 layout-sql-behind = The SQL behind that answer:
 layout-cut-short = cut short
 layout-section-failed = Section { $number } failed: { $title }

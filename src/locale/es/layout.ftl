@@ -18,6 +18,7 @@ layout-days =
     }
 layout-note = Nota: { $note }
 layout-verified = Consulta verificada
+layout-defined-metric = Métrica definida
 layout-sql-behind = El SQL de esa respuesta:
 layout-cut-short = recortado
 layout-section-failed = La sección { $number } falló: { $title }

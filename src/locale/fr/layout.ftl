@@ -18,6 +18,7 @@ layout-days =
     }
 layout-note = Remarque : { $note }
 layout-verified = Requête vérifiée
+layout-defined-metric = Indicateur défini
 layout-sql-behind = Le SQL de cette réponse :
 layout-cut-short = tronqué
 layout-section-failed = La section { $number } a échoué : { $title }

@@ -14,6 +14,7 @@ layout-value = 値
 layout-days = { $count }日
 layout-note = 注: { $note }
 layout-verified = 検証済みのクエリ
+layout-defined-metric = 定義済みの指標
 layout-sql-behind = この回答のSQL:
 layout-cut-short = 以下省略
 layout-section-failed = セクション{ $number }は失敗しました: { $title }

@@ -18,6 +18,7 @@ layout-days =
     }
 layout-note = Nota: { $note }
 layout-verified = Consulta verificada
+layout-defined-metric = Métrica definida
 layout-sql-behind = O SQL dessa resposta:
 layout-cut-short = cortado
 layout-section-failed = A seção { $number } falhou: { $title }

@@ -65,9 +65,10 @@ export class Result {
 
   /** @param {Rows} rows */
   constructor(rows) {
+    const mark = rows.definition ? " · defined metric" : rows.verified ? " · verified" : "";
     const troubled = rows.failed || rows.findings.some((finding) => finding.severity === "wrong");
     this.view.append(
-      element("h4", "", rows.verified ? `${rows.title} · verified` : rows.title),
+      element("h4", "", rows.title + mark),
       element("p", troubled ? "headline trouble" : "headline", rows.headline),
       ...rows.display.caveats.map((caveat) => element("p", "caveat", caveat)),
       this.chart,
@@ -75,7 +76,8 @@ export class Result {
     if (rows.display.cells.length > 0) this.view.append(table(rows), element("p", "note", rows.display.cut ?? ""));
     if (rows.rests_on) this.view.append(element("p", "note", rows.rests_on));
     const { sql } = rows.display;
-    if (sql) this.view.append(element("details", "", element("summary", "", "SQL"), highlighted(sql)));
+    const definitions = (rows.definition?.split("\n") ?? []).map((line) => element("p", "note", line));
+    if (sql) this.view.append(element("details", "", element("summary", "", "SQL"), ...definitions, highlighted(sql)));
     this.view.append(this.files);
   }
 }

@@ -35,6 +35,7 @@ interface Rows {
   sql: string;
   failed: boolean;
   verified: boolean;
+  definition: string | null;
   findings: { severity: "qualifies" | "wrong" }[];
   display: {
     headings: string[];
