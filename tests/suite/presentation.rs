@@ -118,6 +118,14 @@ async fn a_difference_of_percentages_is_in_points() {
 }
 
 #[tokio::test]
+async fn a_week_is_called_one_only_once() {
+    let sql = "SELECT * FROM (VALUES (date '2025-01-06', 1), ('2025-01-13', 2)) AS t (week, n)";
+    for headline in ["Orders peaked in {top(week,n)}", "Orders peaked in the week of {top(week,n)}"] {
+        assert_eq!(result(sql, "none", headline).await.headline, "Orders peaked in the week of 13 Jan 2025.");
+    }
+}
+
+#[tokio::test]
 async fn a_markdown_table_in_a_reply_becomes_lines() {
     let reply =
         "I have:\n| Table | Holds | Kept |\n|---|:--|---|\n| **sales** | takings | daily |\nAsk away.";

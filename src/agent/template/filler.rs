@@ -9,12 +9,15 @@ use super::format::Format;
 use super::placeholder::{Argument, Placeholder};
 use super::sentence::{Citation, Kind, Rows, Sentence};
 use super::{ResultFacts, names_open_period};
-use crate::domain::{ColumnRole, Sum, Symbol, Unit, Value};
+use crate::domain::{ColumnRole, Grain, Sum, Symbol, Unit, Value, read_time};
 use crate::locale::{self, some_of};
 use crate::render::number;
 use crate::say;
 
 const MAX_LISTED: usize = 5;
+const STARTS_OF_PERIODS: &str = "week of,week,week starting,week starting on,quarter starting,year starting,\
+    month starting,week beginning,quarter beginning,week commencing,woche ab,woche vom,woche ab dem,semaine du,\
+    semana del,semana de";
 const SPELT_UNITS: &str = "percent prozent point pp dollar dólar euro usd eur gbp pound ドル 円 パーセント";
 const GROWTH: [&str; 3] = ["change-rose", "change-fell", "change-stayed"];
 
@@ -216,7 +219,7 @@ impl Filler<'_> {
         }
         let figure = facts.amount(&[row], column);
         let text =
-            figure.as_ref().map_or_else(|| Some(facts.written(row, column)), |it| self.figure(column, it))?;
+            figure.as_ref().map_or_else(|| Some(self.label(row, column)), |it| self.figure(column, it))?;
         let citation = match () {
             () if facts.table.rows.len() > 1 && !facts.varies(column) => Citation::default(),
             () if facts.is_measure(column) => self.cite(Kind::Figure, &[row], Some(column)),
@@ -224,6 +227,16 @@ impl Filler<'_> {
         };
         let rises = figure.filter(|_| text.starts_with(['+', '-'])).map(|figure| figure.is_positive());
         Some((text, Citation { rises, ..citation }))
+    }
+
+    /// After words such as "the week of" or "the quarter starting", a period is its first day.
+    fn label(&self, row: usize, column: usize) -> String {
+        let before = self.sentence.text.to_lowercase();
+        let names_start = STARTS_OF_PERIODS.split(',').any(|words| before.trim_end().ends_with(words));
+        let is_named_after = self.placeholder.after.starts_with("の週");
+        let start = read_time(&self.facts.table.rows[row][column], false)
+            .filter(|(_, written)| *written == Grain::Instant && (names_start || is_named_after));
+        start.map_or_else(|| self.facts.written(row, column), |(time, _)| crate::locale::day(time.date()))
     }
 
     fn figure(&self, column: usize, figure: &BigDecimal) -> Option<String> {
