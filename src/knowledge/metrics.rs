@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Knowledge, Scope};
+use super::Knowledge;
 use crate::database::Reader;
 use crate::domain::Progress;
 use crate::metrics::{self, Compiled, Compiler, Declined, Metrics, Request};
+use crate::sql::resolve;
 
 impl Knowledge {
     pub async fn metrics(&self, reader: &Reader) -> Arc<Metrics> {
@@ -45,18 +46,25 @@ impl Knowledge {
         self.with_compiler(reader, &[], &Progress::default(), |it| it.compile(request)).await
     }
 
-    async fn with_compiler<T>(
+    async fn with_compiler<T: AsRef<str>>(
         &self,
         reader: &Reader,
         requests: &[Request],
         progress: &Progress,
-        compile: impl FnOnce(Compiler) -> T,
-    ) -> T {
+        compile: impl Fn(Compiler) -> Result<T, Declined>,
+    ) -> Result<T, Declined> {
         let metrics = &self.metrics(reader).await;
         let tables = requests.iter().flat_map(|request| metrics.tables_of(request)).unique().collect_vec();
-        let (profiles, _) = &self.profiles(Scope::from(reader), &tables, progress).await;
+        let (profiles, _) = &self.profiles(reader, &tables, progress).await;
         let (catalog, calendar, today) =
             (reader.catalog(), self.settings.calendar, reader.now().date_naive());
-        compile(Compiler { metrics, catalog, profiles, calendar, today })
+        let compiler = Compiler { metrics, catalog, profiles, calendar, today };
+        let compiled = compile(compiler)?;
+        // Only now are the joined tables known, whose profiles show whether their keys repeat.
+        let read = resolve::tables(compiled.as_ref(), catalog);
+        if tables.is_empty() || read.iter().all(|table| profiles.table(table).is_some()) {
+            return Ok(compiled);
+        }
+        compile(Compiler { profiles: &self.profiles(reader, &read, progress).await.0, ..compiler })
     }
 }

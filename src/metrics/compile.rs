@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
+use super::aggregation::Aggregation;
 use super::definition::Offset;
 use super::expression::replace_metric_calls;
 use super::names::{Field, METRIC_TIME};
 use super::period::{Length, Period};
-use super::select::{Aggregation, Select};
+use super::select::Select;
 use super::terms::{Slice, Terms, filled};
 use super::time::Cut;
 use super::{Compiler, Definition, Ranking, Request, Result, TimeUnit, decline};
@@ -25,6 +26,12 @@ pub struct Compiled {
     pub period: Period,
     /// The period that it is compared with, which adds two columns to each metric.
     pub compared: Option<Period>,
+}
+
+impl AsRef<str> for Compiled {
+    fn as_ref(&self) -> &str {
+        &self.sql
+    }
 }
 
 impl<'a> Compiler<'a> {

@@ -57,14 +57,23 @@ impl<'a> Compiler<'a> {
         let Some(key) = self.key_of(entity, from).filter(|key| !key.is_empty()) else { return Vec::new() };
         let hop = |(name, own): (&String, &String)| {
             let to = self.catalog.table(name).filter(|to| to.sql_name != from.sql_name && !own.is_empty())?;
-            let partitions = |table| self.dimensions_of(table).filter(|it| it.partition).collect_vec();
-            let shared = partitions(from).into_iter().cartesian_product(partitions(to));
-            let shared = shared.filter(|(one, other)| one.short_name() == other.short_name());
-            let shared = shared.filter_map(|(one, other)| one.dimension.clone().zip(other.dimension.clone()));
-            let on = [(key.to_owned(), own.clone())].into_iter().chain(shared).collect();
-            Some(Hop { to, on, entity: Some(&entity.id) })
+            Some(Hop { to, on: vec![(key.to_owned(), own.clone())], entity: Some(&entity.id) })
         };
         entity.identifies.iter().filter_map(hop).collect()
+    }
+
+    /// Fails if the rows show that `hop`, which no constraint vouches for, finds more than one.
+    pub(super) fn check_finds_one(&self, hop: &Hop) -> Result<()> {
+        let [(_, key)] = &hop.on[..] else { return Ok(()) };
+        let column = hop.to.columns.iter().find(|it| it.sql_name.eq_ignore_ascii_case(key));
+        let profile = self.profiles.table(&hop.to.sql_name).filter(|profile| !profile.sampled);
+        match profile.zip(column).and_then(|(profile, column)| profile.column(&column.name)) {
+            Some(counts) if counts.distinct < counts.present => decline!(
+                "Several rows of {} share one {key}, so joining it would count some rows more than once.",
+                hop.to.sql_name
+            ),
+            _ => Ok(()),
+        }
     }
 
     fn hop(&self, from: &TableDef, key: &ForeignKey) -> Option<Hop<'a>> {
@@ -83,8 +92,7 @@ impl<'a> Compiler<'a> {
             self.metrics.of_kind(Kind::Entity).flat_map(|it| self.hops_by_entity(from, it)).collect_vec();
         let written = self.metrics.written_keys.get(&from.sql_name).into_iter().flatten();
         for hop in from.foreign_keys.iter().chain(written).filter_map(|key| self.hop(from, key)) {
-            if !hops.iter().any(|known| known.to.sql_name == hop.to.sql_name && known.on.starts_with(&hop.on))
-            {
+            if !hops.iter().any(|known| known.to.sql_name == hop.to.sql_name && known.on == hop.on) {
                 hops.push(hop);
             }
         }

@@ -1,5 +1,6 @@
 //! Metrics: figures with one definition each, from which code writes the SQL. No I/O.
 
+mod aggregation;
 mod calendar;
 mod compile;
 mod definition;
@@ -13,6 +14,7 @@ mod select;
 mod source;
 mod terms;
 mod time;
+mod timing;
 
 use std::collections::HashMap;
 

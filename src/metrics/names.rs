@@ -204,16 +204,24 @@ impl<'a> Source<'a> {
             let key = entity(last).and_then(|it| compiler.key_of(it, table)).filter(|key| !key.is_empty());
             dimension.map(Ok).or(key.map(Err)).map(|end| (path.clone(), end))
         };
-        let mut paths = vec![at.to_vec()];
-        let is_local = matches!(links[..], [only] if only.identifies.keys().any(|it| compiler.is_table(it, self.table_at(at))));
-        for link in links.iter().filter(|_| !is_local || ending(&at.to_vec()).is_none()) {
-            let onward = |path: &Path<'a>| {
-                let hops = compiler.hops_by_entity(self.table_at(path), link);
-                hops.into_iter().map(|hop| [path.clone(), vec![hop]].concat()).collect_vec()
-            };
-            paths = paths.iter().flat_map(onward).collect();
+        let onward = |paths: Vec<Path<'a>>, link: &&'a Definition| {
+            let hops = |path: &Path<'a>| compiler.hops_by_entity(self.table_at(path), link);
+            paths
+                .iter()
+                .flat_map(|path| hops(path).into_iter().map(|hop| [path.clone(), vec![hop]].concat()))
+                .collect_vec()
+        };
+        let ends_from = |starts| links.iter().fold(starts, onward).iter().filter_map(ending).collect_vec();
+        let identifies_own =
+            |it: &Definition| it.identifies.keys().any(|own| compiler.is_table(own, self.table_at(at)));
+        let local = ending(&at.to_vec()).filter(|_| matches!(links[..], [only] if identifies_own(only)));
+        let mut ends = local.map_or_else(|| ends_from(vec![at.to_vec()]), |local| vec![local]);
+        // As in dbt, the first entity may be left out where only one fits.
+        if ends.is_empty() && !links.is_empty() {
+            let others = compiler.metrics.of_kind(Kind::Entity).filter(|it| it.id != links[0].id);
+            ends = ends_from(others.flat_map(|first| onward(vec![at.to_vec()], &first)).collect());
         }
-        match &paths.iter().filter_map(ending).collect_vec()[..] {
+        match &ends[..] {
             [] if links.is_empty() => Ok(None),
             [] => {
                 decline!("{name} cannot be reached from {} without counting a row twice.", self.root.sql_name)

@@ -55,10 +55,32 @@ impl<'a> Source<'a> {
         let equal = |(own, theirs): &(String, String)| {
             Ok(format!("{} = {}", self.operand(theirs, path)?, self.operand(own, before)?))
         };
-        let on = hop.on.iter().map(equal).collect::<Result<Vec<_>>>()?;
+        let mut on = hop.on.iter().map(equal).collect::<Result<Vec<_>>>()?;
+        let partitions = self.partitions(path)?;
+        if partitions.is_empty() {
+            self.compiler.check_finds_one(hop)?;
+        }
+        on.extend(partitions);
         self.shown_time = shown_time;
         self.joins.push(format!("LEFT JOIN {} ON {}", aliased(hop.to, &alias), on.join(" AND ")));
         Ok(alias)
+    }
+
+    /// Matches each partition of the table at the end of `path` to that of the nearest table before it.
+    fn partitions(&mut self, path: &[Hop<'a>]) -> Result<Vec<String>> {
+        let (compiler, mut on) = (self.compiler, Vec::new());
+        let of = |table| compiler.dimensions_of(table).filter(|it| it.partition);
+        for own in of(self.table_at(path)) {
+            let shared = (0..path.len()).rev().find_map(|hops| {
+                let other =
+                    of(self.table_at(&path[..hops])).find(|it| it.short_name() == own.short_name())?;
+                Some((hops, own.dimension.as_ref()?, other.dimension.as_ref()?))
+            });
+            if let Some((hops, own, other)) = shared {
+                on.push(format!("{} = {}", self.operand(own, path)?, self.operand(other, &path[..hops])?));
+            }
+        }
+        Ok(on)
     }
 
     /// `text`, written for the table at the end of `at`, and what each of its names stands for.

@@ -81,11 +81,13 @@ async fn rows_that_are_confirmed_not_to_count_are_left_out_unless_asked_about() 
 }
 
 #[tokio::test]
-async fn a_key_that_repeats_makes_the_figure_wrong() {
+async fn a_key_that_repeats_is_not_joined_even_for_a_count() {
     let (tally, database) = trade().await;
     database.execute("INSERT INTO towns VALUES (1, 'Lima')").await;
-    let answer = metric(&tally, "revenue|--by|town").await;
-    assert_eq!(answer["results"][0]["findings"][0]["severity"], "wrong", "{answer}");
+    for request in ["revenue|--by|town", "trips|--by|origin_id.name"] {
+        let answer = metric(&tally, request).await;
+        assert!(answer["text"].as_str().unwrap().contains("Several rows of towns share one id"), "{answer}");
+    }
 }
 
 #[tokio::test]

@@ -6,6 +6,8 @@ use serde_json::Value;
 use crate::support::servers;
 use crate::support::tally::{Tally, shared, shared_lines};
 
+const DATA: &str = "data/metricflow/data.sql";
+
 fn texts(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect()
 }
@@ -13,9 +15,10 @@ fn texts(list: &Value) -> Vec<&str> {
 /// Sorted, with the columns in the order of `wanted` and numbers to seven digits.
 fn comparable(rows: &Value, columns: &[&str], wanted: &[&str]) -> Vec<Vec<String>> {
     let cell = |value: &Value| {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned).replace(" 00:00:00", "");
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let is_fraction = text.contains(':') && text.contains('.');
-        let text = if is_fraction { text.trim_end_matches('0').to_owned() } else { text };
+        let text = if is_fraction { text.trim_end_matches('0') } else { text.trim_end_matches(" 00:00:00") }
+            .to_owned();
         text.parse::<f64>().map_or(text, |number| format!("{:.6e}", number * (1.0 + 1e-10) + 0.0))
     };
     let places = wanted.iter().map(|name| columns.iter().position(|it| it == name)).collect_vec();
@@ -45,7 +48,7 @@ async fn score(tally: Tally) {
         let answer = tally.json(&arguments).await.1;
         let Some(result) = answer["results"].get(0) else {
             declined.push(format!("{id}: {}", answer["text"]));
-            assert!(answer["status"] == "refused" || std::env::var("ALL").is_ok(), "{id}: {answer}");
+            assert!(answer["status"] == "refused", "{id}: {answer}");
             continue;
         };
         let columns =
@@ -70,24 +73,21 @@ async fn score(tally: Tally) {
     }
     println!("{right} right\ndeclined: {declined:#?}\ncalled wrong by the checks: {doubted:#?}");
     assert!(wrong.is_empty(), "{wrong:#?}");
-    assert!(declined.len() <= 1 && doubted.len() <= 1);
-}
-
-fn data() -> String {
-    std::fs::read_to_string(shared("data/metricflow/data.sql")).unwrap()
+    assert!(declined.len() <= 4 && doubted.is_empty());
 }
 
 #[tokio::test]
 #[ignore = "needs ../shared"]
 async fn on_postgres() {
-    let database = servers::postgres(&(data() + "ANALYZE")).await;
+    let database = servers::postgres(&(std::fs::read_to_string(shared(DATA)).unwrap() + "ANALYZE")).await;
     score(Tally::default().env("TALLY_DATABASE_URL", database.url())).await;
 }
 
 #[tokio::test]
 #[ignore = "needs ../shared"]
-async fn on_the_duck() {
-    let database = servers::duckdb(&format!("CREATE SCHEMA IF NOT EXISTS public;{}", data())).await;
+async fn on_a_duck_file() {
+    let database = servers::duckdb("CREATE SCHEMA public").await;
+    database.execute(&format!(".read {}", shared(DATA).display())).await;
     let tally = Tally::default().env("TALLY_DATABASE_URL", database.url());
     score(servers::duckdb_variables().into_iter().fold(tally, |tally, (name, value)| tally.env(name, value)))
         .await;
