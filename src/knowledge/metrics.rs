@@ -58,7 +58,9 @@ impl Knowledge {
         let (profiles, _) = &self.profiles(reader, &tables, progress).await;
         let (catalog, calendar, today) =
             (reader.catalog(), self.settings.calendar, reader.now().date_naive());
-        let compiler = Compiler { metrics, catalog, profiles, calendar, today };
+        let withheld_exclusions =
+            &self.schema_index(reader.into(), &self.corpus().await).await.withheld_exclusions;
+        let compiler = Compiler { metrics, catalog, profiles, withheld_exclusions, calendar, today };
         let compiled = compile(compiler)?;
         // Only now are the joined tables known, whose profiles show whether their keys repeat.
         let read = resolve::tables(compiled.as_ref(), catalog);

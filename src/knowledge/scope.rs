@@ -13,7 +13,7 @@ use crate::domain::profile::{
     Condition, Dependence, Link, Profiles, Ratio, Repeat, RepeatKind, Rivals, SimilarTable, Split,
     TableProfile, TestRows,
 };
-use crate::domain::{Catalog, Facts, ForeignKey};
+use crate::domain::{Catalog, Fact, Facts, ForeignKey};
 
 /// Profiles are made once, for everyone, and then cut down to what an asker may read.
 #[derive(Clone, Copy)]
@@ -84,6 +84,19 @@ impl Scope<'_> {
             own.retain(|fact| fact.columns(table).iter().all(is_open));
         }
         facts
+    }
+
+    /// The tables with a confirmed exclusion that [`Self::facts`] leaves out, and whether it cascades.
+    pub(super) fn withheld_exclusions(&self, corpus: &Corpus) -> Vec<(String, bool)> {
+        let (shown, mut withheld) = (self.facts(corpus), Vec::new());
+        for (table, facts) in corpus.facts(self.whole.catalog(), Status::Confirmed) {
+            for fact in facts.iter().filter(|fact| !shown[&table].contains(fact)) {
+                if let Fact::Exclude { cascade, .. } = fact {
+                    withheld.push((table.clone(), *cascade));
+                }
+            }
+        }
+        withheld
     }
 
     /// The visible profiles, with the facts that `corpus` confirms and without the suspicions it dismisses.
@@ -220,6 +233,9 @@ impl Scope<'_> {
         own.glossary.retain(|term| is_open(&term.definition));
         own.rules.retain(|rule| is_open(&rule.rule) && self.shows_rule(rule, is_open));
         own.metrics.retain(|definition| is_open(&definition.sql()));
+        for definition in &mut own.metrics {
+            definition.description.take_if(|text| !is_open(text));
+        }
         // An example's literals may come from rows that the asker cannot read.
         own.examples.retain(|it| is_open(&it.sql) && !(quotes_filtered(&it.sql) && it.sql.contains('\'')));
         own.notes =

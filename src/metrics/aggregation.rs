@@ -25,6 +25,7 @@ impl<'a, 'b> Aggregation<'a, 'b> {
     pub fn new(compiler: Compiler<'a>, slice: &'b Slice<'a>, by: &'b [String], depth: usize) -> Result<Self> {
         let mut source = Source::new(compiler, compiler.table(slice.table)?, depth);
         slice.time.map(|time| source.set_time(time, slice.grain)).transpose()?;
+        source.reads_request = true;
         let fields = by.iter().map(|name| source.named(name, &[])).collect::<Result<_>>()?;
         let mut conditions = Vec::new();
         for condition in &slice.conditions {
@@ -38,6 +39,7 @@ impl<'a, 'b> Aggregation<'a, 'b> {
 
     pub fn select(&mut self, values: &[&str]) -> Result<Select> {
         let slice = self.slice;
+        self.source.reads_request = false;
         let values =
             values.iter().map(|value| self.source.operand(value, &[])).collect::<Result<Vec<_>>>()?;
         let mut kept = Vec::new();
@@ -54,6 +56,7 @@ impl<'a, 'b> Aggregation<'a, 'b> {
             .chain(kept.iter().chain(&values).cloned())
             .join(" ");
         kept.extend(self.source.exclusions(&asked)?);
+        self.source.reads_request = true;
 
         let (spine, timely) = self.place_in_time()?;
         kept.extend(timely);
@@ -61,8 +64,13 @@ impl<'a, 'b> Aggregation<'a, 'b> {
         let mut groups =
             self.by.iter().map(|name| Ok(self.source.named(name, &[])?.sql)).collect::<Result<Vec<_>>>()?;
         groups.extend(self.fields.iter().filter_map(|field| field.key.clone()));
-        for (text, _) in self.conditions.clone() {
+        // A balance is found first, and then filtered. dbt, whose projects all have a spine, filters first.
+        let mut of_edges = kept.clone();
+        for (text, fields) in self.conditions.clone() {
             kept.push(self.condition(&text)?);
+            if self.has_spine_table() || fields.iter().all(|field| field.is_metric_time) {
+                of_edges.extend(kept.last().cloned());
+            }
         }
         let spine = spine.map(|spine| format!("CROSS JOIN ({spine}) AS spine"));
         let mut tables =
@@ -73,7 +81,7 @@ impl<'a, 'b> Aggregation<'a, 'b> {
             let edges = Select {
                 groups: keys,
                 values: vec![edge],
-                from: filtered(&tables, &kept),
+                from: filtered(&tables, &of_edges),
                 is_aggregate: true,
             };
             tables += &format!("\nCROSS JOIN ({}) AS edges", edges.numbered());
@@ -109,7 +117,11 @@ impl<'a, 'b> Aggregation<'a, 'b> {
 
     fn balance_keys(&mut self, balance: &Balance) -> Result<(String, Vec<String>)> {
         let as_of = self.source.operand(balance.as_of.or(self.slice.time).unwrap_or_default(), &[])?;
-        Ok((as_of, balance.per.iter().map(|key| self.source.operand(key, &[])).collect::<Result<_>>()?))
+        let dialect = self.source.compiler.catalog.dialect;
+        // Rows with no key have a balance too, and NULL equals nothing.
+        let key =
+            |key: &String| Ok(format!("COALESCE({}, '')", dialect.as_text(&self.source.operand(key, &[])?)));
+        Ok((as_of, balance.per.iter().map(key).collect::<Result<_>>()?))
     }
 
     /// Adds a row for each period that has none.

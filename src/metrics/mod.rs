@@ -59,6 +59,8 @@ pub struct Compiler<'a> {
     pub metrics: &'a Metrics,
     pub catalog: &'a Catalog,
     pub profiles: &'a Profiles,
+    /// The tables whose confirmed exclusion reads what the asker may not, and whether it cascades.
+    pub withheld_exclusions: &'a [(String, bool)],
     pub calendar: Calendar,
     pub today: NaiveDate,
 }

@@ -121,9 +121,9 @@ impl<'a> Source<'a> {
 
     /// All of `text` as one field, with its times as they are stored.
     fn whole(&mut self, text: &str, at: &[Hop<'a>]) -> Result<Field<'a>> {
-        let shown_time = self.shown_time.take();
+        let outer = (self.shown_time.take(), std::mem::take(&mut self.reads_request));
         let found = self.expression(text, at);
-        self.shown_time = shown_time;
+        (self.shown_time, self.reads_request) = outer;
         let (sql, fields) = found?;
         let column = fields.first().filter(|only| only.sql == sql).and_then(|only| only.column);
         Ok(Field { column, ..Field::of(enclosed(sql, self.compiler.catalog.dialect)) })
@@ -132,6 +132,12 @@ impl<'a> Source<'a> {
     fn uncut(&mut self, steps: &[String], name: &str, at: &[Hop<'a>]) -> Result<Option<Field<'a>>> {
         let Some(path) = self.follow(steps, at)? else { return Ok(None) };
         let (table, metrics) = (self.table_at(&path), self.compiler.metrics);
+        let defined = metrics.named(Kind::Dimension, name).or(metrics.named(Kind::Segment, name));
+        let is_asked_for =
+            |it: &&Definition| self.reads_request && steps.is_empty() && it.id.eq_ignore_ascii_case(name);
+        if let Some(definition) = defined.filter(is_asked_for).filter(|_| !name.contains("__")) {
+            return self.defined(definition, &path).map(Some);
+        }
         if let Some(column) = table.columns.iter().find(|it| it.name.to_lowercase() == name.to_lowercase()) {
             let sql = format!("{}.{}", self.alias(&path)?, column.sql_name);
             return Ok(Some(Field { column: Some(column), ..Field::of(sql) }));
@@ -148,7 +154,6 @@ impl<'a> Source<'a> {
         let own = self.compiler.dimensions_of(table).find(|it| it.short_name().eq_ignore_ascii_case(name));
         let by_short_name =
             || metrics.of_kind(Kind::Dimension).filter(|it| it.short_name() == name).exactly_one().ok();
-        let defined = metrics.named(Kind::Dimension, name).or(metrics.named(Kind::Segment, name));
         match defined.or(own).or_else(by_short_name) {
             Some(definition) => self.defined(definition, &path).map(Some),
             None if steps.is_empty() => Ok(None),
@@ -184,7 +189,7 @@ impl<'a> Source<'a> {
         }
         let text = definition.dimension.as_ref().or(definition.segment.as_ref());
         let field = self.whole(text.map_or("", String::as_str), &path)?;
-        let key = definition.key.as_ref().map(|key| self.operand(key, &path)).transpose()?;
+        let key = definition.key.as_ref().map(|key| self.whole(key, &path)).transpose()?.map(|it| it.sql);
         Ok(Field { definition: Some(definition), key, ..field })
     }
 

@@ -22,6 +22,8 @@ pub struct Source<'a> {
     /// These follow the spine, as they may read its time.
     pub calendar_joins: Vec<String>,
     pub depth: usize,
+    /// Whether names come from the request, where a defined one wins over a column.
+    pub reads_request: bool,
     aliases: Vec<(Path<'a>, String)>,
     joins: Vec<String>,
 }
@@ -30,7 +32,18 @@ impl<'a> Source<'a> {
     pub fn new(compiler: Compiler<'a>, root: &'a TableDef, depth: usize) -> Self {
         let (own_time, grain, shown_time, calendar_joins, joins) = Default::default();
         let aliases = vec![(Path::new(), bare_name(root).to_owned())];
-        Self { compiler, root, own_time, grain, shown_time, calendar_joins, depth, aliases, joins }
+        Self {
+            compiler,
+            root,
+            own_time,
+            grain,
+            shown_time,
+            calendar_joins,
+            depth,
+            reads_request: false,
+            aliases,
+            joins,
+        }
     }
 
     pub fn tables(&self) -> String {
@@ -51,7 +64,7 @@ impl<'a> Source<'a> {
         let is_taken = self.aliases.iter().any(|(_, alias)| alias.eq_ignore_ascii_case(own));
         let alias = if is_taken { format!("joined_{}", self.aliases.len()) } else { own.to_owned() };
         self.aliases.push((path.to_vec(), alias.clone()));
-        let shown_time = self.shown_time.take();
+        let outer = (self.shown_time.take(), std::mem::take(&mut self.reads_request));
         let equal = |(own, theirs): &(String, String)| {
             Ok(format!("{} = {}", self.operand(theirs, path)?, self.operand(own, before)?))
         };
@@ -61,7 +74,7 @@ impl<'a> Source<'a> {
             self.compiler.check_finds_one(hop)?;
         }
         on.extend(partitions);
-        self.shown_time = shown_time;
+        (self.shown_time, self.reads_request) = outer;
         self.joins.push(format!("LEFT JOIN {} ON {}", aliased(hop.to, &alias), on.join(" AND ")));
         Ok(alias)
     }
@@ -127,10 +140,22 @@ impl<'a> Source<'a> {
         let (compiler, root) = (self.compiler, self.root);
         let mut paths = self.aliases.iter().map(|(path, _)| path.clone()).collect_vec();
         let cascades = |fact: &Fact| matches!(fact, Fact::Exclude { cascade: true, .. });
+        let nearest = |owner: &str| {
+            let leading = compiler.paths(root).into_iter().filter(|it| self.table_at(it).sql_name == owner);
+            leading.min_set_by_key(Vec::len)
+        };
+        for (owner, cascade) in compiler.withheld_exclusions {
+            if paths.iter().any(|it| self.table_at(it).sql_name == *owner)
+                || *cascade && !nearest(owner).is_empty()
+            {
+                decline!(
+                    "A confirmed rule leaves out some rows behind this metric, by a column that you may not read. \
+                     Whoever runs Tally can allow that column."
+                );
+            }
+        }
         for (owner, _) in compiler.profiles.facts.iter().filter(|(_, facts)| facts.iter().any(cascades)) {
-            let mut leading =
-                compiler.paths(root).into_iter().filter(|it| self.table_at(it).sql_name == *owner);
-            paths.extend(leading.next().filter(|nearest| !paths.contains(nearest)));
+            paths.extend(nearest(owner).into_iter().filter(|path| !paths.contains(path)).collect_vec());
         }
         let (joined, mut kept) = (self.aliases.len(), Vec::new());
         for (place, path) in paths.iter().enumerate() {
@@ -159,9 +184,11 @@ impl<'a> Source<'a> {
             let typed = table.column(column).map_or(column, |it| &it.sql_name);
             !is_key && has_word(asked, &format!("{}.{typed}", bare_name(table)))
         };
-        let mut marks =
-            condition.split('\'').skip(1).step_by(2).map(|mark| mark.trim_matches('%')).peekable();
-        reads.iter().any(is_asked) && (marks.peek().is_none() || marks.any(|mark| asked.contains(mark)))
+        let texts = |sql: &str| {
+            sql.split('\'').skip(1).step_by(2).map(|it| it.trim_matches('%').to_owned()).collect_vec()
+        };
+        let (marks, named) = (texts(condition), texts(asked));
+        reads.iter().any(is_asked) && (marks.is_empty() || marks.iter().any(|mark| named.contains(mark)))
     }
 }
 

@@ -28,7 +28,7 @@ impl Aggregation<'_, '_> {
         self.slice.grain.unwrap_or(TimeUnit::Day).min(self.finest().unwrap_or(TimeUnit::Day))
     }
 
-    fn has_spine_table(&self) -> bool {
+    pub(super) fn has_spine_table(&self) -> bool {
         self.source.compiler.spine_table(self.base()).is_some()
     }
 
@@ -60,6 +60,25 @@ impl Aggregation<'_, '_> {
             }
             return Ok((None, compiler.within(&time, self.one_period()?)));
         };
+        let parts =
+            self.time_places().filter(|&place| matches!(self.fields[place].cut, Some(Cut::Part(_)))).count();
+        let is_compared = matches!(slice.offsets[..], [Offset::Compared(_), ..]);
+        if parts == self.time_places().count()
+            && is_compared
+            && slice.offsets.len() == 1
+            && slice.window.is_none()
+        {
+            // A Monday is compared with the other period's Mondays, not with the same date.
+            return Ok((None, compiler.within(&time, self.one_period()?)));
+        }
+        if parts > 0 && (is_compared || slice.window.is_some()) {
+            decline!("That metric or comparison cannot be split by a part of a date, such as the weekday.");
+        }
+        if let (Some(named), [Offset::Compared(length), ..]) = (slice.named_period, &slice.offsets[..])
+            && slice.period.earlier(*length).end != named.end
+        {
+            decline!("Periods that are compared piece by piece must be equally long.");
+        }
         // A month has no 31st to move every 31st to, so days are matched backwards, from a list of them.
         let shifts = |offset: &Offset| match *offset {
             Offset::Back(length) | Offset::Compared(length) if length.unit < TimeUnit::Month => Some(length),

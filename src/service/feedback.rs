@@ -50,7 +50,7 @@ impl Service {
         }
         let approvable = query.filter(|query| {
             good && answer.files.is_empty()
-                && !query.verified
+                && !query.is_vouched_for()
                 && !query.is_personal
                 && self.people.is_curator(asker)
         });

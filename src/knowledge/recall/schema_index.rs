@@ -41,6 +41,7 @@ pub struct SchemaIndex {
     pub glossary: Index,
     pub examples: Index,
     pub metrics: Arc<Metrics>,
+    pub withheld_exclusions: Vec<(String, bool)>,
     pub metric_search: MetricSearch,
     /// The places of the tables that others are preferred to.
     pub staging: Vec<usize>,
@@ -133,6 +134,7 @@ impl SchemaIndex {
         Self {
             metric_search: MetricSearch::new(&metrics, settings.corpus_bytes),
             metrics: metrics.into(),
+            withheld_exclusions: scope.withheld_exclusions(&corpus),
             staging: tables
                 .iter()
                 .positions(|it| note(it).is_some_and(|note| !note.prefer.is_empty()))

@@ -21,3 +21,4 @@ metrics-unit =
         [fiscal_year] Geschäftsjahr
        *[day] Tag
     }
+metrics-not-verifiable = Diese Antwort beruht auf einer definierten Kennzahl und braucht keine Freigabe.

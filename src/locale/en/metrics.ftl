@@ -21,3 +21,4 @@ metrics-unit =
         [fiscal_year] fiscal year
        *[day] day
     }
+metrics-not-verifiable = That answer comes from a defined metric, so it needs no approval.

@@ -21,3 +21,4 @@ metrics-unit =
         [fiscal_year] año fiscal
        *[day] día
     }
+metrics-not-verifiable = Esa respuesta proviene de una métrica definida, así que no necesita aprobación.

@@ -21,3 +21,4 @@ metrics-unit =
         [fiscal_year] exercice
        *[day] jour
     }
+metrics-not-verifiable = Cette réponse vient d’un indicateur défini et n’a pas besoin d’être approuvée.

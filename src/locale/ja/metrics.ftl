@@ -21,3 +21,4 @@ metrics-unit =
         [fiscal_year] 会計年度
        *[day] 日
     }
+metrics-not-verifiable = この回答は定義済みの指標に基づいているため、承認は不要です。

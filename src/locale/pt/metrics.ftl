@@ -21,3 +21,4 @@ metrics-unit =
         [fiscal_year] ano fiscal
        *[day] dia
     }
+metrics-not-verifiable = Essa resposta vem de uma métrica definida, por isso não precisa de aprovação.

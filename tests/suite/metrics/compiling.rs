@@ -18,6 +18,8 @@ async fn conditions_paths_and_windows_give_their_figures() {
         ("revenue|--where|state = 'void' OR 1 = 1 -- all", "597"),
         ("revenue|--where|metric('revenue; by clients.id') > 295", "300"),
         ("trips|--by|origin_id.name", "Lima 2; Oslo 1"),
+        ("revenue|--by|weekday|--in|2024-02|--vs|previous", "3 null 300 null; 7 7 null null"),
+        ("boxes|--to|2024-03-31|--where|boxes < 6", "2"),
         ("running|--in|2024-01", "440"),
         ("trailing", "150"),
         ("boxes|--to|2024-03-20", "7"),
@@ -38,6 +40,8 @@ async fn what_could_give_a_wrong_figure_is_declined_with_its_cause() {
         ("revenue|--by|items.kind", "counted once for each"),
         ("unit_price|--where|items.kind = 'tea'", "counted once for each"),
         ("trips|--by|town", "origin_id, or target_id"),
+        ("running|--by|weekday", "part of a date"),
+        ("revenue|--by|month|--in|2024-Q2|--vs|2024-01", "equally long"),
         ("trips|--in|2024", "no `time`"),
         ("prior", "looks back in time"),
         ("revenu", "The nearest are: revenue"),
@@ -78,6 +82,20 @@ async fn rows_that_are_confirmed_not_to_count_are_left_out_unless_asked_about() 
     tally.write("corpus/tables.yaml", fact(", cascade: true"));
     assert_eq!(rows(&metric(&tally, "revenue").await), "590");
     assert_eq!(rows(&metric(&tally, "revenue|--where|clients.staff = 1").await), "7");
+    let tally = tally.settings("policy.deny = ['clients.staff']");
+    assert!(
+        metric(&tally, "revenue").await["text"].as_str().unwrap().contains("a column that you may not read")
+    );
+}
+
+#[tokio::test]
+async fn a_defined_name_wins_over_a_column_in_a_request_alone() {
+    let (tally, _database) = trade().await;
+    tally.write(
+        "corpus/metrics.yaml",
+        [super::METRICS, "- {id: state, dimension: upper(state), table: bills}"].concat(),
+    );
+    assert_eq!(rows(&metric(&tally, "revenue|--by|state|--where|state = 'PAID'").await), "PAID 597");
 }
 
 #[tokio::test]
