@@ -36,4 +36,6 @@ pub struct Clearance {
     pub database_role: Option<String>,
     /// What the answer read. `None` if the model's words could draw on anything that the grant shows.
     pub reads: Option<HashSet<Read>>,
+    /// Each other database that the turn could read, with the keys of the grants there that it was open to.
+    pub others: Vec<(String, Vec<String>)>,
 }

@@ -42,8 +42,9 @@ impl PlanCache {
     /// key covers the line on who they are.
     pub(super) async fn slot(&self, planner: &Planner<'_>) -> Option<Slot<'_>> {
         let turn = planner.turn;
-        let plans =
-            self.plans.as_ref().filter(|_| turn.conversation.stands_alone() && !turn.reader.has_files())?;
+        // The key covers neither a file's rows nor the grant on another database.
+        let is_alone = turn.conversation.stands_alone() && turn.reader.attached().is_none();
+        let plans = self.plans.as_ref().filter(|_| is_alone)?;
         let question_hash = turn.agent.knowledge.question_hash(planner.question);
         let evictions = self.store.plan_evictions(&question_hash).await.ok()?.to_string();
         let grant = turn.reader.restriction().map_or("", |own| &own.terms.grant);

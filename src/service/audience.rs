@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use itertools::Itertools;
 
 use super::{Service, Source};
 use crate::access::{Clearance, Grant, Rights};
@@ -18,6 +19,7 @@ use crate::store::{RowsWanted, StoredTurn};
 
 /// The asker's rights on one database, and the channel's.
 pub(super) struct Audience<'a> {
+    service: &'a Service,
     pub asker: &'a Asker,
     pub rights: Rights,
     /// The channel's rights, if there is a channel and its grant has the asker's database role.
@@ -29,7 +31,7 @@ pub(super) struct Audience<'a> {
 
 impl Service {
     pub(super) async fn audience<'a>(
-        &self,
+        &'a self,
         source: &Source,
         asker: &'a Asker,
     ) -> Result<Audience<'a>, QueryError> {
@@ -43,7 +45,7 @@ impl Service {
             Some(grant) => Some(source.policy.rights(grant, own.catalog(), whole.catalog()).await?),
             None => None,
         };
-        Ok(Audience { asker, rights, channel, own, whole })
+        Ok(Audience { service: self, asker, rights, channel, own, whole })
     }
 
     /// Opens two readers with no policy: one with the grant's database role, and one with the connection's.
@@ -70,13 +72,28 @@ impl Service {
         let grants = [source.policy.grant_of(asker)].into_iter();
         let mut grants =
             grants.chain(asker.channel.iter().map(|channel| source.policy.grant_of_channel(channel)));
-        let made_under = clearance_of(turn).grant;
+        let clearance = clearance_of(turn);
         // The usual case needs no catalog, and so works while the database is down.
-        if grants.all(|grant| grant.is_some_and(|grant| grant.key == made_under)) {
-            return Ok(is_open_to(turn, asker));
+        if grants.all(|grant| grant.is_some_and(|grant| grant.key == clearance.grant)) {
+            return Ok(is_open_to(turn, asker) && self.clears_others(asker, &clearance));
         }
         let audience = self.audience(source, asker).await?;
         Ok(audience.asker_may_see(turn) && audience.channel_may_see(turn))
+    }
+
+    /// The keys of the asker's grant on `database`, and of their channel's. `None` if either has none.
+    fn grant_keys(&self, database: &str, asker: &Asker) -> Option<Vec<String>> {
+        let policy = &self.sources.configured().iter().find(|source| source.name == database)?.policy;
+        let of_channel = asker.channel.iter().map(|channel| policy.grant_of_channel(channel));
+        of_channel.chain([policy.grant_of(asker)]).map(|grant| grant.map(|grant| grant.key)).collect()
+    }
+
+    /// Whether, on each other database of an answer, the asker and their channel hold a grant that it was
+    /// open to. A wider grant does not do, as telling that it is wider would need that database's catalog.
+    fn clears_others(&self, asker: &Asker, clearance: &Clearance) -> bool {
+        clearance.others.iter().all(|(database, keys)| {
+            self.grant_keys(database, asker).is_some_and(|own| own.iter().all(|key| keys.contains(key)))
+        })
     }
 
     /// Whether `reader`, alone, may be sent the answer with this id, which someone else asked for.
@@ -86,7 +103,7 @@ impl Service {
             return Ok(false);
         };
         match self.audience(&source, reader).await {
-            Ok(audience) => Ok(audience.rights.clear(&clearance_of(&turn))),
+            Ok(audience) => Ok(audience.asker_clears(&clearance_of(&turn))),
             Err(QueryError::Refused(_)) => Ok(false),
             Err(error) => Err(error.into()),
         }
@@ -169,12 +186,16 @@ impl Audience<'_> {
         written.chain(prose).chain(lessons).chain(rules).any(|text| !words(&text).is_disjoint(&private))
     }
 
+    fn asker_clears(&self, clearance: &Clearance) -> bool {
+        self.rights.clear(clearance) && self.service.clears_others(self.asker, clearance)
+    }
+
     pub fn channel_clears(&self, clearance: &Clearance) -> bool {
         self.asker.channel.is_none() || self.channel.as_ref().is_some_and(|channel| channel.clear(clearance))
     }
 
     pub fn asker_may_see(&self, turn: &StoredTurn) -> bool {
-        is_open_to(turn, self.asker) && (self.heard_here(turn) || self.rights.clear(&clearance_of(turn)))
+        is_open_to(turn, self.asker) && (self.heard_here(turn) || self.asker_clears(&clearance_of(turn)))
     }
 
     pub fn channel_may_see(&self, turn: &StoredTurn) -> bool {
@@ -187,16 +208,29 @@ impl Audience<'_> {
         is_here && answer.private_to.is_none() && answer.results.is_empty()
     }
 
-    pub fn clearance_for(&self, answer: &Answer, query_log: &QueryLog, built_on: &[Clearance]) -> Clearance {
+    /// `reader` is the turn's, with what was attached to it.
+    pub fn clearance_for(
+        &self,
+        answer: &Answer,
+        reader: &Reader,
+        query_log: &QueryLog,
+        built_on: &[Clearance],
+    ) -> Clearance {
         let has_own_words = answer.results.iter().any(|result| result.failed)
             || answer.results.is_empty() && answer.approval.is_none();
         let earlier = built_on.iter().map(|clearance| clearance.reads.clone());
         let parts: Option<Vec<_>> = earlier.chain([(!has_own_words).then(|| query_log.reads())]).collect();
+        let attached = reader.attached().into_iter().flat_map(|attached| &attached.others);
+        let others = attached.map(|other| {
+            (other.name.clone(), self.service.grant_keys(&other.name, self.asker).unwrap_or_default())
+        });
+        let inherited = built_on.iter().flat_map(|clearance| clearance.others.clone());
         let grant = &self.rights.grant;
         Clearance {
             grant: grant.key.clone(),
             database_role: grant.database_role.clone(),
             reads: parts.map(|parts| parts.into_iter().flatten().collect()),
+            others: others.chain(inherited).unique().collect(),
         }
     }
 }

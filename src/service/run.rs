@@ -80,7 +80,8 @@ impl Run<'_> {
             }
             let is_telling =
                 !audience.is_even() && audience.is_given_away_by(source, question, reader, &answer).await;
-            let mut clearance = audience.clearance_for(&answer, &entry.query_log, &locked(&archive.lent));
+            let mut clearance =
+                audience.clearance_for(&answer, reader, &entry.query_log, &locked(&archive.lent));
             clearance.reads.take_if(|_| is_telling);
             let follows_private = history.iter().any(|turn| !audience.channel_may_see(turn));
             if !audience.is_even() && (follows_private || !audience.channel_clears(&clearance)) {

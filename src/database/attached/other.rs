@@ -14,6 +14,7 @@ use crate::sql::Refusal;
 use crate::sql::policy::{Content, Contents, Level};
 
 pub struct OtherDatabase {
+    pub name: String,
     /// What stands before the names of its tables.
     pub prefix: String,
     /// What the model is told of its tables.
@@ -60,7 +61,7 @@ impl OtherDatabase {
         let tables = tables.filter(|(it, _)| host.table(&it.sql_name).is_none());
         let tables = tables.unique_by(|(it, _)| it.sql_name.clone()).collect_vec();
         let places = tables.iter().enumerate().map(|(at, (it, _))| (it.sql_name.clone(), at)).collect();
-        Self { prefix, description, reader, tables, places }
+        Self { name: name.to_owned(), prefix, description, reader, tables, places }
     }
 
     pub(super) fn tables(&self) -> impl Iterator<Item = &TableDef> {

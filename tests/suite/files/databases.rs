@@ -1,5 +1,7 @@
 //! One query over two configured databases.
 
+use tallybot::domain::{Ask, Asker, Origin, Progress, Question, Status};
+
 use super::*;
 use crate::support::plans;
 
@@ -62,4 +64,39 @@ async fn sql_that_names_both_databases_needs_no_default() {
     shop.tally.set("TALLY_DATABASE_URL", "");
     let sql = HOURS.replace("customers", "shop.customers");
     assert_eq!(rows(&shop.run("sql", &sql, &[]).await), "Chile 7; Peru 5");
+}
+
+const DESK_ROLES: &str = "[databases.desk.policy.roles.all]
+[databases.desk.policy.roles.few]
+rows = {tickets = 'hours < 3'}";
+
+fn ann(role: &str) -> Asker {
+    Asker { role: Some(role.into()), ..Asker::new(Origin::Http, "ann") }
+}
+
+#[tokio::test]
+async fn a_stored_answer_needs_the_rights_on_the_other_database_too() {
+    let desk = servers::sqlite(DESK).await;
+    let shop = two(servers::sqlite(SHOP).await, &desk, DESK_ROLES).await;
+    let service = shop.tally.service().await;
+    let ask = Ask::Sql { sql: HOURS.into(), chart: Default::default() };
+    let answer = service.turn(Question::new("one", ann("all"), ask), &Progress::default()).await;
+    assert_eq!(answer.status, Status::Answered, "{}", answer.text);
+    for (role, may_see) in [("all", true), ("few", false), ("none", false)] {
+        assert_eq!(service.stored_answer(&answer.id, &ann(role)).await.is_ok(), may_see, "{role}");
+        assert_eq!(service.may_be_sent(&answer.id, &ann(role)).await.unwrap(), may_see, "{role}");
+    }
+    let export = Question::new("one", ann("few"), Ask::Question("Export to Excel".into()));
+    assert!(service.turn(export, &Progress::default()).await.results.is_empty());
+}
+
+#[tokio::test]
+async fn a_plan_over_two_databases_is_not_cached() {
+    let desk = servers::sqlite(DESK).await;
+    let shop = two(servers::sqlite(SHOP).await, &desk, DESK_ROLES).await;
+    shop.model.respond(|_| plans::query(HOURS, "Hours", "none", "Here."));
+    let service = shop.tally.service().await;
+    let question = Question::new("one", ann("all"), Ask::Question("Desk hours by country?".into()));
+    let answer = service.turn(question, &Progress::default()).await;
+    assert_eq!((answer.status, answer.cached_under), (Status::Answered, None));
 }
