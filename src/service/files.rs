@@ -110,6 +110,13 @@ impl Service {
             fresh.push((file.id.clone(), sheets));
             known.push(file);
         }
+        // Saving a file may have pushed the oldest out.
+        if !fresh.is_empty() {
+            let kept = self.store.files(conversation, self.now()).await?;
+            known.retain(|file| {
+                kept.iter().any(|it| it.id == file.id) || fresh.iter().any(|it| it.0 == file.id)
+            });
+        }
         let is_about_a_file = |turn: &&StoredTurn| {
             turn.answer.status == Status::Clarify
                 && !turn.answer.files.is_empty()

@@ -56,3 +56,16 @@ async fn neither_a_verified_answer_nor_a_cached_plan_serves_a_file() {
     }
     assert_eq!(shop.model.requests().len(), 2);
 }
+
+#[tokio::test]
+async fn an_eleventh_file_pushes_the_first_out() {
+    let shop = shop("").await;
+    let names: Vec<String> = (1..=11).map(|number| format!("f{number}.csv")).collect();
+    for name in &names {
+        shop.tally.write(&format!("in/{name}"), LEADS);
+    }
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    assert_eq!(rows(&shop.run("sql", "SELECT count(*) FROM f1", &names[..10]).await), "3");
+    assert_eq!(rows(&shop.run("sql", "SELECT count(*) FROM f11", &names[10..]).await), "3");
+    assert_eq!(shop.run("sql", "SELECT count(*) FROM f1", &[]).await["status"], "failed");
+}
