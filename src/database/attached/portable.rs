@@ -58,6 +58,13 @@ fn moved(query: &Resolved, expr: ExprId) -> Option<Option<Rewrite>> {
         (Kind::Text(text), _) if query.text(expr).contains(['"', '\\']) => {
             (!text.contains('\\')).then(|| Some(Rewrite::replace(&own.span, scratch::DIALECT.literal(text))))
         }
+        (Kind::Text(text), _) if text.get(10..) == Some(scratch::MIDNIGHT) => {
+            Some(Some(Rewrite::replace(&own.span, scratch::DIALECT.literal(&text[..10]))))
+        }
+        // SQLite takes places before the point for none.
+        (Kind::Call(call), &[_, places]) if call.name == "round" => {
+            query.text(places).parse::<u8>().ok().map(|_| None)
+        }
         _ if is_plain(query, expr) => Some(None),
         (Kind::Concat | Kind::Like { any_case: false, .. }, _) => Some(None),
         (Kind::Arithmetic('%'), _) if stored_kinds(query, expr).all(|it| it == ColumnType::Integer) => {

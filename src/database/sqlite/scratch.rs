@@ -26,6 +26,7 @@ use crate::domain::{ColumnType, Dialect, Table, Value};
 use crate::sql;
 
 pub const DIALECT: Dialect = Dialect::Sqlite;
+pub const MIDNIGHT: &str = " 00:00:00";
 
 /// It compares text as the database that it stands in for does.
 pub struct Scratch {
@@ -112,13 +113,28 @@ fn load(locked: &mut LockedSqliteHandle, guest: &Guest, host: Dialect) -> Result
     step(&prepare("BEGIN".into())?)?;
     let marks = guest.columns.iter().map(|_| "?").join(", ");
     let insert = prepare(format!("INSERT INTO {} VALUES ({marks})", guest.name))?;
+    let stands_in = !DIALECT.understands(host);
     for row in guest.rows() {
-        for (place, value) in (1..).zip(row.iter()) {
-            handle::succeeded(bind(&insert, place, value))?;
+        for (place, (value, column)) in (1..).zip(row.iter().zip(&guest.columns)) {
+            let code = match value {
+                Value::Text(text) if stands_in && column.kind == ColumnType::Timestamp => {
+                    bind(&insert, place, &Value::Text(comparable_time(text).to_owned()))
+                }
+                _ => bind(&insert, place, value),
+            };
+            handle::succeeded(code)?;
         }
         step(&insert)?;
     }
     step(&prepare("COMMIT".into())?)
+}
+
+/// SQLite compares times as text. Without its zone, and with midnight as the bare day, a timestamp
+/// compares with dates and other timestamps as it does in its own engine.
+fn comparable_time(text: &str) -> &str {
+    let zone = text.rfind(['+', '-']).filter(|&at| at >= "2024-01-01 00:00:00".len());
+    let local = &text[..zone.unwrap_or(text.len())];
+    local.strip_suffix(MIDNIGHT).unwrap_or(local)
 }
 
 fn declared(kind: ColumnType, host: Dialect) -> &'static str {

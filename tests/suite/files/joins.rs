@@ -121,3 +121,20 @@ async fn a_long_pasted_list_is_a_table_that_no_prompt_or_log_holds() {
     let audit = shop.tally.run(&["audit", "--json"]).await.stdout;
     assert!(audit.contains("[pasted list]") && !(audit + &shop.prompts()).contains("700500"));
 }
+
+#[tokio::test]
+async fn beside_a_large_file_a_day_is_its_midnight_and_rounding_keeps_its_meaning() {
+    let shop = on(servers::postgres(SHOP).await, "").await;
+    shop.tally.write("in/big.csv", large());
+    for kind in ["timestamp", "timestamptz"] {
+        let sql = format!(
+            "WITH t AS (SELECT CAST('2024-01-15' AS {kind}) AS moment FROM customers WHERE id = 1)
+             SELECT count(*) FROM big b JOIN t ON t.moment = b.day WHERE b.pad <> ''"
+        );
+        assert_eq!(rows(&shop.run("sql", &sql, &["big.csv"]).await), "3000", "{kind}");
+    }
+    let since = "SELECT count(*) FROM big WHERE pad <> '' AND day >= '2024-02-15 00:00:00'";
+    assert_eq!(rows(&shop.run("sql", since, &[]).await), "3000");
+    let rounded = "SELECT round(max(id), -3) FROM big WHERE pad <> ''";
+    assert_says(&shop.run("sql", rounded, &[]).await, "may mean something else");
+}
