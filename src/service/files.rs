@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 
 use super::Service;
-use crate::domain::{Action, Answer, Ask, Asker, Question, Status, Upload};
+use crate::domain::{Action, Answer, Ask, Asker, Question, Status, Upload, has_word};
 use crate::locale::Language;
 use crate::render::text_table::{one_line, shorten};
 use crate::say;
@@ -248,7 +248,7 @@ fn settle(file: &mut StoredFile, sheets: &Sheets, said: &str) -> bool {
             (None, Some(true)) => "decimal comma",
             (None, _) => "decimal point",
         };
-        said == number.to_string() || said.contains(words)
+        said == number.to_string() || has_word(&said, words)
     };
     let Ok((_, &(_, hints))) = (1..).zip(options).filter(is_picked).exactly_one() else { return false };
     let is_news = (details.day_first, details.decimal_comma) != (hints.day_first, hints.decimal_comma);
@@ -259,7 +259,7 @@ fn settle(file: &mut StoredFile, sheets: &Sheets, said: &str) -> bool {
 /// Whether `said` has the words that end an option's label, as in "3 April (day first)".
 fn names(said: &str, label: &str) -> bool {
     let words = label.rsplit('(').next().unwrap_or_default().trim_end_matches(')');
-    said.to_lowercase().contains(&words.to_lowercase())
+    has_word(said, words)
 }
 
 fn about(file: &StoredFile, words: &impl std::fmt::Display) -> String {

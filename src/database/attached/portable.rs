@@ -54,7 +54,20 @@ fn moved(query: &Resolved, expr: ExprId) -> Option<Option<Rewrite>> {
     let around = |before, inner: ExprId, after| {
         Some(Some(Rewrite::around(&own.span, before, &query[inner].span, after)))
     };
+    let is_stored_as = |side: ExprId, kinds: &[ColumnType]| {
+        let is_stored = matches!(&query[side].kind, Kind::Column(it) if query.definition(it[0]).is_some());
+        is_stored && stored_kinds(query, side).all(|it| kinds.contains(&it))
+    };
+    // A subquery's column may be a comparison, whose type is not followed.
+    let tests_a_truth = |text: &str| {
+        let test = own.parent.filter(|&it| matches!(query[it].kind, Kind::Compare(_) | Kind::InList { .. }));
+        let kinds: Vec<_> =
+            test.iter().flat_map(|&it| &query[it].children).flat_map(|&it| stored_kinds(query, it)).collect();
+        kinds == [ColumnType::Boolean] || test.is_some() && kinds.is_empty() && among("true false t f", text)
+    };
     match (&own.kind, &own.children[..]) {
+        // SQLite holds a truth as a number, which equals no text.
+        (Kind::Text(text), _) if tests_a_truth(text) => None,
         (Kind::Text(text), _) if query.text(expr).contains(['"', '\\']) => {
             (!text.contains('\\')).then(|| Some(Rewrite::replace(&own.span, scratch::DIALECT.literal(text))))
         }
@@ -84,7 +97,11 @@ fn moved(query: &Resolved, expr: ExprId) -> Option<Option<Rewrite>> {
                 around("CAST(", inner, " AS TEXT)").filter(|_| is_exact)
             }
             target if among("int integer bigint int64 signed", target) => {
-                around("CAST(round(", inner, ") AS INTEGER)")
+                // Rounding goes through a float, which would change a long id.
+                match is_stored_as(inner, &[ColumnType::Integer, ColumnType::Text]) {
+                    true => around("CAST(", inner, " AS INTEGER)"),
+                    false => around("CAST(round(", inner, ") AS INTEGER)"),
+                }
             }
             "date" => around("date(substr(", inner, ", 1, 10))"),
             _ => None,

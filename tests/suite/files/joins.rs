@@ -135,6 +135,8 @@ async fn beside_a_large_file_a_day_is_its_midnight_and_rounding_keeps_its_meanin
     }
     let since = "SELECT count(*) FROM big WHERE pad <> '' AND day >= '2024-02-15 00:00:00'";
     assert_eq!(rows(&shop.run("sql", since, &[]).await), "3000");
+    let truth = "SELECT count(*) FROM (SELECT id > 0 AS yes FROM big WHERE pad <> '') t WHERE yes = 'true'";
+    assert_ne!(shop.run("sql", truth, &[]).await["results"][0]["rows"], serde_json::json!([[0]]));
     let rounded = "SELECT round(max(id), -3) FROM big WHERE pad <> ''";
     assert_says(&shop.run("sql", rounded, &[]).await, "may mean something else");
 }
