@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use chrono::Datelike;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -9,8 +10,8 @@ use serde_json::json;
 use super::query::reading_label;
 use super::{Action, AttemptError, Next, Planner, QueryPlan, Unread};
 use crate::agent::{Draft, Turn, present, settled};
-use crate::domain::{self, Answer, ChartChoice, DefinedMetric, Query};
-use crate::metrics::{Compiled, Declined, Period, Request};
+use crate::domain::{self, Answer, ChartChoice, ColumnHint, DefinedMetric, Query};
+use crate::metrics::{Compiled, Declined, Period, Ranking, Request};
 use crate::{locale, say};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
@@ -106,7 +107,8 @@ async fn query(turn: Turn<'_>, request: &Request) -> Result<Query, Declined> {
         (knowledge.compile(turn.reader, request, turn.progress).await?, knowledge.metrics(turn.reader).await);
     let title = match request.title.as_str() {
         "" => title(request, &compiled, locale::all_of(metrics.names_in(request))),
-        own => own.to_owned(),
+        own if own.contains(char::is_numeric) || own.ends_with('?') => own.to_owned(),
+        own => locale::series([own.to_owned()].into_iter().chain(period_words(compiled.period))),
     };
     let Compiled { sql, mut hints, dimensions, period, compared, .. } = compiled;
     let mut template = String::new();
@@ -122,19 +124,31 @@ async fn query(turn: Turn<'_>, request: &Request) -> Result<Query, Declined> {
                 hint.label = if is_alone { label } else { format!("{name}, {label}") };
             }
         }
-        if let (0, [now, then, _]) = (dimensions, &hints[..]) {
-            let [value, before] = [now, then].map(|hint| format!("{{{}}}", hint.column));
-            let title = title.replace(['{', '}'], "");
-            template = say!("metrics-compared", title = title, value = value, before = before, period = when);
-            // A change of a percentage by a percentage is read as points.
-            if !["%", "fraction"].contains(&now.unit.as_str()) {
-                template += &format!(" ({{change({},{}):+.1%}})", then.column, now.column);
-            }
-        }
+        let subjects =
+            metrics.names_in(request).into_iter().map(|name| if is_alone { title.clone() } else { name });
+        let sentences = hints
+            .as_chunks()
+            .0
+            .iter()
+            .zip(subjects)
+            .map(|(hints, subject)| comparison(hints, &subject, &when));
+        template = sentences.filter(|_| dimensions == 0).join(". ");
     }
     let metric =
         Some(DefinedMetric { request: request.to_string(), definition: metrics.definition_text(request) });
     Ok(Query { sql, title, template, hints, metric, ..Query::default() })
+}
+
+/// The template of a sentence on one metric's figure, the earlier one and the change.
+fn comparison([now, then, _]: &[ColumnHint; 3], subject: &str, earlier: &str) -> String {
+    let [value, before] = [now, then].map(|hint| format!("{{{}}}", hint.column));
+    let title = subject.replace(['{', '}'], "");
+    let sentence = say!("metrics-compared", title = title, value = value, before = before, period = earlier);
+    match now.unit.as_str() {
+        // A change of a percentage by a percentage would be read as points.
+        "%" | "fraction" => sentence,
+        _ => format!("{sentence} ({{change({},{}):+.1%}})", then.column, now.column),
+    }
 }
 
 fn title(request: &Request, compiled: &Compiled, mut title: String) -> String {
@@ -147,8 +161,8 @@ fn title(request: &Request, compiled: &Compiled, mut title: String) -> String {
         title = say!("metrics-by", metrics = title, dimensions = locale::all_of(dimensions));
     }
     let ranking = request.ranking.map(|ranking| match ranking {
-        crate::metrics::Ranking::Top(count) => say!("metrics-top", count = u64::from(count)),
-        crate::metrics::Ranking::Bottom(count) => say!("metrics-bottom", count = u64::from(count)),
+        Ranking::Top(count) => say!("metrics-top", count = u64::from(count)),
+        Ranking::Bottom(count) => say!("metrics-bottom", count = u64::from(count)),
     });
     locale::series(
         [title]
