@@ -24,7 +24,7 @@ def serve(tables: list[Table], folder: Path) -> Iterator[dict[str, str]]:
         shutil.chown(folder, owner)
 
     def run(program: str, *arguments: str, script: str = "") -> None:
-        command = [programs / program, *arguments]
+        command = [str(programs / program), *arguments]
         subprocess.run(command, input=script.encode(), cwd=folder, user=owner, stdout=subprocess.DEVNULL, check=True)
 
     run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")

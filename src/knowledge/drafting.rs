@@ -144,7 +144,8 @@ impl Knowledge {
             (reader.catalog(), self.settings.calendar, reader.now().date_naive());
         let by_time = if definition.time.is_some() { vec!["year".into()] } else { Vec::new() };
         let request = Request { metrics: vec![definition.id.clone()], by: by_time, ..Request::default() };
-        let compiled = Compiler { metrics, catalog, profiles, calendar, today }.compile(&request)?;
+        let compiled = Compiler { withheld_exclusions: &[], metrics, catalog, profiles, calendar, today }
+            .compile(&request)?;
         Ok(vec![("the metric".into(), compiled.sql)])
     }
 }

@@ -36,6 +36,7 @@ interface Rows {
   failed: boolean;
   verified: boolean;
   definition: string | null;
+  rests_on: string | null;
   findings: { severity: "qualifies" | "wrong" }[];
   display: {
     headings: string[];
