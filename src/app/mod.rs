@@ -14,7 +14,7 @@ use crate::chart::Charts;
 use crate::config::{Config, ConfigError};
 use crate::domain::{Asker, Dialect};
 use crate::knowledge::{CorpusSource, Knowledge};
-use crate::service::{HouseRules, Owner, Registry, Service, Source};
+use crate::service::{HouseRules, Service, Source, Sources};
 use crate::store::Store;
 use crate::{database, knowledge, model, sample};
 use identity::Identity;
@@ -85,8 +85,6 @@ async fn build(config: &Config) -> Result<(Arc<Service>, Store, Vec<JoinHandle<(
                 .or(several.then(|| format!("Database: {}", named.name))),
             name: named.name,
             channels: named.channels,
-            owner: Owner::Everyone,
-            expires_at: None,
         });
     }
     let house = HouseRules {
@@ -96,7 +94,7 @@ async fn build(config: &Config) -> Result<(Arc<Service>, Store, Vec<JoinHandle<(
         operator: variable("USER").or(variable("USERNAME")).unwrap_or_else(|| "terminal".into()),
     };
     let service =
-        Service::new(Registry::new(sources, has_default), store.clone(), config.clock.clone(), limits, house);
+        Service::new(Sources::new(sources, has_default), store.clone(), config.clock.clone(), limits, house);
     if let Some(role) = variable("TALLY_ROLE").filter(|role| !service.has_role(role)) {
         return Err(
             ConfigError(format!("TALLY_ROLE is {role:?}, which is not one of the policy's roles")).into()

@@ -21,7 +21,7 @@ impl Service {
     }
 
     pub fn admin_of_each(&self) -> impl Iterator<Item = Admin<'_>> {
-        self.sources.configured().iter().map(|source| Admin { service: self, source })
+        self.sources.all().iter().map(|source| Admin { service: self, source })
     }
 }
 

@@ -46,7 +46,7 @@ impl Run<'_> {
                 files.push(FileTable::new(id, stored.name.clone(), sheet, reader.dialect(), is_protected));
             }
         }
-        let sources = service.sources.configured().iter().filter(|other| other.name != source.name);
+        let sources = service.sources.all().iter().filter(|other| other.name != source.name);
         let others =
             join_all(sources.map(|other| self.other(other, own.whole.catalog(), &own.terms, history)));
         let mut others = others.await.into_iter().flatten().collect_vec();

@@ -83,7 +83,7 @@ impl Service {
 
     /// The keys of the asker's grant on `database`, and of their channel's. `None` if either has none.
     fn grant_keys(&self, database: &str, asker: &Asker) -> Option<Vec<String>> {
-        let policy = &self.sources.configured().iter().find(|source| source.name == database)?.policy;
+        let policy = &self.sources.named(database)?.policy;
         let of_channel = asker.channel.iter().map(|channel| policy.grant_of_channel(channel));
         of_channel.chain([policy.grant_of(asker)]).map(|grant| grant.map(|grant| grant.key)).collect()
     }

@@ -4,7 +4,7 @@
 use anyhow::Result;
 use chrono::NaiveDate;
 
-use super::audience::is_open_to;
+use super::audience::{clearance_of, is_open_to};
 use super::{Service, Unavailable};
 use crate::domain::{Asker, Query, ResultRef};
 use crate::knowledge::Rating;
@@ -31,9 +31,10 @@ impl Service {
         }
         let open = self.outline(&of.answer).await?.filter(|turn| is_open_to(turn, asker));
         let found = open.and_then(|turn| Some((self.source_of(&turn)?, turn)));
-        let Some((source, StoredTurn { question, answer, .. })) = found else {
+        let Some((source, turn)) = found else {
             return Ok(Err(Unavailable(say!("refusal-not-found"))));
         };
+        let StoredTurn { question, answer, .. } = &turn;
         let query = answer.results.get(of.position).map(|result| &result.query);
         let section = if answer.has_sections() { format!("-{}", of.position + 1) } else { String::new() };
         let rating = Rating {
@@ -49,7 +50,7 @@ impl Service {
             self.store.evict_plan(cached, self.now()).await?;
         }
         let approvable = query.filter(|query| {
-            good && answer.files.is_empty()
+            good && !reaches_beyond_its_database(&turn)
                 && !query.is_vouched_for()
                 && !query.is_personal
                 && self.people.is_curator(asker)
@@ -69,20 +70,16 @@ impl Service {
         asker: &Asker,
         of: &ResultRef,
     ) -> Result<Result<(String, Query), Unavailable>> {
-        let source = self.outline(&of.answer).await?.and_then(|turn| self.source_of(&turn));
+        let found = self.outline(&of.answer).await?.and_then(|turn| Some((self.source_of(&turn)?, turn)));
         let verified = async {
             self.requires_curator(asker)?;
-            let source = source.ok_or_else(|| Unavailable(say!("refusal-not-found")))?;
+            let (source, turn) = found.ok_or_else(|| Unavailable(say!("refusal-not-found")))?;
             let result = self.stored_result(of, asker).await?;
             if result.failed || result.is_wrong() {
                 return Err(Unavailable(say!("feedback-failed-checks")));
             }
-            if self
-                .outline(&of.answer)
-                .await
-                .is_ok_and(|it| it.is_some_and(|turn| !turn.answer.files.is_empty()))
-            {
-                return Err(Unavailable(crate::say!("files-no-approval")));
+            if reaches_beyond_its_database(&turn) {
+                return Err(Unavailable(say!("files-no-approval")));
             }
             let id = source.agent.knowledge.approve(&result.query, &asker.user, self.today()).await;
             Ok((id.map_err(|why| Unavailable(why.to_string()))?, result.query))
@@ -98,4 +95,9 @@ impl Service {
     fn today(&self) -> NaiveDate {
         self.clock.now().date_naive()
     }
+}
+
+/// A verified query is shown to all who may read its database, and must run there alone.
+fn reaches_beyond_its_database(turn: &StoredTurn) -> bool {
+    !turn.answer.files.is_empty() || !clearance_of(turn).others.is_empty()
 }

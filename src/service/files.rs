@@ -68,8 +68,14 @@ impl Shelf {
     }
 }
 
-/// Moves a long list out of the question, so that no log or prompt holds it.
+/// Moves long lists out of the question and the thread before it, so that no log or prompt holds it.
 pub(super) fn lift_list(question: &mut Question) {
+    let mut earlier = None;
+    for said in &mut question.context {
+        if let Some((words, _)) = spreadsheet::read_list(&said.text) {
+            earlier = Some(std::mem::replace(&mut said.text, words));
+        }
+    }
     let (Ask::Question(text) | Ask::Report(text)) = &mut question.ask else { return };
     let long = question.files.iter().position(|file| file.name == LONG_MESSAGE);
     let rest = long.and_then(|at| Some((at, str::from_utf8(&question.files[at].bytes).ok()?)));
@@ -80,6 +86,10 @@ pub(super) fn lift_list(question: &mut Question) {
         }
         *text = words;
         question.files.push(Upload::new("", whole.into_bytes()));
+    }
+    // As with a file, the last list in the thread serves a question that brings none.
+    if question.files.is_empty() {
+        question.files.extend(earlier.map(|list| Upload::new("", list.into_bytes())));
     }
 }
 

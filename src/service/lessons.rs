@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::audience::is_open_to;
 use super::feedback::RECENT_TURNS;
-use super::{Owner, Service, Source, Unavailable};
+use super::{Service, Source, Unavailable};
 use crate::domain::{Answer, Ask, Asker, Question, Teaching, TeachingStage};
 use crate::knowledge::{Entry, Proposal};
 use crate::say;
@@ -77,10 +77,6 @@ impl Service {
     /// Moves a requested lesson on, if it can be. Returns what to tell the asker.
     async fn advance(&self, source: &Source, asker: &Asker, teaching: &mut Teaching) -> Result<String> {
         let (knowledge, lesson) = (&source.agent.knowledge, teaching.wording.clone());
-        if source.owner != Owner::Everyone {
-            teaching.stage = TeachingStage::Requested;
-            return Ok(say!("feedback-passing-source"));
-        }
         let entry: Entry = serde_json::from_value(teaching.entry.clone())?;
         let opening = if teaching.stage == TeachingStage::Offered {
             say!("feedback-offer", lesson = lesson)
@@ -108,7 +104,7 @@ impl Service {
         history.retain(|turn| is_open_to(turn, asker));
         let about = Question::new(conversation, asker.clone(), Ask::Help);
         let prepared = self.admits(asker).and_then(|()| {
-            let chosen = self.sources.open_to(conversation, self.now()).choose(&about, &history);
+            let chosen = self.sources.choose(&about, &history);
             let (source, _) = chosen.map_err(|_| Unavailable(say!("feedback-which-database")))?;
             Ok((source, Entry::term(term, definition).map_err(|why| Unavailable(why.to_string()))?))
         });
@@ -140,7 +136,7 @@ impl Service {
 
     async fn pending(&self) -> Result<Vec<Pending>> {
         let mut all: Vec<Pending> = Vec::new();
-        for source in self.sources.configured() {
+        for source in self.sources.all() {
             let knowledge = &source.agent.knowledge;
             for proposal in knowledge.proposals().await? {
                 let (wording, remarks) =
@@ -162,7 +158,7 @@ impl Service {
         if let Err(why) = self.requires_curator(asker) {
             return Ok(Err(why));
         }
-        for source in self.sources.configured() {
+        for source in self.sources.all() {
             let knowledge = &source.agent.knowledge;
             let Some(proposal) = knowledge.proposals().await?.into_iter().find(|it| it.id == id) else {
                 continue;
@@ -192,7 +188,7 @@ impl Service {
             return Ok(Err(why));
         }
         let mut is_removed = false;
-        for source in self.sources.configured() {
+        for source in self.sources.all() {
             is_removed |= source.agent.knowledge.forget(id).await?;
         }
         Ok(is_removed.then_some(()).ok_or_else(|| Unavailable(say!("feedback-no-lesson", id = id))))

@@ -29,7 +29,7 @@ pub use lessons::{Pending, Ruling, Settled};
 pub use listeners::Listeners;
 pub use review::Review;
 pub use safety::{Protected, Safety};
-pub use sources::{Owner, Registry, Source};
+pub use sources::{Source, Sources};
 
 use crate::access::{BudgetSettings, Budgets, People, Retention};
 use crate::database::{Limits, ResultMemory, Terms};
@@ -41,7 +41,7 @@ use crate::store::{RowsWanted, Store, StoredTurn};
 type Observer = Box<dyn Fn(&Question, &Answer) + Send + Sync>;
 
 pub struct Service {
-    sources: Registry,
+    sources: Sources,
     store: Store,
     clock: Clock,
     limits: TurnLimits,
@@ -81,7 +81,7 @@ pub struct HouseRules {
 pub struct Unavailable(String);
 
 impl Service {
-    pub fn new(sources: Registry, store: Store, clock: Clock, limits: TurnLimits, house: HouseRules) -> Self {
+    pub fn new(sources: Sources, store: Store, clock: Clock, limits: TurnLimits, house: HouseRules) -> Self {
         let HouseRules { people, budgets, retention, operator } = house;
         let budgets = Budgets::new(budgets, store.clone());
         Self {
@@ -154,7 +154,7 @@ impl Service {
 
     /// One that asking would wake counts as answering.
     pub async fn any_database_answers(&self) -> bool {
-        let asking = self.sources.configured().iter().map(|source| {
+        let asking = self.sources.all().iter().map(|source| {
             Box::pin(async move {
                 match source.database.has_free_catalog().await {
                     true => source.database.ping().await,
@@ -165,14 +165,8 @@ impl Service {
         select_ok(asking).await.is_ok()
     }
 
-    /// Adds `source`, which its owner can ask about until it expires.
-    pub fn add_source(&self, source: Source) {
-        self.sources.add(source);
-    }
-
     /// Deletes what has been kept long enough. A command that only reads does not call this.
     pub async fn tidy(&self) {
-        self.sources.remove_expired(self.now());
         self.shelf.tidy().await;
         if let Err(error) = self.retention.enforce(&self.store, self.now()).await {
             tracing::warn!("what has expired was not deleted: {error:#}");
@@ -184,12 +178,12 @@ impl Service {
     }
 
     fn default_source(&self) -> &Source {
-        &self.sources.configured()[0]
+        &self.sources.all()[0]
     }
 
-    /// The database that `turn` asked, if its conversation can still reach it.
+    /// The database that `turn` asked, if it is still configured.
     fn source_of(&self, turn: &StoredTurn) -> Option<Arc<Source>> {
-        self.sources.open_to(&turn.question.conversation, self.now()).named(turn.answer.database.as_ref()?)
+        self.sources.named(turn.answer.database.as_ref()?)
     }
 
     fn terms(&self, source: &Source, asker: &Asker) -> Terms {

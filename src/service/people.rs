@@ -22,17 +22,16 @@ impl Service {
     }
 
     pub fn has_role(&self, name: &str) -> bool {
-        self.sources.configured().iter().any(|source| source.policy.settings.roles.contains_key(name))
+        self.sources.all().iter().any(|source| source.policy.settings.roles.contains_key(name))
     }
 
     /// Every id in the settings that may be a group's, so that a front end looks up no others.
     pub fn named_groups(&self) -> Vec<String> {
-        let in_policies = self.sources.configured().iter().flat_map(|source| source.policy.named_ids());
+        let in_policies = self.sources.all().iter().flat_map(|source| source.policy.named_ids());
         let all = in_policies.chain(&self.people.admins).chain(&self.people.curators);
         // A Slack user group's id starts with S, and a Discord role's is a number.
         let may_be_group = |id: &&String| id.starts_with('S') || id.parse::<u64>().is_ok();
-        let groups =
-            self.sources.configured().iter().flat_map(|source| source.policy.settings.roles.values());
+        let groups = self.sources.all().iter().flat_map(|source| source.policy.settings.roles.values());
         all.filter(may_be_group).chain(groups.flat_map(|role| &role.groups)).unique().cloned().collect()
     }
 }

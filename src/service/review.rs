@@ -37,7 +37,7 @@ impl Service {
             return Ok(Err(why));
         }
         let (mut ratings, mut titles, mut unseen) = (Vec::new(), Vec::new(), 0);
-        for source in self.sources.configured() {
+        for source in self.sources.all() {
             ratings.extend(source.agent.knowledge.ratings().await?);
         }
         ratings.retain(|rating| !rating.good && days.contains(&rating.on));

@@ -53,7 +53,7 @@ impl Service {
 
     /// Logs what is protected. The error says why Tally must not serve, and how to mend that.
     pub async fn check_before_serving(&self) -> Result<(), String> {
-        for source in self.sources.configured() {
+        for source in self.sources.all() {
             source.awaits_check.store(true, Ordering::Release);
             source.agent.knowledge.stay();
             let checking = async {
@@ -142,7 +142,7 @@ impl Service {
 
     /// For a process that answers many questions, but only the operator's.
     pub fn profile_in_background(&self) {
-        self.sources.configured().iter().for_each(|source| source.agent.knowledge.stay());
+        self.sources.all().iter().for_each(|source| source.agent.knowledge.stay());
     }
 
     /// Finds mistakes in the policy that would make every query of some role fail.

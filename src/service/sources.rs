@@ -1,12 +1,12 @@
 //! The databases of one bot, and which of them a question is about.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
 
 use crate::access::Policy;
 use crate::agent::Agent;
 use crate::database::{Database, plain_name};
-use crate::domain::{Action, Answer, Ask, Question, Status, locked};
+use crate::domain::{Action, Answer, Ask, Question, Status};
 use crate::say;
 use crate::store::StoredTurn;
 
@@ -25,74 +25,23 @@ pub struct Source {
     pub channels: Vec<String>,
     /// This note is shown under every answer that has rows.
     pub note: Option<String>,
-    pub owner: Owner,
-    /// When the source expires, in Unix seconds. `None` if it lasts as long as the process.
-    pub expires_at: Option<i64>,
 }
 
-/// Who can reach a source. Its policy then decides what they may read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Owner {
-    Everyone,
-    Conversation(String),
-}
-
-/// Every source. It can gain and lose one while Tally runs; a turn keeps the one that it began with.
-pub struct Registry {
-    /// There is always at least one. The default source, if there is one, comes first.
-    configured: Vec<Arc<Source>>,
-    has_default: bool,
-    added: Mutex<Vec<Arc<Source>>>,
-}
-
-/// The sources that one conversation can reach just now.
 pub struct Sources {
+    /// There is always at least one. The default source, if there is one, comes first.
     all: Vec<Arc<Source>>,
     has_default: bool,
 }
 
-impl Registry {
-    pub fn new(configured: Vec<Source>, has_default: bool) -> Self {
-        Self {
-            configured: configured.into_iter().map(Arc::new).collect(),
-            has_default,
-            added: Mutex::default(),
-        }
-    }
-
-    pub fn configured(&self) -> &[Arc<Source>] {
-        &self.configured
-    }
-
-    /// Adds `source`, replacing any of the same owner and name. It cannot shadow a configured source.
-    pub fn add(&self, source: Source) {
-        let mut added = locked(&self.added);
-        added.retain(|other| other.owner != source.owner || !other.name.eq_ignore_ascii_case(&source.name));
-        added.push(Arc::new(source));
-    }
-
-    pub fn remove_expired(&self, now: i64) {
-        locked(&self.added).retain(|source| !source.has_expired(now));
-    }
-
-    pub fn open_to(&self, conversation: &str, now: i64) -> Sources {
-        let added = locked(&self.added);
-        let open = self.configured.iter().chain(&*added).filter(|source| match &source.owner {
-            _ if source.has_expired(now) => false,
-            Owner::Everyone => true,
-            Owner::Conversation(own) => own == conversation,
-        });
-        Sources { all: open.cloned().collect(), has_default: self.has_default || self.configured.len() == 1 }
-    }
-}
-
-impl Source {
-    fn has_expired(&self, now: i64) -> bool {
-        self.expires_at.is_some_and(|expiry| expiry <= now)
-    }
-}
-
 impl Sources {
+    pub fn new(all: Vec<Source>, has_default: bool) -> Self {
+        Self { all: all.into_iter().map(Arc::new).collect(), has_default }
+    }
+
+    pub fn all(&self) -> &[Arc<Source>] {
+        &self.all
+    }
+
     pub fn named(&self, name: &str) -> Option<Arc<Source>> {
         self.all.iter().find(|source| source.name.eq_ignore_ascii_case(name)).cloned()
     }

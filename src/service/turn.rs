@@ -220,7 +220,7 @@ impl Service {
         question: &Question,
         history: &[StoredTurn],
     ) -> anyhow::Result<Result<(Arc<Source>, Ask), Box<Answer>>> {
-        let sources = self.sources.open_to(&question.conversation, self.now());
+        let sources = &self.sources;
         let id = match &question.ask {
             Ask::Rerun { answer }
             | Ask::Remember { answer }

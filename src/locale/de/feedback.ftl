@@ -10,7 +10,6 @@ feedback-no-question = Zu dieser Antwort fehlt die Frage, unter der sie gespeich
 feedback-failed-checks = Diese Antwort hat Tallys Prüfungen nicht bestanden und kann nicht freigegeben werden.
 feedback-curators-only = Das können nur Kuratoren. Wer Tally betreibt, benennt sie in den Einstellungen.
 feedback-which-database = Bringen Sie mir das in einem Thread zur passenden Datenbank bei.
-feedback-passing-source = Aus einem Gespräch mit eigenen Dateien merke ich mir nichts. Sagen Sie es mir in einem anderen.
 feedback-empty = Geben Sie den Wortlaut an, den ich mir merken soll.
 feedback-too-long = Das darf höchstens { $most } Zeichen haben.
 feedback-unclear = In Ihren eigenen Nachrichten finde ich nichts zum Merken. Sagen Sie es in einem Satz, etwa „Testbestellungen immer weglassen“.

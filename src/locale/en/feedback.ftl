@@ -10,7 +10,6 @@ feedback-no-question = That answer has no question to store it under.
 feedback-failed-checks = That answer failed Tally's checks, so it cannot be approved.
 feedback-curators-only = Only a curator can do that. Whoever runs Tally names them in its settings.
 feedback-which-database = Teach that in a thread about the database that it belongs to.
-feedback-passing-source = I remember nothing from a conversation with its own files. Tell me in another one.
 feedback-empty = Give the wording to remember.
 feedback-too-long = That can have at most { $most } characters.
 feedback-unclear = I found nothing to remember in your own messages. Say it in one sentence, such as “Always leave out test orders”.

@@ -10,7 +10,6 @@ feedback-no-question = Esa respuesta no tiene una pregunta con la que guardarla.
 feedback-failed-checks = Esa respuesta no superó las comprobaciones de Tally y no se puede aprobar.
 feedback-curators-only = Solo un curador puede hacerlo. Quien administra Tally los nombra en su configuración.
 feedback-which-database = Enséñamelo en un hilo sobre la base de datos correspondiente.
-feedback-passing-source = No recuerdo nada de una conversación con archivos propios. Dímelo en otra.
 feedback-empty = Indica el texto que debo recordar.
 feedback-too-long = Eso puede tener como máximo { $most } caracteres.
 feedback-unclear = No encuentro nada que recordar en tus propios mensajes. Dilo en una frase, como «Excluye siempre los pedidos de prueba».

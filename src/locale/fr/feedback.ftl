@@ -10,7 +10,6 @@ feedback-no-question = Cette réponse n’a pas de question sous laquelle l’en
 feedback-failed-checks = Cette réponse a échoué aux contrôles de Tally et ne peut pas être validée.
 feedback-curators-only = Seul un curateur peut le faire. La personne qui gère Tally les désigne dans ses réglages.
 feedback-which-database = Apprenez-le-moi dans un fil consacré à la base concernée.
-feedback-passing-source = Je ne retiens rien d’une conversation ayant ses propres fichiers. Dites-le-moi dans une autre.
 feedback-empty = Indiquez le texte à retenir.
 feedback-too-long = Cela ne peut pas dépasser { $most } caractères.
 feedback-unclear = Je ne trouve rien à retenir dans vos propres messages. Dites-le en une phrase, comme « Exclus toujours les commandes de test ».

@@ -10,7 +10,6 @@ feedback-no-question = この回答には保存先となる質問がありませ
 feedback-failed-checks = この回答はTallyのチェックに通らなかったため、承認できません。
 feedback-curators-only = この操作はキュレーターのみ行えます。キュレーターはTallyの管理者が設定で指定します。
 feedback-which-database = 対象のデータベースに関するスレッドで教えてください。
-feedback-passing-source = ファイルを添付した会話の内容は記憶しません。別の会話で教えてください。
 feedback-empty = 記憶する文言を指定してください。
 feedback-too-long = { $most }文字以内にしてください。
 feedback-unclear = あなたのメッセージに記憶する内容が見つかりません。「テスト注文は常に除外」のように一文で伝えてください。

@@ -10,7 +10,6 @@ feedback-no-question = Essa resposta não tem uma pergunta sob a qual guardá-la
 feedback-failed-checks = Essa resposta falhou nas verificações do Tally e não pode ser aprovada.
 feedback-curators-only = Só um curador pode fazer isso. Quem administra o Tally os indica nas configurações.
 feedback-which-database = Ensine isso em uma conversa sobre o banco de dados correspondente.
-feedback-passing-source = Não guardo nada de uma conversa com arquivos próprios. Diga isso em outra.
 feedback-empty = Informe o texto a ser lembrado.
 feedback-too-long = Isso pode ter no máximo { $most } caracteres.
 feedback-unclear = Não encontrei nada para lembrar nas suas mensagens. Diga em uma frase, como “Sempre exclua os pedidos de teste”.

@@ -2,15 +2,8 @@
 
 use tallybot::domain::{Ask, Asker, Origin, Progress, Question};
 
-use tallybot::access::Policy;
-use tallybot::agent::{Agent, PlanCache};
-use tallybot::domain::Dialect;
-use tallybot::knowledge::{CorpusSource, Knowledge};
-use tallybot::service::{Owner, Source};
-
 use super::*;
 use crate::support::plans;
-use crate::support::tally::question;
 
 async fn two(top: &str) -> (Shop, [servers::TestDatabase; 2]) {
     let named =
@@ -55,39 +48,4 @@ async fn with_no_default_the_channel_decides_or_tally_asks() {
     let asker = Asker { origin: Origin::Terminal, channel: Some("C9".into()), ..Asker::operator() };
     let question = Question::new("b", asker, Ask::Question("How many?".into()));
     assert_eq!(shop.tally.service().await.turn(question, &Progress::default()).await.text, "Read people.");
-}
-
-#[tokio::test]
-async fn an_added_source_is_reached_only_by_its_conversation_until_it_expires() {
-    let (shop, other) = (shop().await, servers::sqlite("CREATE TABLE leads (id INTEGER PRIMARY KEY)").await);
-    let (service, store, progress) =
-        (shop.tally.service().await, shop.tally.store().await, Default::default());
-    let (configured, now) = (service.admin().source, service.clock().now().to_utc());
-    let knowledge =
-        Knowledge::new(CorpusSource::None, store.clone(), "leads".into(), Default::default(), &|_| None);
-    service.add_source(Source {
-        name: "leads".into(),
-        database: tallybot::database::connect(&other.url()).unwrap(),
-        agent: Agent {
-            model: configured.agent.model.clone(),
-            knowledge: knowledge.unwrap(),
-            charts: configured.agent.charts.clone(),
-            checks: Default::default(),
-            keys: Default::default(),
-            plans: PlanCache::new(0, store),
-        },
-        policy: Policy::new(Default::default(), Dialect::Sqlite, None).unwrap().into(),
-        awaits_check: false.into(),
-        channels: Vec::new(),
-        note: None,
-        owner: Owner::Conversation("mine".into()),
-        expires_at: Some(now.timestamp() + 60),
-    });
-    shop.model.respond(|_| plans::reply("Hello."));
-    let asked =
-        async |conversation| service.turn(question(conversation, "leads: hi"), &progress).await.database;
-    assert_eq!(asked("mine").await.unwrap(), "leads");
-    assert_eq!(asked("theirs").await.unwrap(), configured.name);
-    service.clock().set(now + chrono::Duration::seconds(60));
-    assert_eq!(asked("mine").await.unwrap(), configured.name);
 }

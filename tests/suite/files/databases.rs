@@ -1,6 +1,6 @@
 //! One query over two configured databases.
 
-use tallybot::domain::{Ask, Asker, Origin, Progress, Question, Status};
+use tallybot::domain::{Ask, Asker, Origin, Progress, Question, ResultRef, Status};
 
 use super::*;
 use crate::support::plans;
@@ -91,12 +91,15 @@ async fn a_stored_answer_needs_the_rights_on_the_other_database_too() {
 }
 
 #[tokio::test]
-async fn a_plan_over_two_databases_is_not_cached() {
+async fn a_plan_over_two_databases_is_neither_cached_nor_verified() {
     let desk = servers::sqlite(DESK).await;
     let shop = two(servers::sqlite(SHOP).await, &desk, DESK_ROLES).await;
     shop.model.respond(|_| plans::query(HOURS, "Hours", "none", "Here."));
     let service = shop.tally.service().await;
-    let question = Question::new("one", ann("all"), Ask::Question("Desk hours by country?".into()));
+    let question = Question::new("one", Asker::operator(), Ask::Question("Desk hours by country?".into()));
     let answer = service.turn(question, &Progress::default()).await;
     assert_eq!((answer.status, answer.cached_under), (Status::Answered, None));
+    let result = ResultRef { answer: answer.id, position: 0 };
+    let refusal = service.verify(&Asker::operator(), &result).await.unwrap().unwrap_err();
+    assert!(refusal.to_string().contains("a second database"), "{refusal}");
 }

@@ -1,9 +1,11 @@
 //! A file in a query: small ones travel to the engine, and large ones are joined here.
 
 use itertools::Itertools;
+use tallybot::domain::{Progress, ThreadMessage};
 
 use super::*;
 use crate::support::plans;
+use crate::support::tally::question;
 
 /// More rows than travel to MariaDB, or bytes than travel to the others. Ids run from 2.
 fn large() -> String {
@@ -120,6 +122,19 @@ async fn a_long_pasted_list_is_a_table_that_no_prompt_or_log_holds() {
     assert_says(&answer, "898 of the 900 rows of pasted_list have no match in customers.id.");
     let audit = shop.tally.run(&["audit", "--json"]).await.stdout;
     assert!(audit.contains("[pasted list]") && !(audit + &shop.prompts()).contains("700500"));
+}
+
+#[tokio::test]
+async fn a_list_that_was_pasted_earlier_in_the_thread_is_a_table_too() {
+    let shop = shop("").await;
+    let sql = "SELECT count(*) AS known FROM pasted_list WHERE value IN (SELECT id FROM customers)";
+    shop.model.reply(plans::query(sql, "Known", "none", "{known} are customers."));
+    let text = format!("From the fair: {}", [2, 3].into_iter().chain(700_001..700_099).join(", "));
+    let mut asked = question("thread", "Which of those are customers?");
+    asked.context.push(ThreadMessage { author: "Bo".into(), text });
+    let answer = shop.tally.service().await.turn(asked, &Progress::default()).await;
+    assert_eq!(answer.text, "2 are customers.");
+    assert!(shop.prompts().contains("From the fair") && !shop.prompts().contains("700001"));
 }
 
 #[tokio::test]
