@@ -85,6 +85,15 @@ impl Presenter<'_> {
     pub fn present(&self, mut query: Query, rows: Rows, picture: Picture) -> QueryResult {
         query.language = Language::current();
         query.sql = rows.requoted.clone().unwrap_or(query.sql);
+        // Its button would turn a figure that the model made up into the asker's own words.
+        if self
+            .conversation
+            .given()
+            .with_query(&query.sql, &query.title)
+            .invents_a_figure(&query.other_reading)
+        {
+            query.other_reading.clear();
+        }
         let headline = self.headline(&mut query, &rows);
         let assumption = Some(query.assumption.clone()).filter(|line| !line.is_empty());
         let why_blank = rows.why_blank.clone().filter(|why| !headline.contains(why));

@@ -61,7 +61,7 @@ mod tests {
     fn tags_are_taken_out_of_a_note() {
         for (note, words, tags) in [
             ("#abcd", "", vec!["abcd"]),
-            ("Cents as dollars; #abcd, #wxyz.", "Cents as dollars.", vec!["abcd", "wxyz"]),
+            ("Cents as dollars; #abcd, #wxyz.", "Cents as dollars", vec!["abcd", "wxyz"]),
             ("Paid only (#abcd); in UTC", "Paid only; in UTC", vec!["abcd"]),
             ("Posts in #general", "Posts in #general", vec![]),
         ] {

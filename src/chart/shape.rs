@@ -175,12 +175,13 @@ pub fn alternatives(table: &Table, current_kind: &str) -> Vec<String> {
     let are_parts = is_summary
         && table.sum_within(measure, x.filter(|_| is_time).as_slice()) >= Sum::Unproved
         && coordinates(table, measure).into_iter().flatten().all(|value| value >= 0.0);
+    let is_one_whole = are_parts && !is_time && !has_series && shape.measures.len() == 1;
     let suited = [
         (Kind::Bar, is_summary && !(is_time && rows > 200)),
         (Kind::Line, is_summary && is_time),
         (Kind::Area, are_parts && is_time),
-        (Kind::Pie, are_parts && !is_time && !has_series),
-        (Kind::Treemap, are_parts && !is_time && !has_series && rows > 4),
+        (Kind::Pie, is_one_whole),
+        (Kind::Treemap, is_one_whole && rows > 4),
         (Kind::Heatmap, has_series),
         (Kind::Scatter, shape.measures.len() > 1 && rows >= 5),
         (Kind::Histogram, !is_time && rows >= MIN_ROWS_FOR_A_DISTRIBUTION),

@@ -44,14 +44,14 @@ impl<'a> Walk<'a> {
             Kind::Column(fields) if !fields.is_empty() => {
                 let own = match query.stored_field(fields[0]) {
                     Some(stored) => self.stored(expr, stored),
-                    None => self.worst(query.behind(fields[0]), &[]),
+                    None => self.stacked(query.behind(fields[0])),
                 };
                 capped(own, self.repeats(query[expr].block, &[], &[factors, &[fields[0].relation]].concat()))
             }
             Kind::Output(output) => self.derive(*output, factors),
             // One arm may be the total of another, or a different measure.
             Kind::Either(arms) => {
-                let own = self.worst(arms.iter().copied(), &[]);
+                let own = self.stacked(arms.iter().copied());
                 capped(own, own.sum.and(Some(Sum::Unproved)))
             }
             Kind::Subquery(block) => self.subquery(expr, *block),
@@ -70,15 +70,15 @@ impl<'a> Walk<'a> {
     }
 
     fn worst(&mut self, parts: impl IntoIterator<Item = ExprId>, factors: &[RelationId]) -> Derivation {
-        let parts = parts.into_iter().map(|part| self.derive(part, factors)).collect_vec();
-        Derivation {
-            meaning: parts.iter().filter_map(|part| part.meaning).max(),
-            sum: parts.iter().filter_map(|part| part.sum).min(),
-            over_time: parts.iter().filter_map(|part| part.over_time).min(),
-            times_100: parts.iter().filter_map(|part| part.times_100).max(),
-            holds_units: parts.iter().any(|part| part.holds_units),
-            grain: parts.iter().filter_map(|part| part.grain).min(),
-        }
+        worst_of(&parts.into_iter().map(|part| self.derive(part, factors)).collect_vec())
+    }
+
+    /// The values that different rows of one column take.
+    fn stacked(&mut self, arms: impl IntoIterator<Item = ExprId>) -> Derivation {
+        let arms = arms.into_iter().map(|arm| self.derive(arm, &[])).collect_vec();
+        let are_alike = arms.iter().map(|arm| arm.meaning == Some(Meaning::Count)).all_equal();
+        let own = worst_of(&arms);
+        Derivation { mixes_measures: own.mixes_measures || !are_alike, ..own }
     }
 
     fn stored(&self, expr: ExprId, Stored { table, column, .. }: Stored<'a>) -> Derivation {
@@ -128,6 +128,7 @@ impl<'a> Walk<'a> {
                 let scaled = inner.times_100 == Some(true) || first.is_some_and(|it| self.holds_100(it));
                 Derivation {
                     times_100: Some(scaled),
+                    is_quotient: inner.is_quotient,
                     ..made(quantity.max(Some(Meaning::Number)), Sum::Meaningless)
                 }
             }
@@ -284,6 +285,7 @@ impl<'a> Walk<'a> {
             derivation.times_100 = Some(derivation.times_100 == Some(true) || self.holds_100(parts[0]));
             derivation.meaning = derivation.meaning.map(|_| Meaning::Number);
             derivation.sum = Some(Sum::Meaningless);
+            derivation.is_quotient = true;
         } else if sign == '*' && derivation.times_100.is_some() {
             let is_100 = parts.iter().any(|&part| self.constant(part) == Some(100.0));
             derivation.times_100 = derivation.times_100.max(Some(is_100));
@@ -303,6 +305,19 @@ impl<'a> Walk<'a> {
             }
             _ => self.constant(expr) == Some(100.0),
         }
+    }
+}
+
+fn worst_of(parts: &[Derivation]) -> Derivation {
+    Derivation {
+        meaning: parts.iter().filter_map(|part| part.meaning).max(),
+        sum: parts.iter().filter_map(|part| part.sum).min(),
+        over_time: parts.iter().filter_map(|part| part.over_time).min(),
+        times_100: parts.iter().filter_map(|part| part.times_100).max(),
+        is_quotient: parts.iter().any(|part| part.is_quotient),
+        mixes_measures: parts.iter().any(|part| part.mixes_measures),
+        holds_units: parts.iter().any(|part| part.holds_units),
+        grain: parts.iter().filter_map(|part| part.grain).min(),
     }
 }
 

@@ -29,17 +29,23 @@ pub fn noun(table: &TableDef) -> String {
 /// One row of `table`, as a sentence calls it: `invoice line`, `staff record` or `“ball by ball” record`.
 pub fn row(table: &TableDef) -> String {
     let words = table_words(table);
-    // Several words that do not end in a plural seldom name one kind of thing.
-    let is_title = words.len() > 2 && words.last().is_some_and(|last| singular(last) == *last);
     match words.last() {
         _ if !Language::current().is_english() => as_name(&spelt(&words)),
-        _ if !is_noun(&words) || is_title => format!("{} record", as_name(&spelt(&words))),
+        _ if !is_named_by_a_noun(table) => format!("{} record", as_name(&spelt(&words))),
         Some(last) if among(UNCOUNTABLE, last) => format!("{} record", spelt(&words)),
         _ => singular(&spelt(&words)),
     }
 }
 
-/// The same, for a sentence that says that there is none.
+/// Whether an English sentence can call a row by the table's name, with no quotes.
+pub fn is_named_by_a_noun(table: &TableDef) -> bool {
+    let words = table_words(table);
+    // Several words that do not end in a plural seldom name one kind of thing.
+    let is_title = words.len() > 2 && words.last().is_some_and(|last| singular(last) == *last);
+    Language::current().is_english() && is_noun(&words) && !is_title
+}
+
+/// The same as [`row`], for a sentence that says that there is none.
 pub fn visible_row(table: &TableDef) -> String {
     if table.may_hide_rows() { say!("check-readable-row", row = row(table)) } else { row(table) }
 }

@@ -91,6 +91,10 @@ pub struct Derivation {
     pub over_time: Option<Sum>,
     /// For a ratio or an average, whether it was multiplied by 100.
     pub times_100: Option<bool>,
+    /// Whether one of the query's values was divided by another.
+    pub is_quotient: bool,
+    /// Whether some rows are counts and others amounts, as the arms of a `UNION` can be.
+    pub mixes_measures: bool,
     /// Whether the column names the unit of each row's amounts.
     pub holds_units: bool,
     /// The period that a time was truncated to, or written as.
@@ -129,10 +133,15 @@ impl Meaning {
             || among(LABEL_WORDS, &last)
             || ["key", "code", "number"].into_iter().any(runs_on)
             || runs_on("id") && !NOT_ID_WORDS.split(' ').any(|ending| last.ends_with(ending));
+        let is_money = has(name, MONEY_WORDS) && !has(name, RATIO_WORDS);
+        // In `revenue_plus_5_pct`, the percentage is the 5.
+        let is_stated = |pair: &[String]| pair[0].parse::<u8>().is_ok() && among(PERCENT_WORDS, &pair[1]);
+        let is_percentage =
+            has(name, PERCENT_WORDS) && !(is_money && name_words(name).windows(2).any(is_stated));
         match () {
-            () if name.contains('%') || has(name, PERCENT_WORDS) => Some(Self::Percentage),
+            () if name.contains('%') || is_percentage => Some(Self::Percentage),
             () if is_id && !has(name, COUNTING_WORDS) => Some(Self::Identifier),
-            () => (has(name, MONEY_WORDS) && !has(name, RATIO_WORDS)).then_some(Self::Money),
+            () => is_money.then_some(Self::Money),
         }
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::meaning::has;
-use super::{Column, ColumnRole, Table, Value, name_words};
+use super::{Column, ColumnRole, Sum, Table, Value, among, name_words};
 
 pub const DAY_SECONDS: f64 = 86_400.0;
 
@@ -38,7 +38,13 @@ impl Column {
 
     /// The period that a hint, the SQL or the name says that each value stands for.
     pub(super) fn stated_grain(&self) -> Option<Grain> {
-        let named = || name_words(&self.name).iter().filter_map(|word| Grain::in_name(word)).min();
+        // The earliest date of a year is not that year, nor is `signed_up_this_year`.
+        let named = || {
+            let words = name_words(&self.name);
+            let is_about_one = self.derivation.sum == Some(Sum::Meaningless) && words.len() > 1
+                || words.iter().any(|word| among("this that", word));
+            words.iter().filter_map(|word| Grain::in_name(word)).min().filter(|_| !is_about_one)
+        };
         self.hinted_grain().or(self.derivation.grain).or_else(named)
     }
 
@@ -46,7 +52,20 @@ impl Column {
     pub(super) fn may_hold_codes(&self) -> bool {
         self.stated_grain() == Some(Grain::Week)
             || self.unit.starts_with("fiscal")
-            || has(&self.name, "fiscal fy fq")
+            || name_words(&self.name).last().is_some_and(|word| word == "year")
+                && !has(&self.name, "month quarter")
+            || has(&self.name, "fiscal fy fq season")
+    }
+
+    /// Whether the name says that dates which fall in steps of `grain` do not start such periods.
+    fn names_days(&self, grain: Grain) -> bool {
+        match grain {
+            Grain::Week if has(&self.name, "end ends ending ended") => true,
+            Grain::Week | Grain::Quarter | Grain::Year => {
+                self.stated_grain().is_none() && has(&self.name, "date on at due")
+            }
+            _ => false,
+        }
     }
 }
 
@@ -66,6 +85,7 @@ impl Table {
             Grain::Month | Grain::Quarter if own.may_hold_codes() => return None,
             written => (written, true),
         };
+        let is_certain = is_certain && !(written == Grain::Instant && own.names_days(grain));
         let positions = times.iter().map(|time| time.map(|(time, _)| grain.position(time))).collect();
         Some(Periods { grain, positions, is_certain })
     }
@@ -213,6 +233,7 @@ pub fn read_time(value: &Value, holds_years: bool) -> Option<(NaiveDateTime, Gra
     match rest.trim_start_matches(['-', ' ']).as_bytes() {
         [] if (1800..=2200).contains(&year) => month(year, 1, Grain::Year),
         [b'Q', quarter @ b'1'..=b'4'] => month(year, u32::from(quarter - b'1') * 3 + 1, Grain::Quarter),
+        [_, _] if !(1800..=2200).contains(&year) => None,
         [_, _] => month(year, rest.strip_prefix('-')?.parse().ok()?, Grain::Month),
         _ => {
             let (day, rest) = NaiveDate::parse_and_remainder(text, "%Y-%m-%d").ok()?;

@@ -2,6 +2,7 @@
 //!
 //! A currency is never guessed. A confirmed fact, a hint or the column's own name must state it.
 
+use super::heading::stem;
 use super::meaning::{MONEY_WORDS, has};
 use super::{Column, ColumnHint, Meaning, Table, Value, among, name_words};
 
@@ -12,6 +13,8 @@ const USUAL_SIGNS: [(&str, &str); 7] =
 /// The codes that a name may hold. Others, such as `ALL` and `TOP`, are more often words.
 pub(super) const CODES_IN_NAMES: &str =
     "usd eur gbp jpy cad aud nzd chf cny hkd sgd inr krw brl mxn sek nok dkk pln czk huf zar aed";
+/// A larger quotient is likelier a weighted average of percentages than over 1,000%.
+const MAX_FRACTION: f64 = 10.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Symbol {
@@ -56,13 +59,15 @@ impl Column {
         } else if !self.unit.is_empty() {
             return Symbol::read(&self.unit);
         }
+        if let Some(cents) = stem(&self.name).pop().filter(|word| among("cents pence", word)) {
+            return Symbol::Word(cents);
+        }
         let words = name_words(&self.name);
         let is_amount = self.derivation.meaning.is_none_or(|meaning| meaning > Meaning::Count)
             && self.derivation.times_100 != Some(true)
-            && !has(
-                &self.name,
-                "rate to fx pct percent share ratio count num n cents pence k m thousands millions",
-            );
+            && Meaning::by_name(&self.name) != Some(Meaning::Percentage)
+            && !words.windows(2).any(|pair| pair[0] == "to" && among(CODES_IN_NAMES, &pair[1]))
+            && !has(&self.name, "rate fx share ratio count num n cents pence k m thousands millions");
         let first = words.first().filter(|_| has(&self.name, MONEY_WORDS));
         let code = words.last().into_iter().chain(first).find(|word| among(CODES_IN_NAMES, word));
         code.filter(|_| is_amount).map_or(Symbol::None, |code| Symbol::read(code))
@@ -72,14 +77,32 @@ impl Column {
 impl Table {
     pub fn symbol(&self, column: usize) -> Symbol {
         let own = &self.columns[column];
-        // If no value is above 1, a column named as a percentage may hold fractions.
-        let is_scaled = || {
-            own.derivation.times_100 == Some(true)
-                || self.values(column).filter_map(Value::as_f64).any(|value| value.abs() > 1.0)
-        };
         match own.stated_symbol() {
-            Symbol::None if self.meaning(column) == Meaning::Percentage && is_scaled() => Symbol::Percent,
+            Symbol::None if self.meaning(column) == Meaning::Percentage && !self.may_be_fractions(column) => {
+                Symbol::Percent
+            }
             stated => stated,
+        }
+    }
+
+    /// Whether the values could be shares of 1. A quotient that the SQL did not scale may well pass 1.
+    pub fn may_be_fractions(&self, column: usize) -> bool {
+        let derivation = self.columns[column].derivation;
+        let most = if derivation.is_quotient { MAX_FRACTION } else { 1.0 };
+        derivation.times_100 != Some(true)
+            && self.values(column).filter_map(Value::as_f64).all(|value| value.abs() <= most)
+    }
+
+    /// Whether nothing that is known of the column, or that its rows say, speaks against the currency `sign`.
+    pub fn may_be_in(&self, column: usize, sign: &str) -> bool {
+        let is_other =
+            |value: &Value| matches!(Symbol::read(&value.as_text()), Symbol::Currency(own) if own != sign);
+        match self.symbol(column) {
+            Symbol::None => {
+                !(0..self.columns.len()).any(|it| self.holds_units(it) && self.values(it).any(is_other))
+            }
+            Symbol::Currency(own) => own.ends_with(sign),
+            _ => false,
         }
     }
 

@@ -59,7 +59,7 @@ impl ColumnFormat {
             () if may_round && sizes().all(|size| size.is_integer()) => 0,
             () if may_round && self.symbol.is_percentage() && sizes().any(is_quotient) => {
                 if sizes().all(|size| size.is_zero() || size * 10 >= BigDecimal::from(1)) {
-                    1
+                    sizes().map(|size| number::places_short_of_100(&size, 1)).max().unwrap_or(1)
                 } else {
                     needed
                 }
@@ -144,7 +144,8 @@ impl ColumnFormat {
                 }
                 format!("{sign}{before}{digits}{after}")
             }
-            _ if !self.is_measure() => size.round(0).to_plain_string(),
+            _ if !self.is_measure() && size.is_integer() => size.round(0).to_plain_string(),
+            _ if !self.is_measure() => locale::number(size, places(size, Digits::Readable)),
             (_, Symbol::Currency(currency)) => locale::money(&locale::number(size, self.places), currency),
             (_, Symbol::Percent | Symbol::Fraction) => {
                 locale::percent(&locale::number(&self.scaled(size), self.places))

@@ -59,6 +59,11 @@ pub(super) fn places(number: &BigDecimal, digits: Digits) -> i64 {
     }
 }
 
+/// At least `places`, and enough that 99.97% does not read as all.
+pub fn places_short_of_100(number: &BigDecimal, places: i64) -> i64 {
+    (places..=4).find(|&places| number.round(places) != BigDecimal::from(100)).unwrap_or(places)
+}
+
 /// Writes a duration, as in `3 days 4 h 12 min`. From a minute up, it is rounded to the second.
 pub(super) fn duration(seconds: &BigDecimal) -> String {
     let Some(whole) = seconds.round(0).to_u64().filter(|whole| *whole >= 60) else {

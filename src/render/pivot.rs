@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::column::{ColumnFormat, DASH};
 use super::number::Digits;
 use super::text_table::{TextTable, cells, one_line};
-use crate::domain::heading::{in_sentence, in_words};
+use crate::domain::heading::in_sentence;
 use crate::domain::{ColumnRole, Table, TwoWay, Value};
 use crate::{locale, say};
 
@@ -40,7 +40,9 @@ pub(super) fn pivoted(table: &Table) -> Option<TextTable> {
         ColumnRole::Code if !is_cohort => {
             one_line(&format!("{} {}", table.heading(across).trim_end_matches(" ID"), tops[row]))
         }
-        ColumnRole::Label if !tops[row].contains(char::is_uppercase) => in_words(&tops[row]),
+        ColumnRole::Label if !tops[row].contains(char::is_uppercase) => {
+            locale::capitalised(&tops[row].replace('_', " "))
+        }
         _ => tops[row].clone(),
     };
     let headers = sides.iter().map(|&column| one_line(&table.heading(column)));

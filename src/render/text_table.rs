@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::column::ColumnFormat;
 use super::number::{self, Digits};
 use super::pivot::pivoted;
-use crate::domain::{QueryResult, Table, Value};
+use crate::domain::{ColumnRole, QueryResult, Table, Value};
 use crate::say;
 
 /// One row with more columns than this is turned into a list of fields.
@@ -46,7 +46,7 @@ impl TextTable {
             grid.keep_rows(max_rows);
             return Some(grid);
         }
-        let (order, keeps_newest) = (table.reading_order(), is_series(table));
+        let (order, keeps_newest) = (table.reading_order(), result.limited.is_none() && is_series(table));
         let skipped = if keeps_newest { order.len().saturating_sub(max_rows) } else { 0 };
         let rows = order.into_iter().skip(skipped).take(max_rows).collect_vec();
         let text = Self { keeps_newest, ..Self::of_rows(table, &rows, Digits::Readable) };
@@ -126,13 +126,22 @@ pub(super) fn cells(table: &Table, column: usize, format: &ColumnFormat) -> Vec<
     table.values(column).map(write).collect()
 }
 
-/// Whether the rows run from old to new. The last rows of a result that was cut are not its newest.
+/// Whether the rows are figures from old to new, and no list of things with a date each. The last rows of a result that was cut are not its newest.
 fn is_series(table: &Table) -> bool {
     let in_order = match table.periods(0) {
         Some(periods) => table.reading_order().into_iter().map(|row| periods.positions[row]).is_sorted(),
         None => table.holds_period_codes(0) && table.values(0).map(Value::as_text).is_sorted(),
     };
-    in_order && !table.truncated && !table.values(0).all_equal()
+    let others = || (1..table.columns.len()).map(|column| (column, table.role(column)));
+    let names_each_row = |(column, role)| {
+        matches!(role, ColumnRole::Label | ColumnRole::Code)
+            && table.values(column).map(Value::as_text).all_unique()
+    };
+    in_order
+        && !table.truncated
+        && !table.values(0).all_equal()
+        && others().any(|(_, role)| role == ColumnRole::Measure)
+        && !others().any(names_each_row)
 }
 
 /// Whether the result is one row, and the headline states each of its cells.
@@ -140,7 +149,14 @@ fn is_in_headline(result: &QueryResult) -> bool {
     let (table, headline) = (&*result.table, &result.headline);
     let digits = |text: &str| text.replace(|letter: char| !letter.is_ascii_digit(), "");
     let is_in_figure = |letter: char| letter.is_ascii_digit() || ".,\u{a0}\u{202f}".contains(letter);
-    let figures = headline.split(|letter| !is_in_figure(letter)).map(digits).collect_vec();
+    let figures_of = |text: &str| text.split(|letter| !is_in_figure(letter)).map(digits).collect_vec();
+    let mut figures = figures_of(headline);
+    let mut take =
+        |figure: &String| figures.iter().position(|it| it == figure).map(|at| figures.swap_remove(at));
+    // The 30 of "in the last 30 days" states no cell.
+    for typed in result.query.template.split(['{', '}']).step_by(2).flat_map(figures_of) {
+        take(&typed);
+    }
     let is_stated = |column: usize| {
         let (value, format) = (&table.rows[0][column], ColumnFormat::new(table, column, Digits::Readable));
         match value.as_decimal() {
@@ -149,7 +165,7 @@ fn is_in_headline(result: &QueryResult) -> bool {
                 let sizes = [size.clone(), size * 100].into_iter().cartesian_product(0..=4);
                 let mut forms =
                     sizes.map(|(size, places)| number::grouped(&size, places)).chain([format.write(value)]);
-                forms.any(|form| figures.contains(&digits(&form)))
+                forms.any(|form| take(&digits(&form)).is_some())
             }
             None => headline.contains(&format.in_words(value)),
         }

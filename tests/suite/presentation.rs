@@ -95,6 +95,41 @@ async fn a_confirmed_unit_outranks_the_model_and_no_currency_is_guessed() {
 }
 
 #[tokio::test]
+async fn the_models_sign_never_stands_against_what_is_known() {
+    for (columns, headline, expected) in [
+        ("sum(fee) AS fees", "It is ${fees}", "€120"),
+        ("sum(fee) AS fees", "It is {fees} dollars", "€120"),
+        ("count(*) * 2.0 * max(fee) AS paid_cents", "It is {paid_cents:$}", "240 cents"),
+        ("'EUR' AS currency, sum(amount) AS takings", "It is {takings:$}", "takings 60,885"),
+        ("sum(amount) * 2 AS revenue_plus_5_pct", "It is {revenue_plus_5_pct:$}", "It is $121,770."),
+        ("sum(amount) AS paid_to_date_usd", "It is {paid_to_date_usd}", "$60,885"),
+        ("sum(weight) / sum(fee) AS nrr_pct", "It is {nrr_pct:.1%}", "It is 150.0%."),
+        ("avg(amount / 20) AS margin", "It is {margin:.1%}", ": 50.7"),
+        ("100.0 * 2999 / (count(*) * 50) AS uptime", "It is {uptime:.1f}%", "It is 99.97%."),
+    ] {
+        let said = result(&format!("SELECT {columns} FROM sales"), "none", headline).await.headline;
+        assert!(said.contains(expected), "{columns}: {said}");
+    }
+}
+
+#[tokio::test]
+async fn a_count_that_is_stacked_under_an_amount_gets_no_sign() {
+    let sql =
+        "SELECT 'Fees' AS item, sum(fee) AS value FROM sales UNION ALL SELECT 'Sales', count(*) FROM sales";
+    assert_eq!(shown(&result(sql, "none", "{item} are {value:€}").await, 9)[2], "Sales|60");
+}
+
+#[tokio::test]
+async fn a_first_date_is_no_period_and_a_made_up_figure_is_no_other_reading() {
+    let value = "SELECT min(date '2026-09-01' + 0 * fee::int) AS first_of_year FROM sales";
+    let reply =
+        json!({"do": {"value": value, "title": "First", "unit": "", "note": "|Paid only would be 4,210"}});
+    let answer = answer_to(reply.to_string()).await;
+    assert!(answer.text.contains("1 Sep 2026"), "{}", answer.text);
+    assert_eq!(answer.results[0].query.other_reading, "");
+}
+
+#[tokio::test]
 async fn a_chart_that_names_a_missing_column_is_drawn_as_auto_would() {
     let sql = "SELECT city, sum(amount) AS revenue FROM sales GROUP BY 1";
     let result = result(sql, "pie x=city y=Total", "{count()} cities").await;
@@ -160,6 +195,23 @@ fn dates_that_fall_on_a_boundary_by_chance_keep_their_day() {
     assert_eq!(cells("d", &["2026-01-03", "2026-05-02", "2026-03-07", "2026-08-01"])[1], "3 Jan 2026");
     assert_eq!(cells("at", &["2026-11-11 17:39:44.999049-08"])[1], "11 Nov 2026 17:39");
     assert_eq!(cells("at", &["2026-11-11 17:39:44", "2026-11-11 17:39:50"])[1], "11 Nov 2026 17:39:44");
+    assert_eq!(cells("due_date", &["2026-05-01", "2026-08-01", "2026-11-01"])[1], "1 May 2026");
+    assert_eq!(cells("week_ending", &["2026-12-20", "2026-12-27", "2027-01-03"])[1], "20 Dec 2026");
+    assert_eq!(cells("account", &["4000-01", "5100-10"])[1], "4000-01");
+    assert_eq!(cells("season", &["2010-11", "2011-12"])[1], "2010-11");
+}
+
+#[test]
+fn figures_among_text_keep_their_fraction() {
+    assert_eq!(written(&table(&["score"], json!([["n/a"], [0.36]])))[1..], ["n/a", "0.36"]);
+}
+
+#[test]
+fn a_list_by_date_keeps_its_first_rows() {
+    let rows = json!([["2027-01-05", "Ann", 9], ["2027-02-11", "Bo", 8], ["2027-06-30", "Cy", 7]]);
+    let result =
+        QueryResult { table: table(&["renews_on", "name", "fee"], rows).into(), ..Default::default() };
+    assert_eq!(shown(&result, 1)[1..], ["5 Jan 2027|Ann|9", "First 1 of 3 rows"]);
 }
 
 #[test]
@@ -211,6 +263,8 @@ fn cohorts_and_two_way_results_are_pivoted_and_lists_are_not() {
     );
     let grid = json!([["Oslo", "Tea", 1], ["Oslo", "Jam", 2], ["Lima", "Jam", 3], ["Lima", "Tea", 4]]);
     assert_eq!(laid(&["city", "item", "sold"], grid)[..3], ["City|Tea|Jam", "Oslo|1|2", "Lima|4|3"]);
+    let flags = json!([["Oslo", "y", 1], ["Oslo", "n", 2], ["Lima", "y", 3], ["Lima", "n", 4]]);
+    assert!(laid(&["city", "gift", "sold"], flags)[0].ends_with("Y|N"));
     let list = json!([["Ann", "Oslo", 9], ["Bo", "Lima", 8], ["Cy", "Oslo", 7], ["Di", "Lima", 6]]);
     assert_eq!(laid(&["name", "city", "sold"], list)[1], "Ann|Oslo|9");
 }
@@ -222,6 +276,13 @@ fn a_figure_has_a_table_only_if_its_headline_lacks_it() {
         TextTable::of(&QueryResult { table, headline: headline.into(), ..Default::default() }, 9).is_some()
     };
     assert_eq!(["Orders in 2025: 25.", "Orders in 2025 are below."].map(has_table), [false, true]);
+    let result = QueryResult {
+        table: table(&["orders", "refunds"], json!([[120, 30]])).into(),
+        query: Query { template: "{orders} orders in 30 days".into(), ..Default::default() },
+        headline: "120 orders in 30 days.".into(),
+        ..Default::default()
+    };
+    assert!(TextTable::of(&result, 9).is_some());
 }
 
 #[test]

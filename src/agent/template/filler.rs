@@ -9,7 +9,7 @@ use super::format::Format;
 use super::placeholder::{Argument, Placeholder};
 use super::sentence::{Citation, Kind, Rows, Sentence};
 use super::{ResultFacts, names_open_period};
-use crate::domain::{ColumnRole, Grain, Sum, Symbol, Unit, Value, read_time};
+use crate::domain::{ColumnRole, Grain, Sum, Symbol, Unit, read_time};
 use crate::locale::{self, some_of};
 use crate::render::number;
 use crate::say;
@@ -18,7 +18,13 @@ const MAX_LISTED: usize = 5;
 const STARTS_OF_PERIODS: &str = "week of,week,week starting,week starting on,quarter starting,year starting,\
     month starting,week beginning,quarter beginning,week commencing,woche ab,woche vom,woche ab dem,semaine du,\
     semana del,semana de";
-const SPELT_UNITS: &str = "percent prozent point pp dollar dólar euro usd eur gbp pound ドル 円 パーセント";
+const SPELT_UNITS: [(&str, &str); 5] = [
+    ("percent prozent point pp パーセント", "%"),
+    ("dollar dólar usd ドル", "$"),
+    ("eur", "€"),
+    ("gbp pound", "£"),
+    ("円", "¥"),
+];
 const GROWTH: [&str; 3] = ["change-rose", "change-fell", "change-stayed"];
 
 /// Fills one placeholder from one section's rows.
@@ -253,24 +259,27 @@ impl Filler<'_> {
             }
             _ => table.columns[column].derivation.times_100,
         };
-        let within_one = || table.values(column).filter_map(Value::as_f64).all(|value| value.abs() <= 1.0);
+        let may_be_fractions = || table.may_be_fractions(column);
         // A percentage must not come out a hundred times too large or too small.
         if format.percent && times_100 == Some(true) {
             return Some(format.write(&(figure / 100), 1));
-        } else if format.percent && table.is_named_percent(column) && (times_100.is_none() || !within_one())
+        } else if format.percent
+            && (table.is_named_percent(column) && times_100.is_none() || !may_be_fractions())
             || self.placeholder.before_percent_sign
-                && (format.percent || times_100 == Some(false) && within_one())
+                && (format.percent || times_100 == Some(false) && may_be_fractions())
         {
             return None;
         }
         // The column's unit is added unless the template spells one out beside the figure.
         let next = self.placeholder.after.trim_start().to_lowercase();
-        let is_sign =
-            |letter: char| matches!(Symbol::read(&letter.to_string()), Symbol::Currency(_) | Symbol::Percent);
-        let is_spelt = next.starts_with(is_sign)
-            || self.sentence.text.trim_end().ends_with(is_sign)
-            || SPELT_UNITS.split(' ').any(|unit| next.starts_with(unit));
+        let spelt = self.spelt_unit(&next);
+        let is_spelt = spelt.is_some();
         let format = if is_spelt { format } else { format.in_unit(own.symbol()) };
+        let is_wrong =
+            |unit: Symbol| matches!(unit, Symbol::Currency(sign) if !table.may_be_in(column, sign));
+        if spelt.into_iter().chain([Symbol::read(&format.currency)]).any(is_wrong) {
+            return None;
+        }
         let text = format.write(figure, own.places());
         Some(match own.symbol() {
             Symbol::Percent if !is_spelt => text + "%",
@@ -279,6 +288,17 @@ impl Filler<'_> {
             }
             _ => text,
         })
+    }
+
+    /// The currency or percentage that stands just before the placeholder, or at the start of `next`.
+    fn spelt_unit(&self, next: &str) -> Option<Symbol> {
+        let beside = next.chars().take(1).chain(self.sentence.text.trim_end().chars().next_back());
+        let words =
+            SPELT_UNITS.iter().filter(|(words, _)| words.split(' ').any(|word| next.starts_with(word)));
+        let units = beside.map(String::from).chain(words.map(|(_, sign)| sign.to_string()));
+        units
+            .map(|unit| Symbol::read(&unit))
+            .find(|unit| matches!(unit, Symbol::Currency(_) | Symbol::Percent))
     }
 
     fn percentage(&self) -> Format {

@@ -46,8 +46,8 @@ impl Format {
     pub fn in_unit(self, symbol: &Symbol) -> Self {
         match symbol {
             Symbol::Currency(currency) => Self { currency: (*currency).into(), ..self },
-            Symbol::Word(_) => Self { currency: String::new(), ..self },
-            _ => self,
+            Symbol::None => self,
+            _ => Self { currency: String::new(), ..self },
         }
     }
 
@@ -59,6 +59,7 @@ impl Format {
             () if self.currency.is_empty() || usual_places == 0 && figure.is_integer() => usual_places,
             () => 2,
         });
+        let places = number::places_short_of_100(&figure, places);
         // A small figure must not be rounded to zero.
         let vanishes = figure.round(places).is_zero() && !figure.is_zero();
         let digits = if vanishes {

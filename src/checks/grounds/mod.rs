@@ -64,8 +64,9 @@ fn periods<'a>(calendar: Calendar<'a>, reads: &Reads<'a>, table: &TableDef) -> V
         };
         let spans: Vec<Span> = own.iter().map(span).collect::<Option<_>>()?;
         let spans = spans.into_iter().sorted().dedup().map(Span::describe).collect_vec();
-        (spans.len() <= MAX_PERIODS && !reads.is_narrowed_elsewhere(column))
-            .then(|| (column, locale::all_of(spans)))
+        // Of two readings that only decide which rows count, one may well be of those to leave out.
+        let most = if own.iter().all(|read| read.is_direct) { MAX_PERIODS } else { 1 };
+        (spans.len() <= most && !reads.is_narrowed_elsewhere(column)).then(|| (column, locale::all_of(spans)))
     };
     columns.unique_by(|column| &column.column.name).filter_map(period).collect()
 }
@@ -95,6 +96,7 @@ fn freshness(calendar: Calendar, table: &TableDef) -> Option<String> {
     let last = profile.dates()?.last;
     let adds_up = query.blocks().any(|block| query[block].aggregated);
     let matters = adds_up || !query.mentions(table, profile.dated_by.as_ref()?).is_empty();
+    let id = if wording::is_named_by_a_noun(table) { "basis-newest" } else { "basis-newest-data" };
     (matters && last <= calendar.now.date())
-        .then(|| say!("basis-newest", row = wording::row(table), day = locale::day(last)))
+        .then(|| say!(id, row = wording::row(table), day = locale::day(last)))
 }

@@ -9,12 +9,12 @@ use super::span::{Part, point};
 use crate::checks::analysis::Analysis;
 use crate::checks::wording::{self, among, quoted};
 use crate::domain::ColumnType;
-use crate::sql::resolve::{BlockId, Call, Comparison, ExprId, Kind};
+use crate::sql::resolve::{BlockId, Call, Clause, Comparison, ExprId, Kind};
 use crate::{locale, say};
 
 const MAX_LISTED: usize = 5;
 /// These change how a value is written, and not what it is.
-const TIDYING: &str = "lower upper trim ltrim rtrim round nullif";
+const TIDYING: &str = "lower upper trim ltrim rtrim";
 
 pub struct Phrases<'a> {
     query: &'a Analysis<'a>,
@@ -143,10 +143,17 @@ impl<'a> Phrases<'a> {
             (Kind::Call(call), &[first, other], _) if among("coalesce ifnull", &call.name) => {
                 say!("basis-or-else", value = self.value(first), other = self.value(other))
             }
-            (Kind::Case { operand: false }, &[condition, then, ref rest @ ..], _)
-                if rest.iter().all(|&it| self.is_nothing(it)) =>
-            {
-                say!("basis-where", value = self.value(then), condition = self.condition(condition))
+            (Kind::Call(call), &[value, other], _) if call.name == "nullif" => {
+                let condition = say!("basis-is-not", name = self.value(value), value = self.value(other));
+                say!("basis-where", value = self.value(value), condition = condition)
+            }
+            (Kind::Case { operand: false }, &[condition, then, ref rest @ ..], _) if rest.len() < 2 => {
+                let value =
+                    say!("basis-where", value = self.value(then), condition = self.condition(condition));
+                match rest.iter().find(|&&other| !self.is_nothing(other, expr)) {
+                    Some(&other) => say!("basis-otherwise", value = value, other = self.value(other)),
+                    None => value,
+                }
             }
             _ if query.is_constant(expr) => say!("basis-fixed-value"),
             _ => say!("basis-calculation", names = self.names(expr)),
@@ -218,8 +225,11 @@ impl<'a> Phrases<'a> {
         among("true false", &text).then(|| say!(if text == "true" { "basis-true" } else { "basis-false" }))
     }
 
-    fn is_nothing(&self, expr: ExprId) -> bool {
-        self.query[expr].kind == Kind::Null || self.query.literal(expr).is_some_and(|it| it == "0")
+    /// Whether `other`, the `ELSE` of `case`, changes no figure. A zero lowers an average, and is counted.
+    fn is_nothing(&self, other: ExprId, case: ExprId) -> bool {
+        let query = self.query;
+        let is_summed = query[case].parent.is_some_and(|it| query.call_of(it, "sum total").is_some());
+        query[other].kind == Kind::Null || is_summed && query.literal(other).is_some_and(|it| it == "0")
     }
 
     fn names(&self, expr: ExprId) -> String {
@@ -232,7 +242,15 @@ impl<'a> Phrases<'a> {
         let query = self.query;
         let inner = |&expr: &ExprId| {
             let is_cast = matches!(&query[expr].kind, Kind::Cast(to) if to != "date" && !to.contains("int"));
-            let is_tidying = (is_cast || query.call_of(expr, TIDYING).is_some()) && !query.is_constant(expr);
+            let is_shown_rounded =
+                query.call_of(expr, "round").is_some() && query[expr].clause == Clause::Select;
+            let guards_division = query.call_of(expr, "nullif").is_some()
+                && query[expr].parent.is_some_and(|it| {
+                    query[it].kind == Kind::Arithmetic('/') && query[it].children[1] == expr
+                });
+            let is_tidying =
+                (is_cast || is_shown_rounded || guards_division || query.call_of(expr, TIDYING).is_some())
+                    && !query.is_constant(expr);
             query[expr].children.first().filter(|_| is_tidying).map(|&it| query.unaliased(it))
         };
         std::iter::successors(Some(query.unaliased(expr)), inner).last().unwrap_or(expr)

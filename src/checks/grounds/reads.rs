@@ -104,9 +104,12 @@ fn on_rows_of(query: &Analysis, relation: RelationId) -> Vec<ExprId> {
     demands.flat_map(|&it| query.conjuncts(it)).filter(|&it| query.relations_read(it) == [relation]).collect()
 }
 
-/// Whether the query keeps the rows that have no match in `relation`.
+/// Whether the query may keep just the rows that have no match in `relation`.
 fn is_sought_absent(query: &Analysis, relation: RelationId) -> bool {
     let is_null =
         |&it: &ExprId| query[it].kind == Kind::IsNull { negated: false } && query[it].clause == Clause::Where;
-    query[relation].optional && on_rows_of(query, relation).iter().any(is_null)
+    let having = query[query[relation].block].having;
+    query[relation].optional
+        && (on_rows_of(query, relation).iter().any(is_null)
+            || having.is_some_and(|it| query.relations_read(it).contains(&relation)))
 }

@@ -7,12 +7,13 @@ use super::phrases::Phrases;
 use super::span::Span;
 use crate::checks::analysis::Analysis;
 use crate::checks::wording;
-use crate::domain::name_words;
+use crate::domain::{has_word, name_words};
 use crate::sql::resolve::{BlockId, Clause, ExprId, JoinKind, Kind, Output, RelationId};
 use crate::{locale, say};
 
 /// Nobody would read more. A longer query is only outlined.
 const MAX_STEPS: usize = 24;
+const EXCEPT: &str = "method-except";
 
 struct Steps<'a> {
     query: &'a Analysis<'a>,
@@ -24,6 +25,9 @@ struct Steps<'a> {
 
 pub fn of(calendar: Calendar) -> Vec<String> {
     let (query, phrases) = (calendar.query, Phrases::new(calendar));
+    if !query.blocks().all(|block| has_plain_words(query, block)) {
+        return Vec::new();
+    }
     let mut steps = Steps { query, calendar, phrases, started: Vec::new(), list: Vec::new() };
     steps.block(query.top());
     if steps.list.len() <= MAX_STEPS {
@@ -92,11 +96,12 @@ impl Steps<'_> {
     fn sources(&self, block: BlockId) -> Option<String> {
         let (query, own) = (self.query, &self.query[block]);
         if !own.arms.is_empty() {
-            let results = locale::all_of(own.arms.iter().map(|&arm| self.phrases.result_of(arm)));
-            return Some(say!(
-                if own.union_all { "method-stack" } else { "method-combine" },
-                results = results
-            ));
+            let results =
+                |arms: &[BlockId]| locale::all_of(arms.iter().map(|&arm| self.phrases.result_of(arm)));
+            return Some(match set_operation(query, block)? {
+                EXCEPT => say!(EXCEPT, rows = results(&own.arms[..1]), results = results(&own.arms[1..])),
+                id => say!(id, results = results(&own.arms)),
+            });
         }
         let rows = |&relation: &RelationId| match (query[relation].table(), query[relation].query()) {
             (Some(table), _) => say!("method-table", rows = wording::rows(table)),
@@ -174,6 +179,28 @@ impl Steps<'_> {
         let figures = own.outputs.iter().filter(is_worked_out).map(figure).collect_vec();
         (!figures.is_empty()).then(|| say!("method-work-out", figures = figures.join("; ")))
     }
+}
+
+/// The steps name a column by its table, and tell a join as if its first table kept its rows.
+fn has_plain_words(query: &Analysis, block: BlockId) -> bool {
+    let own = &query[block];
+    own.relations.iter().filter_map(|&it| query[it].table()).map(|table| &table.sql_name).all_unique()
+        && !own.joins.iter().any(|join| matches!(join.kind, JoinKind::Right | JoinKind::Full))
+        && (own.arms.len() < 2 || set_operation(query, block).is_some())
+}
+
+/// The message for the operator between the arms, if it is the same throughout.
+fn set_operation(query: &Analysis, block: BlockId) -> Option<&'static str> {
+    let operators = query[block].arms.iter().tuple_windows().map(|(&one, &next)| {
+        let has = |word| has_word(query.slice(&(query[one].span.end..query[next].span.start)), word);
+        match () {
+            () if has("union") => Some(if has("all") { "method-stack" } else { "method-combine" }),
+            () if has("all") => None,
+            () if has("intersect") => Some("method-intersect"),
+            () => Some(EXCEPT),
+        }
+    });
+    { operators }.all_equal_value().ok()?
 }
 
 fn named(alias: &str) -> String {

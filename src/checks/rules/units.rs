@@ -82,6 +82,9 @@ fn in_stored_unit<'a>(
     }
     let (expr, depth) = (query.source(expr), depth.checked_sub(1).filter(|_| query.step())?);
     let inner = |&it: &ExprId| in_stored_unit(query, it, depth, is_sought);
+    let of_each = |values: Vec<&ExprId>| {
+        values.into_iter().filter(|&&it| !query.is_constant(it)).map(inner).collect::<Option<Vec<_>>>()?.pop()
+    };
     let is_count = |it: ExprId| {
         let is_quantity =
             |it: Stored| it.column.kind == ColumnType::Integer && query.facts_of(it).next().is_none();
@@ -96,7 +99,7 @@ fn in_stored_unit<'a>(
             inner(call.arguments.first()?)
         }
         (Kind::Cast(_) | Kind::Negate | Kind::Arithmetic('+' | '-'), parts) => parts.iter().find_map(inner),
-        (Kind::Either(arms), _) => arms.iter().find_map(inner),
+        (Kind::Either(arms), _) => of_each(arms.iter().collect()),
         (Kind::Subquery(block), _) => inner(&query[*block].outputs.first()?.expr),
         (Kind::Arithmetic('*'), &[one, other]) if is_count(one) => inner(&other),
         (Kind::Arithmetic('*'), &[one, other]) if is_count(other) => inner(&one),
@@ -104,8 +107,7 @@ fn in_stored_unit<'a>(
             inner(&one)
         }
         (Kind::Case { operand }, parts) => {
-            let results = parts[usize::from(*operand)..].chunks(2).filter_map(<[_]>::last);
-            results.filter(|&&it| !query.is_constant(it)).map(inner).collect::<Option<Vec<_>>>()?.pop()
+            of_each(parts[usize::from(*operand)..].chunks(2).filter_map(<[_]>::last).collect())
         }
         _ => None,
     }

@@ -138,7 +138,10 @@ async fn every_run_of_a_year_happens_once_on_two_replicas_that_restart() {
             );
             until_idle(&replicas[0]).await;
             for post in recorder.0.lock().unwrap().drain(..) {
-                assert!(post.contains(&day.to_string()) && !post.contains("Late"), "{now}: {post}");
+                assert!(
+                    post.contains(&tallybot::locale::day(day)) && !post.contains("Late"),
+                    "{now}: {post}"
+                );
                 let number = &post.split_once("Schedule ").unwrap().1[..1];
                 ran.push(format!("{} {number}", now.with_timezone(&Chicago).format("%F %R")));
             }

@@ -123,7 +123,13 @@ async fn a_dbt_manifest_gives_descriptions_and_keys() {
             "test_metadata": {"name": "relationships", "kwargs": {"to": "ref('people')", "field": "pk"}}},
     }});
     tally.write("manifest.json", manifest.to_string());
-    assert!(tally.run(&["learn", "--dbt", "manifest.json"]).await.stdout.contains("(gone)"));
+    assert!(
+        tally
+            .run(&["learn", "--dbt", "manifest.json"])
+            .await
+            .stdout
+            .contains("model gone: it is not in the database")
+    );
     let prompt = tally.run(&["context", "Visits", "--prompt"]).await.stdout;
     assert!(
         prompt.contains("/* Surrogate. */) /* One person. */") && prompt.contains("-> dim_people.pk"),

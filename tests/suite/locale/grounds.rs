@@ -116,10 +116,47 @@ async fn only_what_holds_for_the_whole_figure_is_stated() {
                 .into(),
             "",
         ),
+        (
+            format!(
+                "SELECT id FROM orders WHERE {may} EXCEPT SELECT id FROM orders WHERE occurred_at >= '2025-06-05'"
+            ),
+            "",
+        ),
+        (
+            "SELECT b.id FROM ball_by_ball b LEFT JOIN orders o ON b.order_id = o.id AND o.status = 'open'
+             GROUP BY 1 HAVING count(o.id) = 0"
+                .into(),
+            "",
+        ),
+        ("SELECT id FROM orders WHERE round(total) = 17".into(), ""),
     ] {
         let line = checker.run(&sql).await.grounds.line;
         let stated = line.split(" · ").filter(|part| !part.contains("ewest order seen")).join(" · ");
         assert_eq!(stated, expected, "{sql}");
+    }
+}
+
+#[tokio::test]
+async fn steps_tell_apart_queries_that_give_different_figures_or_are_not_given() {
+    let database = servers::sqlite(SHOP).await;
+    let checker = Checker::new(&database.url()).await;
+    let steps = async |sql: &str| checker.run(sql).await.grounds.steps.join(" ");
+    let paid = "CASE WHEN status = 'paid' THEN total ELSE 0 END";
+    assert!(steps(&format!("SELECT avg({paid}) FROM orders")).await.contains("and otherwise 0"));
+    assert!(!steps(&format!("SELECT sum({paid}) FROM orders")).await.contains("otherwise"));
+    assert!(steps("SELECT avg(nullif(total, 0)) FROM orders").await.contains("where order total is not 0"));
+    assert!(!steps("SELECT sum(total) / nullif(count(*), 0) FROM orders").await.contains("is not"));
+    for (operator, words) in
+        [("EXCEPT", "less what is in"), ("INTERSECT", "have in common"), ("UNION", "without repeats")]
+    {
+        let sql = format!("SELECT id FROM orders {operator} SELECT order_id FROM ball_by_ball");
+        assert!(steps(&sql).await.contains(words), "{sql}");
+    }
+    for from in [
+        "orders a JOIN orders b ON a.total < b.total",
+        "orders o RIGHT JOIN ball_by_ball b ON b.order_id = o.id",
+    ] {
+        assert_eq!(steps(&format!("SELECT count(*) FROM {from}")).await, "");
     }
 }
 
