@@ -8,7 +8,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::prompt::quoted;
-use crate::dialect::lexeme::Kind;
+use crate::dialect::lexeme::{Kind, Lexeme};
 use crate::domain::{Answer, Asker, Dialect, Query, locked};
 use crate::say;
 use crate::sql::lex;
@@ -42,6 +42,8 @@ pub struct KnownAsker {
     pub aliases: Vec<String>,
     /// What the asker says of themselves, once the model has heard it. `None` where nothing can be kept.
     pub(super) introduction: Option<Mutex<Introduction>>,
+    /// The words of the linked table's and column's names.
+    link_words: Vec<String>,
     profile_zone: Option<Tz>,
     business_zone: Tz,
 }
@@ -73,6 +75,7 @@ impl KnownAsker {
         Self {
             line: if line.is_empty() { line } else { format!("Asker. {line}") },
             is_harmless: name.as_deref() == shown && who.split_whitespace().count() <= 2 * MAX_NAME_WORDS,
+            link_words: link.as_ref().map(|(column, _)| words(column)).unwrap_or_default(),
             aliases: name
                 .into_iter()
                 .chain([who])
@@ -87,6 +90,18 @@ impl KnownAsker {
 
     pub fn introduction(&self) -> Option<Introduction> {
         self.introduction.as_ref().map(|told| locked(told).clone())
+    }
+
+    fn zone(&self) -> Option<Tz> {
+        self.introduction().and_then(|told| told.zone).or(self.profile_zone)
+    }
+
+    /// A note that the days are the business's, if `question` may have meant the asker's own.
+    pub(super) fn business_days_note(&self, question: &str) -> Option<String> {
+        let own = self.zone().filter(|zone| *zone != self.business_zone)?;
+        let names_it = words(own.name()).last().is_some_and(|city| words(question).contains(city));
+        (names_it || self.may_shape(question))
+            .then(|| say!("asker-own-zone", zone = self.business_zone.name()))
     }
 
     /// Whether the answer to `question` may differ with who asks it.
@@ -109,22 +124,32 @@ impl KnownAsker {
     /// Returns the note that it added to the query, if any.
     fn mark_query(&self, query: &mut Query, opening: &str, dialect: Dialect) -> Option<String> {
         let (sql, asked) = (query.sql.to_lowercase(), words(opening));
-        let zone = self.introduction().and_then(|told| told.zone).or(self.profile_zone);
         let is_used = |zone: &Tz| {
             let is_own =
                 *zone != self.business_zone && !words(zone.name()).iter().any(|it| asked.contains(it));
             sql.contains(OWN_TIME) || is_own && query.sql.contains(zone.name())
         };
-        let zone = zone.filter(is_used);
+        let zone = self.zone().filter(is_used);
         let lexemes = lex(&sql, dialect).unwrap_or_default();
         let texts = lexemes.iter().filter(|lexeme| lexeme.kind == Kind::Text);
         let own = words(&self.aliases.join(" "));
         let names_asker = texts
             .map(|text| words(text.text))
             .any(|text| text.iter().all(|it| own.contains(it)) && text.iter().any(|it| !asked.contains(it)));
-        let says_my =
-            !self.line.is_empty() && [opening, &query.title].iter().any(|it| POSSESSIVE.is_match(it));
-        query.is_personal |= sql.contains(OWN_ROWS) || zone.is_some() || names_asker || says_my;
+        let (picked, written) = (picked_values(&lexemes), words(&sql));
+        let has_own_number = picked.iter().any(|&(column, value)| {
+            let count = |words: &[String]| words.iter().filter(|word| *word == value).count();
+            // These two are mostly flags, so they count only beside a name like the link's.
+            let is_flag =
+                matches!(value, "0" | "1") && !words(column).iter().any(|it| self.link_words.contains(it));
+            count(&own) > 0 && count(&written) > count(&asked) && !is_flag
+        });
+        // "Can I see revenue by month" picks nobody out.
+        let says_my = [opening, &query.title]
+            .iter()
+            .any(|it| self.may_shape(it) && (POSSESSIVE.is_match(it) || !picked.is_empty()));
+        query.is_personal |=
+            sql.contains(OWN_ROWS) || zone.is_some() || names_asker || has_own_number || says_my;
 
         let zone = zone.filter(|zone| !query.assumption.contains(zone.name()))?;
         let note = say!("asker-own-zone", zone = zone.name());
@@ -132,6 +157,21 @@ impl KnownAsker {
         query.assumption += &format!("{joint}{note}");
         Some(note)
     }
+}
+
+/// Each literal that a query tests for equality, with the name on the other side.
+fn picked_values<'a>(lexemes: &[Lexeme<'a>]) -> Vec<(&'a str, &'a str)> {
+    let is_literal = |lexeme: &Lexeme| matches!(lexeme.kind, Kind::Number | Kind::Text);
+    let is_name = |lexeme: &&Lexeme| matches!(lexeme.kind, Kind::Word | Kind::QuotedName);
+    let is_test = |lexeme: &Lexeme| ["=", "==", "<>", "!=", "in", "like", "ilike"].contains(&lexeme.text);
+    let mut picked = Vec::new();
+    for place in lexemes.iter().positions(is_test) {
+        let (before, after) = (&lexemes[..place], &lexemes[place + 1..]);
+        let column = before.iter().rfind(is_name).map_or("", |name| name.text);
+        let list = after.iter().take_while(|it| is_literal(it) || ["(", ","].contains(&it.text));
+        picked.extend(list.chain(before.last()).filter(|it| is_literal(it)).map(|it| (column, it.text)));
+    }
+    picked
 }
 
 fn describe_zone(zone: Tz, now: DateTime<Tz>) -> String {

@@ -38,7 +38,11 @@ impl Action for Metric {
             {
                 request.title = planner.question.replace(';', ",");
             }
-            Ok((Query { other_reading, ..query(turn, &request).await? }, request.why && !planner.is_section))
+            let has_days = !request.period.is_empty() || request.by.iter().any(|by| by.ends_with("day"));
+            let zone_note = turn.conversation.asker.business_days_note(planner.question);
+            let assumption = zone_note.filter(|_| has_days).unwrap_or_default();
+            let query = Query { other_reading, assumption, ..query(turn, &request).await? };
+            Ok((query, request.why && !planner.is_section))
         };
         let (query, why): (Query, bool) = match planned.await {
             Ok(planned) => planned,
