@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::actions::{Plan, QueryPlan};
+use super::actions::{Plan, QueryPlan, metric};
 use super::call::Caller;
 use super::streaming::{self, StreamingPlan, Unread};
 use super::{Draft, Turn, present, prompt, settled};
@@ -128,7 +128,11 @@ impl<'a> Planner<'a> {
 
     /// Runs a plan from the cache. Returns `None` if it now fails, or the checks call it wrong.
     pub async fn replay(&self, plan: &QueryPlan) -> Option<Draft> {
-        match settled::run(self.turn, plan.query().0).await {
+        // The key covers the prompt, which does not hold all that a metric is compiled from.
+        let Turn { agent, reader, progress, .. } = self.turn;
+        let mut query = metric::renewed(self.turn, plan.query().0).await.ok()?;
+        query.sql = agent.knowledge.expand_metrics(reader, &query.sql, progress).await.ok()?;
+        match settled::run(self.turn, query).await {
             Ok(result) if !result.is_wrong() => {
                 let commenter = (plan.why == Some(true)).then(|| self.turn.commenter());
                 let comment = commenter.and_then(|it| it.comment(std::slice::from_ref(&result)));

@@ -49,6 +49,7 @@ impl StreamingPlan {
         let (turn, question) = (planner.turn, planner.question);
         let expanded = turn.agent.knowledge.expand_metrics(turn.reader, &self.sql, turn.progress).await;
         let builds_on_metrics = expanded.as_ref() != Ok(&self.sql);
+        let written = self.sql.clone();
         self.sql = expanded.map_err(|declined| AttemptError::Query {
             sql: self.sql.clone(),
             error: QueryError::Invalid(declined.to_string()),
@@ -141,6 +142,8 @@ impl StreamingPlan {
                 }
             }
         };
+        // Any metric in it is compiled afresh when it is replayed.
+        let plan = QueryPlan { sql: written, ..plan };
         Ok(Next::Done(Box::new((draft, (read.is_ok() && reason.is_none() && !has_looked).then_some(plan)))))
     }
 }

@@ -96,3 +96,36 @@ async fn of_a_thousand_metrics_the_right_ones_are_recalled_in_a_bounded_prompt()
         );
     }
 }
+
+#[tokio::test]
+async fn a_cached_plan_follows_a_definition_that_the_prompt_does_not_hold() {
+    let (tally, model, _database) = trade().await;
+    let define = |condition: &str| {
+        let gross =
+            format!("- {{id: gross, hidden: true, table: bills, value: SUM(total), where: {condition}}}");
+        tally.write("corpus/metrics.yaml", format!("{gross}\n- {{id: net, formula: gross * 1}}"));
+    };
+    let service = tally.service().await;
+    let built = plans::value("SELECT max(net) AS most FROM metric('net') m", "Most", "");
+    for (asked, plan) in [("Net please", plans::metric("net")), ("The most", built)] {
+        model.reply(plan);
+        for (condition, figure) in [("total > 0", "1,596"), ("state = 'paid'", "597")] {
+            define(condition);
+            let asked = question(&servers::unique_name("c"), asked);
+            let answer = service.turn(asked, &Progress::default()).await;
+            assert!(answer.text.contains(figure), "{}", answer.text);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_metric_names_the_business_zone_to_someone_who_may_mean_their_own() {
+    let (tally, model, _database) = trade().await;
+    model.reply(plans::introduce("", "Asia/Tokyo", ""));
+    tally.json(&["ask", "My zone is Tokyo"]).await;
+    model.respond(|_| plans::metric("revenue; in this week"));
+    for (asked, is_named) in [("Sales this week my time", true), ("Sales this week", false)] {
+        let answer = tally.json(&["ask", asked]).await.1;
+        assert_eq!(answer["text"].as_str().unwrap().contains("are those of UTC"), is_named, "{answer}");
+    }
+}
