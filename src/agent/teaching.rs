@@ -33,7 +33,7 @@ static ASKS_FOR_THE_LIST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^((list|show)( the| your)? )?rules[ .!?]*$"));
 /// With no model to word a lesson, these openings mark one that is kept as it was typed.
 static STATES_A_RULE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(remember( that| to|:|,) |(?<own>always |never |from now on[ ,]))"));
+    LazyLock::new(|| pattern(r"^(remember( that| to|:|,) |(?<own>(?<bare>always |never )|from now on[ ,]))"));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
@@ -53,8 +53,11 @@ pub async fn command(turn: Turn<'_>, text: &str) -> Option<Answer> {
     let opening =
         STATES_A_RULE.captures(text).filter(|_| turn.agent.model.is_none() && !text.contains('?'))?;
     let rule = Rule::new(if opening.name("own").is_some() { text } else { &text[opening[0].len()..] });
+    // Code cannot tell "never count refunds" from "never mind", so it asks.
+    let stage =
+        if opening.name("bare").is_some() { TeachingStage::Offered } else { TeachingStage::Requested };
     Some(match rule {
-        Ok(rule) => alone(teaching(turn, &Entry::Rule(rule), TeachingStage::Requested).await),
+        Ok(rule) => alone(teaching(turn, &Entry::Rule(rule), stage).await),
         Err(why) => Answer::refused(why.to_string()),
     })
 }

@@ -92,8 +92,9 @@ impl Job<'_> {
 
     /// A remark between people draws no complaint about a budget, a right or a model that is down.
     fn is_left_unsaid(&self, answer: &Answer) -> bool {
-        let is_complaint =
-            matches!(answer.status, Status::Failed | Status::Refused) && answer.approval.is_none();
+        let is_complaint = matches!(answer.status, Status::Failed | Status::Refused)
+            && answer.approval.is_none()
+            && answer.teaching.is_none();
         answer.is_silent || is_complaint && self.request.overheard == Some(Overheard::Unlikely)
     }
 

@@ -98,8 +98,9 @@ async fn list(service: &Service) -> Result<Printed> {
     let proposals = service.proposals(&Asker::operator()).await??;
     let taught = lessons.iter().flat_map(|Lesson { id, by, entry }| {
         let verb = if matches!(entry, Entry::Example(_)) { "approved" } else { "taught" };
-        let heir = rules.iter().find(|rule| rule.replaces.contains(id));
-        let fate = heir.map(|rule| format!(", replaced by {}", rule.id)).unwrap_or_default();
+        let heir = rules.iter().find(|rule| rule.replaces.contains(id)).map(|rule| &rule.id);
+        let heir = heir.or_else(|| Some(&lessons.iter().find(|it| it.entry.replaces().contains(id))?.id));
+        let fate = heir.map(|heir| format!(", replaced by {heir}")).unwrap_or_default();
         let line = format!("{id}  {} ({verb} by {by}{fate})", entry.wording());
         [line].into_iter().chain(entry.enforced().map(|it| format!("  {it}")))
     });

@@ -50,7 +50,8 @@ impl Knowledge {
             let tag = term.tag();
             let is_compiled =
                 query.metric.as_ref().is_some_and(|it| it.definition.contains(&term.definition));
-            let (is_applied, is_newer) = (is_cited(&tag) || is_compiled, is_newer(&term.id, &tag));
+            let is_applied = is_cited(&tag) || is_compiled;
+            let is_newer = !term.predates_rules && is_newer(&term.id, &tag);
             let wording = Entry::Term(term.clone()).wording();
             (is_applied || is_named_in(term, &query.title)).then_some(RuleUse {
                 tag,

@@ -102,8 +102,10 @@ impl Knowledge {
             corpus.glossary.iter().filter(|it| is_named(it.tag()) && !it.term.eq_ignore_ascii_case(term));
         let rules = corpus.rules.iter().filter(|rule| is_named(rule.tag()));
         let mut replaces = rules.map(|it| it.id.clone()).chain(terms.map(|it| it.id.clone())).collect_vec();
-        if !term.is_empty() && replaces.is_empty() && draft.facts.is_empty() {
-            return match (Entry::term(term, &draft.text)?, draft.metric.first()) {
+        ensure!(draft.metric.is_empty() || !term.is_empty(), "a metric needs its term");
+        // A metric's own condition says what counts for it, so it takes no facts.
+        if !term.is_empty() && (draft.facts.is_empty() || !draft.metric.is_empty()) {
+            return match (Entry::term(term, &draft.text)?.replacing(&replaces), draft.metric.first()) {
                 (Entry::Term(term), Some(metric)) => {
                     let definition =
                         metric.read(&term, &corpus).map_err(|why| anyhow!("the metric: {why}"))?;
@@ -123,8 +125,7 @@ impl Knowledge {
         rule.tables =
             tables.map(|table| table.sql_name.clone()).filter(|it| !rule.facts.contains_key(it)).collect();
         replaces.extend(corpus.rules.iter().filter(|it| rules::disagree(it, &rule)).map(|it| it.id.clone()));
-        rule.replaces = replaces.into_iter().filter(|id| *id != rule.id).unique().collect();
-        Ok(Entry::Rule(rule))
+        Ok(Entry::Rule(rule).replacing(&replaces))
     }
 
     /// Queries that must run if the lesson fits the data, each with what it tries.

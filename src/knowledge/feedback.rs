@@ -29,9 +29,18 @@ pub enum Export {
     Cases,
 }
 
+/// A stored lesson has this key beside its entry, unless it is from format 1 or 2.
+const FORMAT_KEY: &str = "format";
+
 pub(super) async fn load(store: &Store, database: &str) -> Result<Vec<Lesson>> {
     let read = |stored: StoredLesson| {
-        Ok(Lesson { entry: serde_json::from_str(&stored.entry)?, id: stored.id, by: stored.by })
+        let mut fields: serde_json::Map<_, _> = serde_json::from_str(&stored.entry)?;
+        let is_old = fields.remove(FORMAT_KEY).is_none();
+        let mut entry = serde_json::from_value(fields.into())?;
+        if let Entry::Term(term) = &mut entry {
+            term.predates_rules = is_old;
+        }
+        Ok(Lesson { entry, id: stored.id, by: stored.by })
     };
     store.lessons(database).await?.into_iter().map(read).collect()
 }
@@ -73,11 +82,6 @@ impl Knowledge {
         self.keep(&Entry::Example(example), by).await
     }
 
-    /// Adds a term to the glossary, or redefines it. Returns its id.
-    pub async fn teach(&self, term: &str, definition: &str, by: &str) -> Result<String> {
-        self.keep(&Entry::term(term, definition)?, by).await
-    }
-
     /// Puts a lesson in force. Returns its id.
     pub async fn keep(&self, entry: &Entry, by: &str) -> Result<String> {
         for lesson in self.lessons_to_save(entry, by).await? {
@@ -87,17 +91,40 @@ impl Knowledge {
         Ok(entry.id().to_owned())
     }
 
-    /// The lesson, and each rule that had replaced it and now no longer does.
+    /// The lesson, and each one that had replaced it and now no longer does.
     pub(super) async fn lessons_to_save(&self, entry: &Entry, by: &str) -> Result<Vec<StoredLesson>> {
-        let freed = self.lessons().await?.into_iter().filter_map(|lesson| {
-            let Entry::Rule(mut rule) = lesson.entry else { return None };
-            rule.replaces.remove(rule.replaces.iter().position(|id| id == entry.id())?);
-            Some((Entry::Rule(rule), lesson.by))
+        let (lessons, corpus) = (self.lessons().await?, self.corpus().await);
+        let (mut own, mut replaces) = (entry.clone(), entry.replaces().to_vec());
+        // What it replaced is out of sight, so a repeat cannot name that again.
+        let written = corpus.rules.iter().filter(|rule| rule.id == entry.id());
+        replaces.extend(written.flat_map(|rule| rule.replaces.clone()));
+        for Lesson { id, entry: old, .. } in &lessons {
+            let is_same = id == entry.id();
+            replaces.extend(old.replaces().iter().filter(|_| is_same).cloned());
+            match (entry, old) {
+                // Words alone change no metric, be it written or taught.
+                (Entry::Term(term), Entry::Metric(old))
+                    if is_same && corpus.metrics.contains(&old.definition) =>
+                {
+                    own = Entry::Metric(TaughtMetric { term: term.clone(), ..old.clone() });
+                }
+                // One metric can be taught under several of its names.
+                (Entry::Metric(new), Entry::Metric(old)) if new.definition.id == old.definition.id => {
+                    replaces.push(id.clone());
+                }
+                _ => {}
+            }
+        }
+        let freed = lessons.iter().filter(|it| it.entry.replaces().iter().any(|id| id == entry.id()));
+        let freed = freed.map(|Lesson { entry: old, by, .. }| {
+            (old.clone().replacing(old.replaces().iter().filter(|id| *id != entry.id())), by.as_str())
         });
-        let stored = |(entry, by): (Entry, String)| {
-            Ok(StoredLesson { id: entry.id().to_owned(), entry: serde_json::to_string(&entry)?, by })
+        let stored = |(entry, by): (Entry, &str)| {
+            let mut fields = json!(entry);
+            fields[FORMAT_KEY] = 3.into();
+            StoredLesson { id: entry.id().to_owned(), entry: fields.to_string(), by: by.to_owned() }
         };
-        freed.chain([(entry.clone(), by.to_owned())]).map(stored).collect()
+        Ok(freed.chain([(own.replacing(&replaces), by)]).map(stored).collect())
     }
 
     /// Sentences on what a lesson would enforce, and on what it would replace or overrule. With a `scope`,
@@ -108,10 +135,10 @@ impl Knowledge {
         let known = corpus.rules.iter().cloned().map(Entry::Rule);
         let known = known.chain(corpus.glossary.iter().cloned().map(Entry::Term));
         let displaced = known.filter(|old| match (entry, old) {
+            _ if entry.replaces().iter().any(|id| id == old.id()) => true,
             (Entry::Term(new) | Entry::Metric(TaughtMetric { term: new, .. }), Entry::Term(old)) => {
                 matching::key(&new.term) == matching::key(&old.term) && new.definition != old.definition
             }
-            (Entry::Rule(new), old) => new.replaces.iter().any(|id| id == old.id()),
             _ => false,
         });
         let mut displaced = displaced.map(|old| old.wording()).collect_vec();
@@ -125,10 +152,13 @@ impl Knowledge {
             displaced.extend(old.map(|old| format!("{} = {}", old.id, old.formula_text())));
         }
         let displaced = displaced.into_iter().map(|old| say!("feedback-replaces", lesson = old));
-        let rival = match entry {
-            Entry::Term(term) => corpus.metrics.iter().find(|it| names_metric(&term.term, it)),
+        let defined = match entry {
+            Entry::Term(term) => Some(term.term.as_str()),
+            // A term with facts is kept as a rule, in this form.
+            Entry::Rule(rule) => rule.rule.split_once(':').map(|(term, _)| term),
             _ => None,
         };
+        let rival = defined.and_then(|term| corpus.metrics.iter().find(|it| names_metric(term, it)));
         let rival = rival.map(|metric| say!("feedback-metric-stands", metric = metric.id));
         entry.enforced().into_iter().chain(displaced).chain(rival).collect()
     }

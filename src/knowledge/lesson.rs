@@ -31,7 +31,7 @@ pub enum Entry {
     Metric(TaughtMetric),
 }
 
-/// A term whose definition code can compile. It has the term's id, so the later of the two stands.
+/// A term whose definition code can compile. It has the term's id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TaughtMetric {
     pub term: Term,
@@ -67,6 +67,26 @@ impl Entry {
         }
     }
 
+    /// The ids of the rules and terms that it puts out of force.
+    pub fn replaces(&self) -> &[String] {
+        match self {
+            Self::Example(_) => &[],
+            Self::Term(term) | Self::Metric(TaughtMetric { term, .. }) => &term.replaces,
+            Self::Rule(rule) => &rule.replaces,
+        }
+    }
+
+    /// The same lesson, replacing exactly these. It never replaces itself.
+    pub(super) fn replacing<'a>(mut self, ids: impl IntoIterator<Item = &'a String>) -> Self {
+        let ids = ids.into_iter().filter(|id| *id != self.id()).unique().cloned().collect();
+        match &mut self {
+            Self::Example(_) => {}
+            Self::Term(term) | Self::Metric(TaughtMetric { term, .. }) => term.replaces = ids,
+            Self::Rule(rule) => rule.replaces = ids,
+        }
+        self
+    }
+
     /// The lesson in a line, as it is quoted to people.
     pub fn wording(&self) -> String {
         match self {
@@ -98,14 +118,18 @@ impl Entry {
         rule.all_facts().filter_map(|(table, fact)| Some((table, fact.exclude.as_ref()?))).collect()
     }
 
-    /// The lesson in a curator's words. What was derived from the old words goes with them.
+    /// The lesson in a curator's words. The facts or SQL of the old words go with them.
     pub fn reworded(&self, wording: &str) -> Result<Self> {
-        match self {
+        let reworded = match self {
             Self::Term(Term { term, .. }) | Self::Metric(TaughtMetric { term: Term { term, .. }, .. }) => {
-                Self::term(term, wording.strip_prefix(&format!("{term}:")).unwrap_or(wording))
+                Self::term(term, wording.strip_prefix(&format!("{term}:")).unwrap_or(wording))?
             }
-            Self::Example(_) | Self::Rule(_) => Rule::new(wording).map(Self::Rule),
-        }
+            Self::Rule(old) => {
+                Self::Rule(Rule { tables: old.all_tables().cloned().collect(), ..Rule::new(wording)? })
+            }
+            Self::Example(_) => Self::Rule(Rule::new(wording)?),
+        };
+        Ok(reworded.replacing(self.replaces()))
     }
 }
 

@@ -181,8 +181,8 @@ impl Knowledge {
         let example =
             index.corpus.examples.iter().find(|it| it.verified && it.id.eq_ignore_ascii_case(id))?;
         let is_current = !example.is_dated() || example.as_of == Some(today);
-        (is_current && !matching::adds_a_number(question, example.wordings().chain([&example.sql])))
-            .then(|| example.query())
+        // The SQL's numbers do not count: that for 2024 ends at the start of 2025.
+        (is_current && !matching::adds_a_number(question, example.wordings())).then(|| example.query())
     }
 
     /// A hash that is the same for wordings that differ only in case, spacing and punctuation.

@@ -10,8 +10,8 @@ use super::{Service, Source};
 use crate::access::{Clearance, Grant, Rights};
 use crate::agent::Archive;
 use crate::database::{Allowance, QueryError, QueryLog, Reader, Restriction, Session, Tag, Terms};
-use crate::domain::{Answer, Ask, Asker, Progress, Question, locked};
-use crate::knowledge::Scope;
+use crate::domain::{Answer, Ask, Asker, Basis, Progress, Question, Subject, locked};
+use crate::knowledge::{Entry, Scope};
 use crate::say;
 use crate::sql::Refusal;
 use crate::sql::policy::Rules;
@@ -103,7 +103,8 @@ impl Service {
             return Ok(false);
         };
         match self.audience(&source, reader).await {
-            Ok(audience) => Ok(audience.asker_clears(&clearance_of(&turn))),
+            Ok(audience) => Ok(audience.asker_clears(&clearance_of(&turn))
+                && !audience.quotes_hidden_rule(&source, &audience.rights, &turn.answer).await),
             Err(QueryError::Refused(_)) => Ok(false),
             Err(error) => Err(error.into()),
         }
@@ -142,8 +143,41 @@ impl Audience<'_> {
             || self.channel.as_ref().is_some_and(|channel| channel.cover(&self.rights))
     }
 
-    /// Whether the model's own words in `answer` repeat something that its prompt had, and a prompt for
-    /// the channel would not. `reader` is the asker's.
+    fn scope<'a>(&'a self, rights: &'a Rights) -> Scope<'a> {
+        let Rules { catalog: visible, unprofiled: filtered, masked, .. } = &*rights.rules;
+        Scope { whole: &self.whole, visible, filtered, masked }
+    }
+
+    /// The remarks on a lesson that both the asker and their channel may read.
+    pub async fn remarks_on(&self, source: &Source, entry: &Entry) -> Vec<String> {
+        let knowledge = &source.agent.knowledge;
+        let mut remarks = knowledge.remarks(entry, Some(self.scope(&self.rights))).await;
+        if !self.is_even() {
+            let Some(channel) = &self.channel else { return Vec::new() };
+            let open = knowledge.remarks(entry, Some(self.scope(channel))).await;
+            remarks.retain(|remark| open.contains(remark));
+        }
+        remarks
+    }
+
+    /// Whether a note or a finding under `answer` comes of a rule that `rights` do not show.
+    async fn quotes_hidden_rule(&self, source: &Source, rights: &Rights, answer: &Answer) -> bool {
+        let knowledge = &source.agent.knowledge;
+        for result in &answer.results {
+            let open = knowledge.rules_for(self.scope(rights), &result.query).await;
+            let all = knowledge.rules_for(&self.whole, &result.query).await;
+            let breaks_a_fact = result.findings.iter().any(|finding| finding.basis() == Basis::Confirmed);
+            let is_quoted = |wording: &str| result.notes.iter().any(|note| note.contains(wording));
+            let mut hidden = all.iter().filter(|rule| open.iter().all(|it| it.tag != rule.tag));
+            if hidden.any(|rule| is_quoted(&rule.wording) || rule.has_facts && breaks_a_fact) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether `answer` quotes a rule that is hidden from the channel, or the model's own words repeat something
+    /// that its prompt had, and a prompt for the channel would not. `reader` is the asker's.
     pub async fn is_given_away_by(
         &self,
         source: &Source,
@@ -151,7 +185,16 @@ impl Audience<'_> {
         reader: &Reader,
         answer: &Answer,
     ) -> bool {
-        let (Some(channel), Ask::Question(asked)) = (&self.channel, &question.ask) else { return false };
+        let Some(channel) = &self.channel else { return false };
+        if self.quotes_hidden_rule(source, channel, answer).await {
+            return true;
+        }
+        let (Ask::Question(asked)
+        | Ask::Report(asked)
+        | Ask::Schedule { subject: Subject::Topic(asked), .. }) = &question.ask
+        else {
+            return false;
+        };
         let words = |text: &str| -> HashSet<String> {
             let plain = text.to_lowercase().replace(',', "");
             plain
@@ -164,14 +207,8 @@ impl Audience<'_> {
             let recall = source.agent.knowledge.recall(scope, asked, &[], &Progress::default()).await;
             words(&format!("{} {} {asked}", recall.prefix, recall.recalled))
         };
-        let Rules { catalog: visible, unprofiled: filtered, masked, .. } = &*channel.rules;
-        let open = prompt(Scope { whole: &self.whole, visible, filtered, masked }).await;
+        let open = prompt(self.scope(channel)).await;
         let private = &prompt(reader.into()).await - &open;
-        let mut rules = Vec::new();
-        for result in &answer.results {
-            let used = source.agent.knowledge.rules_for(reader, &result.query).await;
-            rules.extend(used.into_iter().filter(|it| it.is_applied || it.is_newer).map(|it| it.wording));
-        }
         let written = answer.queries().map(|it| {
             format!(
                 "{} {} {} {} {} {:?}",
@@ -183,7 +220,7 @@ impl Audience<'_> {
             .flatten()
             .map(String::from);
         let lessons = answer.teaching.iter().flat_map(|it| it.remarks.iter().chain([&it.wording]).cloned());
-        written.chain(prose).chain(lessons).chain(rules).any(|text| !words(&text).is_disjoint(&private))
+        written.chain(prose).chain(lessons).any(|text| !words(&text).is_disjoint(&private))
     }
 
     fn asker_clears(&self, clearance: &Clearance) -> bool {

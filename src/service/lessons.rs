@@ -112,10 +112,14 @@ impl Service {
             Ok(prepared) => prepared,
             Err(why) => return Ok(Err(why)),
         };
-        // The old definition is not quoted, as this channel may not be allowed to see it.
+        // Teaching needs no database, so it goes on without remarks if the rights cannot be worked out.
+        let remarks = match self.audience(&source, asker).await {
+            Ok(audience) => audience.remarks_on(&source, &entry).await,
+            Err(_) => Vec::new(),
+        };
         let (wording, entry, stage) =
             (entry.wording(), serde_json::to_value(entry)?, TeachingStage::Requested);
-        let teaching = Some(Teaching { entry, wording, remarks: Vec::new(), stage });
+        let teaching = Some(Teaching { entry, wording, remarks, stage });
         let mut answer = Answer { teaching, ..Answer::default() };
         self.take_lesson(&source, asker, &mut answer).await?;
         Ok(Ok(answer))

@@ -75,6 +75,8 @@ impl Service {
                         if self.is_second_hand(&asked, &question.ask).await? {
                             teaching.stage = TeachingStage::Offered;
                         }
+                        // Nothing is learnt without being quoted back.
+                        draft.answer.is_silent = false;
                         let is_manager = question.asker.is_manager || is_manager.await;
                         let asker = Asker { is_manager, ..question.asker.clone() };
                         self.take_lesson(&source, &asker, &mut draft.answer).await?;

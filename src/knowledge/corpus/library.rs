@@ -110,7 +110,7 @@ impl Shelf {
         supersede(&mut whole.examples, examples, |example| (&example.question, &mut example.aliases));
         supersede(&mut whole.glossary, terms, |term| (&term.term, &mut term.aliases));
         whole.settle_rules();
-        // A rule that replaces a metric's term replaces the metric.
+        // Whatever replaces a metric's term replaces the metric.
         for (_, metric) in metrics.into_iter().filter(|(id, _)| whole.glossary.iter().any(|it| it.id == *id))
         {
             whole.metrics.retain(|written| !written.is_metric_named(&metric.id));

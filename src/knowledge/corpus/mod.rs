@@ -83,6 +83,12 @@ pub struct Term {
     pub aliases: Vec<String>,
     #[serde(deserialize_with = "or_empty")]
     pub definition: String,
+    /// The ids of the rules and terms that are out of force for as long as this term exists.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<String>,
+    /// Whether it was taught before queries recorded what they knew, so that none can be called older.
+    #[serde(skip)]
+    pub predates_rules: bool,
     /// Whether it came from a lesson. An answer then names it, as it does a rule.
     #[serde(skip)]
     pub is_taught: bool,

@@ -55,9 +55,11 @@ fn tag(id: &str, wording: &str) -> String {
 }
 
 impl Corpus {
-    /// Drops what a rule replaces, and gathers the facts of the rules that remain.
+    /// Drops what a rule or a term replaces, and gathers the facts of the rules that remain.
     pub fn settle_rules(&mut self) {
-        let replaced: HashSet<String> = self.rules.iter().flat_map(|rule| rule.replaces.clone()).collect();
+        let by_terms = self.glossary.iter().flat_map(|term| &term.replaces);
+        let replaced: HashSet<String> =
+            self.rules.iter().flat_map(|rule| &rule.replaces).chain(by_terms).cloned().collect();
         self.rules.retain(|rule| !replaced.contains(&rule.id));
         self.glossary.retain(|term| !replaced.contains(&term.id));
         let facts = self.rules.iter().flat_map(Rule::all_facts);

@@ -107,3 +107,53 @@ async fn stored_rows_are_lost_with_the_right_to_them() {
     firm.restart().await;
     assert!(firm.service.stored_result(&of, &boss).await.is_err());
 }
+
+#[tokio::test]
+async fn a_hidden_rule_is_not_quoted_to_those_who_get_a_stored_query() {
+    let (firm, rule) = (firm(ROLES).await, "Leave out orders that are for pay.");
+    let boss = member("BOSS", Some("GENERAL"));
+    let earlier = firm.run(&boss, TOTAL).await;
+    let queries = vec![earlier.results[0].query.clone()];
+    let replay = Ask::Replay { database: None, kind: earlier.kind, queries };
+    let is_sent = async || {
+        let answer = firm.turn("d", &member("BOSS", None), replay.clone()).await;
+        firm.service.may_be_sent(&answer.id, &member("U2", None)).await.unwrap()
+    };
+    let teach = async |rule: &str| {
+        let rule = tallybot::knowledge::Entry::Rule(tallybot::knowledge::Rule::new(rule).unwrap());
+        firm.service.admin().knowledge().keep(&rule, "BOSS").await.unwrap();
+    };
+    teach("Round nothing.").await;
+    assert!(is_sent().await && firm.turn("a", &boss, replay.clone()).await.private_to.is_none());
+    teach(rule).await;
+    assert!(!is_sent().await);
+    for ask in [replay.clone(), Ask::Rerun { answer: earlier.id }] {
+        let answer = firm.turn("b", &boss, ask).await;
+        assert!(answer.results[0].notes.concat().contains(rule) && answer.private_to.is_some());
+    }
+    let open = firm.turn("c", &member("U2", Some("GENERAL")), replay.clone()).await;
+    assert!(open.private_to.is_none() && !open.results[0].notes.concat().contains(rule));
+}
+
+#[tokio::test]
+async fn a_plan_with_the_askers_number_in_it_is_theirs_alone() {
+    let firm = firm("[policy.asker]\ncolumn = 'people.id'\nvalues = { A = 2, B = 3, C = 1 }").await;
+    let own = |id: u32| format!("{TOTAL} WHERE person_id = {id}");
+    firm.model.reply(plans::value(&own(2), "Ventas", "")).reply(plans::value(&own(3), "Ventas", ""));
+    for (user, sold) in [("A", "20"), ("B", "3"), ("A", "20")] {
+        let answer = firm.ask(&servers::unique_name("c"), &member(user, None), "¿Cuánto vendí?").await;
+        assert_eq!(rows(&answer), sold);
+    }
+    for (user, asked, sql, is_personal) in [
+        ("A", "Sales assigned to me", own(3), true),
+        ("A", "Sales of both", format!("{TOTAL} WHERE person_id IN (3, 2)"), true),
+        ("C", "Sales at home", own(1), true),
+        ("A", "Sales of person 2", own(2), false),
+        ("A", "Can I see the largest sales", format!("{TOTAL} LIMIT 2"), false),
+        ("C", "Sales of one unit", format!("{TOTAL} WHERE amount <> 1"), false),
+    ] {
+        firm.model.reply(plans::value(&sql, "Sales", ""));
+        let answer = firm.ask(asked, &member(user, None), asked).await;
+        assert_eq!(answer.results[0].query.is_personal, is_personal, "{asked}");
+    }
+}

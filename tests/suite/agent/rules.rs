@@ -11,6 +11,8 @@ const WITHOUT_PERU: &str = "SELECT sum(total) AS revenue FROM invoices WHERE cou
 const EXAMPLES: &str = "
 - {id: revenue, question: What is our revenue, sql: SELECT sum(total) AS revenue FROM invoices, verified: true}
 - {id: genres, question: The 2 first genres, sql: SELECT name FROM genres ORDER BY id LIMIT 2, verified: true}
+- {id: r24, question: Takings in 2024, verified: true,
+   sql: \"SELECT sum(total) AS revenue FROM invoices WHERE day >= '2024-01-01' AND day < '2025-01-01'\"}
 - {id: draft, question: Lines, sql: SELECT count(*) AS n FROM lines}";
 
 impl Shop {
@@ -132,6 +134,7 @@ async fn a_conflicting_rule_takes_the_old_ones_place_until_it_is_removed() {
     let kept = shop.teach("From now on count Peru too", plans::draft(all, true, &[], &[&tag])).await;
     assert_says(&kept, &format!("conflicts with “{NO_PERU}”"));
     assert!(!shop.prompt().await.contains("leave out the rows"));
+    shop.teach("Remember, Peru counts too", plans::draft(all, true, &[], &[])).await;
     let (_, rules) = shop.ask("rules").await;
     assert!(text(&rules).contains(all) && !text(&rules).contains(NO_PERU));
     assert!(shop.tally.run(&["learn", "list"]).await.stdout.contains("replaced by count_invoices"));
@@ -187,8 +190,12 @@ async fn a_paraphrase_runs_the_verified_sql_and_shows_its_wording() {
         (&json!(TOTAL), &json!(true))
     );
 
-    for (id, question) in [("genres", "The 3 first genres"), ("draft", "How many lines?"), ("lost", "What?")]
-    {
+    for (id, question) in [
+        ("genres", "The 3 first genres"),
+        ("r24", "What did we make in 2025?"),
+        ("draft", "How many lines?"),
+        ("lost", "What?"),
+    ] {
         shop.model.reply(plans::verified(id)).reply(plans::query("SELECT 77 AS n", "Own", "none", "{n}"));
         assert_eq!(shop.ask(question).await.1["results"][0]["rows"], json!([[77]]), "{id}");
     }
@@ -206,7 +213,10 @@ async fn a_verified_answer_does_not_silently_contradict_a_newer_rule() {
         crate::support::tally::Tally::default().env("TALLY_DATABASE_URL", shop.database.url());
     without_model.set("TALLY_CORPUS", shop.tally.home().join("corpus").to_str().unwrap());
     std::mem::swap(&mut shop.tally, &mut without_model);
-    assert_says(&shop.ask("Always leave out Peru").await.1, "Learnt");
+    assert_eq!(shop.ask("never mind").await.1["lesson"], "offered");
+    assert_eq!(shop.say("a", "Always leave out Peru").await["lesson"], "offered");
+    assert_says(&shop.say("a", "remember that").await, "Learnt");
+    assert!(!text(&shop.ask("rules").await.1).contains("mind"));
     assert_says(&shop.ask("What is our revenue").await.1, "saved without the rule “Always leave out Peru”");
 }
 
@@ -236,4 +246,48 @@ async fn a_taught_metric_replaces_the_written_one_and_obeys_the_rules() {
     let (_, exported) = shop.tally.json(&["learn", "export", "metrics"]).await;
     assert_eq!((&exported[0]["id"], &exported[0]["aliases"]), (&json!("revenue"), &json!(["sales"])));
     assert!(shop.tally.run(&["learn", "teach", "half", "Any half"]).await.stdout.contains("metric half"));
+}
+
+#[tokio::test]
+async fn a_metric_is_redefined_whatever_else_its_lesson_holds() {
+    let written = "- {id: revenue, aliases: [sales], table: invoices, value: SUM(total)}";
+    let shop = shop().await.with_corpus("metrics.yaml", written);
+    let (old, figure) = ("Every invoice counts.", async || shop.tally.json(&["metric", "revenue"]).await.1);
+    let draft = |term: &str, condition: &str, conflicts: &[String]| {
+        let metric = json!([{"table": "invoices", "value": "SUM(total)", "where": condition}]);
+        let facts = json!([{"table": "invoices", "fact": "exclude: country = 'Chile'"}]);
+        json!({"text": "Only some.", "asked": true, "term": term, "metric": metric, "facts": facts, "conflicts": conflicts})
+            .to_string()
+    };
+    shop.tally.run(&["learn", "rule", old]).await;
+    let kept = shop.teach("Always small", draft("sales", "total < 10000", &[shop.tag_of(old).await])).await;
+    assert_says(&kept, &format!("conflicts with “{old}”"));
+    assert_says(&figure().await, "8,213");
+
+    // The later lesson stands, under whichever of the metric's names.
+    shop.teach("Always large", draft("revenue", "total >= 10000", &[])).await;
+    assert_says(&figure().await, "40,000");
+    let reworded = shop.tally.run(&["learn", "teach", "revenue", "Large ones"]).await.stdout;
+    assert!(reworded.contains("do not change how it is computed"), "{reworded}");
+    assert_says(&figure().await, "40,000");
+    assert!(!shop.prompt().await.contains(old));
+}
+
+#[tokio::test]
+async fn only_a_term_taught_since_the_upgrade_is_newer_than_a_query() {
+    let shop = shop().await.with_corpus("examples.yaml", EXAMPLES);
+    let database = shop.tally.service().await.admin().knowledge().database_id().to_owned();
+    let entry = json!({"term": {"id": "old", "term": "revenue", "definition": "All invoices"}}).to_string();
+    let lesson = tallybot::store::knowledge::StoredLesson { id: "old".into(), entry, by: "U1".into() };
+    shop.tally.store().await.save_lesson(&database, &lesson).await.unwrap();
+    assert_says(&shop.ask("rules").await.1, "All invoices");
+    let (_, answer) = shop.ask("What is our revenue").await;
+    assert!(answer["usage"]["model_calls"] == 0 && !text(&answer).contains("saved without"), "{answer}");
+
+    shop.tally.run(&["learn", "teach", "our revenue", "Paid invoices"]).await;
+    shop.model.reply(plans::verified("revenue"));
+    assert_says(
+        &shop.ask("What is our revenue").await.1,
+        "saved without the rule “our revenue: Paid invoices”",
+    );
 }

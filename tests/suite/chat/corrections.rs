@@ -2,6 +2,7 @@
 
 use super::access::{is_direct_to, serving};
 use super::bot::{ANN, BOB, Bot, TOTAL};
+use crate::support::model::Script;
 use crate::support::plans::{self, DRAFTING};
 use crate::support::platforms::{At, Message, OWNER, Platform};
 
@@ -12,6 +13,9 @@ on_both_platforms!(
     with_nobody_listed_the_platforms_admins_curate,
     what_others_said_in_the_thread_words_no_lesson,
     the_digest_comes_once_and_tells_nothing_of_a_private_answer,
+    an_overheard_lesson_is_always_quoted_back,
+    an_edited_proposal_still_replaces_the_old_rule,
+    teaching_says_that_a_metric_is_unchanged,
 );
 
 const ANN_CURATES: &str = "[access]\ncurators = ['11']";
@@ -184,4 +188,39 @@ async fn the_digest_comes_once_and_tells_nothing_of_a_private_answer(platform: P
     bot.settle().await;
     assert_eq!(bot.world().messages.iter().filter(|it| it.shown().contains("For curators")).count(), 1);
     assert!(bot.tally.run(&["learn", "digest"]).await.stdout.contains("Secret sales"));
+}
+
+async fn an_overheard_lesson_is_always_quoted_back(platform: Platform) {
+    let bot = serving(platform, "[access]\ncurators = ['11', '13']").await;
+    let thread = bot.say(BOB, At::Channel, TOTAL);
+    bot.answer("48,213").await;
+    bot.model.when(DRAFTING, no_lima(true));
+    for (user, then) in [(ANN, Script::new(plans::silent())), (13, Script::error(400))] {
+        bot.model.reply(plans::lesson("answer")).reply(then);
+        bot.say(user, At::Thread(&thread), "we always leave out Lima");
+        assert!(bot.answer("Learnt").await.shown().contains(NO_LIMA));
+    }
+}
+
+async fn an_edited_proposal_still_replaces_the_old_rule(platform: Platform) {
+    let (bot, old) = (serving(platform, ANN_CURATES).await, "Count every city.");
+    bot.tally.write("corpus/rules.yaml", format!("- {{id: all, rule: {old}}}"));
+    let prompt = bot.prompt().await;
+    let tag = prompt.split_once(&format!(": {old}")).unwrap().0.rsplit_once('#').unwrap().1;
+    let draft = plans::draft("No Lima.", true, &[("sales", "exclude: city = 'Lima'")], &[tag]);
+    bot.model.reply(plans::lesson("only")).reply(draft);
+    bot.say(BOB, At::Channel, "@Tally from now on no Lima");
+    let proposed = bot.answer("Proposed to the curators").await.shown();
+    bot.direct_to(ANN, "proposes").await;
+    let id = &proposed.split_once("curators as ").unwrap().1[..8];
+    bot.tally.run(&["learn", "edit", id, NO_LIMA]).await;
+    let rules = bot.tally.json(&["learn", "list"]).await.1["rules"].clone();
+    assert!(rules[1].is_null() && rules[0]["rule"] == NO_LIMA && rules[0]["tables"][0] == "sales", "{rules}");
+}
+
+async fn teaching_says_that_a_metric_is_unchanged(platform: Platform) {
+    let bot = serving(platform, ANN_CURATES).await;
+    bot.tally.write("corpus/metrics.yaml", "- {id: revenue, table: sales, value: SUM(amount)}");
+    bot.say(ANN, At::Channel, "@Tally teach revenue = paid sales only");
+    assert!(bot.answer("Learnt").await.shown().contains("do not change how it is computed"));
 }

@@ -62,7 +62,8 @@ async fn what_is_learnt_is_kept_in_either_store() {
     on_both_stores(async |store| {
         let corpus = CorpusSource::Folder(bench.folder.path().into());
         let knowledge = Knowledge::new(corpus, store.clone(), "test".into(), patient(), &|_| None).unwrap();
-        let id = knowledge.teach("Whale", "New.", "U1").await.unwrap();
+        let id =
+            knowledge.keep(&tallybot::knowledge::Entry::term("Whale", "New.").unwrap(), "U1").await.unwrap();
         let recall = knowledge.recall(&reader, "", &[], &Default::default()).await;
         assert!(recall.prefix.contains("Whale (orca): New.") && !recall.prefix.contains("Old."));
         assert_eq!(store.profiles("test").await.unwrap().len(), 1);
