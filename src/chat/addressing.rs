@@ -32,24 +32,36 @@ pub(super) enum Overheard {
 
 const THANKS: &str =
     "thanks thank thx ty cheers gracias merci danke obrigado obrigada grazie 谢谢 ありがとう";
-const PLEASANTRIES: &str = "a agreed amazing awesome bot brilliant cool exactly excellent for good got great haha \
-    help helpful i is it job k lol looks lot love lovely makes many much needed neat nice noted oh ok okay \
-    perfect really sense so sounds super sweet tally that that's the this useful very was what work wow you your";
+const PRAISE: &str = "agreed amazing awesome brilliant cool exactly excellent good got great haha helpful k lol \
+    love lovely neat nice noted ok okay perfect sense super sweet useful";
+/// These say nothing beside thanks or praise. Alone they may be a doubt, as in "oh really".
+const FILLERS: &str = "a bot for help i is it job looks makes many much needed oh really so sounds tally that \
+    that's the this very was what work wow you your";
 
-/// Whether `text` is only thanks, praise or emoji, which is not worth a model call.
+/// Signs of approval that are not one word. Slack sends an emoji by its name.
+static APPROVAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"thanks a lot|\+1|[👍👌👏🙏🙌🎉✅✔💯🔥🚀❤😀😃😄😊🙂][\u{fe0f}\u{1f3fb}-\u{1f3ff}]*",
+        r"|:(thumbsup|ok_hand|clap|pray|raised_hands|tada|white_check_mark|heavy_check_mark|100|fire|rocket|heart",
+        r"|grinning|smiley|smile|blush|slightly_smiling_face):|:skin-tone-\d:",
+    ))
+    .expect("a valid pattern")
+});
+
+/// Whether `text` is only thanks, praise or an approving emoji, which is not worth a model call.
 pub(super) fn is_plain_thanks(text: &str) -> bool {
     let text = text.to_lowercase().replace('’', "'");
-    let is_emoji = |word: &&str| word.len() > 2 && word.starts_with(':') && word.ends_with(':');
-    let words: Vec<&str> = text
-        .split_whitespace()
-        .filter(|word| !is_emoji(word) && *word != "+1")
-        .map(|word| word.trim_matches(|letter: char| !letter.is_alphanumeric()))
-        .filter(|word| !word.is_empty())
-        .collect();
+    let text = APPROVAL.replace_all(&text, " thanks ");
+    // Any other sign, such as a question mark or 👎, stays as part of a word, which is then in no list.
+    let is_gap = |letter: char| letter.is_whitespace() || ".,!:;)*_~-–—。、！".contains(letter);
+    let words: Vec<&str> = text.split(is_gap).filter(|word| !word.is_empty()).collect();
+    let is_warm = |word: &&str| among(THANKS, word) || among(PRAISE, word);
     // People leave the question mark out of "so is that good".
     let opening = words.iter().find(|word| !among("so ok okay oh", word) && !among(THANKS, word));
-    let is_question = has_question_mark(&text) || opening.is_some_and(|word| among("is was what help", word));
-    !is_question && words.iter().all(|word| among(THANKS, word) || among(PLEASANTRIES, word))
+    let is_question =
+        opening.is_some_and(|word| among("is was what help", word)) || words.last() == Some(&"really");
+    let is_warm_only = words.iter().any(is_warm) && words.iter().all(|it| is_warm(it) || among(FILLERS, it));
+    text.trim().is_empty() || is_warm_only && !is_question
 }
 
 /// Whether a message may be about someone, and not to them: "and how did @Bob do?".
@@ -120,6 +132,8 @@ mod tests {
             "👍",
             ":+1::skin-tone-3:",
             "+1",
+            "thanks a lot 🙏🏽",
+            "wow, really helpful",
             "ok",
             "",
         ] {
@@ -132,6 +146,13 @@ mod tests {
             "Thanks! Now split it by country",
             "that's not it",
             "Brazil",
+            "that's a lot",
+            "ok wow that is a lot",
+            "oh really",
+            "👎",
+            "❓",
+            "thanks :thinking_face:",
+            ":-1:",
             "help",
             "巴西呢？",
         ] {
