@@ -72,16 +72,19 @@ pub fn task_of_command(text: &str) -> Task {
     } else if let Some(command) = managing(text).or_else(|| managing(&spelt_out)) {
         return Task::Schedules(command);
     }
-    // A topic may well end in "to me", so only a name is moved to the end.
-    let addressed = match destination::split(text) {
-        (Some(name), rest) if name != destination::ME => format!("{rest} to {name}"),
+    // In a longer topic, "to #support" may be a filter. One word names a report or a figure.
+    let addressed = match text.splitn(4, ' ').collect::<Vec<_>>()[..] {
+        [topic, "to", channel, when] if channel.contains('#') && is_time(when) => {
+            format!("{topic} {when} to {channel}")
+        }
         _ => text.to_owned(),
     };
     let text = addressed.as_str();
     // The topic keeps its first word, as a report may well be called "weekly".
     let mut splits = text.match_indices(' ').map(|(at, _)| text.split_at(at));
     let has_topic =
-        !["every ", "each ", "on ", "at "].iter().any(|word| text.to_lowercase().starts_with(word));
+        !["every ", "each ", "on ", "at "].iter().any(|word| text.to_lowercase().starts_with(word))
+            && !destination::opens(text);
     match splits.find(|(_, when)| has_topic && OPENS_A_TIME.is_match(when) && is_time(when)) {
         Some((topic, when)) => {
             let topic = topic.trim_end_matches([',', ':', ' ']).to_owned();
@@ -113,7 +116,7 @@ impl Card {
     }
 }
 
-fn is_time(text: &str) -> bool {
+pub(super) fn is_time(text: &str) -> bool {
     phrase::read(&destination::split(text).1, Tz::UTC).is_some()
 }
 
@@ -171,6 +174,12 @@ mod tests {
         assert_eq!(task_of_command("every day at 8"), schedule(Subject::Last, "every day at 8"));
         assert_eq!(task_of_command("weekly to #exec daily"), schedule(topic("weekly"), "daily to #exec"));
         assert_eq!(task_of_command("Leads given to me daily"), schedule(topic("Leads given to me"), "daily"));
+        for filtered in ["tickets assigned to @Bob", "tickets in #support"] {
+            assert_eq!(task_of_command(&format!("{filtered} daily")), schedule(topic(filtered), "daily"));
+            let sent = task_of_command(&format!("{filtered} daily to #ops"));
+            assert_eq!(sent, schedule(topic(filtered), "daily to #ops"));
+        }
+        assert_eq!(task_of_command("to @Bob daily"), schedule(Subject::Last, "to @Bob daily"));
         assert_eq!(task_of_command("pause 3"), Task::Schedules(Command::Pause(3)));
         assert!(matches!(task_of_command("weekly whenever"), Task::Say(_)));
     }

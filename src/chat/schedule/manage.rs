@@ -52,7 +52,7 @@ impl Job<'_> {
         let cadence = if reading.is_some() { cadence.watching(now.timezone()) } else { cadence };
         let place = &self.request.from.place;
         let thread = place.thread.clone().filter(|_| !place.starts_thread());
-        let to = self.destination(named).await?;
+        let to = self.destination(named, &repeat.routine.queries).await?;
         let may_be_private = to.is_none() && thread.is_some();
         let definition = Definition {
             has_open_thread: may_be_private && self.platform.is_open_thread(from).await,
@@ -72,6 +72,8 @@ impl Job<'_> {
                 Ok(_) => {}
                 Err(Obstacle::Lasting(why) | Obstacle::Passing(why)) => return Err(why),
             }
+        } else if let Err(Obstacle::Lasting(why)) = self.check_channel(&definition).await {
+            return Err(why);
         }
         let new = StoredSchedule {
             id: self.entry.id.clone(),

@@ -46,6 +46,7 @@ schedule-how-to-change = Schreiben Sie „pause“, „resume“ oder „remove�
 schedule-when = Wann soll ich es senden? Für eine andere Zeit antworten Sie etwa „Schick das jeden Freitag um 16 Uhr“.
 schedule-offered = Werktags um 9;Montags um 9;Am Monatsersten um 9
 schedule-usage = Nennen Sie, was wann gesendet werden soll: einen gespeicherten Bericht oder eine Frage, dann die Zeit.
+schedule-filter-or-destination = Ich kann nicht erkennen, ob die Erwähnung zur Frage gehört oder das Ziel ist. Stellen Sie erst nur die Frage, und sagen Sie dann, wann und wohin die Antwort gesendet werden soll.
 schedule-name-destination = Nennen Sie den Kanal oder die Person in derselben Nachricht wie die Zeit.
 schedule-unknown-person = Ich weiß nicht, wer { $name } ist. Wählen Sie die Person aus der Liste, die @ öffnet.
 schedule-cannot-send = Dorthin kann ich es nicht senden: { $why }.

@@ -48,6 +48,7 @@ schedule-when = When shall I send it? For another time, reply “send this every
 # The labels of three buttons, with semicolons between them.
 schedule-offered = Every weekday at 9;Every Monday at 9;Monthly on the 1st at 9
 schedule-usage = Say what to send and when: a saved report or a question, then the time.
+schedule-filter-or-destination = I can't tell whether that mention is part of the question, or where to send it. Ask the question alone first, then say when and where to send the answer.
 schedule-name-destination = Name the channel or person in the same message as the time.
 schedule-unknown-person = I can't tell who { $name } is. Pick them from the list that @ opens.
 schedule-cannot-send = I can't send it there: { $why }.

@@ -46,6 +46,7 @@ schedule-how-to-change = Di «pause», «resume» o «remove», y luego «schedu
 schedule-when = ¿Cuándo lo envío? Para otra hora, responde «envía esto cada viernes a las 16:00».
 schedule-offered = Entre semana a las 9;Los lunes a las 9;El día 1 del mes a las 9
 schedule-usage = Indica qué enviar y cuándo: un informe guardado o una pregunta, y luego la hora.
+schedule-filter-or-destination = No sé si esa mención es parte de la pregunta o el destino. Haz primero solo la pregunta, y luego indica cuándo y adónde enviar la respuesta.
 schedule-name-destination = Indica el canal o la persona en el mismo mensaje que la hora.
 schedule-unknown-person = No sé quién es { $name }. Elige a la persona en la lista que abre @.
 schedule-cannot-send = No puedo enviarlo allí: { $why }.

@@ -46,6 +46,7 @@ schedule-how-to-change = Dites « pause », « resume » ou « remove », 
 schedule-when = Quand dois-je l’envoyer ? Pour un autre horaire, répondez « envoie ceci chaque vendredi à 16 h ».
 schedule-offered = En semaine à 9 h;Le lundi à 9 h;Le 1er du mois à 9 h
 schedule-usage = Indiquez quoi envoyer et quand : un rapport enregistré ou une question, puis l’horaire.
+schedule-filter-or-destination = Je ne sais pas si cette mention fait partie de la question ou désigne le destinataire. Posez d’abord la question seule, puis indiquez quand et où envoyer la réponse.
 schedule-name-destination = Indiquez le canal ou la personne dans le même message que l’horaire.
 schedule-unknown-person = Je ne sais pas qui est { $name }. Choisissez la personne dans la liste qu’ouvre @.
 schedule-cannot-send = Je ne peux pas l’envoyer là : { $why }.

@@ -38,6 +38,7 @@ schedule-how-to-change = 「pause」「resume」「remove」のいずれかに�
 schedule-when = いつ送りますか？ほかの時刻にするには「毎週金曜16時に送って」のように返信してください。
 schedule-offered = 平日9時;毎週月曜9時;毎月1日9時
 schedule-usage = 保存済みレポートか質問に続けて、送る時刻を指定してください。
+schedule-filter-or-destination = そのメンションが質問の一部か送り先かを判断できません。先に質問だけをしてから、送る時刻と送り先を指定してください。
 schedule-name-destination = 送り先のチャンネルや相手は、時刻と同じメッセージで指定してください。
 schedule-unknown-person = { $name } がどなたか分かりません。@ で開く一覧から選んでください。
 schedule-cannot-send = そこには送信できません：{ $why }。

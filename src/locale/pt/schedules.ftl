@@ -46,6 +46,7 @@ schedule-how-to-change = Diga “pause”, “resume” ou “remove”, depois 
 schedule-when = Quando devo enviar? Para outro horário, responda “envie isto toda sexta às 16:00”.
 schedule-offered = Dias úteis às 9;Segundas às 9;Dia 1 do mês às 9
 schedule-usage = Diga o que enviar e quando: um relatório salvo ou uma pergunta, depois o horário.
+schedule-filter-or-destination = Não sei se essa menção faz parte da pergunta ou é o destino. Faça primeiro só a pergunta e depois diga quando e para onde enviar a resposta.
 schedule-name-destination = Indique o canal ou a pessoa na mesma mensagem que o horário.
 schedule-unknown-person = Não sei quem é { $name }. Escolha a pessoa na lista que o @ abre.
 schedule-cannot-send = Não posso enviar para lá: { $why }.

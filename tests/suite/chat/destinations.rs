@@ -9,6 +9,8 @@ on_both_platforms!(
     a_schedule_goes_to_the_channel_named_while_its_owner_may_post_there,
     a_schedule_goes_to_the_person_named_who_can_end_it,
     nothing_is_scheduled_for_those_who_may_not_see_it,
+    a_filter_is_no_destination,
+    a_schedule_pauses_once_its_owner_may_not_post_where_it_was_set_up,
 );
 
 async fn answered(platform: Platform, settings: &str) -> (Bot, String) {
@@ -102,4 +104,36 @@ async fn a_schedule_from_a_private_thread_stays_there() {
     bot.answer("Schedule 1").await;
     bot.jump_to("2025-10-25T09:00:00Z").await;
     assert_eq!(bot.answer("48,213").await.thread, Some(asked));
+}
+
+async fn a_filter_is_no_destination(platform: Platform) {
+    let (bot, _) = answered(platform, "").await;
+    let (exec, all) = (bot.link_to(EXEC), "SELECT sum(amount) AS total FROM sales");
+    let filtered = format!("{all} WHERE city NOT IN ('exec', '{}')", &EXEC[1..]);
+    bot.model.reply(plans::alert(&filtered, "Sales", ">50", "every hour"));
+    bot.say(ANN, At::Channel, &format!("@Tally tell me when sales in {exec} exceed 50"));
+    assert!(bot.answer("Alert 1").await.shown().contains("is checked every hour"));
+
+    bot.model.reply(plans::alert(all, "Sales", ">50", "every hour"));
+    bot.say(ANN, At::Channel, &format!("@Tally tell me in {exec} when sales exceed 50"));
+    bot.answer("Nothing was scheduled. I can't tell whether").await;
+
+    let written = if platform == Platform::Slack { "#exec" } else { &exec };
+    for (said, when) in [
+        (format!("to {exec} every Monday"), format!("every Monday to {written}")),
+        (format!("every Friday to {exec}"), "every Friday".into()),
+    ] {
+        bot.model.reply(plans::schedule(&when, "What is the total?"));
+        bot.say(ANN, At::Channel, &format!("@Tally send the total {said}"));
+        bot.answer("is sent to #").await;
+    }
+}
+
+async fn a_schedule_pauses_once_its_owner_may_not_post_where_it_was_set_up(platform: Platform) {
+    let (mut bot, asked) = answered(platform, "").await;
+    bot.say(ANN, At::Thread(&asked), "send this daily");
+    let here = bot.answer("Schedule 1").await.channel;
+    bot.world().barred.push((here, ANN));
+    bot.jump_to("2025-10-25T09:00:00Z").await;
+    assert_eq!(bot.answer("is paused. I can't send it there").await.thread, Some(asked));
 }

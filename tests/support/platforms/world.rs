@@ -173,7 +173,7 @@ impl World {
             names_application: true,
             commands: Value::Null,
             guests: Vec::new(),
-            members: HashMap::new(),
+            members: HashMap::from([(super::CHANNEL.into(), vec![super::OWNER, 11, 12])]),
             deactivated: Vec::new(),
             names: HashMap::new(),
             zones: HashMap::new(),
