@@ -160,6 +160,7 @@ async fn slack_sends_a_private_request_once_to_each_member_of_an_approving_group
 #[tokio::test]
 async fn slack_gives_no_data_to_guests_outsiders_or_shared_channels() {
     let bot = serving(Platform::Slack, "").await;
+    bot.world().members.clear();
     bot.world().guests.push(BOB);
     bot.world().shared_channels.push("C101".into());
     bot.world().invited_channels.push("C102".into());

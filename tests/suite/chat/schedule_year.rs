@@ -73,8 +73,8 @@ impl ChatPlatform for Recorder {
         }
     }
 
-    async fn channel_for(&self, _: &Person, _: &str) -> Result<chat::Channel, Failure> {
-        Err(Failure::Gone)
+    async fn channel_for(&self, person: &Person, name: &str) -> Result<chat::Channel, Failure> {
+        Ok(chat::Channel { place: person.place.clone(), name: name.into() })
     }
 
     async fn name_of(&self, user: &str) -> String {
