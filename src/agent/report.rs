@@ -64,7 +64,7 @@ pub async fn replay(turn: Turn<'_>, title: &str, queries: Vec<Query>, all_or_not
             if query.sql.is_empty() {
                 return Err((query.into(), Answer::failed(say!("failure-section-nothing-to-run")).into()));
             }
-            answer_section(turn, position, Section::Example(query), cache).await
+            answer_section(turn, position, Section::Example(query.into()), cache).await
         };
         run.boxed()
     });
@@ -96,7 +96,7 @@ async fn answer_section(
     cache: &PromptCache,
 ) -> SectionOutcome {
     let (title, verified) = match section {
-        Section::Example(query) => (query.title.clone(), Some(query)),
+        Section::Example(query) => (query.title.clone(), Some(*query)),
         Section::Question(question) => {
             let verified = turn.verified(&question).await;
             (question, verified)

@@ -65,7 +65,7 @@ impl Live {
             card.footer.push(finished.chain(running).chain(sections).join("\n"));
             card
         });
-        card.buttons = vec![Button::new(&say!("chat-stop"), Act::Stop, id)];
+        card.buttons = vec![Button::new(say!("chat-stop"), Act::Stop, id)];
         card
     }
 

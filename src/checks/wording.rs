@@ -37,12 +37,12 @@ pub fn row(table: &TableDef) -> String {
     }
 }
 
-/// Whether an English sentence can call a row by the table's name, with no quotes.
+/// Whether the table's name says what one of its rows is.
 pub fn is_named_by_a_noun(table: &TableDef) -> bool {
     let words = table_words(table);
     // Several words that do not end in a plural seldom name one kind of thing.
     let is_title = words.len() > 2 && words.last().is_some_and(|last| singular(last) == *last);
-    Language::current().is_english() && is_noun(&words) && !is_title
+    is_noun(&words) && !is_title
 }
 
 /// The same as [`row`], for a sentence that says that there is none.

@@ -162,7 +162,10 @@ pub static SPEC: Spec = Spec {
             "month" => format!("add_months({time}, {count})"),
             _ => format!("timestampadd({unit}, {count}, {time})"),
         },
-        part: |time, part| times::extract(time, part, "dow_iso"),
+        part: |time, part| match part {
+            "dow" => format!("(weekday({time}) + 1)"),
+            _ => times::extract(time, part, ""),
+        },
         date: times::date,
         reads_text: true,
         timestamp: Some("TIMESTAMP"),

@@ -135,7 +135,7 @@ impl<'a> Compiler<'a> {
             |path: &Path, end: &TableDef| path.last().is_some_and(|hop| hop.to.sql_name == end.sql_name);
         let mut paths = self.paths(from).into_iter().filter(|path| ends_at(path, to)).collect_vec();
         if paths.is_empty() {
-            paths.extend(self.to_only_child(from, to));
+            paths.extend(self.paths_to_only_child(from, to));
         }
         let (start, end) = (&from.sql_name, &to.sql_name);
         match &paths[..] {
@@ -159,7 +159,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// A key that is unique in the child also leads from the parent to one row.
-    fn to_only_child(&self, parent: &'a TableDef, child: &'a TableDef) -> Vec<Path<'a>> {
+    fn paths_to_only_child(&self, parent: &'a TableDef, child: &'a TableDef) -> Vec<Path<'a>> {
         let is_unique =
             |key: &&ForeignKey| child.primary_key == key.columns || child.unique_keys.contains(&key.columns);
         let up = child.foreign_keys.iter().filter(is_unique).filter_map(|key| self.hop(child, key));

@@ -58,13 +58,13 @@ impl ColumnFormat {
         match () {
             () if may_round && sizes().all(|size| size.is_integer()) => 0,
             () if may_round && self.symbol.is_percentage() && sizes().any(is_quotient) => {
-                if sizes().all(|size| size.is_zero() || size * 10 >= BigDecimal::from(1)) {
+                if sizes().all(|size| size.is_zero() || size * 10 >= 1) {
                     sizes().map(|size| number::places_short_of_100(&size, 1)).max().unwrap_or(1)
                 } else {
                     needed
                 }
             }
-            () if may_round && is_money && sizes().any(|size| size >= BigDecimal::from(100)) => 2,
+            () if may_round && is_money && sizes().any(|size| size >= 100) => 2,
             () if is_money && needed == 1 => 2,
             () => needed,
         }

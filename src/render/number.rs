@@ -61,7 +61,7 @@ pub(super) fn places(number: &BigDecimal, digits: Digits) -> i64 {
 
 /// At least `places`, and enough that 99.97% does not read as all.
 pub fn places_short_of_100(number: &BigDecimal, places: i64) -> i64 {
-    (places..=4).find(|&places| number.round(places) != BigDecimal::from(100)).unwrap_or(places)
+    (places..=4).find(|&places| number.round(places) != 100).unwrap_or(places)
 }
 
 /// Writes a duration, as in `3 days 4 h 12 min`. From a minute up, it is rounded to the second.

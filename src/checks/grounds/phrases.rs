@@ -9,6 +9,7 @@ use super::span::{Part, point};
 use crate::checks::analysis::Analysis;
 use crate::checks::wording::{self, among, quoted};
 use crate::domain::ColumnType;
+use crate::locale::Language;
 use crate::sql::resolve::{BlockId, Call, Clause, Comparison, ExprId, Kind};
 use crate::{locale, say};
 
@@ -52,6 +53,7 @@ impl<'a> Phrases<'a> {
         let each =
             |parts: &[ExprId]| parts.iter().map(|&it| self.bracketed(it, self.condition(it))).collect_vec();
         match (&query[expr].kind, &query[expr].children[..]) {
+            _ if let Some(words) = self.flag(expr) => words,
             (Kind::And, parts) => locale::all_of(each(parts)),
             (Kind::Or, parts) => locale::any_of(each(parts)),
             (Kind::Column(_), _) => is("basis-is", expr, say!("basis-true")),
@@ -108,6 +110,30 @@ impl<'a> Phrases<'a> {
             }
             _ => say!("basis-other-condition", names = self.names(expr)),
         }
+    }
+
+    /// A test of a column such as `is_internal`, as "account is not internal". Only English can say it so.
+    fn flag(&self, condition: ExprId) -> Option<String> {
+        let query = self.query;
+        let (flag, holds) = match (&query[condition].kind, &query[condition].children[..]) {
+            (Kind::Column(_), _) => (condition, true),
+            (Kind::Not, &[flag]) => (flag, false),
+            (Kind::Compare(Comparison::Equal), &[flag, value]) => {
+                match query.text(value).to_lowercase().as_str() {
+                    "1" | "true" => (flag, true),
+                    "0" | "false" => (flag, false),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        let column = query.stored(flag).filter(|_| Language::current().is_english())?;
+        let quality = wording::plain(&column.column.name).strip_prefix("is ")?.to_owned();
+        Some(say!(
+            if holds { "basis-is" } else { "basis-is-not" },
+            name = wording::row(column.table),
+            value = quality
+        ))
     }
 
     pub fn value(&self, expr: ExprId) -> String {

@@ -58,7 +58,9 @@ fn number_within(query: &Analysis, expr: ExprId) -> Option<ExprId> {
     let inner = varying.exactly_one().ok().filter(|_| is_formatting)?;
     let is_number = matches!(query[query.source(inner)].kind, Kind::Arithmetic('*' | '/'))
         || query.call_of(query.source(inner), "sum total avg count round").is_some()
-        || query.stored(inner).is_some_and(|it| it.column.kind.is_number() && !it.is_date());
+        || query
+            .stored(inner)
+            .is_some_and(|it| it.column.kind.is_number() && !it.is_date() && !query.is_key(it));
     if is_number { Some(inner) } else { number_within(query, inner) }
 }
 
@@ -66,7 +68,10 @@ fn number_within(query: &Analysis, expr: ExprId) -> Option<ExprId> {
 pub async fn formatted(query: &Analysis<'_>, prober: &Prober<'_>, block: BlockId) -> Verdict {
     let key = query[block].order.first().filter(|_| !query[block].distinct).ok_or(Pass)?.expr;
     let number = number_within(query, query.unaliased(key)).ok_or(Pass)?;
-    prober.reorders(&[query.replace(key, query.sql_of(number))]).await?;
+    // The rows may be grouped by the text alone, and then the bare number cannot sort them.
+    let is_grouped = query[block].aggregated && query.stored(number).is_some();
+    let sql = if is_grouped { format!("MIN({})", query.sql_of(number)) } else { query.sql_of(number) };
+    prober.reorders(&[query.replace(key, sql)]).await?;
     Ok(wrong(
         Ranking,
         || say!("check-turned-into-text", label = query.label(number)),

@@ -33,9 +33,11 @@ pub struct Scratch {
     host: Dialect,
     /// The database itself, which is opened read-only, if it is SQLite's.
     file: Option<PathBuf>,
-    /// The connection, and the names of the tables that it holds.
-    state: Arc<Mutex<Option<(SqliteConnection, HashSet<String>)>>>,
+    state: Arc<Mutex<Option<Loaded>>>,
 }
+
+/// A connection, and the names of the tables that it holds.
+type Loaded = (SqliteConnection, HashSet<String>);
 
 impl Scratch {
     pub fn new(host: Dialect, file: Option<&Path>) -> Self {

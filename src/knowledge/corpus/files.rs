@@ -288,7 +288,7 @@ impl CorpusReader {
             let example = self.corpus.examples.iter().find(|example| example.id.eq_ignore_ascii_case(text));
             sections.push(match example {
                 Some(example) if example.is_dated() => Section::Question(example.question.clone()),
-                Some(example) => Section::Example(example.query()),
+                Some(example) => Section::Example(example.query().into()),
                 None if is_id => {
                     return Err(format!("no example has the id `{text}`. A section is an id or a question"));
                 }

@@ -52,7 +52,7 @@ impl SavedReport {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Section {
-    Example(Query),
+    Example(Box<Query>),
     Question(String),
 }
 

@@ -86,12 +86,12 @@ check-key = { $label }
 check-key-named = „{ $name }“
 check-key-count = der Anzahl
 check-tied =
-    { $tied } liegen bei { $key } gleichauf, und nur { $kept } davon { $kept ->
+    { $tied } liegen an der Grenze bei { $key } gleichauf, und nur { $kept } davon { $kept ->
         [one] ist
        *[other] sind
     } enthalten.
 check-tied-at-least =
-    Mindestens { $tied } liegen bei { $key } gleichauf, und nur { $kept } davon { $kept ->
+    Mindestens { $tied } liegen an der Grenze bei { $key } gleichauf, und nur { $kept } davon { $kept ->
         [one] ist
        *[other] sind
     } enthalten.

@@ -87,12 +87,12 @@ check-key = the { $label }
 check-key-named = { $name }
 check-key-count = the count
 check-tied =
-    { $tied } are tied on { $key }, and only { $kept } of them { $kept ->
+    { $tied } are tied on { $key } at the cut-off, and only { $kept } of them { $kept ->
         [one] is
        *[other] are
     } included.
 check-tied-at-least =
-    At least { $tied } are tied on { $key }, and only { $kept } of them { $kept ->
+    At least { $tied } are tied on { $key } at the cut-off, and only { $kept } of them { $kept ->
         [one] is
        *[other] are
     } included.

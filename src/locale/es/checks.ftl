@@ -86,12 +86,12 @@ check-key = { $label }
 check-key-named = «{ $name }»
 check-key-count = el recuento
 check-tied =
-    { $tied } empatan en { $key }, y solo se { $kept ->
+    { $tied } empatan en { $key } en el corte, y solo se { $kept ->
         [one] incluye
        *[other] incluyen
     } { $kept }.
 check-tied-at-least =
-    Al menos { $tied } empatan en { $key }, y solo se { $kept ->
+    Al menos { $tied } empatan en { $key } en el corte, y solo se { $kept ->
         [one] incluye
        *[other] incluyen
     } { $kept }.

@@ -86,12 +86,12 @@ check-key = { $label }
 check-key-named = “{ $name }”
 check-key-count = contagem
 check-tied =
-    { $tied } empatam em { $key }, e só { $kept } { $kept ->
+    { $tied } empatam em { $key } no corte, e só { $kept } { $kept ->
         [one] aparece
        *[other] aparecem
     }.
 check-tied-at-least =
-    Pelo menos { $tied } empatam em { $key }, e só { $kept } { $kept ->
+    Pelo menos { $tied } empatam em { $key } no corte, e só { $kept } { $kept ->
         [one] aparece
        *[other] aparecem
     }.

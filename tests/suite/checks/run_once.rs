@@ -36,7 +36,10 @@ async fn ties_and_totals_come_from_the_same_run() {
             (1, 2, Some(2), false)
         );
         assert_eq!(two.table.rows[0][0], Value::Int(1));
-        assert_eq!(two.findings[0].message, "2 are tied on revenue, and only 1 of them is included.");
+        assert_eq!(
+            two.findings[0].message,
+            "2 are tied on revenue at the cut-off, and only 1 of them is included."
+        );
         assert_eq!(rows_and_total(&two), Some((4, 25.0)));
         for rows in [4, 10] {
             let (all, runs) = top(&server, rows).await;

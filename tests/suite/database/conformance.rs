@@ -61,7 +61,7 @@ async fn a_file_joins_with_its_types_and_its_text_stays_data(engine: Engine) {
     );
     let sql = "WITH spent AS (SELECT person_id, sum(total) AS total FROM orders GROUP BY person_id)
                SELECT s.total * own.rate AS due, own.day, own.note FROM own JOIN people p ON p.name = own.name
-               JOIN spent s ON s.person_id = p.id WHERE own.day > '2024-02-01' AND own.is_new";
+               JOIN spent s ON s.person_id = p.id WHERE own.day > (SELECT min(day) FROM own) AND own.is_new";
     let answer = tally.json(&["sql", sql, "--file=in/own.tsv"]).await.1;
     assert_eq!(crate::suite::files::rows(&answer), format!("19.6875 2024-03-31 {note}"));
     crate::suite::files::assert_says(&answer, "1 of the 2 rows");

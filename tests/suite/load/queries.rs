@@ -123,7 +123,10 @@ impl Shop {
         );
         let Run { rows, statements, bare, .. } = self.run(&sql).await;
         assert!(statements == 1 && rows.table.values(1).eq(bare.values(1)), "{:?}", rows.table);
-        assert_eq!(rows.findings[0].message, "2 are tied on revenue, and only 1 of them is included.");
+        assert_eq!(
+            rows.findings[0].message,
+            "2 are tied on revenue at the cut-off, and only 1 of them is included."
+        );
     }
 
     async fn a_sound_query_needs_no_probe(&self) {

@@ -137,6 +137,16 @@ async fn only_what_holds_for_the_whole_figure_is_stated() {
 }
 
 #[tokio::test]
+async fn a_flag_reads_as_a_quality_and_a_numbered_label_is_checked() {
+    let script = "CREATE TABLE shops (id int PRIMARY KEY, floor int, is_closed bool);
+                  INSERT INTO shops VALUES (1, 1, false), (2, 2, false), (3, 2, true)";
+    let database = servers::postgres(script).await;
+    let sql = "SELECT 'Floor ' || floor, count(*) FROM shops WHERE NOT is_closed GROUP BY 1 ORDER BY 1";
+    let rows = Checker::new(&database.url()).await.run(sql).await;
+    assert_eq!((rows.grounds.line.as_str(), rows.notes), ("Shop is not closed", vec![]));
+}
+
+#[tokio::test]
 async fn steps_tell_apart_queries_that_give_different_figures_or_are_not_given() {
     let database = servers::sqlite(SHOP).await;
     let checker = Checker::new(&database.url()).await;

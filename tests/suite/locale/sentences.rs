@@ -86,7 +86,7 @@ async fn names_that_are_no_nouns_still_make_sentences() {
         ),
         (
             "SELECT country, count(*) AS mrr_usd FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 1",
-            "2 are tied on MRR,",
+            "2 are tied on MRR at the cut-off,",
         ),
         ("SELECT id FROM orders WHERE occurred_at IS NULL", "Every order has an occurred date."),
     ] {

@@ -21,7 +21,12 @@ fn comparable(rows: &Value, columns: &[&str], wanted: &[&str]) -> Vec<Vec<String
             .to_owned();
         text.parse::<f64>().map_or(text, |number| format!("{:.6e}", number * (1.0 + 1e-10) + 0.0))
     };
-    let places = wanted.iter().map(|name| columns.iter().position(|it| it == name)).collect_vec();
+    // Where a case asks by a short name, its gold rows have the whole path.
+    let place = |name: &&str| {
+        let by_end = || columns.iter().position(|it| name.ends_with(&format!("__{it}")));
+        columns.iter().position(|it| it == name).or_else(by_end)
+    };
+    let places = wanted.iter().map(place).collect_vec();
     let row =
         |row: &Value| places.iter().map(|place| place.map_or("?".into(), |it| cell(&row[it]))).collect();
     rows.as_array().unwrap().iter().map(row).sorted().collect()
@@ -73,7 +78,7 @@ async fn score(tally: Tally) {
     }
     println!("{right} right\ndeclined: {declined:#?}\ncalled wrong by the checks: {doubted:#?}");
     assert!(wrong.is_empty(), "{wrong:#?}");
-    assert!(declined.len() <= 4 && doubted.is_empty());
+    assert!(right >= 136 && doubted.is_empty());
 }
 
 #[tokio::test]

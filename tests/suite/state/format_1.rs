@@ -34,7 +34,7 @@ pub async fn install(tally: &mut Tally, on_postgres: bool, database_id: &str) ->
 }
 
 /// The model is shown the conversation and the term, and the stored rows are drawn again with no query.
-async fn assert_follows_up(tally: &mut Tally, earlier: &str, term: &str) -> serde_json::Value {
+pub async fn assert_follows_up(tally: &mut Tally, earlier: &str, term: &str) -> serde_json::Value {
     let model = FakeModel::start().await;
     model.reply(plans::rechart("line"));
     model.variables().into_iter().for_each(|(name, value)| tally.set(name, value));

@@ -4,6 +4,7 @@ mod clock;
 mod deploy;
 mod erasing;
 mod format_1;
+mod format_2;
 mod health;
 mod identity;
 mod moving;
