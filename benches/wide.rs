@@ -37,7 +37,7 @@ fn reply(seen: &Seen) -> Script {
         return plans::prose("The {1.count()} rows speak for themselves.").into();
     }
     let (feature, size) = question(seen).split_once(' ').unwrap_or((question(seen), "0"));
-    let (size, is_first): (usize, _) = (size.parse().expect("a size"), seen.messages.len() == 1);
+    let (size, is_first): (usize, _) = (size.parse().unwrap_or_default(), seen.messages.len() == 1);
     let query = |sql: &str, chart| plans::query(sql, "The result", chart, HEADLINE);
     let reply = match feature {
         "greeting" => plans::reply("Hello there."),
@@ -48,7 +48,9 @@ fn reply(seen: &Seen) -> Script {
         "audit" if is_first => query(FANNED_OUT, "auto"),
         "look" if is_first => plans::look(&["SELECT DISTINCT status FROM orders"], &[]),
         "empty" => query("SELECT SUM(total) FROM orders WHERE ordered_on >= '2031-01-01'", "auto"),
-        "rows" => query("SELECT * FROM parcels", "none"),
+        "metric" => json!({"do": {"metric": "revenue; by customer; top 10"}}).to_string(),
+        "list" => query("SELECT COUNT(*) FROM pasted_list JOIN customers ON id = value", "none"),
+        "rows" | "workbook" => query("SELECT * FROM parcels", "none"),
         "columns" => {
             let columns = (0..size).map(|index| format!("total + {index} AS total_{index}")).join(", ");
             query(&format!("SELECT {columns} FROM orders WHERE id <= 500"), "none")
@@ -114,6 +116,7 @@ async fn ordinary_turns() -> Result<()> {
         named("repair"),
         named("audit"),
         named("look"),
+        Case { proof: "$", ..named("metric") },
         Case { proof: "2026", ..named("empty") },
         Case { question: "Show monthly revenue", proof: "highest month", ..named("verified") },
     ];
@@ -130,7 +133,12 @@ async fn large_answer(id: &str, size: usize) -> Result<()> {
     case.measure(&site(Tally::default()).await?).await
 }
 
-async fn rows(size: usize) -> Result<()> {
+async fn pasted_list(size: usize) -> Result<()> {
+    let question = &format!("list of ids: {}", (1..=size).join(", "));
+    Case { id: "list", size, question, ..PLAIN }.measure(&site(Tally::default()).await?).await
+}
+
+async fn rows(id: &str, size: usize) -> Result<()> {
     let database = servers::sqlite(&format!(
         "CREATE TABLE parcels (id INTEGER PRIMARY KEY, sent_on DATE, depot TEXT, contents TEXT, status TEXT,
                                items INTEGER, weight REAL, fee REAL);
@@ -140,7 +148,8 @@ async fn rows(size: usize) -> Result<()> {
     ))
     .await;
     let site = site(Tally::default().env("TALLY_DATABASE_URL", database.url())).await?;
-    Case { id: "rows", size, question: "rows", ..PLAIN }.measure(&site).await
+    let question = if id == "workbook" { "workbook of parcels as an Excel file" } else { id };
+    Case { id, size, question, ..PLAIN }.measure(&site).await
 }
 
 async fn thread(size: usize) -> Result<()> {
@@ -229,6 +238,8 @@ async fn main() -> Result<()> {
     ordinary_turns().await?;
     let usual_sizes = [
         ("rows", 10_000),
+        ("workbook", 10_000),
+        ("list", 500),
         ("columns", 20),
         ("report", 2),
         ("thread", 20),
@@ -240,7 +251,8 @@ async fn main() -> Result<()> {
     for (id, usual) in usual_sizes.into_iter().filter(|(id, _)| is_wanted(id)) {
         for size in [usual, 10 * usual] {
             match id {
-                "rows" => rows(size).await?,
+                "rows" | "workbook" => rows(id, size).await?,
+                "list" => pasted_list(size).await?,
                 "thread" => thread(size).await?,
                 "tables" => tables(size).await?,
                 "corpus" => corpus(size).await?,

@@ -96,8 +96,13 @@ impl Site {
                 let delivered = self.server.ask(question, Some(&name())).await?;
                 let fetching = Instant::now();
                 let long = delivered.results().filter(|result| result["total_rows"].as_u64() > Some(100));
-                for result in long {
-                    self.server.get(result["csv"].as_str().context("there is no CSV")?).await?;
+                if question.contains("Excel") {
+                    let id = delivered.answer["id"].as_str().context("there is no id")?;
+                    self.server.get(&format!("/v1/answers/{id}/answer.xlsx")).await?;
+                } else {
+                    for result in long {
+                        self.server.get(result["csv"].as_str().context("there is no CSV")?).await?;
+                    }
                 }
                 let ended = started + Duration::from_secs_f64(delivered.seconds) + fetching.elapsed();
                 (delivered.answer["text"].to_string(), ended)

@@ -53,7 +53,9 @@ def main() -> int:
         run("mf", "tutorial", folder=Path(home)).check_returncode()
         run("dbt", "build").check_returncode()
         tally = (binary, "--db", "duckdb:mf_tutorial.duckdb", "--corpus", "corpus")
-        print(run(*tally, "learn", "--no-model", "--dbt", "target").stdout)
+        learnt = run(*tally, "learn", "--no-model", "--dbt", "target")
+        print(learnt.stdout, learnt.stderr)
+        learnt.check_returncode()
         metrics = json.loads(run(*tally, "metric", "--json").stdout)["metrics"]
         # mf refuses a whole query if one of its metrics lacks the dimension, so each kind goes apart.
         groups: dict[str, list[str]] = {}
