@@ -1,5 +1,7 @@
 //! Columns of time: the period that each value stands for, and its place on a scale.
 
+use std::collections::HashMap;
+
 use chrono::{DateTime, Datelike, Month, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -73,11 +75,14 @@ impl Table {
     /// The column's periods, if every value is a time.
     pub fn periods(&self, column: usize) -> Option<Periods> {
         let (own, holds_years) = (&self.columns[column], self.role(column) == ColumnRole::Year);
-        let read = |value: &Value| {
-            if value.is_null() { Some(None) } else { read_time(value, holds_years).map(Some) }
-        };
-        let times: Vec<Option<(NaiveDateTime, Grain)>> =
-            self.values(column).map(read).collect::<Option<_>>()?;
+        // A long column repeats its dates, and parsing one costs more than looking it up.
+        let mut known = HashMap::new();
+        let times = self.values(column).map(|value| match value {
+            Value::Null => Some(None),
+            Value::Text(text) => known.entry(text).or_insert_with(|| read_time(value, holds_years)).map(Some),
+            _ => read_time(value, holds_years).map(Some),
+        });
+        let times: Vec<Option<(NaiveDateTime, Grain)>> = times.collect::<Option<_>>()?;
         let written = times.iter().flatten().map(|(_, grain)| *grain).min()?;
         let distinct = times.iter().flatten().map(|(time, _)| *time).sorted().dedup().collect_vec();
         let (grain, is_certain) = match written {

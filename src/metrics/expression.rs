@@ -18,8 +18,13 @@ const FORMULA_WORDS: &str = "case when then else end and or not is null in betwe
 static METRIC_CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bmetric\(\s*'((?:[^']|'')+)'\s*\)"));
 static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{-?\s*(\w+)\s*\((.*?)\)\s*-?\}\}"));
 /// Texts, types, functions and numbers are matched only to be passed over.
-static FORMULA_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)'[^']*'|(?:::|\bas\s)\s*\w+|\w+\s*\(|\d\w*|(?<id>\w+)"));
+static FORMULA_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    // Unicode's `\w` takes milliseconds to compile, and every command reads the formulas.
+    let word = "[[:word:][:^ascii:]]";
+    pattern(&format!(
+        r"'[^']*'|(?:::|(?i-u:\bas\s))(?-u:\s)*{word}+|{word}+(?-u:\s)*\(|[0-9]{word}*|(?<id>{word}+)"
+    ))
+});
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"['"](\w+)['"]"#));
 
 fn pattern(text: &str) -> Regex {

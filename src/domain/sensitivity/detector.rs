@@ -1,6 +1,7 @@
 //! Finds secrets and contact details inside text.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
@@ -176,7 +177,7 @@ pub(super) fn is_lookalike(text: &str) -> bool {
 fn candidates(text: &str) -> Vec<(usize, Range<usize>, bool)> {
     // Most cells are a few words or a date, and are not worth a search.
     let is_moment =
-        text.len() <= 32 && is_date(text) && text.bytes().all(|it| b"0123456789-/.: TZ+".contains(&it));
+        text.len() <= 32 && text.bytes().all(|it| b"0123456789-/.: TZ+".contains(&it)) && is_date(text);
     let has_long_word =
         || text.split(' ').any(|word| word.len() >= 12 && !word.chars().all(char::is_lowercase));
     if is_moment
@@ -275,7 +276,20 @@ fn by_name(text: &str) -> Vec<Found> {
 fn hint_before(text: &str) -> Option<Hint> {
     let is_in_name = |letter: char| letter.is_alphanumeric() || " _-".contains(letter);
     let (start, _) = text.char_indices().rev().take(MAX_NAME).take_while(|&(_, it)| is_in_name(it)).last()?;
-    let mut words = vocabulary::words(&text[start..]);
+    thread_local! {
+        /// Cell after cell of a column has the same words before its number, as in "Invoice 1042".
+        static LAST: RefCell<(String, Option<Hint>)> = RefCell::default();
+    }
+    LAST.with_borrow_mut(|(name, hint)| {
+        if *name != text[start..] {
+            (*name, *hint) = (text[start..].to_owned(), hint_in(&text[start..]));
+        }
+        *hint
+    })
+}
+
+fn hint_in(name: &str) -> Option<Hint> {
+    let mut words = vocabulary::words(name);
     while words.pop_if(|last| is("link", last)).is_some() {}
     let last = &words[words.len().saturating_sub(6)..];
     let is_call = || vocabulary::at_end(last).contains(&"call");

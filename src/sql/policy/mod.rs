@@ -20,7 +20,7 @@ mod stored;
 mod taint;
 mod uses;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 pub use contents::{Content, Contents};
@@ -32,6 +32,8 @@ pub use rules::{ColumnRule, Level, Read, Rules, TableRule};
 use crate::domain::sensitivity::detector::{self, HIDDEN};
 use crate::domain::{ColumnType, Table, Value};
 use crate::say;
+
+const CLEAN_VALUES_KEPT: usize = 4_096;
 
 /// A query that may run, and what must be done to its result.
 #[derive(Clone, Debug, Default)]
@@ -126,8 +128,14 @@ impl Mask {
     /// Hides the `parts` of each cell. Returns whether there were any in the first `shown` rows.
     fn apply(self, table: &mut Table, shown: usize, parts: impl Fn(&Value) -> Vec<Range<usize>>) -> bool {
         let (mut numbers, mut found, mut last_shown) = (HashMap::<String, usize>::new(), Vec::new(), 0);
+        // Most columns repeat a few values, and searching one costs far more than looking it up.
+        let mut clean = HashSet::new();
         for (row, cell) in table.values(self.column).enumerate() {
-            let ranges = parts(cell);
+            let text = if let Value::Text(text) = cell { Some(text.as_str()) } else { None };
+            let ranges = if text.is_some_and(|text| clean.contains(text)) { Vec::new() } else { parts(cell) };
+            if ranges.is_empty() && clean.len() < CLEAN_VALUES_KEPT {
+                clean.extend(text);
+            }
             for range in &ranges {
                 let next = numbers.len() + 1;
                 numbers.entry(cell.as_text()[range.clone()].to_owned()).or_insert(next);
