@@ -53,10 +53,14 @@ impl Column {
     /// Whether text such as `2025-02` or `2025-Q1` may be something other than the calendar's month or quarter.
     pub(super) fn may_hold_codes(&self) -> bool {
         self.stated_grain() == Some(Grain::Week)
-            || self.unit.starts_with("fiscal")
+            || self.is_fiscal()
             || name_words(&self.name).last().is_some_and(|word| word == "year")
                 && !has(&self.name, "month quarter")
-            || has(&self.name, "fiscal fy fq season")
+            || has(&self.name, "season")
+    }
+
+    pub fn is_fiscal(&self) -> bool {
+        self.unit.starts_with("fiscal") || has(&self.name, "fiscal fy fq")
     }
 
     /// Whether the name says that dates which fall in steps of `grain` do not start such periods.

@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::corpus::{Corpus, Rule, Term};
 use super::{Entry, Knowledge, Scope, text};
-use crate::domain::{Catalog, DefinedMetric, Query, has_word};
+use crate::domain::{Catalog, Query, has_word};
+use crate::metrics::exclusions_in;
 use crate::sql::resolve::{Resolved, resolve};
 
 /// A rule or a taught term that bears on one query.
@@ -36,10 +37,12 @@ impl Knowledge {
             let used =
                 resolved.as_ref().map(|sql| columns_used(rule, sql, scope.visible)).unwrap_or_default();
             let is_applied = match &query.metric {
-                // Only the compiler's own exclusion brings in a column that nothing else names.
-                Some(DefinedMetric { request, definition, .. }) => {
+                Some(_) => {
                     rule.all_facts().all(|(_, fact)| fact.exclude.is_some())
-                        && used.iter().any(|it| !has_word(request, it) && !has_word(definition, it))
+                        && used
+                            .iter()
+                            .cartesian_product(exclusions_in(&query.sql).collect_vec())
+                            .any(|(column, sql)| has_word(sql, column))
                 }
                 None => is_cited(&tag) && (rule.facts.is_empty() || !used.is_empty()),
             };

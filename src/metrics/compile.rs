@@ -8,6 +8,7 @@ use super::expression::replace_metric_calls;
 use super::names::{Field, METRIC_TIME};
 use super::period::{Length, Period};
 use super::select::Select;
+use super::source::MAX_DEPTH;
 use super::terms::{Slice, Terms, filled};
 use super::time::Cut;
 use super::{Compiler, Definition, Ranking, Request, Result, TimeUnit, decline};
@@ -52,12 +53,20 @@ impl<'a> Compiler<'a> {
             request.by.iter().map(|name| self.dimension(name, &metrics)).unzip();
         let mut whole = Slice { period: self.period_of(request, &by)?, ..Slice::default() };
         whole.conditions = request.conditions.iter().map(String::as_str).collect();
+        // A month that is not over is set against the same days of the earlier one. dbt does not do so.
+        let looks_back =
+            metrics.iter().flat_map(|it| self.metrics.with_inputs(it)).any(|it| it.offset.is_some());
+        let has_begun = whole.period.start.is_none_or(|start| start.date() <= self.today);
+        let is_dated = whole.period != Period::default() || self.finest(&by).is_some();
+        if looks_back && has_begun && is_dated && self.spine_table(TimeUnit::Day).is_none() {
+            whole.period = whole.period.up_to(self.today);
+        }
         let before = self.comparison(request, &by, &mut whole)?;
 
         let (mut terms, mut outputs) = (Terms::default(), Vec::new());
         for metric in metrics {
             let (label, unit) =
-                (metric.label.clone().unwrap_or_default(), metric.unit.clone().unwrap_or_default());
+                (metric.label.clone().unwrap_or_default(), self.unit(metric).unwrap_or_default());
             let hint = |suffix: &str, label: &str, unit: &str| ColumnHint {
                 column: format!("{}{suffix}", metric.id),
                 label: label.to_owned(),
@@ -104,6 +113,12 @@ impl<'a> Compiler<'a> {
         });
         let unsorted = if request.ranking.is_some() { sql.clone() } else { unsorted };
         Ok(Compiled { sql, unsorted, hints, dimensions: by.len(), period: whole.period, compared })
+    }
+
+    /// A formula that only names another metric, to filter, move or accumulate it, has that one's unit.
+    fn unit(&self, metric: &'a Definition) -> Option<String> {
+        let input = |metric: &&Definition| self.metrics.metric(metric.formula.as_ref()?.trim()).ok();
+        std::iter::successors(Some(metric), input).take(MAX_DEPTH).find_map(|it| it.unit.clone())
     }
 
     /// The column's name, and the name to look up. A period alone is a period of each metric's own time.

@@ -27,6 +27,7 @@ pub use definition::{Definition, Kind, Take};
 pub use expression::{requests_in, without_templates};
 pub use period::Period;
 pub use request::{Ranking, Request};
+pub use source::exclusions_in;
 
 use crate::domain::profile::Profiles;
 use crate::domain::{Catalog, ForeignKey};

@@ -6,7 +6,8 @@ use super::expression::enclosed;
 use super::joins::{Hop, Path};
 use super::source::Source;
 use super::time::Cut;
-use super::{Definition, Kind, Result, TimeUnit, decline};
+use super::{Compiler, Definition, Kind, Result, TimeUnit, decline};
+use crate::domain::profile::Shape;
 use crate::domain::{ColumnDef, ColumnType};
 
 /// The name of each metric's own time.
@@ -115,8 +116,23 @@ impl<'a> Source<'a> {
             (Some(ColumnDef { kind: ColumnType::Text, .. }), Some(kind)) => {
                 Ok(format!("CAST({} AS {kind})", field.sql))
             }
+            // Such text is compared as it is written, but grouped in UTC.
+            (Some(column), None) if self.has_offsets(column) => {
+                Ok(self.compiler.start_of(&field.sql, TimeUnit::Second))
+            }
             _ => Ok(field.sql.clone()),
         }
+    }
+
+    fn has_offsets(&self, column: &ColumnDef) -> bool {
+        let Compiler { catalog, profiles, .. } = self.compiler;
+        let table =
+            catalog.tables().iter().find(|table| table.columns.iter().any(|it| std::ptr::eq(it, column)));
+        let profile = table.and_then(|table| profiles.column(&table.sql_name, &column.name));
+        profile
+            .into_iter()
+            .flat_map(|it| &it.forms)
+            .any(|form| matches!(&form.shape, Shape::Date(it) if it.contains("±zone")))
     }
 
     /// All of `text` as one field, with its times as they are stored.

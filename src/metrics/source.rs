@@ -10,6 +10,7 @@ use crate::domain::{Fact, TableDef, has_word};
 
 /// How deeply definitions may refer to each other. One that refers to itself ends here.
 pub const MAX_DEPTH: usize = 24;
+const IS_NOT_EXCLUDED: &str = " THEN 1 ELSE 0 END = 0";
 
 pub struct Source<'a> {
     pub compiler: Compiler<'a>,
@@ -165,10 +166,7 @@ impl<'a> Source<'a> {
                     && (*cascade || place < joined)
                     && !self.speaks_of(asked, condition, reads)
                 {
-                    kept.push(format!(
-                        "CASE WHEN {} THEN 1 ELSE 0 END = 0",
-                        self.expression(condition, path)?.0
-                    ));
+                    kept.push(format!("CASE WHEN {}{IS_NOT_EXCLUDED}", self.expression(condition, path)?.0));
                 }
             }
         }
@@ -190,6 +188,11 @@ impl<'a> Source<'a> {
         let (marks, named) = (texts(condition), texts(asked));
         reads.iter().any(is_asked) && (marks.is_empty() || marks.iter().any(|mark| named.contains(mark)))
     }
+}
+
+/// The conditions by which compiled `sql` leaves out the rows that are confirmed not to count.
+pub fn exclusions_in(sql: &str) -> impl Iterator<Item = &str> {
+    sql.match_indices(IS_NOT_EXCLUDED).filter_map(|(end, _)| Some(sql[..end].rsplit_once("CASE WHEN ")?.1))
 }
 
 /// The last part of the table's name, as it must be typed.

@@ -49,6 +49,7 @@ impl Aggregation<'_, '_> {
             }
             return Ok((None, Vec::new()));
         };
+        self.check_grain()?;
         let Some(finest) = self.finest() else {
             let is_plain =
                 slice.offsets.is_empty() && matches!(slice.window, None | Some((Window::AllTime, _)));
@@ -71,8 +72,19 @@ impl Aggregation<'_, '_> {
             // A Monday is compared with the other period's Mondays, not with the same date.
             return Ok((None, compiler.within(&time, self.one_period()?)));
         }
-        if parts > 0 && (is_compared || slice.window.is_some()) {
+        // dbt gives such splits a meaning of its own, and its projects all have a spine.
+        let is_own_offset = !slice.offsets.is_empty() && !self.has_spine_table();
+        if parts > 0 && (is_compared || is_own_offset || slice.window.is_some()) {
             decline!("That metric or comparison cannot be split by a part of a date, such as the weekday.");
+        }
+        let is_by_months = |offset: &Offset| match *offset {
+            Offset::Back(Length { count, unit }) | Offset::Compared(Length { count, unit }) => {
+                matches!(unit.in_plain_units(count), (months, TimeUnit::Month) if months % 12 != 0)
+            }
+            Offset::ToStartOf(_) => false,
+        };
+        if is_own_offset && finest == TimeUnit::Week && slice.offsets.iter().any(is_by_months) {
+            decline!("Months differ in length, so a week has no like week some months before it.");
         }
         if let (Some(named), [Offset::Compared(length), ..]) = (slice.named_period, &slice.offsets[..])
             && slice.period.earlier(*length).end != named.end
@@ -102,6 +114,23 @@ impl Aggregation<'_, '_> {
         }
     }
 
+    /// A row that stands for a whole month cannot be shared among that month's days.
+    fn check_grain(&self) -> Result<()> {
+        let Compiler { calendar, today, .. } = self.source.compiler;
+        let Some(grain) = self.slice.grain.filter(|grain| *grain > TimeUnit::Day) else { return Ok(()) };
+        // The period that is under way counts whole, as in "year to date".
+        let Period { start, end, .. } = self.slice.period;
+        let end = end.filter(|end| end.date() <= today && !self.has_spine_table());
+        let cuts_one = start.into_iter().chain(end).any(|bound| calendar.start_of(bound, grain) != bound);
+        let is_by_day = self
+            .time_places()
+            .any(|place| matches!(self.fields[place].cut, Some(Cut::Part("day" | "dow" | "doy"))));
+        if cuts_one || is_by_day {
+            decline!("That metric of {} is known only for each whole {}.", self.slice.table, grain.words());
+        }
+        Ok(())
+    }
+
     /// `time`, which is the start of a `grain`, moved by `length` in the direction of `sign`.
     fn moved(&self, time: &str, length: Length, sign: i64, grain: TimeUnit) -> Result<String> {
         let (count, unit) = length.unit.in_plain_units(length.count * sign);
@@ -119,8 +148,25 @@ impl Aggregation<'_, '_> {
         let is_daily = slice.window.is_some() || self.has_spine_table() || finest == TimeUnit::Week;
         let grain = if is_daily { self.base() } else { finest };
         let (own, mut anchor) = (compiler.start_of(time, grain), SPINE_TIME.to_owned());
+        let is_by_last_day =
+            finest > grain && !self.has_spine_table() && matches!(slice.window, Some((_, Take::Last)));
         for offset in &slice.offsets {
             anchor = match *offset {
+                // A month before the end of February is the end of January, and not its 28th.
+                Offset::Back(length) | Offset::Compared(length)
+                    if is_by_last_day && grain == TimeUnit::Day =>
+                {
+                    let next = self.moved(&compiler.add(&anchor, 1, grain), length, -1, grain)?;
+                    let same_day = self.moved(&anchor, length, -1, grain)?;
+                    let ends_month = format!(
+                        "{} = 1",
+                        (compiler.catalog.dialect.times.part)(&compiler.add(&anchor, 1, grain), "day")
+                    );
+                    format!(
+                        "CASE WHEN {ends_month} THEN {} ELSE {same_day} END",
+                        compiler.add(&next, -1, grain)
+                    )
+                }
                 Offset::Back(length) | Offset::Compared(length) => self.moved(&anchor, length, -1, grain)?,
                 Offset::ToStartOf(unit) => compiler.start_of(&anchor, unit),
             };

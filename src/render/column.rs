@@ -23,6 +23,8 @@ pub struct ColumnFormat {
     /// The period that each cell stands for.
     grain: Option<Grain>,
     needs_seconds: bool,
+    /// April to June is then no "Q2".
+    is_fiscal: bool,
 }
 
 impl ColumnFormat {
@@ -34,7 +36,8 @@ impl ColumnFormat {
         let times = || table.values(column).filter_map(|value| Some(read_time(value, false)?.0)).unique();
         let minute = |time: NaiveDateTime| (time.date(), time.hour(), time.minute());
         let needs_seconds = grain == Some(Grain::Instant) && !times().map(minute).all_unique();
-        let mut format = Self { meaning, unit, symbol, digits, places: 0, grain, needs_seconds };
+        let is_fiscal = table.columns[column].is_fiscal();
+        let mut format = Self { meaning, unit, symbol, digits, places: 0, grain, needs_seconds, is_fiscal };
         format.places = format.places_for(table.values(column));
         format
     }
@@ -109,6 +112,7 @@ impl ColumnFormat {
                     time.date().to_string()
                 }
                 Grain::Instant if !self.needs_seconds => period::name(Grain::Hour, time, length),
+                Grain::Quarter if self.is_fiscal => period::months_from(time.date(), 3),
                 _ => period::name(grain, time, length),
             };
         }

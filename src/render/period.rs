@@ -18,10 +18,7 @@ pub fn name(grain: Grain, start: NaiveDateTime, length: Length) -> String {
     let (day, is_long) = (start.date(), length == Length::Long);
     // Companies number their fiscal years and quarters in different ways, so those are named by their months.
     if let Some(months) = grain.months().filter(|months| !day.month0().is_multiple_of(*months)) {
-        let last = last_month(day, months);
-        let [first, end] = [day, last].map(locale::short_month);
-        let is_short = last.year() == day.year() && first.starts_with(char::is_alphabetic);
-        return format!("{}–{end}", if is_short { locale::month_abbreviation(day) } else { first });
+        return months_from(day, months);
     }
     match grain {
         Grain::Instant => locale::moment(start),
@@ -34,6 +31,14 @@ pub fn name(grain: Grain, start: NaiveDateTime, length: Length) -> String {
         Grain::Quarter => locale::quarter(day),
         Grain::Year => day.year().to_string(),
     }
+}
+
+/// `Feb–Apr 2026`.
+pub fn months_from(day: NaiveDate, months: u32) -> String {
+    let last = last_month(day, months);
+    let [first, end] = [day, last].map(locale::short_month);
+    let is_short = last.year() == day.year() && first.starts_with(char::is_alphabetic);
+    format!("{}–{end}", if is_short { locale::month_abbreviation(day) } else { first })
 }
 
 /// A fiscal quarter or year on two lines, to stand under its bar. A quarter has the year that it starts in.

@@ -108,7 +108,7 @@ impl Service {
         for upload in &question.files {
             let mut file = self.describe(upload, question, &known);
             let mut sheets = self.read(&file, Some(upload)).await?;
-            while settle(&mut file, &sheets, &format!("{} {said}", upload.reading)) {
+            while settle(&mut file, &sheets, &said) {
                 sheets = self.read(&file, Some(upload)).await?;
             }
             match sheets {
@@ -194,13 +194,17 @@ impl Service {
         let (person, is_shared) = (self.person(asker), asker.channel.is_some());
         let owner = if is_shared { "" } else { &person };
         let id = hash(&[question.conversation.as_bytes(), owner.as_bytes(), name.as_bytes()]);
+        let stated = |yes, no| {
+            (upload.reading.contains(yes) != upload.reading.contains(no))
+                .then(|| upload.reading.contains(yes))
+        };
         let details = FileDetails {
             origin: asker.origin,
             is_shared,
             is_pasted,
             digest,
-            day_first: None,
-            decimal_comma: None,
+            day_first: stated("day-first", "month-first"),
+            decimal_comma: stated("decimal-comma", "decimal-point"),
         };
         StoredFile { id, name, asker: person, details }
     }

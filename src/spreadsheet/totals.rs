@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::Note;
 use super::grid::Grid;
 use super::number::Number;
+use crate::domain::among;
 
 const WORDS: [&str; 27] = [
     "total",
@@ -37,6 +38,11 @@ const WORDS: [&str; 27] = [
 ];
 /// Words that leave "total" meaning the same.
 const FILLERS: [&str; 7] = ["grand", "sub", "sous", "general", "général", "geral", "all"];
+const AVERAGES: &str = "average avg mean durchschnitt mittelwert moyenne promedio media média 平均";
+/// These are names and categories too, so they count only below a total or an average.
+const STATISTICS: &str = "median min minimum max maximum count";
+/// A footer of statistics lies within this many rows of the end.
+const MAX_FOOTER_ROWS: usize = 8;
 /// A subtotal is compared with the rows since each of this many earlier breaks.
 const MAX_BREAKS: usize = 40;
 
@@ -86,6 +92,17 @@ struct Figure {
 struct Sums {
     rows: usize,
     columns: Vec<f64>,
+}
+
+impl Sums {
+    /// Whether each of `figures` is its column's mean, as far as it is written out.
+    fn has_mean(&self, figures: &[Option<Figure>]) -> bool {
+        let fits = figures.iter().zip(&self.columns).filter_map(|(figure, sum)| {
+            let Figure { value, places, .. } = (*figure)?;
+            Some((sum / self.rows as f64 - value).abs() <= 0.51 * 0.1_f64.powi(places.min(9) as i32))
+        });
+        self.rows > 1 && { fits }.min() == Some(true)
+    }
 }
 
 /// How well the figures of a row fit some sums.
@@ -172,6 +189,18 @@ pub fn find(grid: &Grid, rows: &[u32], marks: &[Option<bool>], always_filled: &[
         }
         let is_last = position + 1 == rows.len();
         let has_figures = figures.iter().any(Option::is_some);
+        let is_named = |words: &str| {
+            grid.cells(row as usize)
+                .any(|text| among(words, text.to_lowercase().trim_end_matches([':', '.'])))
+        };
+        let follows_total = position > 0 && totals.rows.last() == Some(&rows[position - 1]);
+        if rows.len() - position <= MAX_FOOTER_ROWS
+            && (follows_total && (is_named(AVERAGES) || is_named(STATISTICS))
+                || is_named(AVERAGES) && sums.has_mean(&figures))
+        {
+            totals.rows.push(row);
+            continue;
+        }
         let is_break = position > 0 && row > rows[position - 1] + 1 || !has_figures;
         let proved_from = |from: &Sums| {
             let fit = Fit::new(&figures, from, &sums);

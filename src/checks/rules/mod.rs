@@ -182,6 +182,7 @@ impl<'a> Rules<'a> {
         self.add(DateBound, date_format::epoch(query, prober, expr));
         self.add(Ranking, text_order::stored(query, prober, expr));
         self.add(DirtyData, stored_values::number_as_text(query, prober, expr));
+        self.add(DirtyData, stored_values::text_of_a_file(query, prober, expr));
         self.add(DirtyData, stored_values::placeholder(query, prober, expr));
     }
 

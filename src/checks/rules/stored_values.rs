@@ -11,7 +11,7 @@ use crate::checks::prober::{Prober, require};
 use crate::checks::wording::{all_quoted, among, quoted};
 use crate::domain::FindingKind::DirtyData;
 use crate::domain::{ColumnType, Fact, Value};
-use crate::sql::resolve::{Comparison, ExprId, Kind};
+use crate::sql::resolve::{Clause, Comparison, ExprId, Kind};
 use crate::{locale, say};
 
 const MAX_GROUPS: usize = 200;
@@ -104,6 +104,30 @@ pub async fn placeholder(query: &Analysis<'_>, prober: &Prober<'_>, reference: E
     } else {
         suspected(DirtyData, || message("check-may-stand-in"), remedy)
     })
+}
+
+/// A file's column is text only if some of it could not be read as numbers, and it has no profile to say what.
+pub async fn text_of_a_file(query: &Analysis<'_>, prober: &Prober<'_>, reference: ExprId) -> Verdict {
+    let is_text = |it: &Stored| it.table.is_attached && it.column.kind == ColumnType::Text;
+    let (column, block) = (query.stored(reference).filter(is_text).ok_or(Pass)?, query[reference].block);
+    let user = query[reference].parent.ok_or(Pass)?;
+    let is_read = match &query[user].kind {
+        Kind::Cast(to) => ["int", "dec", "num", "real", "float", "double"].iter().any(|it| to.contains(it)),
+        kind => matches!(kind, Kind::Arithmetic(_)) || query.call_of(user, "sum total avg").is_some(),
+    };
+    // A CASE may be there to pass over such values.
+    let is_chosen = query.ancestors(reference).any(|it| matches!(query[it].kind, Kind::Case { .. }));
+    require(is_read && !is_chosen && query[reference].clause == Clause::Select)?;
+    let sql = query.sql_of(reference);
+    let has_mark =
+        "$€£¥,% ".chars().map(|mark| format!("replace({sql}, '{mark}', '') <> {sql}")).join(" OR ");
+    let has_digit = (0..10).map(|digit| format!("{sql} LIKE '%{digit}%'")).join(" OR ");
+    require(prober.has_rows(query, block, &[], &[format!("({has_mark}) AND ({has_digit})")]).await?)?;
+    Ok(wrong(
+        DirtyData,
+        || say!("check-text-not-number", label = column.label()),
+        "Take out its signs and separators first, pass over what is no number, and add no two currencies.",
+    ))
 }
 
 /// Text such as `$1,200`, which a cast or a sum reads as 0 and a comparison reads letter by letter.

@@ -33,6 +33,26 @@ async fn the_guard_and_the_checks_see_a_file() {
 }
 
 #[tokio::test]
+async fn a_sum_of_amounts_that_stayed_text_is_not_trusted() {
+    let shop = shop("").await;
+    shop.tally.write("in/due.csv", "name,amount,code\nA,\"1,200\",7\nB,300,8\nC,pending,x\n");
+    for (column, is_wrong) in [("amount", true), ("code", false)] {
+        let sql = format!("SELECT sum({column}) FROM due");
+        let (_, answer) = shop.tally.json(&["sql", &sql, "--file=in/due.csv"]).await;
+        assert_eq!(answer["results"][0]["findings"][0]["severity"] == "wrong", is_wrong, "{answer}");
+    }
+}
+
+#[tokio::test]
+async fn a_stated_reading_outranks_the_other_columns() {
+    let shop = shop("").await;
+    shop.tally.write("in/days.csv", "a,b\n13/02/2024,03/04/2024\n");
+    let (_, answer) =
+        shop.tally.json(&["sql", "SELECT * FROM days", "--file=in/days.csv", "--reading=month-first"]).await;
+    assert_eq!(rows(&answer), "2024-02-13 2024-03-04");
+}
+
+#[tokio::test]
 async fn a_file_never_hides_a_table_of_its_name() {
     let shop = shop("").await;
     shop.tally.write("in/orders.csv", "id,note\n1,a\n2,b\n");

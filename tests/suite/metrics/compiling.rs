@@ -42,6 +42,10 @@ async fn what_could_give_a_wrong_figure_is_declined_with_its_cause() {
         ("trips|--by|town", "origin_id, or target_id"),
         ("running|--by|weekday", "part of a date"),
         ("revenue|--by|month|--in|2024-Q2|--vs|2024-01", "equally long"),
+        ("prior|--by|weekday|--in|2024-02", "part of a date"),
+        ("prior|--by|week|--in|2024-02", "Months differ"),
+        ("monthly|--in|2024-01-15..2024-02-14", "each whole month"),
+        ("monthly|--by|weekday", "each whole month"),
         ("trips|--in|2024", "no `time`"),
         ("prior", "looks back in time"),
         ("revenu", "The nearest are: revenue"),
@@ -54,6 +58,36 @@ async fn what_could_give_a_wrong_figure_is_declined_with_its_cause() {
         assert_eq!(answer["status"], "refused", "{request}: {answer}");
         assert!(answer["text"].as_str().unwrap().contains(cause), "{answer}");
     }
+}
+
+#[tokio::test]
+async fn an_open_month_meets_the_same_days_and_times_with_offsets_are_in_utc() {
+    let database = servers::sqlite(
+        "CREATE TABLE sales (at TEXT, total INTEGER);
+         INSERT INTO sales VALUES ('2024-01-31T23:30:00-05:00', 1), ('2024-02-01T00:30:00+02:00', 10),
+             ('2024-04-10T12:00:00+02:00', 4), ('2024-04-20T12:00:00+02:00', 50), ('2024-05-10T12:00:00+02:00', 4)",
+    )
+    .await;
+    let tally = with_metrics(Tally::default().env("TALLY_DATABASE_URL", database.url()))
+        .settings("calendar.fiscal_year_starts = 'April'");
+    tally.write("corpus/tables.yaml", "");
+    let metrics = "- {id: sold, table: sales, value: SUM(total), time: at, unit: $}
+- {id: prior, formula: sold, offset: 1 month}";
+    tally.write("corpus/metrics.yaml", metrics);
+    assert_eq!(rows(&metric(&tally, "sold|--in|2024-01").await), "10");
+    assert_eq!(metric(&tally, "prior|--in|this month").await["text"], "Prior, 1–15 May 2024: $4");
+    assert_eq!(rows(&metric(&tally, "prior|--by|month|--from|2024-05-01").await), "2024-05-01 4");
+    let quarters = tally.run(&["metric", "sold", "--by", "fiscal quarter"]).await.stdout;
+    assert!(quarters.contains("Jan–Mar 2024") && !quarters.contains("Q1"), "{quarters}");
+}
+
+#[tokio::test]
+async fn a_rule_is_named_when_the_split_is_by_its_own_column() {
+    let (tally, _database) = trade().await;
+    let rule = "- {id: no_oslo, rule: Oslo is out., facts: {towns: [{exclude: \"name = 'Oslo'\"}]}}";
+    tally.write("corpus/rules.yaml", rule);
+    let answer = metric(&tally, "revenue|--by|towns.name").await;
+    assert!(rows(&answer) == "Lima 290; null 7" && answer.to_string().contains("Oslo is out."), "{answer}");
 }
 
 #[tokio::test]
@@ -121,7 +155,7 @@ async fn the_policy_filters_a_metric_and_hides_one_that_reads_a_denied_table() {
 #[tokio::test]
 async fn doctor_runs_each_definition() {
     let (tally, _database) = trade().await;
-    assert!(tally.run(&["doctor"]).await.stdout.contains("8 metrics ran"));
+    assert!(tally.run(&["doctor"]).await.stdout.contains("11 metrics ran"));
     let broken = "- {id: tax, table: bills, value: SUM(vat)}\n- {id: size, dimension: bills.weight}";
     tally.write("corpus/metrics.yaml", [super::METRICS, broken].concat());
     let report = tally.run(&["doctor"]).await.stdout;

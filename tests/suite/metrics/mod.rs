@@ -43,6 +43,9 @@ const METRICS: &str = r#"
 - {id: running, formula: revenue, cumulative: all time}
 - {id: trailing, formula: revenue, cumulative: 7 days}
 - {id: prior, formula: revenue, offset: 1 month}
+- {id: running_before, formula: running, offset: 1 month, hidden: true}
+- {id: added, formula: running - running_before}
+- {id: monthly, table: bills, value: SUM(total), time: issued, grain: month}
 - {id: boxes, table: stock, value: SUM(boxes), time: counted, balance: last, per: [town_id]}
 - {id: trips, table: trips, value: COUNT(*)}
 - {id: town, dimension: towns.name}
@@ -75,7 +78,7 @@ pub async fn metric(tally: &Tally, arguments: &str) -> Value {
 }
 
 /// One request of each kind, with its rows.
-pub const ON_EVERY_ENGINE: [(&str, &str); 9] = [
+pub const ON_EVERY_ENGINE: [(&str, &str); 10] = [
     ("revenue,units,unit_price|--by|town", "Oslo 300 8 37.5; Lima 290 6 48.33; null 7 null null"),
     ("revenue|--by|quarter|--from|2024-01-31|--to|2024-05-12", "2024-01-01 307; 2024-04-01 150"),
     ("revenue|--by|week|--by|weekday|--in|2024-02", "2024-01-29 7 7"),
@@ -83,6 +86,7 @@ pub const ON_EVERY_ENGINE: [(&str, &str); 9] = [
     ("running|--by|month|--in|2024-01..2024-03", "2024-01-01 440; 2024-02-01 447; 2024-03-01 447"),
     ("trailing|--by|day|--in|2024-02-06..2024-02-07", "2024-02-06 307; 2024-02-07 7"),
     ("prior|--by|month|--in|2024-Q1", "2024-02-01 300; 2024-03-01 7"),
+    ("added|--by|month|--in|2024-02", "2024-02-01 7"),
     ("boxes|--by|month", "2024-03-01 10; 2024-04-01 3"),
     ("revenue|--by|client|--top|2", "Ada 300; Ada 290"),
 ];

@@ -22,6 +22,14 @@ fn a_row_of_sums_is_left_out_whatever_its_label() {
 }
 
 #[test]
+fn a_footer_of_statistics_is_left_out_and_a_person_called_max_is_not() {
+    let (total, average) = ("Total,,47,117.75\n", "Average,,15.7,39.25\n");
+    assert_eq!(totals_in(&format!("{ROWS}{total}{average}Max,,30,100\n")), 3);
+    assert_eq!(totals_in(&format!("{ROWS}{average}{total}")), 2);
+    assert_eq!(totals_in(&format!("{ROWS}Max,Ayr,30,100\nAverage,Ely,3,9\n")), 0);
+}
+
+#[test]
 fn subtotals_are_left_out_with_their_total() {
     let rows = format!("{ROWS}North total,,47,117.75\nDi,Ayr,3,2\nSouth total,,3,2\nTotal,,50,119.75\n");
     assert_eq!(totals_in(&rows), 3);
