@@ -8,7 +8,7 @@ use super::check::counted;
 use crate::database::Reader;
 use crate::domain::Progress;
 use crate::knowledge::Knowledge;
-use crate::metrics::{Definition, Kind, Metrics, Request};
+use crate::metrics::{Definition, Kind, Metrics, Request, TimeUnit};
 
 const AT_ONCE: usize = 4;
 /// A dimension or a segment is tried with this many metrics, until one can use it.
@@ -45,7 +45,12 @@ async fn fault(
     let id = || vec![definition.id.clone()];
     let of = |metric: &Definition| Request { metrics: vec![metric.id.clone()], ..Request::default() };
     // A recent period keeps the trial cheap. A metric with no time has none.
-    let recent = Request { by: vec!["year".into()], period: "last 7 days".into(), ..of(definition) };
+    let grain = metrics.with_inputs(definition).into_iter().filter_map(|it| it.grain).max();
+    let period = match grain.filter(|grain| *grain > TimeUnit::Day) {
+        Some(grain) => format!("last {}", grain.words()),
+        None => "last 7 days".into(),
+    };
+    let recent = Request { by: vec!["year".into()], period, ..of(definition) };
     let others = metrics.offered().sorted_by_key(|it| it.table != definition.table).take(METRICS_TRIED);
     let requests = match definition.kind() {
         Kind::Dimension => others.map(|it| Request { by: id(), ..of(it) }).collect(),

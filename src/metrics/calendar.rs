@@ -46,7 +46,7 @@ impl TimeUnit {
         crate::render::json::word(self)
     }
 
-    pub(super) fn words(self) -> String {
+    pub fn words(self) -> String {
         self.name().replace('_', " ")
     }
 

@@ -131,7 +131,7 @@ impl Metrics {
     }
 
     /// `metric`, then each metric that it builds on, once.
-    fn with_inputs<'a>(&'a self, metric: &'a Definition) -> Vec<&'a Definition> {
+    pub fn with_inputs<'a>(&'a self, metric: &'a Definition) -> Vec<&'a Definition> {
         let (mut found, mut done) = (vec![metric], 0);
         while let Some(next) = found.get(done).copied() {
             for input in next.inputs().iter().filter_map(|id| self.named(Kind::Metric, id)) {

@@ -201,6 +201,8 @@ async fn slack_serves_the_guests_and_shared_channels_that_are_allowed() {
 #[tokio::test]
 async fn slack_takes_an_unknown_standing_as_no_and_logs_the_missing_scope() {
     let bot = serving(Platform::Slack, "").await;
+    // With members, their look-ups would race the asker's for the one fault.
+    bot.world().members.clear();
     bot.fail(Call::LookUp, "", Fault::Forbid, 1);
     bot.say(ANN, At::Channel, TOTAL);
     bot.answer("couldn't check").await;

@@ -155,7 +155,7 @@ async fn the_policy_filters_a_metric_and_hides_one_that_reads_a_denied_table() {
 #[tokio::test]
 async fn doctor_runs_each_definition() {
     let (tally, _database) = trade().await;
-    assert!(tally.run(&["doctor"]).await.stdout.contains("11 metrics ran"));
+    assert!(tally.run(&["doctor"]).await.stdout.contains("10 metrics ran"));
     let broken = "- {id: tax, table: bills, value: SUM(vat)}\n- {id: size, dimension: bills.weight}";
     tally.write("corpus/metrics.yaml", [super::METRICS, broken].concat());
     let report = tally.run(&["doctor"]).await.stdout;
