@@ -16,6 +16,7 @@ pub mod dialect;
 mod doctor;
 pub mod domain;
 pub mod eval;
+pub mod forecast;
 pub mod frontend;
 pub mod knowledge;
 pub mod locale;

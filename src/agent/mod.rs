@@ -9,6 +9,7 @@ mod conversation;
 mod export;
 pub mod gate;
 mod help;
+mod outlook;
 mod plan_cache;
 mod planner;
 mod present;

@@ -9,7 +9,7 @@ use super::{Conversation, actions};
 use crate::chart;
 use crate::database::Reader;
 use crate::dialect::Dialect;
-use crate::domain::{QueryResult, Status, Table, Value};
+use crate::domain::{Outlook, QueryResult, Status, Table, Value};
 use crate::knowledge::Recall;
 use crate::model::{Message, Request, strict_schema};
 use crate::render::text_table::{rows_left_out, shorten};
@@ -189,6 +189,13 @@ fn earlier_result(result: &QueryResult, with_rows: bool) -> String {
         Some(metric) => format!("Metric: {}", quoted(&metric.request, MAX_EARLIER_SQL_LENGTH)),
         None => format!("SQL: {}", quoted(&result.query.sql, MAX_EARLIER_SQL_LENGTH)),
     };
+    match &result.query.outlook {
+        Some(Outlook::Ahead(periods)) => text += &format!("\nCode added a forecast of {periods} periods."),
+        Some(Outlook::Through(period)) => text += &format!("\nAction: forecast, for {}", json!(period)),
+        Some(Outlook::Usual(period)) => text += &format!("\nAction: usual, for {}", json!(period)),
+        Some(Outlook::Watch) => text += "\nAction: alert, when unusual",
+        None => {}
+    }
     if let Some(chart) = &result.chart {
         text += &format!("\nChart: {}", shorten(&chart.spec.to_string(), MAX_EARLIER_TEXT_LENGTH));
     }

@@ -1,6 +1,6 @@
 //! Runs a query that needs no planning. Findings are reported, and nothing is rewritten.
 
-use super::{Turn, present};
+use super::{Turn, outlook, present};
 use crate::domain::{Action, Answer, AnswerKind, ChartChoice, Query, QueryResult};
 use crate::pipeline::Outcome;
 
@@ -23,6 +23,10 @@ pub async fn run(turn: Turn<'_>, mut query: Query) -> Result<QueryResult, Box<An
     rows.accept(&query.accepted);
     rows.findings.retain(|finding| !(query.is_vouched_for() && finding.is_suspected()));
     turn.note_rules(&mut query, &mut rows).await;
+    if query.outlook.is_some() {
+        let failed = |why| Answer { action: Action::Query, ..Answer::failed(why) }.into();
+        return outlook::present(turn, query, rows).await.map_err(failed);
+    }
     turn.fetch_sums(&query, &mut rows).await;
     let picture = turn.presenter().picture(&query, &mut rows).await;
     Ok(turn.presenter().present(query, rows, picture))

@@ -16,8 +16,9 @@ use super::{export, planner, report, settled, teaching, template};
 use crate::chart::Charts;
 use crate::checks;
 use crate::database::Reader;
-use crate::domain::{Answer, AnswerKind, Ask, Progress, Query};
+use crate::domain::{Answer, AnswerKind, Ask, Outlook, Progress, Query};
 use crate::knowledge::Knowledge;
+use crate::metrics::Declined;
 use crate::model::Model;
 use crate::pipeline::{Pipeline, Rows};
 use crate::say;
@@ -92,17 +93,12 @@ impl<'a> Turn<'a> {
                     planner::answer(self, text, &format!("Question: {text}")).await
                 }
                 Ask::Report(topic) => report::on_topic(self, topic.trim()).await,
-                Ask::Sql { sql, chart } => {
-                    match self.agent.knowledge.expand_metrics(self.reader, sql, self.progress).await {
-                        Ok(sql) => {
-                            settled::answer(self, Query { sql, chart: chart.clone(), ..Query::default() })
-                                .await
-                                .into()
-                        }
+                Ask::Sql { .. } | Ask::Metric { .. } | Ask::Forecast { .. } => {
+                    match self.written(ask).await {
+                        Ok(query) => settled::answer(self, query).await.into(),
                         Err(declined) => metric::refusal(&declined).into(),
                     }
                 }
-                Ask::Metric { request, chart } => metric::answer(self, request, chart).await.into(),
                 Ask::Rerun { answer } => match self.archive.turn(answer).await {
                     Ok(StoredTurn { answer, .. }) => {
                         let queries = answer.results.into_iter().map(|result| result.query).collect();
@@ -123,6 +119,21 @@ impl<'a> Turn<'a> {
             }
         };
         answer.boxed()
+    }
+
+    /// The query for SQL or a request for metrics that a person wrote.
+    async fn written(self, ask: &Ask) -> Result<Query, Declined> {
+        let outlook =
+            if let Ask::Forecast { periods, .. } = ask { Some(Outlook::Ahead(*periods)) } else { None };
+        let (query, chart) = match ask.without_forecast() {
+            Ask::Sql { sql, chart } => {
+                let sql = self.agent.knowledge.expand_metrics(self.reader, sql, self.progress).await?;
+                (Query { sql, ..Query::default() }, chart)
+            }
+            Ask::Metric { request, chart } => (metric::query(self, &request.parse()?).await?, chart),
+            _ => return Err(Declined(say!("failure-nothing-to-run"))),
+        };
+        Ok(Query { chart: chart.clone(), outlook, ..query })
     }
 
     /// `headline` is the query's template, unless that is yet to arrive.

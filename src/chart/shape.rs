@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::form::{self, Form, Kind, Short};
 use super::measure::coordinates;
-use crate::domain::{ColumnRole, Grain, Sum, Table, TwoWay};
+use crate::domain::{BandPart, ColumnRole, Grain, Sum, Table, TwoWay};
 
 /// A result with more columns than this is a list of records, not a summary.
 const MAX_COLUMNS: usize = 6;
@@ -31,6 +31,8 @@ impl<'a> Shape<'a> {
         for (column, definition) in table.columns.iter().enumerate() {
             if table.column_index(&definition.name).is_none()
                 || table.values(column).all(|value| value.is_null())
+                // A range is drawn around its line, and is no measure of its own.
+                || matches!(definition.band, Some(BandPart::Low | BandPart::High))
             {
                 continue;
             }
@@ -120,6 +122,11 @@ pub fn suggest(table: &Table) -> Option<Json> {
         return None;
     }
     let shape = Shape::of(table);
+    if let Some(time) = table.band_column(BandPart::Time) {
+        let y = [BandPart::Figure, BandPart::Forecast].into_iter().filter_map(|part| table.band_column(part));
+        let y = y.map(|column| shape.name(column)).collect();
+        return Some(Short { x: Some(shape.name(time)), y, ..Short::of(Kind::Line) }.to_json());
+    }
     if let Some(TwoWay { down, across, figure, is_cohort: true, .. }) = table.two_way() {
         let [x, y, z] = [across, down, figure].map(|column| shape.name(column));
         return Some(Short { x: Some(x), y: vec![y], z: Some(z), ..Short::of(Kind::Heatmap) }.to_json());
@@ -167,6 +174,10 @@ pub fn alternatives(table: &Table, current_kind: &str) -> Vec<String> {
     let rows = table.rows.len();
     if table.two_way().is_some_and(|grid| grid.is_cohort) && current_kind == Kind::Heatmap.name() {
         return Vec::new();
+    }
+    // Only a line shows the range.
+    if table.has_band() {
+        return Vec::from_iter((current_kind != Kind::Line.name()).then(|| Kind::Line.name().into()));
     }
     let x = shape.main_dimension(&[]);
     let has_series = x.and_then(|x| shape.series(&[x])).is_some();

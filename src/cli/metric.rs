@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::app;
 use crate::config::{Config, ConfigError};
 use crate::domain::Ask;
+use crate::forecast::MAX_AHEAD;
 use crate::metrics::{Definition, Kind, Ranking, Request};
 use crate::render::text_table::one_line;
 
@@ -40,6 +41,9 @@ pub struct Args {
     /// A chart, as for `tally sql`
     #[arg(long, value_name = "JSON")]
     chart: Option<String>,
+    /// Forecast this many periods, with an 80% range. With no --by, they are months
+    #[arg(long, value_name = "N", requires = "ids", conflicts_with_all = ["versus", "top"], value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_AHEAD)))]
+    forecast: Option<u16>,
     /// Follow up later with `tally ask --conversation NAME`
     #[arg(long, value_name = "NAME")]
     conversation: Option<String>,
@@ -53,7 +57,10 @@ pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
         .then(|| format!("{}..{}", args.from.unwrap_or_default(), args.to.unwrap_or_default()));
     let request = Request {
         metrics: Request::names(&ids),
-        by: Request::names(&args.by.join(",")),
+        by: match args.by.is_empty() && args.forecast.is_some() {
+            true => vec!["month".into()],
+            false => Request::names(&args.by.join(",")),
+        },
         conditions: args
             .conditions
             .iter()
@@ -68,9 +75,9 @@ pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
     if request.to_string().parse().as_ref() != Ok(&request) {
         return Err(ConfigError("name a metric, close each quote, and leave out any `;`".into()).into());
     }
-    let chart = super::sql::chart_choice(args.chart.as_deref())?;
+    let chart = super::sql::chart_choice(args.chart.as_deref().or(args.forecast.and(Some("auto"))))?;
     super::answer(
-        Ask::Metric { request: request.to_string(), chart },
+        Ask::Metric { request: request.to_string(), chart }.with_forecast(args.forecast),
         args.conversation,
         &Default::default(),
         args.export,

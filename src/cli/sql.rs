@@ -8,6 +8,7 @@ use anyhow::Context;
 use crate::chart;
 use crate::config::{Config, ConfigError};
 use crate::domain::{Ask, ChartChoice};
+use crate::forecast::MAX_AHEAD;
 use crate::sql::MAX_SQL_LENGTH;
 
 #[derive(clap::Args)]
@@ -18,6 +19,9 @@ pub struct Args {
     /// A chart, such as '{"type":"bar","x":"country","y":"revenue"}', or auto
     #[arg(long, value_name = "JSON")]
     chart: Option<String>,
+    /// Forecast this many periods, with an 80% range. The result must be a time and a figure
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_AHEAD)))]
+    forecast: Option<u16>,
     /// Follow up later with `tally ask --conversation NAME`
     #[arg(long, value_name = "NAME")]
     conversation: Option<String>,
@@ -28,10 +32,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, config: Config) -> anyhow::Result<ExitCode> {
-    let chart = chart_choice(args.chart.as_deref())?;
+    let chart = chart_choice(args.chart.as_deref().or(args.forecast.and(Some("auto"))))?;
     let sql = if args.sql == "-" { read_input()? } else { args.sql };
     let sql = sql.trim_start_matches('\u{feff}').to_owned();
-    super::answer(Ask::Sql { sql, chart }, args.conversation, &args.files, args.export, config).await
+    let ask = Ask::Sql { sql, chart }.with_forecast(args.forecast);
+    super::answer(ask, args.conversation, &args.files, args.export, config).await
 }
 
 pub(super) fn chart_choice(flag: Option<&str>) -> Result<ChartChoice, ConfigError> {

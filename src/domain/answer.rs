@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DataEnd, Finding, FindingKind, Repeat, Statement, StepTime, Table, Teaching};
+use super::{DataEnd, Finding, FindingKind, Outlook, Repeat, Statement, StepTime, Table, Teaching, Verdict};
 use crate::locale::Language;
 use crate::say;
 
@@ -158,6 +158,9 @@ pub struct Query {
     pub hints: Vec<ColumnHint>,
     /// This is set if code compiled the SQL from defined metrics.
     pub metric: Option<DefinedMetric>,
+    /// What code works out from the rows, in place of the template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlook: Option<Outlook>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -221,6 +224,9 @@ pub struct QueryResult {
     pub other_charts: Vec<String>,
     /// This is set when the period asked for begins after the last row of a table.
     pub data_end: Option<DataEnd>,
+    /// This is set if the query watches for the unusual, and its rows were enough to tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -101,6 +101,10 @@ impl Table {
 
     /// Notes in each series which period includes `today`, if that is its last.
     pub fn mark_open_periods(&mut self, today: NaiveDate) {
+        // A forecast runs past today, and has its own mark.
+        if self.has_band() {
+            return;
+        }
         let has_figures = (0..self.columns.len()).any(|it| self.role(it) == ColumnRole::Measure);
         for column in (0..self.columns.len()).filter(|_| has_figures) {
             let open = self.periods(column).filter(|it| it.is_certain).and_then(

@@ -42,6 +42,11 @@ pub enum Ask {
         request: String,
         chart: ChartChoice,
     },
+    /// Forecast the rows of SQL or of a metric, with no model.
+    Forecast {
+        of: Box<Ask>,
+        periods: u16,
+    },
     /// Run an earlier answer's queries again, with no model.
     Rerun {
         answer: String,
@@ -207,12 +212,26 @@ impl Ask {
         matches!(self, Self::Question(_) | Self::Report(_) | Self::Schedule { .. })
     }
 
+    /// The same with a forecast of that many periods, if any are wanted.
+    pub fn with_forecast(self, periods: Option<u16>) -> Self {
+        match periods {
+            Some(periods) => Self::Forecast { of: Box::new(self), periods },
+            None => self,
+        }
+    }
+
+    /// What fetches the rows.
+    pub fn without_forecast(&self) -> &Self {
+        if let Self::Forecast { of, .. } = self { of } else { self }
+    }
+
     /// What the asker typed, or the words on the button.
     pub fn text(&self) -> String {
         match self {
             Self::Question(text) | Self::Sql { sql: text, .. } | Self::Metric { request: text, .. } => {
                 text.clone()
             }
+            Self::Forecast { of, .. } => of.text(),
             Self::Report(topic) => format!("Write a report: {topic}"),
             Self::Rerun { .. } => "Run that again".into(),
             Self::Rechart { kind, .. } => format!("Show that as a {kind} chart"),

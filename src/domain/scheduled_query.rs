@@ -39,10 +39,16 @@ pub struct Repeat {
     pub routine: ScheduledQuery,
 }
 
-/// The comparison that sets off an alert, written as `>500`.
+/// What sets off an alert, written as `>500` or `unusual`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Threshold {
+pub enum Threshold {
+    Compared(Comparison),
+    Unusual,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comparison {
     sign: &'static Sign,
     amount: BigDecimal,
 }
@@ -68,13 +74,14 @@ impl ScheduledQuery {
     pub fn name(&self) -> String {
         let title = self.kind.title().or(self.queries.first().map(|query| &*query.title)).unwrap_or_default();
         match &self.threshold {
-            Some(threshold) => format!("{title} {threshold}"),
+            Some(Threshold::Compared(comparison)) => format!("{title} {comparison}"),
+            Some(Threshold::Unusual) => say!("unusual-name", title = title),
             None => title.to_owned(),
         }
     }
 }
 
-impl Threshold {
+impl Comparison {
     pub fn is_met_by(&self, figure: &BigDecimal) -> bool {
         self.sign.holds[(figure.cmp(&self.amount) as i8 + 1) as usize]
     }
@@ -84,11 +91,14 @@ impl TryFrom<String> for Threshold {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
+        if text.trim().eq_ignore_ascii_case("unusual") {
+            return Ok(Self::Unusual);
+        }
         let read = |sign: &'static Sign| {
             let digits = text.trim().strip_prefix(sign.symbol)?.trim();
             // An exponent is refused, as comparing 1e999999999 would take all memory.
             let is_plain = digits.len() < 40 && !digits.contains(['e', 'E']);
-            Some(Self { sign, amount: digits.parse().ok().filter(|_| is_plain)? })
+            Some(Self::Compared(Comparison { sign, amount: digits.parse().ok().filter(|_| is_plain)? }))
         };
         SIGNS.iter().find_map(read).ok_or_else(|| format!("`{text}` is not a comparison such as >500"))
     }
@@ -96,11 +106,14 @@ impl TryFrom<String> for Threshold {
 
 impl From<Threshold> for String {
     fn from(threshold: Threshold) -> Self {
-        format!("{}{}", threshold.sign.symbol, threshold.amount.to_plain_string())
+        match threshold {
+            Threshold::Compared(it) => format!("{}{}", it.sign.symbol, it.amount.to_plain_string()),
+            Threshold::Unusual => "unusual".into(),
+        }
     }
 }
 
-impl fmt::Display for Threshold {
+impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let amount = locale::number(&self.amount, self.amount.fractional_digit_count().max(0));
         formatter.write_str(&say!(self.sign.message, amount = amount))

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Derivation, Value};
+use super::{BandPart, Derivation, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
@@ -32,12 +32,14 @@ pub struct Column {
     /// The cell whose period was not over when the query ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub open_period: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub band: Option<BandPart>,
 }
 
 impl Column {
     pub fn new(name: impl Into<String>, kind: ColumnType) -> Self {
-        let (derivation, label, unit, open_period) = Default::default();
-        Self { name: name.into(), kind, derivation, label, unit, open_period }
+        let (derivation, label, unit, open_period, band) = Default::default();
+        Self { name: name.into(), kind, derivation, label, unit, open_period, band }
     }
 }
 

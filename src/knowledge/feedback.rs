@@ -52,6 +52,7 @@ impl Knowledge {
         ensure!(!matching::key(&query.title).is_empty(), say!("feedback-no-question"));
         // Stored SQL would keep its figure after the definition changed.
         ensure!(query.metric.is_none(), say!("metrics-not-verifiable"));
+        ensure!(query.outlook.is_none(), say!("forecast-not-verifiable"));
         ensure!(!query.is_personal, say!("asker-not-verifiable"));
         // A date that the question does not state came from the calendar, in whatever language.
         let is_dated = matching::hard_codes_period(&query.title, &query.sql)

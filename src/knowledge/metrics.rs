@@ -7,10 +7,15 @@ use itertools::Itertools;
 use super::Knowledge;
 use crate::database::Reader;
 use crate::domain::Progress;
-use crate::metrics::{self, Compiled, Compiler, Declined, Metrics, Request};
+use crate::metrics::{self, Compiled, Compiler, Declined, Metrics, Period, Request};
 use crate::sql::resolve;
 
 impl Knowledge {
+    /// The days of a period in words, by the business's calendar.
+    pub fn period(&self, reader: &Reader, words: &str) -> Result<Period, Declined> {
+        self.settings.calendar.period(words, reader.now().date_naive())
+    }
+
     pub async fn metrics(&self, reader: &Reader) -> Arc<Metrics> {
         let corpus = self.corpus().await;
         match corpus.metrics.is_empty() {

@@ -33,6 +33,7 @@ static SOURCES: [&str; 6] = files![
     "checks",
     "feedback",
     "files",
+    "forecasts",
     "formats",
     "help",
     "layout",

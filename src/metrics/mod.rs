@@ -25,7 +25,7 @@ pub use calendar::{Calendar, TimeUnit};
 pub use compile::Compiled;
 pub use definition::{Definition, Kind, Take};
 pub use expression::{requests_in, without_templates};
-pub use period::Period;
+pub use period::{Length, Period};
 pub use request::{Ranking, Request};
 pub use source::exclusions_in;
 

@@ -71,7 +71,7 @@ impl Period {
 }
 
 impl Calendar {
-    pub(super) fn period(self, words: &str, today: NaiveDate) -> Result<Period> {
+    pub fn period(self, words: &str, today: NaiveDate) -> Result<Period> {
         let text = words.to_lowercase().split_whitespace().join(" ");
         let open_or = |text: &str| match text.trim() {
             "" => Some(Period::default()),

@@ -51,7 +51,7 @@ impl Run<'_> {
             join_all(sources.map(|other| self.other(other, own.whole.catalog(), &own.terms, history)));
         let mut others = others.await.into_iter().flatten().collect_vec();
         // SQL that names another database may well name its own too.
-        if matches!(question.ask, Ask::Sql { .. } | Ask::Rerun { .. } | Ask::Replay { .. })
+        if matches!(question.ask.without_forecast(), Ask::Sql { .. } | Ask::Rerun { .. } | Ask::Replay { .. })
             && !others.is_empty()
         {
             others.extend(self.other(source, own.whole.catalog(), &own.terms, history).await);
@@ -110,7 +110,7 @@ impl Run<'_> {
     /// The SQL that the turn is to run, or may build on.
     async fn settled_sql(&self, history: &[StoredTurn]) -> String {
         let of_answer = |answer: &Answer| answer.results.iter().map(|result| &result.query.sql).join("\n");
-        match &self.question.ask {
+        match self.question.ask.without_forecast() {
             Ask::Sql { sql, .. } => sql.clone(),
             Ask::Replay { queries, .. } => queries.iter().map(|query| &query.sql).join("\n"),
             Ask::Rerun { answer } => {

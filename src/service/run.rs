@@ -168,7 +168,7 @@ impl Run<'_> {
 /// What people typed in this conversation, in lower case. `None` where no model writes the SQL.
 fn typed(question: &Question, history: &[StoredTurn]) -> Option<String> {
     if matches!(
-        question.ask,
+        question.ask.without_forecast(),
         Ask::Sql { .. } | Ask::Metric { .. } | Ask::Replay { .. } | Ask::Rerun { .. } | Ask::Rechart { .. }
     ) {
         return None;

@@ -77,7 +77,7 @@ impl Sources {
             }
         }
         let of_sql = self.all.iter().find(|source| {
-            matches!(&ask, Ask::Sql { sql, .. } if sql.to_lowercase().contains(&format!("{}.", plain_name(&source.name))))
+            matches!(ask.without_forecast(), Ask::Sql { sql, .. } if sql.to_lowercase().contains(&format!("{}.", plain_name(&source.name))))
         });
         let channel = question.asker.channel.as_ref();
         let of_channel =

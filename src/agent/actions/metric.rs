@@ -10,7 +10,7 @@ use serde_json::json;
 use super::query::reading_label;
 use super::{Action, AttemptError, Next, Planner, QueryPlan, Unread};
 use crate::agent::{Draft, Turn, present, settled};
-use crate::domain::{self, Answer, ChartChoice, ColumnHint, DefinedMetric, Query};
+use crate::domain::{self, Answer, ColumnHint, DefinedMetric, Query};
 use crate::metrics::{Compiled, Declined, Period, Ranking, Request};
 use crate::{locale, say};
 
@@ -77,14 +77,6 @@ fn split_reading(request: &str) -> (&str, String) {
     (asked, reading_label(other))
 }
 
-/// Answers a request that a person wrote.
-pub async fn answer(turn: Turn<'_>, request: &str, chart: &ChartChoice) -> Answer {
-    match async { query(turn, &request.parse()?).await }.await {
-        Ok(query) => settled::answer(turn, Query { chart: chart.clone(), ..query }).await,
-        Err(declined) => refusal(&declined),
-    }
-}
-
 /// A stored query by today's dates and definitions. An approved one runs exactly as it was shown.
 pub async fn renewed(turn: Turn<'_>, stored: Query) -> Result<Query, Box<Answer>> {
     let is_approved = turn.reader.restriction().is_some_and(|it| it.terms.is_approved);
@@ -105,7 +97,7 @@ pub async fn departure(turn: Turn<'_>, sql: &str, columns: &[&str]) -> Option<St
     Some(say!("metrics-departs", metric = metric.name()))
 }
 
-async fn query(turn: Turn<'_>, request: &Request) -> Result<Query, Declined> {
+pub async fn query(turn: Turn<'_>, request: &Request) -> Result<Query, Declined> {
     let knowledge = &turn.agent.knowledge;
     let (compiled, metrics) =
         (knowledge.compile(turn.reader, request, turn.progress).await?, knowledge.metrics(turn.reader).await);
@@ -177,7 +169,7 @@ fn title(request: &Request, compiled: &Compiled, mut title: String) -> String {
     )
 }
 
-fn period_words(period: Period) -> Option<String> {
+pub fn period_words(period: Period) -> Option<String> {
     let (first, last) = (period.start.map(|start| start.date()), period.last_day());
     let ends_month = last.and_then(|last| last.succ_opt()).is_some_and(|next| next.day() == 1);
     Some(match (first, last) {

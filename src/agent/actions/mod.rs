@@ -9,6 +9,7 @@ mod look;
 pub mod method;
 pub mod metric;
 mod outline;
+mod outlook;
 mod query;
 pub mod rechart;
 pub mod schedule;
@@ -80,6 +81,8 @@ actions! {
     Report: outline::Outline,
     Breakdown: breakdown::Breakdown,
     Look: look::Look,
+    Forecast: outlook::Forecast,
+    Usual: outlook::Usual,
     Schedule: schedule::Schedule,
     Alert: alert::Alert,
     Introduce: introduce::Introduce,

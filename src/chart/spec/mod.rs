@@ -1,5 +1,6 @@
 //! Expands a short form into a Plotly figure, with the defaults that make it readable and honest.
 
+mod band;
 mod bars;
 mod cube;
 mod dimension;
@@ -50,6 +51,8 @@ pub fn expand(form: &Short, table: &Table, title: &str, today: NaiveDate) -> Res
         return expand(&form, &table, title, today);
     }
     let page = Page::new(form.title.as_deref().unwrap_or(title), table);
+    let banded = band::cube(form, table);
+    let has_band = banded.is_some();
     let mut drawing = Drawing { form, table, today, cube: cube_of(form, table)?, page };
     if drawing.page.title.is_empty() {
         drawing.page.title = match form.kind {
@@ -65,7 +68,9 @@ pub fn expand(form: &Short, table: &Table, title: &str, today: NaiveDate) -> Res
             drawing.page.remark(say!("chart-leaves-out-unsized", rows = rows, name = name));
         }
     }
+    drawing.cube = banded.unwrap_or(drawing.cube);
     let outcome = match form.kind {
+        _ if has_band => band::draw(&mut drawing),
         Kind::Bar => bars::draw(&mut drawing),
         Kind::Line | Kind::Area => lines::draw(&mut drawing),
         Kind::Scatter => scatter::draw(&mut drawing),

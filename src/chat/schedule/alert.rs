@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Answer, DataEnd, QueryResult, Status, Threshold};
+use crate::domain::{Answer, Comparison, DataEnd, QueryResult, Status, Threshold, Verdict};
 use crate::render::number;
 use crate::render::text_table::one_line;
 use crate::{locale, say};
@@ -17,12 +17,16 @@ pub struct Standing {
     pub met: bool,
     pub failing: bool,
     pub has_stopped: bool,
+    /// In what way the figure was last unusual, as another way is news.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
 }
 
 pub struct Observation {
     pub met: bool,
     /// Whether the data ends before the period watched, so that the figure means nothing.
     pub has_stopped: bool,
+    pub verdict: Option<Verdict>,
     pub sentence: String,
 }
 
@@ -31,17 +35,22 @@ pub fn read(answer: &Answer, threshold: &Threshold, today: NaiveDate) -> Result<
     let sound =
         answer.results.first().filter(|result| answer.status == Status::Answered && !result.is_wrong());
     let result = sound.ok_or_else(|| answer.text.clone())?;
-    let reading = compare(result, threshold);
+    let Threshold::Compared(comparison) = threshold else {
+        let (verdict, sentence) = (result.verdict, result.headline.clone());
+        let met = verdict.ok_or_else(|| sentence.clone())? != Verdict::Usual;
+        return Ok(Observation { met, has_stopped: false, verdict, sentence });
+    };
+    let reading = compare(result, comparison);
     // A quiet night is no news, unless the lack of rows would set the alert off. A whole day with none is.
     let is_telling = |end: &DataEnd| {
         !reading.as_ref().is_ok_and(|it| !it.met) || end.was_daily && (today - end.last).num_days() > 1
     };
     let Some(end) = result.data_end.filter(is_telling) else { return reading };
     let sentence = say!("alert-stopped", day = locale::day(end.last), title = result.query.title);
-    Ok(Observation { met: false, has_stopped: true, sentence })
+    Ok(Observation { met: false, has_stopped: true, verdict: None, sentence })
 }
 
-fn compare(result: &QueryResult, threshold: &Threshold) -> Result<Observation, String> {
+fn compare(result: &QueryResult, threshold: &Comparison) -> Result<Observation, String> {
     let (table, title) = (&result.table, &result.query.title);
     let figures = table.rows.iter().filter_map(|row| {
         let (figure, labels) = row.split_last()?;
@@ -76,7 +85,7 @@ fn compare(result: &QueryResult, threshold: &Threshold) -> Result<Observation, S
         }
         _ => say!("alert-met-for-none", title = title, threshold = threshold),
     };
-    Ok(Observation { met, has_stopped: false, sentence })
+    Ok(Observation { met, has_stopped: false, verdict: None, sentence })
 }
 
 impl Standing {
@@ -86,12 +95,13 @@ impl Standing {
         let opening = match (self.met, met) {
             _ if reading.has_stopped => (!self.has_stopped).then(|| "⚠".to_owned()),
             (false, true) => Some(say!("alert-raised")),
+            (true, true) if self.verdict != reading.verdict => Some(say!("alert-raised")),
             (true, false) => Some(say!("alert-cleared")),
             _ if self.has_stopped => Some(say!("alert-resumed")),
             _ => self.failing.then(|| say!("alert-mended")),
         };
         (
-            Self { met, failing: false, has_stopped: reading.has_stopped },
+            Self { met, failing: false, has_stopped: reading.has_stopped, verdict: reading.verdict },
             opening.map(|opening| format!("{opening} {}", reading.sentence)),
         )
     }

@@ -84,6 +84,7 @@ impl Job<'_> {
             standing: to_json(&Standing {
                 met: reading.as_ref().is_some_and(|reading| reading.met),
                 has_stopped: reading.as_ref().is_some_and(|reading| reading.has_stopped),
+                verdict: reading.as_ref().and_then(|reading| reading.verdict),
                 failing: false,
             }),
             next_at: definition.cadence.next_after(now.to_utc()).map(|next| next.timestamp()),

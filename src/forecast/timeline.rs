@@ -1,0 +1,231 @@
+//! A result of a time and a figure, read as a series of whole periods.
+
+use chrono::{Datelike, Days, Months, NaiveDate, NaiveDateTime};
+use itertools::Itertools;
+
+use super::numbers::{Estimate, median};
+use super::series::Series;
+use super::spelling;
+use crate::domain::meaning::has;
+use crate::domain::{Column, Grain, Meaning, Sum, Symbol, Table, Value, read_time};
+use crate::render::period::{self, Length};
+use crate::say;
+
+/// What is known of a result beside its rows.
+pub struct Context<'a> {
+    pub now: NaiveDateTime,
+    pub sql: &'a str,
+    /// The first and last day of the table that the rows come from.
+    pub covered: Option<(NaiveDate, NaiveDate)>,
+}
+
+pub struct Timeline {
+    /// The whole periods.
+    pub series: Series,
+    /// The rows up to the present, oldest first, with the time before the figure.
+    pub table: Table,
+    /// When each row's period starts.
+    pub starts: Vec<NaiveDateTime>,
+    /// The figure so far of the period after the series.
+    pub so_far: Option<f64>,
+    /// Whether the figures of several periods may be added up.
+    pub adds_up: bool,
+    /// What was left out.
+    pub notes: Vec<String>,
+    is_dated_by_end: bool,
+}
+
+impl Timeline {
+    /// The error is a sentence on why the rows are no series.
+    pub fn read(table: &Table, context: &Context) -> Result<Self, String> {
+        let mut table = time_then_figure(table, context.sql)?;
+        let mut notes = Vec::new();
+        let undated = table.rows.extract_if(.., |row| row[0].is_null()).count();
+        let (grain, starts, is_dated_by_end) = periods(&table)?;
+        let (is_amount, adds_up) = kind_of_figure(&table);
+        let mut rows =
+            starts.into_iter().zip(std::mem::take(&mut table.rows)).sorted_by_key(|row| row.0).collect_vec();
+        let later = rows.split_off(rows.partition_point(|(start, _)| *start <= context.now));
+        let later =
+            later.iter().filter(|(_, row)| row[1].as_f64().is_some_and(|figure| figure != 0.0)).count();
+        for (id, count) in [("forecast-undated", undated), ("forecast-later", later)] {
+            notes.extend((count > 0).then(|| say!(id, rows = say!("rows", count = count))));
+        }
+
+        let start = rows.first().ok_or_else(|| say!("forecast-all-later"))?.0;
+        let mut series = Series { grain, start, values: Vec::new(), is_amount };
+        let span = series.index(rows[rows.len() - 1].0) as usize + 1;
+        if span > 24 && span > rows.len() * if is_amount { 10 } else { 3 } {
+            return Err(say!("forecast-scattered", present = rows.len(), all = span));
+        }
+        series.values = vec![None; span];
+        let mut starts = Vec::new();
+        for same in rows.chunk_by(|one, other| one.0 == other.0) {
+            let (start, mut row) = same[0].clone();
+            // A numbered week is split at the new year, and an hour repeats when the clocks go back.
+            let is_split = grain == Grain::Week && start.month() == 12 && start.day() > 25
+                || grain == Grain::Hour && same[same.len() - 1].1[0] != row[0];
+            match same {
+                [_] => {}
+                [_, (_, rest)] if is_split && grain == Grain::Week && adds_up => {
+                    row[1] = Value::float(row[1].as_f64().unwrap_or(0.0) + rest[1].as_f64().unwrap_or(0.0));
+                }
+                [_, _] if is_split && grain == Grain::Hour => {}
+                _ => {
+                    return Err(say!("forecast-repeated", period = period::name(grain, start, Length::Long)));
+                }
+            }
+            let at = series.index(start) as usize;
+            series.values[at] = row[1].as_f64();
+            starts.push(start);
+            table.rows.push(row);
+        }
+
+        let mut timeline = Self { series, table, starts, so_far: None, adds_up, notes, is_dated_by_end };
+        if timeline.series.time(span) > context.now {
+            timeline.so_far = timeline.series.values.pop().flatten();
+        }
+        timeline.leave_out_partial_start(context);
+        Ok(timeline)
+    }
+
+    /// The name of the period at `index`, for a sentence.
+    pub fn name(&self, index: usize) -> String {
+        period::name(self.series.grain, self.series.time(index), Length::Long)
+    }
+
+    fn leave_out_partial_start(&mut self, context: &Context) {
+        let Series { values, is_amount, start, .. } = &self.series;
+        let begins_late = context.covered.is_some_and(|(first, _)| {
+            self.series.index(first.into()) == 0 && self.is_much_of_a_period(first - start.date())
+        });
+        let is_partial = *is_amount && falls_short(values.iter(), if begins_late { 1.0 } else { 0.75 });
+        self.notes.extend(is_partial.then(|| say!("forecast-partial", period = self.name(0))));
+        let first = values.iter().skip(is_partial.into()).position(Option::is_some).unwrap_or(0);
+        self.series = self.series.part(first + usize::from(is_partial)..values.len());
+    }
+
+    /// Leaves out a last period that the data stops short of. With `may_guess`, its figure alone can show that.
+    pub fn leave_out_partial_end(&mut self, context: &Context, may_guess: bool) {
+        if self.so_far.is_some() {
+            return;
+        }
+        while self.series.values.pop_if(|value| value.is_none()).is_some() {}
+        let Some(last) = self.series.values.len().checked_sub(1) else { return };
+        let end = self.series.time(last + 1).date();
+        let share = match context.covered.map(|(_, day)| (self.series.index(day.into()) - last as i64, day)) {
+            Some((0, day)) if self.is_much_of_a_period(end - day - chrono::TimeDelta::days(1)) => 1.0,
+            // The table goes on, so only the query can have cut the period short.
+            Some((1.., _)) if self.series.time(last + 2) > context.now => return,
+            _ if may_guess => 0.5,
+            _ => return,
+        };
+        if self.series.is_amount && falls_short(self.series.values.iter().rev(), share) {
+            self.notes.push(say!("forecast-partial", period = self.name(last)));
+            self.so_far = self.series.values.pop().flatten();
+        }
+    }
+
+    fn is_much_of_a_period(&self, time: chrono::TimeDelta) -> bool {
+        time * 10 > self.series.time(1) - self.series.start
+    }
+
+    /// A cell for the period at `index`, written as the result's own are.
+    pub fn cell(&self, index: usize) -> Value {
+        let shown = |start: NaiveDateTime| match self.series.grain.months() {
+            _ if !self.is_dated_by_end => start,
+            Some(months) => start + Months::new(months) - Days::new(1),
+            None => start + Days::new(6),
+        };
+        let known =
+            self.starts.iter().map(|start| shown(*start)).zip(self.table.values(0)).tail(24).collect_vec();
+        spelling::like(&known, shown(self.series.time(index)))
+    }
+
+    /// A share that never passed the whole is not expected to.
+    pub fn capped(&self, estimate: Estimate) -> Estimate {
+        let whole = match self.table.symbol(1) {
+            Symbol::Percent => 100.0,
+            Symbol::Fraction => 1.0,
+            _ => return estimate,
+        };
+        let is_share = self.series.values.iter().flatten().all(|value| *value <= whole);
+        estimate.map(|figure| if is_share { figure.min(whole) } else { figure })
+    }
+}
+
+/// Whether the first value is below `share` of each of the next twelve, and by more than they usually move.
+fn falls_short<'a>(mut values: impl Iterator<Item = &'a Option<f64>>, share: f64) -> bool {
+    let Some(Some(edge)) = values.next() else { return false };
+    let next = values.take(12).map(|value| value.unwrap_or(0.0)).collect_vec();
+    let step = median(next.iter().take(6).tuple_windows().map(|(one, other)| (one - other).abs()));
+    match next.first() {
+        Some(nearest) if next.len() >= 3 && *edge >= 0.0 && share >= 1.0 => *edge < nearest - step / 2.0,
+        Some(nearest) if next.len() >= 3 && *edge >= 0.0 => {
+            next.iter().all(|value| *edge < share * value) && nearest - edge > 2.0 * step
+        }
+        _ => false,
+    }
+}
+
+fn time_then_figure(table: &Table, sql: &str) -> Result<Table, String> {
+    if table.truncated {
+        return Err(say!("forecast-cut"));
+    } else if table.columns.len() != 2 {
+        return Err(say!("forecast-columns", count = table.columns.len()));
+    }
+    let mut table = table.clone();
+    let is_numeric = |table: &Table, column| {
+        table.values(column).all(|cell| cell.is_null() || cell.as_f64().is_some_and(|it| it.abs() < 1e100))
+    };
+    if table.periods(1).is_some() && (table.periods(0).is_none() || !is_numeric(&table, 1)) {
+        table.columns.swap(0, 1);
+        table.rows.iter_mut().for_each(|row| row.swap(0, 1));
+    }
+    if table.periods(0).is_none() {
+        spelling::standardise(&mut table, 0, sql);
+    }
+    if !is_numeric(&table, 1) {
+        return Err(say!("forecast-no-figure", column = table.columns[1].name));
+    }
+    Ok(table)
+}
+
+/// The grain, each row's start, and whether the cells hold the periods' last days instead.
+fn periods(table: &Table) -> Result<(Grain, Vec<NaiveDateTime>, bool), String> {
+    let name = &table.columns[0].name;
+    let (grain, positions) =
+        Grain::detect(table, 0).ok_or_else(|| say!("forecast-no-time", column = name))?;
+    let starts = positions.into_iter().flatten().map(|position| grain.time(position)).collect_vec();
+    let ends_months =
+        table.values(0).all(|cell| read_time(cell, false).is_some_and(|(time, _)| time.day() > 27));
+    Ok(match grain {
+        Grain::Instant => return Err(say!("forecast-moments", column = name)),
+        Grain::Week if has(name, "end ends ending ended") => {
+            (grain, starts.iter().map(|end| *end - Days::new(6)).collect(), true)
+        }
+        Grain::Month if ends_months => {
+            let in_step =
+                |months: u32| starts.len() > 2 && starts.iter().map(|it| it.month0() % months).all_equal();
+            let longer =
+                [(Grain::Year, 12), (Grain::Quarter, 3)].into_iter().find(|(_, months)| in_step(*months));
+            let (grain, months) = longer.unwrap_or((grain, 1));
+            (grain, starts.iter().map(|last| *last - Months::new(months - 1)).collect(), true)
+        }
+        _ => (grain, starts, false),
+    })
+}
+
+/// Whether the figure is a sum or a count, and whether it also adds up over time.
+fn kind_of_figure(table: &Table) -> (bool, bool) {
+    let Column { name, derivation, .. } = &table.columns[1];
+    let is_flow = derivation.sum == Some(Sum::Meaningful)
+        || derivation.meaning == Some(Meaning::Count)
+        || Sum::over_time_by_name(name) == Sum::Meaningful;
+    match table.sum_within(1, &[]) {
+        Sum::Meaningful => (true, true),
+        Sum::Unproved => (is_flow, is_flow),
+        Sum::Overlapping => (true, false),
+        _ => (false, false),
+    }
+}
