@@ -18,6 +18,8 @@ struct Score {
     /// For each series, the share of its held-out periods that the range held.
     held: Vec<f64>,
     totals_held: usize,
+    /// For each held-out period, whether the usual range of 90% held it.
+    usual: Vec<bool>,
     /// For each series, the error over that of repeating the last season.
     ratios: Vec<f64>,
 }
@@ -32,6 +34,7 @@ impl Score {
         for (steps, &actual) in values[known..].iter().enumerate() {
             let estimate = history.rounded(forecast.periods[steps]);
             held += f64::from(estimate.holds(actual));
+            self.usual.extend(series.usual(known + steps, 0.9).map(|range| range.holds(actual)));
             error += (estimate.value - actual).abs();
             repeated += (values[known - cycle + steps % cycle] - actual).abs();
         }
@@ -44,7 +47,8 @@ impl Score {
         let count = self.held.len() as f64;
         let [held, totals] = [self.held.iter().sum(), self.totals_held as f64].map(|sum| 100.0 * sum / count);
         let ratio = (self.ratios.iter().map(|it| it.ln()).sum::<f64>() / self.ratios.len() as f64).exp();
-        println!("| {name} | {count} | {held:.0}% | {totals:.0}% | {ratio:.2} |");
+        let usual = 100.0 * self.usual.iter().filter(|held| **held).count() as f64 / self.usual.len() as f64;
+        println!("| {name} | {count} | {held:.0}% | {totals:.0}% | {ratio:.2} | {usual:.0}% |");
     }
 }
 
@@ -114,7 +118,9 @@ fn main() {
     let has = |word: &str| std::env::args().any(|argument| argument == word);
     let (set, seed) = if has("built") { ("built", 100) } else { ("unseen", 200) };
     if !has("alerts") {
-        println!("| Series | Count | Range held | Total's range held | Error |\n|---|---|---|---|---|");
+        println!(
+            "| Series | Count | Range held | Total's held | Error | Usual held |\n|---|---|---|---|---|---|"
+        );
         made(seed);
         real(set);
     }

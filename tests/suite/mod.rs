@@ -7,6 +7,7 @@ mod checks;
 mod database;
 mod doctor;
 mod files;
+mod forecast;
 mod http;
 mod knowledge;
 mod load;

@@ -69,6 +69,11 @@ pub fn citing(sql: &str, title: &str, tag: &str) -> String {
     plan(json!({"value": sql, "title": title, "unit": "", "note": format!("#{tag}")}))
 }
 
+/// `action` is `forecast` or `usual`.
+pub fn outlook(action: &str, series: &str, period: &str, title: &str) -> String {
+    plan(json!({action: series, "for": period, "title": title, "note": ""}))
+}
+
 pub fn verified(id: &str) -> String {
     plan(json!({ "verified": id }))
 }
