@@ -17,6 +17,7 @@ mod doctor;
 pub mod domain;
 pub mod eval;
 pub mod frontend;
+pub mod investigate;
 pub mod knowledge;
 pub mod locale;
 mod memory;

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Conversation;
 use super::call::{Call, Caller};
 use super::prompt::{self, Prose};
+use super::remarks::Remarks;
 use super::sentences::Sentences;
 use super::template::{self, Given, ResultFacts};
 use crate::domain::{Answer, Event, Progress, QueryResult, Step};
 use crate::model::ModelError;
-use crate::say;
+use crate::{locale, say};
 
 const MAX_SUMMARY_BYTES: usize = 12_000;
 
@@ -29,20 +31,37 @@ pub struct PendingComment {
     results: Vec<QueryResult>,
     given: Given,
     today: NaiveDate,
-    /// Whether this is a summary, which replaces a report's list of headlines.
-    is_summary: bool,
+    remarks: Remarks,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Comment,
+    /// It replaces a report's list of headlines.
+    Summary,
+    /// A summary whose sentences each end in the numbers of their queries.
+    Conclusion,
 }
 
 impl Commenter<'_> {
     pub fn comment(self, results: &[QueryResult]) -> Option<PendingComment> {
-        self.start(results, "two or three sentences, at most 60 words", false)
+        self.start(results, "two or three sentences, from three or four observations", Form::Comment)
     }
 
     pub fn summary(self, results: &[QueryResult]) -> Option<PendingComment> {
-        self.start(results, "the report's summary: one paragraph, at most 90 words", true)
+        self.start(
+            results,
+            "the report's summary: one paragraph, from five to eight observations",
+            Form::Summary,
+        )
     }
 
-    fn start(self, results: &[QueryResult], length: &str, is_summary: bool) -> Option<PendingComment> {
+    pub fn conclusion(self, results: &[QueryResult]) -> Option<PendingComment> {
+        self.start(results, "the answer to the question: three to five sentences", Form::Conclusion)
+    }
+
+    fn start(self, results: &[QueryResult], length: &str, form: Form) -> Option<PendingComment> {
         let (caller, today) = (self.caller?, self.conversation.today);
         let is_sound = |result: &&QueryResult| {
             !result.failed
@@ -56,11 +75,13 @@ impl Commenter<'_> {
         }
         let titles: Vec<&str> = results.iter().map(|result| result.query.title.as_str()).collect();
         let summary = template::summary(&sections_of(&results, today), &titles, MAX_SUMMARY_BYTES);
+        let remarks = Remarks::on(&results, today);
+        let summary = format!("{summary}\n# Observations\n{}", remarks.listed(results.len() > 1));
         let request = prompt::prose_request(self.conversation, &summary, length);
         let call = AbortOnDropHandle::new(tokio::spawn(async move { caller.start(&request).await }));
         let given = self.conversation.given();
         let given = results.iter().fold(given, |given, it| given.with_query(&it.query.sql, &it.query.title));
-        Some(PendingComment { call, results, given, today, is_summary })
+        Some(PendingComment { call, results, given, today, remarks, form })
     }
 }
 
@@ -72,7 +93,16 @@ impl PendingComment {
 
     /// Shows `answer`, then each sentence that can be filled in.
     pub async fn add_to(self, mut answer: Answer, progress: &Progress) -> Answer {
-        let (name, Self { call, results, given, today, is_summary }) = (self.name(), self);
+        let (name, Self { call, results, given, today, mut remarks, form }) = (self.name(), self);
+        let is_summary = form != Form::Comment;
+        let position = |own: &QueryResult| answer.results.iter().position(|it| it.query.sql == own.query.sql);
+        let positions = results.iter().map(position).collect_vec();
+        // The call may have started before the headline said in which currency the figures are.
+        let presented = positions.iter().flatten().map(|position| answer.results[*position].clone());
+        let renewed = Remarks::on(&presented.collect_vec(), today);
+        if renewed.places().eq(remarks.places()) {
+            remarks = renewed;
+        }
         let text = if is_summary { String::new() } else { answer.text.clone() };
         progress.send(Event::Draft(Arc::new(Answer { text, ..answer.clone() })));
         let mut step = progress.start(Step::Comment);
@@ -81,10 +111,16 @@ impl PendingComment {
         let mut show = |ready: Vec<String>| {
             for sentence in ready {
                 let (gap, words) = sentence.split_at(sentence.len() - sentence.trim_start().len());
-                let Some(filled) = template::fill(words, &sections, &given) else {
+                let filled = remarks.fill(words, &sections, &given);
+                if filled.is_empty() {
                     tracing::debug!("a sentence of the {name} was rejected");
                     continue;
-                };
+                }
+                let filled = locale::sentences(filled.into_iter().map(|(text, places)| {
+                    let numbers = places.into_iter().filter_map(|place| Some(positions[place]? + 1));
+                    let numbers = numbers.sorted().dedup().join(", ");
+                    if form == Form::Conclusion { format!("{text} [{numbers}]") } else { text }
+                }));
                 let piece = if shown.is_empty() { filled } else { format!("{gap}{filled}") };
                 shown += &piece;
                 progress.send(Event::Text(piece));
@@ -121,7 +157,7 @@ impl PendingComment {
     }
 
     fn name(&self) -> &'static str {
-        if self.is_summary { "summary" } else { "comment" }
+        if self.form == Form::Comment { "comment" } else { "summary" }
     }
 }
 

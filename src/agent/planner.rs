@@ -6,12 +6,13 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
+use super::actions::explore::{self, Exploration};
 use super::actions::{Plan, QueryPlan, metric};
 use super::call::Caller;
 use super::streaming::{self, StreamingPlan, Unread};
 use super::{Draft, Turn, present, prompt, settled};
 use crate::database::QueryError;
-use crate::domain::{Action, Answer, Query, Status, Step, Usage};
+use crate::domain::{Action, Answer, Finding, Query, Status, Step, Usage};
 use crate::knowledge::Recall;
 use crate::model::{Message, ModelError, Request};
 use crate::pipeline::Rows;
@@ -36,6 +37,7 @@ pub struct Planner<'a> {
     /// The last query that the checks called wrong, and its rows.
     pub disputed: Option<(String, Box<Rows>)>,
     pub has_taken_lesson: bool,
+    pub exploration: Exploration,
     caller: Caller,
 }
 
@@ -98,6 +100,7 @@ impl<'a> Planner<'a> {
             sent_back: None,
             disputed: None,
             has_taken_lesson: false,
+            exploration: Exploration::default(),
             caller,
         }
     }
@@ -111,6 +114,12 @@ impl<'a> Planner<'a> {
             };
             match next.unwrap_or_else(|error| self.recover(error)) {
                 Next::Done(mut done) => {
+                    // What was explored tells more than words alone, or than a later failure.
+                    if done.0.answer.queries().next().is_none()
+                        && let Some(draft) = explore::conclude(self)
+                    {
+                        *done = (draft, None);
+                    }
                     self.mark_personal(&mut done.0.answer);
                     return *done;
                 }
@@ -202,8 +211,15 @@ impl<'a> Planner<'a> {
             }
             AttemptError::Disputed { sql, rows } => {
                 let is_repeated = self.disputed.as_ref().is_some_and(|(earlier, _)| *earlier == sql);
-                let complaint =
-                    evidence(&rows, self.turn.reader.withholds_values(), self.sent_back.is_some());
+                let complaint = format!(
+                    "{}\nReply in full with SQL that mends it.{}",
+                    evidence(&rows.findings, self.turn.reader.withholds_values()),
+                    if self.sent_back.is_some() {
+                        " Only if the question calls for exactly this, reply with keep."
+                    } else {
+                        ""
+                    }
+                );
                 self.disputed = Some((sql.clone(), rows));
                 if is_last_chance || is_repeated {
                     return self.give_up(Answer::default());
@@ -248,17 +264,13 @@ impl From<ModelError> for AttemptError {
 }
 
 /// Words the findings for the model. They can quote the data, so `only_kinds` gives only their kinds.
-fn evidence(rows: &Rows, only_kinds: bool, may_keep: bool) -> String {
-    let wrong = rows.findings.iter().filter(|finding| finding.is_wrong());
+pub fn evidence(findings: &[Finding], only_kinds: bool) -> String {
+    let wrong = findings.iter().filter(|finding| finding.is_wrong());
     let mut lines = wrong.map(|finding| match only_kinds {
         true => format!("- ({}) {}", word(finding.basis()), json!(finding.kind)),
         false => format!("- ({}) {} {}", word(finding.basis()), finding.in_english(), finding.remedy),
     });
-    format!(
-        "That query ran, and checks against the data found this:\n{}\nReply in full with SQL that mends it.{}",
-        lines.join("\n"),
-        if may_keep { " Only if the question calls for exactly this, reply with keep." } else { "" }
-    )
+    format!("That query ran, and checks against the data found this:\n{}", lines.join("\n"))
 }
 
 fn failure_after(repairs: u32, error: &QueryError) -> Answer {

@@ -9,7 +9,7 @@ use super::{Conversation, actions};
 use crate::chart;
 use crate::database::Reader;
 use crate::dialect::Dialect;
-use crate::domain::{QueryResult, Status, Table, Value};
+use crate::domain::{Change, QueryResult, Status, Table, Value};
 use crate::knowledge::Recall;
 use crate::model::{Message, Request, strict_schema};
 use crate::render::text_table::{rows_left_out, shorten};
@@ -185,9 +185,18 @@ fn history(turns: &[StoredTurn]) -> String {
 }
 
 fn earlier_result(result: &QueryResult, with_rows: bool) -> String {
-    let mut text = match &result.query.metric {
-        Some(metric) => format!("Metric: {}", quoted(&metric.request, MAX_EARLIER_SQL_LENGTH)),
-        None => format!("SQL: {}", quoted(&result.query.sql, MAX_EARLIER_SQL_LENGTH)),
+    let mut text = match (&result.query.change, &result.query.metric) {
+        // Its SQL names stored values, which the model may not be allowed to see.
+        (Some(Change { figure, period, versus, .. }), _) => {
+            format!(
+                "Change: {} in {} vs {}",
+                quoted(figure, MAX_EARLIER_SQL_LENGTH),
+                json!(period),
+                json!(versus)
+            )
+        }
+        (_, Some(metric)) => format!("Metric: {}", quoted(&metric.request, MAX_EARLIER_SQL_LENGTH)),
+        _ => format!("SQL: {}", quoted(&result.query.sql, MAX_EARLIER_SQL_LENGTH)),
     };
     if let Some(chart) = &result.chart {
         text += &format!("\nChart: {}", shorten(&chart.spec.to_string(), MAX_EARLIER_TEXT_LENGTH));

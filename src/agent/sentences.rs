@@ -63,7 +63,7 @@ fn sentence_length(text: &str) -> Option<usize> {
         let stops = matches!(letter, '。' | '！' | '？')
             || matches!(letter, '.' | '!' | '?')
                 && next_starts
-                && sentence.contains(' ')
+                && sentence.contains([' ', ']'])
                 && !is_abbreviation(sentence);
         let markup_closed = ["**", "`"].iter().all(|mark| sentence.matches(mark).count().is_multiple_of(2));
         let in_placeholder = sentence.rfind('{') > sentence.rfind('}');

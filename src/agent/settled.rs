@@ -1,6 +1,9 @@
 //! Runs a query that needs no planning. Findings are reported, and nothing is rewritten.
 
-use super::{Turn, present};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::{Turn, investigation, present};
 use crate::domain::{Action, Answer, AnswerKind, ChartChoice, Query, QueryResult};
 use crate::pipeline::Outcome;
 
@@ -9,7 +12,14 @@ pub async fn answer(turn: Turn<'_>, query: Query) -> Answer {
 }
 
 /// Runs `query`. The error is the answer to give instead: that it is held, was refused or failed.
-pub async fn run(turn: Turn<'_>, mut query: Query) -> Result<QueryResult, Box<Answer>> {
+pub fn run(turn: Turn<'_>, mut query: Query) -> BoxFuture<'_, Result<QueryResult, Box<Answer>>> {
+    match query.change.take().filter(|_| !turn.is_approved()) {
+        Some(change) => investigation::run(turn, query, change).boxed(),
+        None => run_as_written(turn, query).boxed(),
+    }
+}
+
+async fn run_as_written(turn: Turn<'_>, mut query: Query) -> Result<QueryResult, Box<Answer>> {
     if query.chart != ChartChoice::None {
         turn.agent.charts.warm();
     }

@@ -139,6 +139,11 @@ impl<'a> Turn<'a> {
         }
     }
 
+    /// Whether a person has approved the turn's queries, which must then run exactly as they were shown.
+    pub(super) fn is_approved(self) -> bool {
+        self.reader.restriction().is_some_and(|it| it.terms.is_approved)
+    }
+
     pub(super) fn presenter(self) -> Presenter<'a> {
         Presenter { charts: &self.agent.charts, conversation: self.conversation, progress: self.progress }
     }

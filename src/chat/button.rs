@@ -18,6 +18,8 @@ pub struct Button {
 pub(super) enum Act {
     Sql(usize),
     Csv(usize),
+    /// Shows the result at this position, with its SQL.
+    Open(usize),
     Workbook,
     Chart(usize, String),
     Again,
@@ -47,6 +49,7 @@ impl Button {
         let value = match act {
             Act::Sql(position) => format!("sql:{answer}:{position}"),
             Act::Csv(position) => format!("csv:{answer}:{position}"),
+            Act::Open(position) => format!("open:{answer}:{position}"),
             Act::Chart(position, kind) => format!("chart:{answer}:{position}:{kind}"),
             Act::Workbook => format!("xlsx:{answer}"),
             Act::Again => format!("again:{answer}"),
@@ -75,6 +78,7 @@ impl Press {
         let act = match parts[..] {
             ["sql", _, position] => Act::Sql(position.parse().ok()?),
             ["csv", _, position] => Act::Csv(position.parse().ok()?),
+            ["open", _, position] => Act::Open(position.parse().ok()?),
             ["chart", _, position, kind] => Act::Chart(position.parse().ok()?, kind.into()),
             ["xlsx", _] => Act::Workbook,
             ["again", _] => Act::Again,

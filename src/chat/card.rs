@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::button::{Act, Button};
 use super::fingerprint;
 use crate::chart::kind_in_words;
-use crate::domain::{Action, Answer, QueryResult, Status, StepTime, Table, TeachingStage};
+use crate::domain::{Action, Answer, QueryResult, ResultRef, Status, StepTime, Table, TeachingStage};
 use crate::render::text_table::{TextTable, one_line, rows_left_out, shorten};
 use crate::render::{csv, html, prose, sql};
 use crate::{say, spreadsheet};
@@ -137,15 +137,41 @@ impl Card {
         let Some(title) = answer.kind.title().filter(|_| !answer.results.is_empty()) else {
             return cards;
         };
-        if answer.action == Action::Report {
-            let page = html::report(answer).into_bytes();
-            cards[0].files.push(File::new(title, "html", &say!("layout-whole-report"), page));
+        let sections = answer.results.iter().enumerate();
+        // An exploration is one message, whose sentences cite queries that open on a click.
+        if answer.action == Action::Look {
+            let queries = sections.filter(|(_, result)| !result.failed).collect_vec();
+            let titles =
+                queries.iter().map(|(position, it)| format!("[{}] {}", position + 1, it.query.title));
+            cards[0].footer.insert(0, { titles }.join("\n"));
+            let open = |(position, _): &(usize, _)| {
+                Button::new(format!("[{}]", position + 1), Act::Open(*position), id)
+            };
+            cards[0].buttons.splice(..0, queries.iter().map(open));
+            let warnings = queries.iter().flat_map(|(position, result)| {
+                result
+                    .findings
+                    .iter()
+                    .map(move |it| say!("layout-note", note = format!("{} [{}]", it.message, position + 1)))
+            });
+            cards[0].paragraphs.push({ warnings }.join("\n"));
+            return cards;
         }
-        cards.extend(answer.results.iter().enumerate().map(|(position, result)| Self {
-            heading: Some(format!("{}. {}", position + 1, result.query.title)),
-            ..Self::result(result, &result.headline, id, position)
-        }));
+        let page = html::report(answer).into_bytes();
+        cards[0].files.push(File::new(title, "html", &say!("layout-whole-report"), page));
+        cards.extend(sections.map(|(position, result)| Self::section(result, id, position)));
         cards
+    }
+
+    fn section(result: &QueryResult, id: &str, position: usize) -> Self {
+        let heading = Some(format!("{}. {}", position + 1, result.query.title));
+        Self { heading, ..Self::result(result, &result.headline, id, position) }
+    }
+
+    /// One query of an exploration, with its SQL.
+    pub(super) fn opened(result: &QueryResult, of: &ResultRef) -> Self {
+        let sql = Some(sql::laid_out(&result.query.sql));
+        Self { sql, buttons: Vec::new(), ..Self::section(result, &of.answer, of.position) }
     }
 
     fn result(result: &QueryResult, headline: &str, id: &str, position: usize) -> Self {

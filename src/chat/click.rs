@@ -53,6 +53,7 @@ impl Chat {
             }
             Act::Sql(position) => Task::ShowSql(press.result(position)),
             Act::Csv(position) => Task::SendCsv(press.result(position)),
+            Act::Open(position) => Task::Open(press.result(position)),
             Act::Workbook => Task::SendWorkbook(press.answer),
             Act::Rate(position, good) => Task::Rate { of: press.result(position), good },
             Act::Verify(position) => Task::Verify(Target::Result(press.result(position))),

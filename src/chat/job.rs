@@ -43,7 +43,7 @@ impl Job<'_> {
         let (service, conversation) = (&self.chat.service, &self.entry.conversation);
         match &self.request.task {
             Task::Turn { ask, .. } => service.language(conversation, ask).await,
-            Task::ShowSql(of) | Task::SendCsv(of) => service.language_of(&of.answer).await,
+            Task::ShowSql(of) | Task::SendCsv(of) | Task::Open(of) => service.language_of(&of.answer).await,
             Task::SendWorkbook(answer) => service.language_of(answer).await,
             _ => service.language(conversation, &Ask::Help).await,
         }
@@ -66,7 +66,8 @@ impl Job<'_> {
         match &self.request.task {
             Task::Turn { ask, read_thread } => self.turn(delivery, ask, *read_thread).boxed().await,
             Task::ShowSql(of) => self.show_sql(delivery, of).boxed().await,
-            Task::SendCsv(of) => self.send_csv(delivery, of).boxed().await,
+            Task::SendCsv(of) => self.show_result(delivery, of, Card::csv).boxed().await,
+            Task::Open(of) => self.show_result(delivery, of, |result| Card::opened(result, of)).boxed().await,
             Task::SendWorkbook(answer) => self.send_workbook(delivery, answer).boxed().await,
             Task::Rate { of, good } => self.rate(of, *good).boxed().map(Ok).await,
             Task::Verify(target) => self.verify(delivery, target).boxed().await,
@@ -96,9 +97,14 @@ impl Job<'_> {
         self.show_data(delivery, card).await
     }
 
-    async fn send_csv(&self, delivery: &Delivery<'_>, of: &ResultRef) -> Result<(), Failure> {
+    async fn show_result(
+        &self,
+        delivery: &Delivery<'_>,
+        of: &ResultRef,
+        card: impl Fn(&QueryResult) -> Card,
+    ) -> Result<(), Failure> {
         match self.stored_result(of).await {
-            Ok(result) => self.show_data(delivery, Card::csv(&result)).await,
+            Ok(result) => self.show_data(delivery, card(&result)).await,
             Err(why) => self.post_ephemeral_or_public(delivery, Card::text(why.to_string())).await,
         }
     }

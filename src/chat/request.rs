@@ -38,6 +38,7 @@ pub(super) enum Task {
     },
     ShowSql(ResultRef),
     SendCsv(ResultRef),
+    Open(ResultRef),
     /// Sends the answer with this id as a workbook.
     SendWorkbook(String),
     Rate {

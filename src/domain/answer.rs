@@ -76,7 +76,7 @@ pub enum AnswerKind {
     /// One result, or words alone.
     #[default]
     Single,
-    /// A report or a breakdown with this title. Each result has its own title and headline.
+    /// A report or an exploration with this title. Each result has its own title and headline.
     Sections(String),
 }
 
@@ -158,6 +158,21 @@ pub struct Query {
     pub hints: Vec<ColumnHint>,
     /// This is set if code compiled the SQL from defined metrics.
     pub metric: Option<DefinedMetric>,
+    /// This is set if the SQL shows what accounts for a change, which is searched afresh whenever it runs again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Change {
+    /// A metric's request, or SQL that gives the figure by date.
+    pub figure: String,
+    /// The two periods in words, so that they move on with the calendar.
+    pub period: String,
+    pub versus: String,
+    /// The figure in the asker's words, or empty.
+    pub subject: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -27,8 +27,8 @@ mod value;
 
 pub use crate::dialect::Dialect;
 pub use answer::{
-    Action, Answer, AnswerKind, Approval, Asked, Chart, ChartChoice, ColumnHint, DefinedMetric, Limited,
-    Query, QueryResult, Status, Usage,
+    Action, Answer, AnswerKind, Approval, Asked, Change, Chart, ChartChoice, ColumnHint, DefinedMetric,
+    Limited, Query, QueryResult, Status, Usage,
 };
 pub use catalog::{Catalog, ColumnDef, ForeignKey, Partitioning, RowSecurity, TableDef, has_word};
 pub use clock::{Clock, seconds};

@@ -46,6 +46,18 @@ impl Symbol {
         }
     }
 
+    /// What [`Self::read`] reads it from.
+    pub fn unit(&self) -> String {
+        match self {
+            Self::None => "",
+            Self::Currency(sign) => sign,
+            Self::Percent => "%",
+            Self::Fraction => "fraction",
+            Self::Word(word) => word,
+        }
+        .to_owned()
+    }
+
     pub fn is_percentage(&self) -> bool {
         matches!(self, Self::Percent | Self::Fraction)
     }

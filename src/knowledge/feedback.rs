@@ -51,6 +51,7 @@ impl Knowledge {
         ensure!(!query.sql.trim().is_empty(), say!("feedback-no-query"));
         ensure!(!matching::key(&query.title).is_empty(), say!("feedback-no-question"));
         // Stored SQL would keep its figure after the definition changed.
+        ensure!(query.change.is_none(), say!("why-not-verifiable"));
         ensure!(query.metric.is_none(), say!("metrics-not-verifiable"));
         ensure!(!query.is_personal, say!("asker-not-verifiable"));
         // A date that the question does not state came from the calendar, in whatever language.

@@ -7,7 +7,9 @@ use itertools::Itertools;
 use super::Knowledge;
 use crate::database::Reader;
 use crate::domain::Progress;
-use crate::metrics::{self, Compiled, Compiler, Declined, Metrics, Request};
+use crate::domain::profile::Profiles;
+use crate::investigate::{Dimensions, Figure};
+use crate::metrics::{self, Calendar, Compiled, Compiler, Declined, Metrics, Request};
 use crate::sql::resolve;
 
 impl Knowledge {
@@ -53,20 +55,47 @@ impl Knowledge {
         progress: &Progress,
         compile: impl Fn(Compiler) -> Result<T, Declined>,
     ) -> Result<T, Declined> {
-        let metrics = &self.metrics(reader).await;
+        let metrics = self.metrics(reader).await;
         let tables = requests.iter().flat_map(|request| metrics.tables_of(request)).unique().collect_vec();
         let (profiles, _) = &self.profiles(reader, &tables, progress).await;
-        let (catalog, calendar, today) =
-            (reader.catalog(), self.settings.calendar, reader.now().date_naive());
-        let withheld_exclusions =
-            &self.schema_index(reader.into(), &self.corpus().await).await.withheld_exclusions;
-        let compiler = Compiler { metrics, catalog, profiles, withheld_exclusions, calendar, today };
-        let compiled = compile(compiler)?;
+        let compiled = self.with_profiles(reader, profiles, &compile).await?;
         // Only now are the joined tables known, whose profiles show whether their keys repeat.
-        let read = resolve::tables(compiled.as_ref(), catalog);
+        let read = resolve::tables(compiled.as_ref(), reader.catalog());
         if tables.is_empty() || read.iter().all(|table| profiles.table(table).is_some()) {
             return Ok(compiled);
         }
-        compile(Compiler { profiles: &self.profiles(reader, &read, progress).await.0, ..compiler })
+        self.with_profiles(reader, &self.profiles(reader, &read, progress).await.0, compile).await
+    }
+
+    async fn with_profiles<T>(
+        &self,
+        reader: &Reader,
+        profiles: &Profiles,
+        work: impl Fn(Compiler) -> T,
+    ) -> T {
+        let metrics = &self.metrics(reader).await;
+        let (catalog, calendar, today) = (reader.catalog(), self.calendar(), reader.now().date_naive());
+        let withheld_exclusions =
+            &self.schema_index(reader.into(), &self.corpus().await).await.withheld_exclusions;
+        work(Compiler { metrics, catalog, profiles, withheld_exclusions, calendar, today })
+    }
+
+    pub fn calendar(&self) -> Calendar {
+        self.settings.calendar
+    }
+
+    /// What `figure` can be split by. Each table's profile may show keys that lead to further tables.
+    pub async fn dimensions(&self, reader: &Reader, figure: &Figure<'_>, progress: &Progress) -> Dimensions {
+        let mut tables = Vec::new();
+        loop {
+            let (profiles, _) = &self.profiles(reader, &tables, progress).await;
+            let (dimensions, reached) =
+                self.with_profiles(reader, profiles, |it| Dimensions::of(figure, it)).await;
+            let known = tables.len();
+            tables = tables.into_iter().chain(reached).unique().collect();
+            if tables.len() == known {
+                return dimensions;
+            }
+        }
     }
 }

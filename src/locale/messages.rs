@@ -35,6 +35,7 @@ static SOURCES: [&str; 6] = files![
     "files",
     "formats",
     "help",
+    "investigations",
     "layout",
     "metrics",
     "refusals",

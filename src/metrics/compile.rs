@@ -164,24 +164,15 @@ impl<'a> Compiler<'a> {
         by: &[String],
         whole: &mut Slice<'a>,
     ) -> Result<Option<Slice<'a>>> {
-        let words = request.versus.to_lowercase();
-        if words.is_empty() {
+        if request.versus.is_empty() {
             return Ok(None);
         }
         let finest = self.finest(by).map(|unit| Length { count: 1, unit });
         if whole.period.start.is_none() && finest.is_none() {
             decline!("A comparison needs a period with a start, or a split by one.");
         }
-        let bare = words.trim_start_matches("last ").trim_start_matches("previous ").trim_end_matches(" ago");
-        let (length, named_period) = match Length::read(bare) {
-            _ if ["previous", "period", "before"].contains(&bare) => (whole.period.length.or(finest), None),
-            Some(length) => (Some(length), None),
-            None => {
-                let named = self.calendar.period(&words, self.today)?;
-                (Period::between(named.start, whole.period.start).length, Some(named))
-            }
-        };
-        let Some(length) = length else {
+        let (length, named_period) = self.calendar.compared(&request.versus, whole.period, self.today)?;
+        let Some(length) = length.or(finest.filter(|_| named_period.is_none())) else {
             decline!("The period to compare with must start before the other.")
         };
         if named_period.is_none() {

@@ -63,7 +63,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Fails if the rows show that `hop`, which no constraint vouches for, finds more than one.
-    pub(super) fn check_finds_one(&self, hop: &Hop) -> Result<()> {
+    pub fn check_finds_one(&self, hop: &Hop) -> Result<()> {
         let [(_, key)] = &hop.on[..] else { return Ok(()) };
         let column = hop.to.columns.iter().find(|it| it.sql_name.eq_ignore_ascii_case(key));
         let profile = self.profiles.table(&hop.to.sql_name).filter(|profile| !profile.sampled);
@@ -87,7 +87,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// By entities, declared keys and the corpus's keys, and by learnt ones where those say nothing.
-    pub(super) fn hops(&self, from: &'a TableDef) -> Vec<Hop<'a>> {
+    pub fn hops(&self, from: &'a TableDef) -> Vec<Hop<'a>> {
         let mut hops =
             self.metrics.of_kind(Kind::Entity).flat_map(|it| self.hops_by_entity(from, it)).collect_vec();
         let written = self.metrics.written_keys.get(&from.sql_name).into_iter().flatten();

@@ -25,7 +25,7 @@ pub use calendar::{Calendar, TimeUnit};
 pub use compile::Compiled;
 pub use definition::{Definition, Kind, Take};
 pub use expression::{requests_in, without_templates};
-pub use period::Period;
+pub use period::{Length, Period};
 pub use request::{Ranking, Request};
 pub use source::exclusions_in;
 
@@ -94,7 +94,7 @@ impl Metrics {
         self.of_kind(Kind::Metric).filter(|it| !it.hidden)
     }
 
-    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Definition> {
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Definition> {
         self.definitions.iter().filter(move |it| it.kind() == kind)
     }
 
@@ -106,7 +106,7 @@ impl Metrics {
         found.first().copied().filter(|first| found.len() == 1 || first.id.eq_ignore_ascii_case(name))
     }
 
-    fn metric(&self, name: &str) -> Result<&Definition> {
+    pub fn metric(&self, name: &str) -> Result<&Definition> {
         if let Some(found) = self.named(Kind::Metric, name) {
             return Ok(found);
         }

@@ -4,6 +4,7 @@ use chrono::{Datelike, Month, NaiveDate, NaiveDateTime, NaiveTime};
 use itertools::Itertools;
 
 use super::{Calendar, Result, TimeUnit, decline};
+use crate::domain::Dialect;
 
 pub const FORMS: &str = "today, yesterday, this|last|next UNIT, last 3 UNITs, 2 UNITs ago, UNIT to date, 2026, \
     2026-03, 2026-03-15, 2026-Q1, FY2026, FY2026-Q1, A..B, A.. or ..B, where UNIT is day, week, month, quarter, \
@@ -41,7 +42,7 @@ impl Period {
         Self { start: Some(start), end: Some(unit.add(start, count)), length: Some(Length { count, unit }) }
     }
 
-    pub(super) fn between(start: Option<NaiveDateTime>, end: Option<NaiveDateTime>) -> Period {
+    pub fn between(start: Option<NaiveDateTime>, end: Option<NaiveDateTime>) -> Period {
         let months = |time: NaiveDateTime| i64::from(time.year() * 12) + i64::from(time.month0());
         let length = start.zip(end).map(|(start, end)| match start.day() == 1 && end.day() == 1 {
             true => Length { count: months(end) - months(start), unit: TimeUnit::Month },
@@ -63,6 +64,18 @@ impl Period {
         Self { start: self.start.map(|start| unit.add(start, -count)), end, ..self }
     }
 
+    /// The conditions that keep `time` within it. They leave that bare, so that an index can serve.
+    pub fn conditions(self, time: &str, dialect: Dialect) -> Vec<String> {
+        let bound = |at: NaiveDateTime| {
+            let is_day = at.time() == NaiveTime::MIN;
+            let (kind, text) =
+                if is_day { ("DATE", at.date().to_string()) } else { ("TIMESTAMP", at.to_string()) };
+            if dialect.times.reads_text { format!("'{text}'") } else { format!("{kind} '{text}'") }
+        };
+        let bounds = [(">=", self.start), ("<", self.end)].into_iter();
+        bounds.filter_map(|(sign, at)| Some(format!("{time} {sign} {}", bound(at?)))).collect()
+    }
+
     /// Without the days after `today`.
     pub fn up_to(self, today: NaiveDate) -> Self {
         let tomorrow = TimeUnit::Day.add(today.into(), 1);
@@ -71,7 +84,34 @@ impl Period {
 }
 
 impl Calendar {
-    pub(super) fn period(self, words: &str, today: NaiveDate) -> Result<Period> {
+    /// How far before `period` the one lies that `words` compare it with, and that one if they name its dates.
+    pub fn compared(
+        self,
+        words: &str,
+        period: Period,
+        today: NaiveDate,
+    ) -> Result<(Option<Length>, Option<Period>)> {
+        let words = words.trim().to_lowercase();
+        let bare = words.trim_start_matches("last ").trim_start_matches("previous ").trim_end_matches(" ago");
+        Ok(match Length::read(bare) {
+            _ if ["previous", "period", "before"].contains(&bare) => (period.length, None),
+            Some(length) => (Some(length), None),
+            None => {
+                let named = self.period(&words, today)?;
+                (Period::between(named.start, period.start).length, Some(named))
+            }
+        })
+    }
+
+    /// The unit of which `period` is exactly one.
+    pub fn unit_of(self, period: Period) -> Option<TimeUnit> {
+        use TimeUnit::{Day, FiscalQuarter, FiscalYear, Month, Quarter, Week, Year};
+        let (start, end) = period.start.zip(period.end)?;
+        let units = [Day, Week, Month, Quarter, FiscalQuarter, Year, FiscalYear];
+        units.into_iter().find(|unit| self.start_of(start, *unit) == start && unit.add(start, 1) == end)
+    }
+
+    pub fn period(self, words: &str, today: NaiveDate) -> Result<Period> {
         let text = words.to_lowercase().split_whitespace().join(" ");
         let open_or = |text: &str| match text.trim() {
             "" => Some(Period::default()),

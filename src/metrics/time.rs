@@ -1,6 +1,6 @@
 //! SQL for times, by the business's calendar.
 
-use chrono::{NaiveDateTime, NaiveTime, Weekday};
+use chrono::Weekday;
 use itertools::Itertools;
 
 use super::period::Period;
@@ -48,22 +48,6 @@ impl Compiler<'_> {
     pub(super) fn add(&self, time: &str, count: i64, unit: TimeUnit) -> String {
         let (count, unit) = unit.in_plain_units(count);
         (self.catalog.dialect.times.add)(time, &count.to_string(), &unit.name())
-    }
-
-    /// The conditions that keep `time` within `period`. They leave it bare, so that an index can serve.
-    pub(super) fn within(&self, time: &str, period: Period) -> Vec<String> {
-        let bound = |at: NaiveDateTime| {
-            let is_day = at.time() == NaiveTime::MIN;
-            let (kind, text) =
-                if is_day { ("DATE", at.date().to_string()) } else { ("TIMESTAMP", at.to_string()) };
-            if self.catalog.dialect.times.reads_text {
-                format!("'{text}'")
-            } else {
-                format!("{kind} '{text}'")
-            }
-        };
-        let bounds = [(">=", period.start), ("<", period.end)].into_iter();
-        bounds.filter_map(|(sign, at)| Some(format!("{time} {sign} {}", bound(at?)))).collect()
     }
 
     /// The declared spine with the fewest rows that lists every `grain`.

@@ -59,7 +59,7 @@ impl Aggregation<'_, '_> {
                     "A cumulative, offset or compared metric takes its dates as a period, not as a condition."
                 );
             }
-            return Ok((None, compiler.within(&time, self.one_period()?)));
+            return Ok((None, self.one_period()?.conditions(&time, compiler.catalog.dialect)));
         };
         let parts =
             self.time_places().filter(|&place| matches!(self.fields[place].cut, Some(Cut::Part(_)))).count();
@@ -70,7 +70,7 @@ impl Aggregation<'_, '_> {
             && slice.window.is_none()
         {
             // A Monday is compared with the other period's Mondays, not with the same date.
-            return Ok((None, compiler.within(&time, self.one_period()?)));
+            return Ok((None, self.one_period()?.conditions(&time, compiler.catalog.dialect)));
         }
         // dbt gives such splits a meaning of its own, and its projects all have a spine.
         let is_own_offset = !slice.offsets.is_empty() && !self.has_spine_table();
@@ -108,7 +108,13 @@ impl Aggregation<'_, '_> {
                 let start = Ok(compiler.start_of(&time, unit));
                 let shown = lengths.iter().rev().fold(start, |time, it| self.moved(&time?, *it, 1, unit))?;
                 self.source.shown_time = moves.then_some(shown);
-                Ok((None, compiler.within(&time, lengths.into_iter().fold(slice.period, Period::earlier))))
+                Ok((
+                    None,
+                    lengths
+                        .into_iter()
+                        .fold(slice.period, Period::earlier)
+                        .conditions(&time, compiler.catalog.dialect),
+                ))
             }
             None => self.match_to_spine(&time, finest),
         }
@@ -198,7 +204,7 @@ impl Aggregation<'_, '_> {
         // dbt works out a window only on the days of the period, also where an offset then looks before them.
         if slice.window.is_some() && self.has_spine_table() && matches!(slice.offsets[..], [Offset::Back(_)])
         {
-            matching.extend(compiler.within(&anchor, slice.period));
+            matching.extend(slice.period.conditions(&anchor, compiler.catalog.dialect));
         }
         let (times, from) = self.periods(grain, &[])?;
         let spine = match slice.window {
@@ -231,7 +237,7 @@ impl Aggregation<'_, '_> {
             .map(|place| Ok(self.source.named(&self.by[place], &[])?.sql))
             .collect::<Result<_>>()?;
         let start = period.start.map(|start| compiler.calendar.start_of(start, grain));
-        let mut kept = compiler.within(SPINE_TIME, Period { start, ..period });
+        let mut kept = Period { start, ..period }.conditions(SPINE_TIME, compiler.catalog.dialect);
         for text in self.conditions.iter().map(|(text, _)| text).chain(own).cloned().collect_vec() {
             let fields = self.source.expression(&text, &[])?.1;
             if !fields.is_empty() && fields.iter().all(|field| field.is_metric_time) {

@@ -158,6 +158,11 @@ impl ColumnFormat {
         }
     }
 
+    /// Writes a figure for each row or unit, which has a fraction even where the column has none.
+    pub fn average(&self, size: &BigDecimal) -> String {
+        Self { places: self.places.max(places(size, Digits::Readable)), ..self.clone() }.figure(size)
+    }
+
     fn scaled(&self, size: &BigDecimal) -> BigDecimal {
         if self.symbol == Symbol::Fraction { size * BigDecimal::from(100) } else { size.clone() }
     }

@@ -53,6 +53,7 @@ impl Service {
             good && !reaches_beyond_its_database(&turn)
                 && !query.is_vouched_for()
                 && !query.is_personal
+                && query.change.is_none()
                 && self.people.is_curator(asker)
         });
         Ok(Ok(Rated { approvable: approvable.map(|query| query.title.clone()) }))

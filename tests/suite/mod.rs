@@ -8,6 +8,7 @@ mod database;
 mod doctor;
 mod files;
 mod http;
+mod investigations;
 mod knowledge;
 mod load;
 mod locale;

@@ -60,6 +60,18 @@ pub fn report(title: &str, sections: &[&str]) -> String {
     plan(json!({"report": title, "sections": sections}))
 }
 
+/// Why `figure`, a metric or SQL that gives it by date, changed in `period`.
+pub fn change(figure: &str, period: &str, title: &str) -> String {
+    plan(json!({"change": figure, "in": period, "vs": "previous", "title": title, "note": ""}))
+}
+
+/// One round of an open question. Each query has its SQL, any period in which to explain it, and a title.
+pub fn explore(queries: &[(&str, &str, &str)]) -> String {
+    let queries =
+        queries.iter().map(|(sql, period, title)| json!({"sql": sql, "in": period, "title": title}));
+    plan(json!({"explore": queries.collect::<Vec<_>>()}))
+}
+
 pub fn look(probes: &[&str], tables: &[&str]) -> String {
     plan(json!({"look": probes, "tables": tables}))
 }

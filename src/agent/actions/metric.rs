@@ -87,8 +87,8 @@ pub async fn answer(turn: Turn<'_>, request: &str, chart: &ChartChoice) -> Answe
 
 /// A stored query by today's dates and definitions. An approved one runs exactly as it was shown.
 pub async fn renewed(turn: Turn<'_>, stored: Query) -> Result<Query, Box<Answer>> {
-    let is_approved = turn.reader.restriction().is_some_and(|it| it.terms.is_approved);
-    let Some(metric) = stored.metric.as_ref().filter(|_| !is_approved) else { return Ok(stored) };
+    let is_due = !turn.is_approved() && stored.change.is_none();
+    let Some(metric) = stored.metric.as_ref().filter(|_| is_due) else { return Ok(stored) };
     let fresh = async { query(turn, &metric.request.parse()?).await }.await.map_err(|it| refusal(&it))?;
     let Query { sql, title, template, hints, metric, .. } = fresh;
     Ok(Query { sql, title, template, hints, metric, ..stored })
@@ -177,7 +177,7 @@ fn title(request: &Request, compiled: &Compiled, mut title: String) -> String {
     )
 }
 
-fn period_words(period: Period) -> Option<String> {
+pub fn period_words(period: Period) -> Option<String> {
     let (first, last) = (period.start.map(|start| start.date()), period.last_day());
     let ends_month = last.and_then(|last| last.succ_opt()).is_some_and(|next| next.day() == 1);
     Some(match (first, last) {

@@ -2,7 +2,7 @@
 //! its handler are in the same file.
 
 mod alert;
-mod breakdown;
+pub mod explore;
 mod introduce;
 mod lesson;
 mod look;
@@ -13,6 +13,7 @@ mod query;
 pub mod rechart;
 pub mod schedule;
 mod verified;
+pub mod why;
 mod words;
 
 use std::sync::{Arc, LazyLock};
@@ -78,7 +79,8 @@ actions! {
     Rechart: rechart::Rechart,
     Method: method::Method,
     Report: outline::Outline,
-    Breakdown: breakdown::Breakdown,
+    Why: why::Why,
+    Explore: explore::Explore,
     Look: look::Look,
     Schedule: schedule::Schedule,
     Alert: alert::Alert,

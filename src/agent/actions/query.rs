@@ -212,6 +212,6 @@ pub(super) fn without_invented_title(form: Json, given: &Given) -> Json {
     spec.to_string().into()
 }
 
-fn is_ungrounded(title: &str, given: &Given) -> bool {
+pub(super) fn is_ungrounded(title: &str, given: &Given) -> bool {
     given.invents_a_figure(title) || states_an_outcome(title, given)
 }

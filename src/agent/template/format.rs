@@ -38,10 +38,6 @@ impl Format {
         Self { percent: true, ..Self::default() }
     }
 
-    pub fn with_sign(self) -> Self {
-        Self { signed: true, ..self }
-    }
-
     /// The same in a column's currency, which is better known than one that the template names.
     pub fn in_unit(self, symbol: &Symbol) -> Self {
         match symbol {

@@ -7,6 +7,7 @@ mod figures;
 mod filler;
 mod format;
 mod hints;
+mod observations;
 mod pairing;
 mod placeholder;
 mod plain;
@@ -19,6 +20,7 @@ pub use facts::{ResultFacts, names_open_period};
 pub use figures::Given;
 pub use filler::change_in_words;
 pub use hints::hints;
+pub use observations::{Observation, observations};
 pub use plain::plain;
 use sentence::Sentence;
 pub use summary::summary;
@@ -29,6 +31,15 @@ use crate::say;
 
 /// Fills a headline, or one sentence of a comment, that the model wrote. `None` if it is rejected.
 pub fn fill(template: &str, sections: &[ResultFacts], given: &Given) -> Option<String> {
+    fill_and_cite(template, sections, given).map(|(text, _)| text)
+}
+
+/// The same, with the sections that the sentence rests on.
+pub fn fill_and_cite(
+    template: &str,
+    sections: &[ResultFacts],
+    given: &Given,
+) -> Option<(String, Vec<usize>)> {
     let mut sentence = Sentence::fill(template, sections)?;
     let holds = wording::cite_typed_labels(&mut sentence, sections, given)
         && wording::holds(&sentence, sections, given)
@@ -36,7 +47,8 @@ pub fn fill(template: &str, sections: &[ResultFacts], given: &Given) -> Option<S
         && pairing::holds(&sentence, sections)
         && ranking::first_row_stands_out(&sentence, sections)
         && ranking::words_hold(&mut sentence, sections, given);
-    holds.then(|| finished(&sentence))?
+    let cited = sentence.citations.iter().map(|citation| citation.section).collect();
+    Some((holds.then(|| finished(&sentence))??, cited))
 }
 
 /// Fills a verified headline. Its wording is trusted, but it is rejected if the rows do not fit it.

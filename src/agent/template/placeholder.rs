@@ -1,6 +1,5 @@
 //! What one `{section.function(column#row,…):format|up|down}` of a template stands for.
 
-use bigdecimal::Zero;
 use itertools::Itertools;
 
 use super::ResultFacts;
@@ -8,10 +7,8 @@ use super::filler::Filler;
 use super::format::Format;
 use super::sentence::{Citation, Sentence};
 use crate::domain::{Table, among};
-use crate::locale::{self, some_of};
+use crate::locale;
 use crate::say;
-
-const MAX_MOVERS: usize = 3;
 
 pub struct Placeholder<'a> {
     /// The section's number, which counts from 1.
@@ -127,7 +124,6 @@ impl<'a> Placeholder<'a> {
                 let (text, citation) = filler.cell(row, label.column?)?;
                 Some((text, Citation { ranked_by: by.column, ..citation }))
             }
-            ("movers", [label, by]) => Some((movers(facts, label.column?, by.column?), Citation::default())),
             _ => None,
         }
     }
@@ -142,21 +138,4 @@ fn row_count(facts: &ResultFacts) -> String {
         (false, _, Some(None)) => say!("count-at-least", count = kept),
         (false, _, None) => kept,
     }
-}
-
-/// The largest changes of a result that is sorted by their size.
-fn movers(facts: &ResultFacts, name: usize, change: usize) -> String {
-    let places = facts.column(change).format.places();
-    let moved = facts.table.rows.iter().enumerate().filter_map(|(row, cells)| {
-        let amount = cells[change].as_decimal().filter(|amount| !amount.round(places).is_zero())?;
-        let who = if cells[name].is_null() { say!("headline-no-label") } else { facts.written(row, name) };
-        Some(format!(
-            "{who} ({})",
-            Format::default()
-                .with_sign()
-                .in_unit(facts.column(change).format.symbol())
-                .write(&amount, places)
-        ))
-    });
-    Some(some_of(moved, 0, MAX_MOVERS)).filter(|text| !text.is_empty()).unwrap_or_else(|| say!("change-none"))
 }

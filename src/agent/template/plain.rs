@@ -59,7 +59,7 @@ fn only_row(facts: &ResultFacts, is_titled: bool) -> String {
 }
 
 /// The measure that the rows are sorted by, or else the first one. A row's place in a ranking is no measure.
-fn main_measure(facts: &ResultFacts) -> Option<usize> {
+pub(super) fn main_measure(facts: &ResultFacts) -> Option<usize> {
     let is_place =
         |column| facts.table.values(column).zip(1..).all(|(it, place)| it.as_f64() == Some(place.into()));
     let compares =
@@ -137,7 +137,7 @@ fn size(facts: &ResultFacts) -> String {
 }
 
 /// The first columns that tell rows apart, with names before dates and ids, and no more than it takes.
-fn naming(facts: &ResultFacts) -> Vec<usize> {
+pub(super) fn naming(facts: &ResultFacts) -> Vec<usize> {
     let kinds = |columns: &[usize]| {
         let key = |row: &Vec<Value>| columns.iter().map(|&it| row[it].as_text().into_owned()).collect_vec();
         facts.table.rows.iter().take(MAX_COMPARED).map(key).unique().count()
@@ -155,7 +155,7 @@ fn naming(facts: &ResultFacts) -> Vec<usize> {
 }
 
 /// What a row is called by these columns. `None` if they are all empty in it.
-fn name(facts: &ResultFacts, row: usize, columns: &[usize]) -> Option<String> {
+pub(super) fn name(facts: &ResultFacts, row: usize, columns: &[usize]) -> Option<String> {
     let (mut name, mut previous) = (String::new(), None);
     for &column in columns.iter().filter(|&&it| !facts.table.rows[row][it].as_text().trim().is_empty()) {
         let value = shorten(&facts.written(row, column), MAX_NAME_CHARS);
@@ -180,7 +180,7 @@ fn are_one_name(facts: &ResultFacts, one: usize, other: usize) -> bool {
     has(one, "firstname forename givenname") && has(other, "lastname surname familyname")
 }
 
-fn heading(facts: &ResultFacts, column: usize) -> String {
+pub(super) fn heading(facts: &ResultFacts, column: usize) -> String {
     let heading = facts.table.heading(column);
     // An expression with no alias is named by its SQL.
     if heading.contains('(') && !heading.contains(" (") {

@@ -38,7 +38,6 @@ change-unchanged = unverändert
 change-above = { $size } über
 change-below = { $size } unter
 change-level = gleichauf mit
-change-none = keine Veränderung
 note-limited = Dies sind die ersten { $kept } von { $all }.
 note-limited-uncounted = Dies sind die ersten { $kept }; es kann weitere geben.
 note-capped = Es fehlen Zeilen: Dies sind die ersten { $kept } von { $rows }.
@@ -50,14 +49,6 @@ note-scanned = { $size } gelesen.
 note-scanned-at-most = Höchstens { $size } gelesen.
 note-readers-unknown = Ich konnte nicht prüfen, wer in diesem Kanal ist: { $why }.
 clarify-database = Um welche Datenbank geht es?
-breakdown-title = { $measure }: { $to } gegenüber { $from }
-breakdown-section = { $measure }: Veränderung nach { $dimension }
-breakdown-movers = Nach { $dimension }: { $movers }.
-breakdown-open = { $period } läuft noch.
-breakdown-totals-differ = Diese Aufschlüsselungen ergeben nicht dieselbe Summe und sind daher einzeln zu lesen.
-breakdown-nothing = { $measure }: Für { $to } ist nichts erfasst, gegenüber { $was } ({ $from }).
-breakdown-changed = { $measure } { $change }, von { $was } ({ $from }) auf { $now } ({ $to }).
-breakdown-went = { $measure } ging von { $was } ({ $from }) auf { $now } ({ $to }).
 comment-interrupted =
     Die Antwort wurde unterbrochen, bevor { $kind ->
         [summary] die Zusammenfassung

@@ -38,7 +38,6 @@ change-unchanged = sin cambios
 change-above = { $size } por encima de
 change-below = { $size } por debajo de
 change-level = igual que
-change-none = sin cambios
 note-limited = Estos son los primeros { $kept } de { $all }.
 note-limited-uncounted = Estos son los primeros { $kept }; puede haber más.
 note-capped = Faltan filas: estas son las primeras { $kept } de { $rows }.
@@ -50,14 +49,6 @@ note-scanned = Datos leídos: { $size }.
 note-scanned-at-most = Datos leídos: { $size } como máximo.
 note-readers-unknown = No pude comprobar quién está en ese canal: { $why }.
 clarify-database = ¿De qué base de datos se trata?
-breakdown-title = { $measure }: { $to } frente a { $from }
-breakdown-section = { $measure }: variación por { $dimension }
-breakdown-movers = Por { $dimension }: { $movers }.
-breakdown-open = El período { $period } aún no ha terminado.
-breakdown-totals-differ = Estos desgloses no suman el mismo total, así que léelos por separado.
-breakdown-nothing = { $measure }: no hay nada registrado para { $to }, frente a { $was } ({ $from }).
-breakdown-changed = { $measure } { $change }, de { $was } ({ $from }) a { $now } ({ $to }).
-breakdown-went = { $measure } pasó de { $was } ({ $from }) a { $now } ({ $to }).
 comment-interrupted =
     La respuesta se interrumpió antes de escribir el { $kind ->
         [summary] resumen

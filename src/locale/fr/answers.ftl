@@ -38,7 +38,6 @@ change-unchanged = stable
 change-above = { $size } de plus que
 change-below = { $size } de moins que
 change-level = à égalité avec
-change-none = aucun changement
 note-limited = Voici les { $kept } premiers résultats sur { $all }.
 note-limited-uncounted = Voici les { $kept } premiers résultats ; il peut y en avoir d’autres.
 note-capped = Des lignes manquent : voici les { $kept } premières sur { $rows }.
@@ -50,14 +49,6 @@ note-scanned = Volume lu : { $size }.
 note-scanned-at-most = Volume lu : { $size } au plus.
 note-readers-unknown = Je n’ai pas pu vérifier qui est dans ce canal : { $why }.
 clarify-database = De quelle base de données s’agit-il ?
-breakdown-title = { $measure } : { $to } par rapport à { $from }
-breakdown-section = { $measure } : variation par { $dimension }
-breakdown-movers = Par { $dimension } : { $movers }.
-breakdown-open = La période { $period } n’est pas terminée.
-breakdown-totals-differ = Ces ventilations ne donnent pas le même total : lisez-les séparément.
-breakdown-nothing = { $measure } : rien n’est enregistré pour { $to }, contre { $was } ({ $from }).
-breakdown-changed = { $measure } { $change }, de { $was } ({ $from }) à { $now } ({ $to }).
-breakdown-went = { $measure } passe de { $was } ({ $from }) à { $now } ({ $to }).
 comment-interrupted =
     La réponse a été interrompue avant la rédaction du { $kind ->
         [summary] résumé

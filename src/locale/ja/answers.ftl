@@ -36,7 +36,6 @@ change-unchanged = 横ばい
 change-above = { $size }上
 change-below = { $size }下
 change-level = 同水準
-change-none = 変化なし
 note-limited = 全{ $all }件のうち最初の{ $kept }件です。
 note-limited-uncounted = 最初の{ $kept }件です。ほかにもある可能性があります。
 note-capped = 一部を省略しています。全{ $rows }のうち最初の{ $kept }行です。
@@ -48,14 +47,6 @@ note-scanned = スキャン量：{ $size }。
 note-scanned-at-most = スキャン量：最大{ $size }。
 note-readers-unknown = チャンネルの参加者を確認できませんでした：{ $why }。
 clarify-database = どのデータベースについてですか？
-breakdown-title = { $measure }：{ $to }と{ $from }の比較
-breakdown-section = { $dimension }別の{ $measure }の変化
-breakdown-movers = { $dimension }別：{ $movers }。
-breakdown-open = { $period }はまだ終わっていません。
-breakdown-totals-differ = 内訳ごとに合計が一致しないため、それぞれ別に見てください。
-breakdown-nothing = { $measure }は{ $from }の{ $was }に対し、{ $to }は記録がありません。
-breakdown-changed = { $measure }は{ $from }の{ $was }から{ $to }の{ $now }へ、{ $change }。
-breakdown-went = { $measure }は{ $from }の{ $was }から{ $to }の{ $now }になりました。
 comment-interrupted =
     { $kind ->
         [summary] 要約

@@ -38,7 +38,6 @@ change-unchanged = sem alteração
 change-above = { $size } acima de
 change-below = { $size } abaixo de
 change-level = igual a
-change-none = sem alteração
 note-limited = Estes são os primeiros { $kept } de { $all }.
 note-limited-uncounted = Estes são os primeiros { $kept }; pode haver mais.
 note-capped = Faltam linhas: estas são as primeiras { $kept } de { $rows }.
@@ -50,14 +49,6 @@ note-scanned = Dados lidos: { $size }.
 note-scanned-at-most = Dados lidos: no máximo { $size }.
 note-readers-unknown = Não consegui verificar quem está nesse canal: { $why }.
 clarify-database = De qual banco de dados se trata?
-breakdown-title = { $measure }: { $to } em relação a { $from }
-breakdown-section = { $measure }: variação por { $dimension }
-breakdown-movers = Por { $dimension }: { $movers }.
-breakdown-open = O período { $period } ainda não terminou.
-breakdown-totals-differ = Estes detalhamentos não somam o mesmo total, por isso leia-os em separado.
-breakdown-nothing = { $measure }: não há nada registrado para { $to }, contra { $was } ({ $from }).
-breakdown-changed = { $measure } { $change }, de { $was } ({ $from }) para { $now } ({ $to }).
-breakdown-went = { $measure } passou de { $was } ({ $from }) para { $now } ({ $to }).
 comment-interrupted =
     A resposta foi interrompida antes de escrever o { $kind ->
         [summary] resumo

@@ -104,20 +104,6 @@ async fn looking_is_bounded() {
 }
 
 #[tokio::test]
-async fn code_names_the_largest_contributors_to_a_change() {
-    let shop = shop().await;
-    let sql = "SELECT country, sum(total) FILTER (WHERE day LIKE '2024-02%'), sum(total) FILTER (WHERE day LIKE '2024-03%') FROM invoices GROUP BY 1";
-    let plan = json!({"breakdown": "Revenue", "from": "February", "to": "March", "by": [{"name": "country", "sql": sql}]});
-    shop.model.reply(json!({ "do": plan }).to_string());
-    shop.model.reply(plans::prose("The drop shows most in {@Brazil} ({diff(February,March@Brazil)})."));
-    let (_, answer) = shop.ask("Why did revenue fall in March?").await;
-    assert_says(&answer, "Revenue fell 79.5%, from 40,000 in February to 8,213 in March.");
-    assert_says(&answer, "By country: Brazil (-29,000), Chile (-3,000) and Peru (+213).");
-    assert_says(&answer, "The drop shows most in Brazil (down 29,000).");
-    assert_png(&answer["results"][0]["chart"]);
-}
-
-#[tokio::test]
 async fn a_comment_follows_the_visible_answer_and_drops_what_the_rows_do_not_bear_out() {
     let shop = shop().await;
     let answer_visible = Gate::default();

@@ -111,17 +111,6 @@ async fn a_figure_that_the_model_types_is_never_shown() {
 }
 
 #[tokio::test]
-async fn averages_get_no_breakdown() {
-    let shop = shop().await;
-    let sql = "SELECT country, avg(iif(day < '2024-03', total, NULL)), avg(iif(day >= '2024-03', total, NULL)) \
-               FROM invoices GROUP BY 1";
-    let plan = json!({"breakdown": "Average", "from": "February", "to": "March", "by": [{"name": "country", "sql": sql}]});
-    shop.model.reply(json!({ "do": plan }).to_string()).reply(plans::reply("I cannot."));
-    assert_eq!(text(&shop.ask("Why did the average fall?").await.1), "I cannot.");
-    assert!(shop.model.requests()[1].last_message().contains("only a sum or a count"));
-}
-
-#[tokio::test]
 async fn a_title_with_a_figure_of_the_models_own_gives_way_to_the_question() {
     let shop = shop().await;
     let mut titles = Vec::new();

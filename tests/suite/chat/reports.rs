@@ -1,6 +1,6 @@
 //! `/report`.
 
-use super::bot::{ANN, Bot, oslo};
+use super::bot::{ANN, BY_CITY, Bot, oslo};
 use crate::support::model::{Gate, Script};
 use crate::support::plans;
 use crate::support::platforms::{At, Platform};
@@ -9,6 +9,7 @@ on_both_platforms!(
     a_saved_report_opens_a_thread_with_its_summary_sections_and_page,
     a_planned_report_shows_each_section_as_it_works,
     no_topic_lists_the_saved_reports,
+    an_open_question_shows_each_step_can_be_stopped_and_ends_in_one_message,
 );
 
 async fn a_saved_report_opens_a_thread_with_its_summary_sections_and_page(platform: Platform) {
@@ -49,6 +50,30 @@ async fn a_planned_report_shows_each_section_as_it_works(platform: Platform) {
         assert!(bot.answer_in(&thread).await.shown().contains(expected), "{expected}");
     }
     bot.file(&thread, ".html").await;
+}
+
+async fn an_open_question_shows_each_step_can_be_stopped_and_ends_in_one_message(platform: Platform) {
+    let bot = Bot::start(platform).await;
+    bot.world().speed = 10;
+    let first = plans::explore(&[(BY_CITY, "", "Sales by city")]);
+    bot.model.reply(first.clone()).reply(Script::new(plans::explore(&[])).stall_after(0));
+    bot.say(ANN, At::Channel, "@Tally what is going on?");
+    let working = bot.progress("✓ 1. Sales by city").await;
+    bot.click(ANN, &working, "Stop");
+    bot.answer("Stopped").await;
+
+    bot.model.reply(first).reply(plans::explore(&[])).reply(plans::prose("[1]."));
+    let asked = bot.say(ANN, At::Channel, "@Tally so what is going on?");
+    let answer = bot.answer("followed by").await;
+    assert!(
+        answer.shown().contains("Sales by city") && !answer.shown().contains(BY_CITY),
+        "{}",
+        answer.shown()
+    );
+    bot.click(ANN, &answer, "[1]");
+    let opened = bot.answer_in(&asked).await.shown();
+    assert!(opened.starts_with("1. Sales by city") && opened.contains("SELECT"), "{opened}");
+    bot.file(&asked, ".png").await;
 }
 
 async fn no_topic_lists_the_saved_reports(platform: Platform) {

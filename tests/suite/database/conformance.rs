@@ -9,7 +9,7 @@ use tallybot::domain::{Ask, Asker, ChartChoice, ColumnType, Progress, Question, 
 use super::engine::{Activity, Engine, Traits};
 use super::link::Link;
 use super::{PATIENCE, eventually, guard, limits, names, now, query, row, table_names};
-use crate::suite::metrics;
+use crate::suite::{investigations, metrics};
 use crate::support::servers::{self, unique_name};
 
 fn script() -> String {
@@ -300,6 +300,13 @@ async fn each_kind_of_metric_gives_its_figures(engine: Engine) {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
+async fn a_change_is_traced_to_a_table_two_joins_away(engine: Engine) {
+    let is_typeless = engine.database.url().starts_with("sqlite");
+    let script = investigations::script_for_any_engine();
+    engine.execute(&script.replace("DATE '", if is_typeless { "'" } else { "DATE '" })).await;
+    investigations::finds_the_lost_area(engine.tally(&engine.database.url())).await;
+}
+
 macro_rules! conformance {
     ($(#[$mark:meta])* $engine:ident, $traits:expr) => {
         mod $engine {
@@ -326,6 +333,7 @@ macro_rules! conformance {
                 the_clock_is_pinned_in_the_business_zone
                 analysts_sql_is_answered
                 each_kind_of_metric_gives_its_figures
+                a_change_is_traced_to_a_table_two_joins_away
                 a_file_joins_with_its_types_and_its_text_stays_data
                 tally_learns_the_keys_and_values_and_catches_a_doubled_sum
                 a_service_that_starts_while_it_is_down_says_so_and_recovers

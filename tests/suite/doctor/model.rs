@@ -21,7 +21,7 @@ async fn each_way_in_which_a_model_can_be_unfit_has_its_remedy() {
     doctor(&with(model.openai_variables())).await.says("model", "ok", &["openai:"]);
     let seen = &model.requests()[0];
     assert!(seen.prefix.contains("read-only SQL") && seen.prefix.contains("amount"), "{}", seen.prefix);
-    assert!(seen.schema.to_string().contains("breakdown"));
+    assert!(seen.schema.to_string().contains("explore"));
 
     doctor(&tally().env("ANTHROPIC_API_KEY", SECRET)).await.fails_only("model", &["ANTHROPIC_API_KEY"]);
     model
