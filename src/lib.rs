@@ -18,6 +18,7 @@ pub mod domain;
 pub mod eval;
 pub mod forecast;
 pub mod frontend;
+pub mod investigate;
 pub mod knowledge;
 pub mod locale;
 mod memory;

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::Turn;
-use super::actions::metric;
 use super::settled;
-use crate::domain::{Answer, ChartChoice};
+use crate::domain::{Answer, Ask, ChartChoice};
 use crate::knowledge::{Overview, Topic, starter_query};
 use crate::metrics::{Definition, Metrics};
 use crate::render::text_table::one_line;
@@ -61,7 +60,9 @@ impl Turn<'_> {
         let is_asked = |own: &str| knowledge.question_hash(own) == knowledge.question_hash(question);
         let offered = metric_questions(&*knowledge.metrics(self.reader).await);
         Some(match offered.into_iter().find(|(own, _)| is_asked(own)) {
-            Some((_, request)) => metric::answer(self, &request, &ChartChoice::Auto).await,
+            Some((_, request)) => {
+                self.answer(&Ask::Metric { request, chart: ChartChoice::Auto }).await.answer
+            }
             None => settled::answer(self, starter_query(question, self.reader.catalog())?).await,
         })
     }

@@ -36,6 +36,7 @@ static SOURCES: [&str; 6] = files![
     "forecasts",
     "formats",
     "help",
+    "investigations",
     "layout",
     "metrics",
     "refusals",

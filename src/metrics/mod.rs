@@ -94,7 +94,7 @@ impl Metrics {
         self.of_kind(Kind::Metric).filter(|it| !it.hidden)
     }
 
-    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Definition> {
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Definition> {
         self.definitions.iter().filter(move |it| it.kind() == kind)
     }
 
@@ -106,7 +106,7 @@ impl Metrics {
         found.first().copied().filter(|first| found.len() == 1 || first.id.eq_ignore_ascii_case(name))
     }
 
-    fn metric(&self, name: &str) -> Result<&Definition> {
+    pub fn metric(&self, name: &str) -> Result<&Definition> {
         if let Some(found) = self.named(Kind::Metric, name) {
             return Ok(found);
         }

@@ -54,6 +54,7 @@ impl Service {
                 && !query.is_vouched_for()
                 && !query.is_personal
                 && query.outlook.is_none()
+                && query.change.is_none()
                 && self.people.is_curator(asker)
         });
         Ok(Ok(Rated { approvable: approvable.map(|query| query.title.clone()) }))

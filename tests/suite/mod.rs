@@ -9,6 +9,7 @@ mod doctor;
 mod files;
 mod forecast;
 mod http;
+mod investigations;
 mod knowledge;
 mod load;
 mod locale;

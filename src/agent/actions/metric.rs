@@ -79,8 +79,8 @@ fn split_reading(request: &str) -> (&str, String) {
 
 /// A stored query by today's dates and definitions. An approved one runs exactly as it was shown.
 pub async fn renewed(turn: Turn<'_>, stored: Query) -> Result<Query, Box<Answer>> {
-    let is_approved = turn.reader.restriction().is_some_and(|it| it.terms.is_approved);
-    let Some(metric) = stored.metric.as_ref().filter(|_| !is_approved) else { return Ok(stored) };
+    let is_due = !turn.is_approved() && stored.change.is_none();
+    let Some(metric) = stored.metric.as_ref().filter(|_| is_due) else { return Ok(stored) };
     let fresh = async { query(turn, &metric.request.parse()?).await }.await.map_err(|it| refusal(&it))?;
     let Query { sql, title, template, hints, metric, .. } = fresh;
     Ok(Query { sql, title, template, hints, metric, ..stored })

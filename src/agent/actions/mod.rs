@@ -2,7 +2,7 @@
 //! its handler are in the same file.
 
 mod alert;
-mod breakdown;
+pub mod explore;
 mod introduce;
 mod lesson;
 mod look;
@@ -14,6 +14,7 @@ mod query;
 pub mod rechart;
 pub mod schedule;
 mod verified;
+pub mod why;
 mod words;
 
 use std::sync::{Arc, LazyLock};
@@ -79,7 +80,8 @@ actions! {
     Rechart: rechart::Rechart,
     Method: method::Method,
     Report: outline::Outline,
-    Breakdown: breakdown::Breakdown,
+    Why: why::Why,
+    Explore: explore::Explore,
     Look: look::Look,
     Forecast: outlook::Forecast,
     Usual: outlook::Usual,

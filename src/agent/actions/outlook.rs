@@ -71,7 +71,12 @@ pub(super) async fn answer(
         Outlook::Usual(words) => ("usual", words.as_str()),
         Outlook::Ahead(_) | Outlook::Watch => ("alert", ""),
     };
-    let period = turn.agent.knowledge.period(turn.reader, words).map_err(|it| ModelError::Malformed(it.0))?;
+    let period = turn
+        .agent
+        .knowledge
+        .calendar()
+        .period(words, turn.conversation.today)
+        .map_err(|it| ModelError::Malformed(it.0))?;
     // The transcript shows a failed query as the sql action, so the model is told which one it chose.
     let mend = |why: String| AttemptError::Query {
         sql: series.to_owned(),

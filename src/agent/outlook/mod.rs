@@ -45,7 +45,8 @@ pub fn present(turn: Turn<'_>, query: Query, mut rows: Rows) -> BoxFuture<'_, Re
             "" => timeline.table.heading(1),
             title => title.to_owned(),
         };
-        let period = |words| turn.agent.knowledge.period(turn.reader, words).map_err(|declined| declined.0);
+        let period =
+            |words| turn.agent.knowledge.calendar().period(words, now.date()).map_err(|declined| declined.0);
         if outlook != Outlook::Watch {
             timeline.leave_out_partial_end(&context, !matches!(outlook, Outlook::Usual(_)));
         }

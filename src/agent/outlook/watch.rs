@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::usual::placed;
 use super::{Telling, band, too_little_history};
 use crate::agent::Turn;
+use crate::agent::actions::why;
 use crate::domain::{Grain, Table, Value, Verdict};
 use crate::forecast::{Check, Context, Timeline};
 use crate::{locale, say};
@@ -64,6 +65,5 @@ async fn contributors(turn: Turn<'_>, timeline: &Timeline, sql: &str, last: usiz
     let earlier = (1..=8).filter_map(|steps| last.checked_sub(steps * stride));
     let ordinary = earlier.filter(|&at| series.check(at).is_none_or(|it| !it.is_unusual));
     let usual = ordinary.take(4).map(days).collect_vec();
-    let _ = (turn, sql, usual, days(last));
-    None
+    Some(why::contributors(turn, sql, &usual, days(last)).await?.headline)
 }
