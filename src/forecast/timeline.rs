@@ -1,12 +1,13 @@
 //! A result of a time and a figure, read as a series of whole periods.
 
-use chrono::{Datelike, Days, Months, NaiveDate, NaiveDateTime};
+use chrono::{Datelike, Days, Months, NaiveDateTime, TimeDelta};
 use itertools::Itertools;
 
 use super::numbers::{Estimate, median};
 use super::series::Series;
 use super::spelling;
 use crate::domain::meaning::has;
+use crate::domain::profile::Dates;
 use crate::domain::{Column, Grain, Meaning, Sum, Symbol, Table, Value, read_time};
 use crate::render::period::{self, Length};
 use crate::say;
@@ -15,8 +16,8 @@ use crate::say;
 pub struct Context<'a> {
     pub now: NaiveDateTime,
     pub sql: &'a str,
-    /// The first and last day of the table that the rows come from.
-    pub covered: Option<(NaiveDate, NaiveDate)>,
+    /// The days of the table that the rows come from.
+    pub covered: Option<Dates>,
 }
 
 pub struct Timeline {
@@ -96,8 +97,8 @@ impl Timeline {
 
     fn leave_out_partial_start(&mut self, context: &Context) {
         let Series { values, is_amount, start, .. } = &self.series;
-        let begins_late = context.covered.is_some_and(|(first, _)| {
-            self.series.index(first.into()) == 0 && self.is_much_of_a_period(first - start.date())
+        let begins_late = context.covered.as_ref().is_some_and(|dates| {
+            self.series.index(dates.first.into()) == 0 && self.is_long(dates.first - start.date(), dates)
         });
         let is_partial = *is_amount && falls_short(values.iter(), if begins_late { 1.0 } else { 0.75 });
         self.notes.extend(is_partial.then(|| say!("forecast-partial", period = self.name(0))));
@@ -112,9 +113,10 @@ impl Timeline {
         }
         while self.series.values.pop_if(|value| value.is_none()).is_some() {}
         let Some(last) = self.series.values.len().checked_sub(1) else { return };
-        let end = self.series.time(last + 1).date();
-        let share = match context.covered.map(|(_, day)| (self.series.index(day.into()) - last as i64, day)) {
-            Some((0, day)) if self.is_much_of_a_period(end - day - chrono::TimeDelta::days(1)) => 1.0,
+        let last_day = self.series.time(last + 1).date() - Days::new(1);
+        let beyond = |dates: &Dates| self.series.index(dates.last.into()) - last as i64;
+        let share = match context.covered.as_ref().map(|dates| (beyond(dates), dates)) {
+            Some((0, dates)) if self.is_long(last_day - dates.last, dates) => 1.0,
             // The table goes on, so only the query can have cut the period short.
             Some((1.., _)) if self.series.time(last + 2) > context.now => return,
             _ if may_guess => 0.5,
@@ -126,8 +128,11 @@ impl Timeline {
         }
     }
 
-    fn is_much_of_a_period(&self, time: chrono::TimeDelta) -> bool {
-        time * 10 > self.series.time(1) - self.series.start
+    /// Whether a time with no rows is much of a period, and longer than the table's own pauses. A table of
+    /// monthly figures has none after the 1st, and lacks nothing.
+    fn is_long(&self, time: TimeDelta, dates: &Dates) -> bool {
+        let pause = (dates.last - dates.first).num_days() as f64 / dates.days.max(1) as f64;
+        time * 10 > self.series.time(1) - self.series.start && time.num_days() as f64 > 2.5 * pause
     }
 
     /// A cell for the period at `index`, written as the result's own are.

@@ -7,11 +7,11 @@ mod watch;
 
 use std::sync::Arc;
 
-use chrono::NaiveDate;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::Turn;
+use crate::domain::profile::Dates;
 use crate::domain::{Outlook, Query, QueryResult, Table, Verdict, name_words};
 use crate::forecast::{Context, Timeline};
 use crate::pipeline::Rows;
@@ -72,16 +72,15 @@ pub fn present(turn: Turn<'_>, query: Query, mut rows: Rows) -> BoxFuture<'_, Re
     presenting.boxed()
 }
 
-/// The first and last day of the one dated table whose date the query reads.
-async fn covered(turn: Turn<'_>, sql: &str) -> Option<(NaiveDate, NaiveDate)> {
+/// The days of the one dated table whose date the query reads.
+async fn covered(turn: Turn<'_>, sql: &str) -> Option<Dates> {
     let (profiles, _) = turn.agent.knowledge.profiles_for(turn.reader, sql, turn.progress).await;
     let (tables, words) = (resolve::tables(sql, turn.reader.catalog()), name_words(sql).concat());
     let mut dated = tables.iter().filter_map(|table| profiles.table(table)).filter(|profile| {
         profile.dated_by.as_ref().is_some_and(|column| words.contains(&name_words(column).concat()))
     });
     // A sample may miss the newest rows.
-    let dates = dated.next().filter(|profile| !profile.sampled && dated.next().is_none())?.dates()?;
-    Some((dates.first, dates.last))
+    dated.next().filter(|profile| !profile.sampled && dated.next().is_none())?.dates().cloned()
 }
 
 fn too_little_history(title: &str, has: usize, needs: usize) -> Telling {

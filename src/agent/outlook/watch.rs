@@ -8,7 +8,7 @@ use crate::agent::Turn;
 use crate::agent::actions::why;
 use crate::domain::{Grain, Table, Value, Verdict};
 use crate::forecast::{Check, Context, Timeline};
-use crate::{locale, say};
+use crate::say;
 
 const MAX_ROWS: usize = 28;
 
@@ -39,7 +39,7 @@ pub async fn tell(turn: Turn<'_>, timeline: &Timeline, title: &str, context: &Co
     };
     if matches!(verdict, Verdict::Higher | Verdict::Lower) && series.grain >= Grain::Day {
         let contributors = contributors(turn, timeline, context.sql, last).await;
-        headline = locale::sentences([headline].into_iter().chain(contributors));
+        headline = [headline].into_iter().chain(contributors).join("\n");
     }
 
     let shown = (last + 1).saturating_sub(MAX_ROWS)..last + 1;
@@ -57,13 +57,13 @@ pub async fn tell(turn: Turn<'_>, timeline: &Timeline, title: &str, context: &Co
     }
 }
 
-/// What sets the period at `last` apart from the four ordinary ones like it before.
+/// What sets the period at `last` apart from the ordinary ones like it before.
 async fn contributors(turn: Turn<'_>, timeline: &Timeline, sql: &str, last: usize) -> Option<String> {
     let series = &timeline.series;
     let days = |at: usize| (series.time(at).date(), series.time(at + 1).date());
     let stride = if series.grain == Grain::Day { 7 } else { 1 };
     let earlier = (1..=8).filter_map(|steps| last.checked_sub(steps * stride));
     let ordinary = earlier.filter(|&at| series.check(at).is_none_or(|it| !it.is_unusual));
-    let usual = ordinary.take(4).map(days).collect_vec();
+    let usual = ordinary.map(days).collect_vec();
     Some(why::contributors(turn, sql, &usual, days(last)).await?.headline)
 }

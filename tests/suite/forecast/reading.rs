@@ -1,4 +1,5 @@
 use chrono::NaiveDate;
+use tallybot::domain::profile::Dates;
 use tallybot::domain::{Grain, Table, Value};
 use tallybot::forecast::{Context, Timeline};
 
@@ -51,10 +52,11 @@ fn periods_that_are_not_whole_are_left_out_and_said() {
     assert_eq!((read.series.filled(), read.so_far), (vec![100.0, 104.0, 98.0, 100.0, 102.0], Some(51.0)));
     assert!(read.notes[0].contains("future: 1 row") && read.notes[1].contains("incomplete: December 2025"));
 
-    // A fall is kept, unless the table's last day shows that the month was cut short.
+    // A fall is kept, unless the table's last day shows that the month was cut short. A monthly table's does not.
     let old = table("t", "2024-01,2024-02,2024-03,2024-04,2024-05", &[100, 104, 98, 102, 70]);
-    for (day, kept) in [(31, 5), (20, 4)] {
-        let covered = NaiveDate::from_ymd_opt(2024, 1, 1).zip(NaiveDate::from_ymd_opt(2024, 5, day));
+    for (day, days, kept) in [(31, 152, 5), (20, 141, 4), (1, 5, 5)] {
+        let date = |month, day| NaiveDate::from_ymd_opt(2024, month, day).unwrap();
+        let covered = Some(Dates { first: date(1, 1), last: date(5, day), days });
         let context = Context { covered, ..context("") };
         let mut read = Timeline::read(&old, &context).unwrap();
         read.leave_out_partial_end(&context, true);
