@@ -162,7 +162,12 @@ impl Timeline {
 /// Whether the first value is below `share` of each of the next twelve, and by more than they usually move.
 fn falls_short<'a>(mut values: impl Iterator<Item = &'a Option<f64>>, share: f64) -> bool {
     let Some(Some(edge)) = values.next() else { return false };
-    let next = values.take(12).map(|value| value.unwrap_or(0.0)).collect_vec();
+    let next = values.take(12).collect_vec();
+    // Among periods that are often empty, a small one is nothing odd.
+    if 4 * next.iter().filter(|value| value.is_none()).count() > next.len() {
+        return false;
+    }
+    let next = next.into_iter().flatten().copied().collect_vec();
     let step = median(next.iter().take(6).tuple_windows().map(|(one, other)| (one - other).abs()));
     match next.first() {
         Some(nearest) if next.len() >= 3 && *edge >= 0.0 && share >= 1.0 => *edge < nearest - step / 2.0,

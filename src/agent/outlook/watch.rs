@@ -10,7 +10,7 @@ use crate::domain::{Grain, Table, Value, Verdict};
 use crate::forecast::{Check, Context, Timeline};
 use crate::say;
 
-const MAX_ROWS: usize = 28;
+const MAX_ROWS: usize = 22;
 
 pub async fn tell(turn: Turn<'_>, timeline: &Timeline, title: &str, context: &Context<'_>) -> Telling {
     let series = &timeline.series;
@@ -47,7 +47,11 @@ pub async fn tell(turn: Turn<'_>, timeline: &Timeline, title: &str, context: &Co
     let rows = shown.clone().map(|at| vec![timeline.cell(at), figure(at)]).collect();
     let range =
         |at| if at == last { Some(usual) } else { series.check(at).map(|it| timeline.capped(it.usual)) };
-    let table = band::added(Table { rows, ..timeline.table.head(0) }, &shown.map(range).collect_vec(), false);
+    let table = band::added(
+        Table { rows, truncated: false, ..timeline.table.head(0) },
+        &shown.map(range).collect_vec(),
+        false,
+    );
     Telling {
         headline,
         table: Some(table),

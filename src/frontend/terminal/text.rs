@@ -48,7 +48,8 @@ fn result_blocks(result: &QueryResult, files: &Files) -> Vec<String> {
     let other = Some(&result.query.other_reading).filter(|other| !other.is_empty());
     blocks.extend(other.map(|other| crate::say!("asker-other-reading", reading = other)));
     // Only the user's own SQL has no title. They get its rows as they wrote them, with every digit.
-    let is_own = result.query.title.is_empty();
+    // A forecast is at the end of its rows, where that layout would cut it off.
+    let is_own = result.query.title.is_empty() && !result.table.has_band();
     let text = match is_own {
         true => {
             Some(TextTable::new(&result.table, MAX_ROWS, Digits::All)).filter(|text| !text.rows.is_empty())

@@ -1,9 +1,9 @@
 //! The alert on anything unusual.
 
-use super::bot::ANN;
+use super::bot::{ANN, Bot};
 use super::schedules::start;
 use crate::support::plans;
-use crate::support::platforms::{At, Platform};
+use crate::support::platforms::{At, Message, Platform};
 
 /// About 40 orders a day from two channels, up to 30 October. The web sells nothing on the 25th, and the 27th and
 /// 28th have no rows.
@@ -14,6 +14,18 @@ const ORDERS: &str = "
     WHERE i % 40 >= i / 40 * 7 % 5;
     DELETE FROM orders WHERE placed_on = '2025-10-25' AND channel = 'web' OR placed_on IN ('2025-10-27', '2025-10-28')";
 
+async fn chart(bot: &Bot) {
+    bot.until("a chart", |world| {
+        let is_new =
+            |message: &&mut Message| message.files.iter().any(|it| !it.seen && it.name.ends_with(".png"));
+        let message = world.messages.iter_mut().find(is_new)?;
+        message.seen = true;
+        message.files.iter_mut().for_each(|file| file.seen = true);
+        Some(())
+    })
+    .await;
+}
+
 #[tokio::test]
 async fn an_unusual_day_and_a_day_with_no_rows_are_each_posted_once() {
     let mut bot = start(Platform::Slack, "").await;
@@ -22,6 +34,7 @@ async fn an_unusual_day_and_a_day_with_no_rows_are_each_posted_once() {
     bot.model.reply(plans::alert(sql, "Orders", "unusual", "daily at 09:00"));
     bot.say(ANN, At::Channel, "@Tally tell me if anything looks unusual");
     bot.answer("Orders, 23 Oct 2025: 36, within the usual range").await;
+    chart(&bot).await;
 
     for (day, news) in [
         (25, None),
@@ -35,6 +48,8 @@ async fn an_unusual_day_and_a_day_with_no_rows_are_each_posted_once() {
         if let Some(news) = news {
             let shown = bot.answer(news).await.shown();
             assert_eq!(shown.contains("web"), day == 26, "{shown}");
+            assert!(!shown.contains("left out"), "{shown}");
+            chart(&bot).await;
         }
     }
     let alerts = bot.world().messages.iter().filter(|it| it.shown().contains("Alert: ")).count();
