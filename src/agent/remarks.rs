@@ -16,7 +16,11 @@ static REFERENCE: LazyLock<Regex> =
 /// Each observation on some results, with the place of its result. They are numbered from 1.
 pub struct Remarks {
     all: Vec<(usize, Observation)>,
+    /// Among several results, the title that says what a result's observations are about.
+    headings: Vec<Option<String>>,
     used: Vec<usize>,
+    /// The place of the result that was spoken of last.
+    topic: Option<usize>,
 }
 
 /// A finished sentence, and the places of the results that it rests on.
@@ -39,7 +43,17 @@ impl Remarks {
             .iter()
             .enumerate()
             .flat_map(|(place, result)| of(result).into_iter().map(move |it| (place, it)));
-        Self { all: all.collect(), used: Vec::new() }
+        let heading = |result: &QueryResult| {
+            let is_named = result.query.change.is_some() || result.table.columns.len() == 1;
+            (results.len() > 1 && !is_named)
+                .then(|| result.query.title.trim_end_matches(['.', '?']).to_owned())
+        };
+        Self {
+            all: all.collect(),
+            headings: results.iter().map(heading).collect(),
+            used: Vec::new(),
+            topic: None,
+        }
     }
 
     pub fn places(&self) -> impl Iterator<Item = usize> {
@@ -58,6 +72,7 @@ impl Remarks {
     /// What `words` come to. There is nothing if the rows do not bear them out.
     pub fn fill(&mut self, words: &str, sections: &[ResultFacts], given: &Given) -> Vec<Remark> {
         if !REFERENCE.is_match(words) {
+            self.topic = None;
             return template::fill_and_cite(words, sections, given).into_iter().collect();
         }
         let (mut remarks, mut done) = (Vec::<Remark>::new(), 0);
@@ -67,6 +82,12 @@ impl Remarks {
             let known = number.checked_sub(1).and_then(|index| self.all.get(index));
             let Some((place, observation)) = known.filter(|_| !self.used.contains(&number)) else { continue };
             self.used.push(number);
+            let is_new_topic = self.topic.replace(*place) != Some(*place);
+            if let Some(title) = self.headings[*place].as_ref().filter(|_| is_new_topic) {
+                remarks
+                    .push((say!("headline-titled", title = title, text = observation.clause), vec![*place]));
+                continue;
+            }
             match remarks.last_mut().filter(|_| is_connective(link)) {
                 Some((text, places)) => {
                     text.extend([link, &observation.clause]);

@@ -12,8 +12,8 @@ pub async fn answer(turn: Turn<'_>, query: Query) -> Answer {
 }
 
 /// Runs `query`. The error is the answer to give instead: that it is held, was refused or failed.
-pub fn run(turn: Turn<'_>, mut query: Query) -> BoxFuture<'_, Result<QueryResult, Box<Answer>>> {
-    match query.change.take().filter(|_| !turn.is_approved()) {
+pub fn run(turn: Turn<'_>, query: Query) -> BoxFuture<'_, Result<QueryResult, Box<Answer>>> {
+    match query.change.clone().filter(|_| !turn.is_approved()) {
         Some(change) => investigation::run(turn, query, change).boxed(),
         None => run_as_written(turn, query).boxed(),
     }

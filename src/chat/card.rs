@@ -150,9 +150,8 @@ impl Card {
             cards[0].buttons.splice(..0, queries.iter().map(open));
             let warnings = queries.iter().flat_map(|(position, result)| {
                 result
-                    .findings
-                    .iter()
-                    .map(move |it| say!("layout-note", note = format!("{} [{}]", it.message, position + 1)))
+                    .caveats()
+                    .map(move |line| say!("layout-note", note = format!("{line} [{}]", position + 1)))
             });
             cards[0].paragraphs.push({ warnings }.join("\n"));
             return cards;

@@ -114,6 +114,13 @@ impl Reader {
             || self.attached().is_some_and(Attached::has_shown_private)
     }
 
+    /// Whether a query that reads `table` would wait for approval on that account.
+    pub fn needs_approval(&self, table: &str) -> bool {
+        let rule =
+            self.restriction().filter(|it| it.terms.hold.is_some()).and_then(|it| it.rules.tables.get(table));
+        rule.is_some_and(|rule| rule.needs_approval)
+    }
+
     /// Without what the policy hides.
     pub fn catalog(&self) -> &Arc<Catalog> {
         self.restriction().map_or(&self.schema.catalog, |restriction| &restriction.all_rules().catalog)

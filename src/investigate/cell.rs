@@ -16,6 +16,8 @@ pub struct Cell {
     pub amount_squares: f64,
     pub base_squares: f64,
     pub products: f64,
+    /// The most that one row adds, and the last row's day. Subtracting leaves these as they are.
+    pub largest: f64,
     pub last_day: Option<NaiveDate>,
 }
 
@@ -44,6 +46,7 @@ impl Cell {
             amount_squares: self.amount_squares + sign * other.amount_squares,
             base_squares: self.base_squares + sign * other.base_squares,
             products: self.products + sign * other.products,
+            largest: self.largest.max(other.largest),
             last_day: self.last_day.max(other.last_day),
         }
     }

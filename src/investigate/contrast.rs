@@ -59,6 +59,9 @@ impl Sides {
     }
 
     fn share(self, of: fn(Cell) -> (f64, f64)) -> Option<Contrast> {
+        // Costs may be stored below zero.
+        let sign = of(self.part[1] + self.rest[1]).0.signum();
+        let of = |cell: Cell| (sign * of(cell).0, of(cell).1);
         let [(part, part_squares), (rest, rest_squares)] = [self.part, self.rest].map(|[a, b]| of(a + b));
         let [now, then] = [0, 1].map(|side| of(self.part[side] + self.rest[side]).0);
         let share = part / (part + rest);
@@ -82,7 +85,7 @@ impl Sides {
         let ((own, own_variance, level), (others, variance, their_level)) =
             (moved(self.part)?, moved(self.rest)?);
         // When every price rises by a tenth, the dear ones do not stand out.
-        let scale = if level > 0.0 && their_level > 0.0 { level / their_level } else { 1.0 };
+        let scale = if level * their_level > 0.0 { level / their_level } else { 1.0 };
         Some(Contrast {
             difference: own - scale * others,
             variance: own_variance + scale * scale * variance,
@@ -100,9 +103,9 @@ impl Sides {
                 Some(self.contrast(Signal::Base)?.difference * lead)
             }
             _ => {
-                let is_positive = rest[0].amount > 0.0 && rest[1].amount > 0.0;
+                let keeps_sign = rest[0].amount * rest[1].amount > 0.0;
                 let growth =
-                    if is_positive { rest[0].amount / rest[1].amount } else { rest[0].rows / rest[1].rows };
+                    if keeps_sign { rest[0].amount / rest[1].amount } else { rest[0].rows / rest[1].rows };
                 Some(now.amount - then.amount * growth).filter(|excess| excess.is_finite())
             }
         }

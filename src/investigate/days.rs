@@ -23,8 +23,6 @@ pub struct Days {
 pub struct Gap {
     pub window: usize,
     pub days: Window,
-    /// Whether no row has come since.
-    pub is_ongoing: bool,
 }
 
 impl Days {
@@ -55,7 +53,18 @@ impl Days {
     /// Whether each period's rows all bear one date, as those of a monthly table do.
     pub fn date_whole_periods(&self, windows: &Windows) -> bool {
         let dates = |window: &Window| window.days().filter(|day| self.on(*day) > 0.0).count();
-        windows.0.iter().map(dates).max() == Some(1) && windows.0[EARLIER].length() > 1
+        let earlier = &windows.0[EARLIER];
+        windows.0.iter().all(|window| dates(window) <= 1) && dates(earlier) == 1 && earlier.length() > 1
+    }
+
+    pub fn follow_each_other(&self) -> bool {
+        self.rows.keys().tuple_windows().any(|(one, next)| one.succ_opt() == Some(*next))
+    }
+
+    /// Whether rows came steadily, up to the end of `window`.
+    pub fn reach_end_of(&self, window: Window) -> bool {
+        let last_due = window.days().rfind(|day| self.usual[weekday(day)] > 0.0);
+        self.are_steady() && last_due.is_some_and(|day| self.on(day) > 0.0)
     }
 
     /// Whether rows come on most days, so that their absence and a period's length mean something.
@@ -92,7 +101,7 @@ impl Days {
         let least = TELLING_ROWS.max(2.0 * older.get(older.len() / 2).unwrap_or(&0.0));
         let gaps = [LATER, EARLIER].into_iter().filter_map(|window| {
             let days = widest(&windows.0[window]).filter(|days| self.expected(*days) >= least)?;
-            Some(Gap { window, days, is_ongoing: self.rows.range(days.end..).next().is_none() })
+            Some(Gap { window, days })
         });
         gaps.max_by(|one, other| lack(Some(one.days)).total_cmp(&lack(Some(other.days))))
     }

@@ -14,7 +14,7 @@ use crate::metrics::Compiler;
 
 const MAX_HOPS: usize = 3;
 const MAX_DIMENSIONS: usize = 60;
-pub const MAX_VALUES: u64 = 1000;
+const MAX_VALUES: u64 = 1000;
 /// A number with more values than this is a quantity, not a code.
 const MAX_CODES: u64 = 30;
 
@@ -24,6 +24,8 @@ pub struct Dimensions {
     pub all: Vec<Dimension>,
     /// The name and the key of the things, such as customers, that rows most finely belong to.
     pub owner: Option<(String, String)>,
+    /// Whether some table was not yet profiled, so that keys which lead further may be unknown.
+    pub is_partial: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +33,8 @@ pub struct Dimension {
     pub name: String,
     /// How many values it has, if its table was profiled.
     pub values: Option<u64>,
+    /// With more values than this it is no dimension after all.
+    pub most: u64,
     /// One for each of the figure's sources.
     pub reaches: Vec<Reach>,
     /// The same for the same column of any source.
@@ -60,17 +64,22 @@ struct Place<'c> {
 
 impl Dimensions {
     /// Also returns the tables that were reached, whose profiles may lead further.
-    pub fn of<'c>(figure: &Figure<'c>, compiler: Compiler<'c>) -> (Self, Vec<String>) {
+    pub fn of<'c>(
+        figure: &Figure<'c>,
+        compiler: Compiler<'c>,
+        is_open: &dyn Fn(&str) -> bool,
+    ) -> (Self, Vec<String>) {
         let (mut found, mut tables) = (None::<Self>, Vec::new());
         for source in &figure.sources {
-            let (places, owner) = places(source, compiler);
+            let (places, owner) = places(source, compiler, is_open);
             tables.extend(places.iter().map(|place| place.table.sql_name.clone()));
             let own = dimensions(source, &places, compiler);
             found = Some(match found {
-                None => Self { all: own, owner },
-                Some(Self { all, .. }) => {
-                    Self { all: all.into_iter().filter_map(|it| it.shared(&own)).collect(), owner: None }
-                }
+                None => Self { all: own, owner, is_partial: false },
+                Some(Self { all, .. }) => Self {
+                    all: all.into_iter().filter_map(|it| it.shared(&own)).collect(),
+                    ..Self::default()
+                },
             });
         }
         let mut found = found.unwrap_or_default();
@@ -95,6 +104,13 @@ impl Dimensions {
     }
 }
 
+impl Segment {
+    /// Whether a row could be in both.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        !self.0.iter().cartesian_product(&other.0).any(|(own, theirs)| own.0 == theirs.0 && own.1 != theirs.1)
+    }
+}
+
 impl Dimension {
     /// The same dimension, if the next source reaches it too, and in one way only.
     fn shared(mut self, others: &[Self]) -> Option<Self> {
@@ -107,7 +123,11 @@ impl Dimension {
     }
 }
 
-fn places<'c>(source: &Source<'c>, compiler: Compiler<'c>) -> (Vec<Place<'c>>, Option<(String, String)>) {
+fn places<'c>(
+    source: &Source<'c>,
+    compiler: Compiler<'c>,
+    is_open: &dyn Fn(&str) -> bool,
+) -> (Vec<Place<'c>>, Option<(String, String)>) {
     let by_row = |it: &&Reachable| (it.relation, it.table.sql_name.clone());
     let rows = source.columns.iter().into_group_map_by(by_row).into_iter().sorted_by(|a, b| a.0.cmp(&b.0));
     let own_tables = source.columns.iter().map(|it| it.table.sql_name.as_str()).unique().collect_vec();
@@ -128,7 +148,9 @@ fn places<'c>(source: &Source<'c>, compiler: Compiler<'c>) -> (Vec<Place<'c>>, O
     {
         let mut onward = Vec::new();
         let hops = compiler.hops(from.table);
-        for hop in hops.iter().filter(|hop| compiler.check_finds_one(hop).is_ok()) {
+        for hop in
+            hops.iter().filter(|hop| is_open(&hop.to.sql_name) && compiler.check_finds_one(hop).is_ok())
+        {
             let alias = format!("by_{}", places.len() + onward.len());
             let own = |name: &str| {
                 from.columns.iter().find(|(column, _)| column.sql_name.eq_ignore_ascii_case(name))
@@ -174,6 +196,7 @@ fn dimensions<'c>(source: &Source<'c>, places: &[Place<'c>], compiler: Compiler<
         name,
         key,
         values,
+        most: MAX_VALUES,
         reaches: vec![Reach { sql: sql.clone(), joins: joins.to_vec() }],
     };
     let groups = source.groups.iter().enumerate();
@@ -204,7 +227,11 @@ fn dimensions<'c>(source: &Source<'c>, places: &[Place<'c>], compiler: Compiler<
             };
             let own = if is_label { Vec::new() } else { name_words(&column.name) };
             let name = role.split_whitespace().map(String::from).chain(own).dedup().join(" ");
-            found.push(dimension(name, format!("{}.{}", table.sql_name, column.name), *values, sql, joins));
+            let most = if column.kind.is_number() && values.is_none() { MAX_CODES } else { MAX_VALUES };
+            found.push(Dimension {
+                most,
+                ..dimension(name, format!("{}.{}", table.sql_name, column.name), *values, sql, joins)
+            });
         }
     }
     found.into_iter().unique_by(|it| it.reaches[0].sql.clone()).collect()
@@ -215,8 +242,8 @@ fn categories(table: &TableDef, profiles: &Profiles, keys: &[String]) -> HashMap
     let category = |column: &ColumnDef| {
         let is_text = matches!(column.kind, ColumnType::Text | ColumnType::Boolean | ColumnType::Other);
         let Some(profile) = profiles.column(&table.sql_name, &column.name) else {
-            return (is_text && !has(&column.name, ID_WORDS) && column.kind != ColumnType::Other)
-                .then_some(None);
+            let may_be = matches!(column.kind, ColumnType::Text | ColumnType::Boolean | ColumnType::Integer);
+            return (may_be && !has(&column.name, ID_WORDS)).then_some(None);
         };
         let is_own_key = table.primary_key == [column.name.clone()];
         let most = match column.kind {

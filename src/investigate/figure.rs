@@ -34,6 +34,8 @@ pub struct Source<'c> {
     pub columns: Vec<Reachable<'c>>,
     /// The name and the SQL of each further group that the query has.
     pub groups: Vec<(String, String)>,
+    /// Whether `time` is a stored column.
+    is_bare: bool,
     from: String,
     filter: Option<String>,
     /// Its part of the select list, where it is one of several.
@@ -99,11 +101,15 @@ impl<'c> Figure<'c> {
         self.formula.as_ref().is_some_and(|formula| !formula.counts_distinct())
     }
 
-    /// What its rows are, as their table names them.
-    pub fn rows_in_words(&self) -> String {
-        let columns = || self.sources.iter().flat_map(|source| &source.columns);
-        let own = columns().find(|it| it.is_measured).or_else(|| columns().next());
-        own.map(|it| in_sentence(&in_words(&it.table.name))).unwrap_or_default()
+    pub fn has_bare_time(&self) -> bool {
+        self.sources.iter().all(|source| source.is_bare)
+    }
+
+    /// What its rows are, as their table names them, if it is clear which table that is.
+    pub fn rows_in_words(&self) -> Option<String> {
+        let columns = &self.sources.iter().exactly_one().ok()?.columns;
+        let is_clear = columns.iter().all(|it| it.relation == 0 || !it.is_measured);
+        columns.first().filter(|_| is_clear).map(|it| in_sentence(&in_words(&it.table.name)))
     }
 
     /// A whole query, from one that [`Self::grouped`] or a source wrote.
@@ -143,10 +149,11 @@ impl<'c> Source<'c> {
             block.outputs.split_at_checked(keys).filter(|_| is_plain_grouping(query, id))?;
         let day = groups.first()?.expr;
         // A bare time lets an index serve.
-        let is_cut_to_day = |inner: &ExprId| {
-            (query.catalog.dialect.times.start_of)(query.text(*inner), "day") == query.text(day)
-        };
+        let start_of = query.catalog.dialect.times.start_of;
+        let is_cut_to_day =
+            |inner: &ExprId| start_of(query.text(*inner), "day").eq_ignore_ascii_case(query.text(day));
         let time = descendants(query, day).skip(1).find(is_cut_to_day).unwrap_or(day);
+        let is_bare = matches!(&query[time].kind, Kind::Column(fields) if fields.iter().all(|it| stored(query, *it).is_some()));
         let measured = values.iter().flat_map(|value| query.base_columns(value.expr)).collect_vec();
         let fields = block.relations.iter().enumerate().flat_map(|(place, &relation)| {
             (0..query[relation].columns.len()).map(move |column| (place, Field { relation, column }))
@@ -160,6 +167,7 @@ impl<'c> Source<'c> {
         Some(Self {
             block: id,
             time: text(time),
+            is_bare,
             columns: columns.collect(),
             groups: groups[1..].iter().map(|group| (group.name.clone(), text(group.expr))).collect(),
             from: splice(&query.sql, block.from.as_ref()?, &qualifiers(query, id)),

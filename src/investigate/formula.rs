@@ -1,6 +1,6 @@
 //! Reads a figure's SQL as a total, or as one total divided by another. Only those have contributors.
 
-use crate::domain::{ColumnType, among};
+use crate::domain::{ColumnType, Meaning, among};
 use crate::sql::resolve::{BlockId, Call, ExprId, Kind, Resolved};
 
 /// These change a figure only where it is missing, or by rounding.
@@ -123,8 +123,9 @@ impl FormulaReader<'_> {
         match (&self.query[amount].kind, &self.query[amount].children[..]) {
             (Kind::Arithmetic('*'), &[left, right]) => match (column(left), column(right)) {
                 (Some(one), Some(other)) if one.kind != other.kind => {
-                    let whole =
-                        [(one, left), (other, right)].into_iter().find(|it| it.0.kind == ColumnType::Integer);
+                    let whole = [(one, left), (other, right)].into_iter().find(|it| {
+                        it.0.kind == ColumnType::Integer && Meaning::by_name(&it.0.name).is_none()
+                    });
                     whole.map(|(column, expr)| (column.name.clone(), (self.text)(expr)))
                 }
                 _ => self.quantity(left),

@@ -23,6 +23,8 @@ const PAIR_RISK: f64 = 0.04;
 /// A contributor makes at least this share of the change, and of the figure.
 const MIN_SHARE_OF_CHANGE: f64 = 0.2;
 const MIN_SHARE_OF_FIGURE: f64 = 0.005;
+/// After the first, it need make only this part of that.
+const LATER_SHARE: f64 = 0.5;
 /// A segment that moves this many times the whole has only traded rows with another.
 const MAX_TIMES_CHANGE: f64 = 4.0;
 /// A pair must differ by this score from the rest of its parent, and beat any single value by this much.
@@ -53,6 +55,7 @@ struct Candidate {
     is_significant: bool,
     /// Its excess, as a share of the change.
     share: f64,
+    margin: f64,
 }
 
 struct Search<'a> {
@@ -77,10 +80,7 @@ pub async fn search(
 ) -> Option<Findings> {
     let all = (0..dimensions.all.len()).collect_vec();
     let (whole, mut splits) = survey.splits(windows, dimensions, &all, None, &[]).await?;
-    let missed = all
-        .into_iter()
-        .filter(|it| !splits.contains_key(it) && dimensions.all[*it].values.is_some())
-        .collect();
+    let missed = all.into_iter().filter(|it| !splits.contains_key(it)).collect();
     let is_ratio = survey.figure.is_ratio();
     splits.retain(|_, split| {
         split.len() > 1 && !follows_the_calendar(split) && !(is_ratio && is_the_outcome(split))
@@ -135,6 +135,21 @@ impl Search<'_> {
         let mut candidates = self.candidates(singles.collect(), SINGLE_RISK / self.splits.len() as f64);
         if self.found.is_empty() {
             candidates.extend(self.pairs(&candidates).await);
+        }
+        for it in candidates.iter().k_largest_by(6, |one, other| one.strength.total_cmp(&other.strength)) {
+            let Contributor { segment, signal, .. } = &it.contributor;
+            let names = segment
+                .0
+                .iter()
+                .map(|(own, value)| format!("{}={}", self.dimensions.all[*own].name, value.as_text()))
+                .join(" & ");
+            tracing::debug!(
+                "CAND {names} {signal:?} z={:.1} sig={} share={:.2} m={:.1}",
+                it.strength,
+                it.is_significant,
+                it.share,
+                it.margin
+            );
         }
         let fit = candidates.into_iter().filter(|candidate| candidate.is_significant);
         // Of equals, the first is the nearest.
@@ -205,14 +220,22 @@ impl Search<'_> {
         let mut verdicts =
             self.signals().iter().map(|signal| (*signal, judge(&subjects, *signal))).collect_vec();
         let risk = risk / verdicts.len().min(2) as f64;
-        if !is_ratio && self.found.is_empty() {
+        if self.found.is_empty() {
             verdicts.push((Signal::Stop, subjects.iter().map(|subject| self.stop(subject.cells)).collect()));
         }
         let candidate = |place: usize, signal: Signal, verdict: Option<Verdict>| {
             let ((segment, cells, _), verdict) = (&segments[place], verdict?);
-            let excess = Sides::of(cells, whole, LATER, 1)?.excess(signal, is_ratio)?;
-            // A mix can move a ratio either way, whichever way the segment's share went.
-            let agrees = verdict.score * excess > 0.0 || is_ratio && signal == Signal::Base;
+            let usual = cells[EARLIER].amount / cells[EARLIER].rows;
+            let excess = match signal {
+                Signal::Stop if !is_ratio => -self.lacking(cells, LATER) * usual,
+                _ => Sides::of(cells, whole, LATER, 1)?.excess(signal, is_ratio)?,
+            };
+            let agrees = match signal {
+                Signal::Rate => verdict.score * excess > 0.0,
+                // A mix can move a ratio either way, whichever way the segment's share went.
+                _ if is_ratio => true,
+                _ => verdict.score * excess * (cells[LATER] + cells[EARLIER]).amount > 0.0,
+            };
             let size = (cells[LATER] + cells[EARLIER]).rows / (whole[LATER] + whole[EARLIER]).rows;
             let is_material = (self.least..=change.abs() * MAX_TIMES_CHANGE).contains(&excess.abs());
             (agrees && excess * change > 0.0).then(|| Candidate {
@@ -220,6 +243,7 @@ impl Search<'_> {
                 strength: verdict.score.abs(),
                 is_significant: is_material && verdict.chance <= risk * size,
                 share: excess / change,
+                margin: (risk * size / verdict.chance).ln(),
             })
         };
         let all = verdicts
@@ -230,14 +254,16 @@ impl Search<'_> {
             .collect()
     }
 
+    /// The rows that the segment would have had in one window, after its last.
+    fn lacking(&self, cells: &[Cell], place: usize) -> f64 {
+        let window = self.windows.0[place];
+        let start = cells[place].last_day.and_then(|day| day.succ_opt()).unwrap_or(window.start);
+        cells[EARLIER].rows / self.whole[EARLIER].rows * self.days.rows_in(Window { start, ..window })
+    }
+
     /// Whether the segment's rows end early in the later period, as they did in none before.
     fn stop(&self, cells: &[Cell]) -> Option<Verdict> {
-        let share = cells[EARLIER].rows / self.whole[EARLIER].rows;
-        let lacking = |place: usize| {
-            let window = self.windows.0[place];
-            let start = cells[place].last_day.and_then(|day| day.succ_opt()).unwrap_or(window.start);
-            share * self.days.rows_in(Window { start, ..window })
-        };
+        let lacking = |place: usize| self.lacking(cells, place);
         let before =
             (EARLIER..cells.len()).filter(|place| cells[*place].rows > 0.0).map(lacking).fold(1.0, f64::max);
         // Rows that come in bursts leave longer silences.
@@ -249,6 +275,7 @@ impl Search<'_> {
     /// Removes the contributor's rows, so that what only echoes it stands out no more. Returns whether it could.
     async fn take_out(&mut self, contributor: &Contributor) -> bool {
         self.whole = without(&self.whole, &contributor.cells);
+        self.least *= if self.found.is_empty() { LATER_SHARE } else { 1.0 };
         if self.change().abs() < self.least {
             return false;
         }
@@ -259,7 +286,10 @@ impl Search<'_> {
         self.splits.retain(|dimension, _| inside.contains_key(dimension));
         for (dimension, split) in &mut self.splits {
             for (value, cells) in split {
-                if let Some((_, own)) = inside[dimension].iter().find(|(other, _)| other == value) {
+                let key = self.survey.key(value);
+                if let Some((_, own)) =
+                    inside[dimension].iter().find(|(other, _)| self.survey.key(other) == key)
+                {
                     *cells = without(cells, own);
                 }
             }
@@ -277,7 +307,7 @@ fn follows_the_calendar(split: &Split) -> bool {
 
 /// Whether the dimension tells for sure which rows count towards a rate, as a reason for a refund does.
 fn is_the_outcome(split: &Split) -> bool {
-    let cells = split.iter().map(|(_, cells)| cells.iter().copied().sum::<Cell>()).collect_vec();
-    let rates = cells.iter().filter_map(|cell| cell.rate()).map(|rate| (rate * 1e6).round() as i64);
-    cells.iter().all(|cell| cell.spread().is_none_or(|spread| spread == 0.0)) && rates.unique().count() <= 2
+    let rates = split.iter().flat_map(|(_, cells)| cells).filter_map(|cell| cell.rate());
+    let rates = rates.map(|rate| (rate * 1e6).round() as i64).unique().take(3).collect_vec();
+    rates.len() == 2 && rates.contains(&0)
 }

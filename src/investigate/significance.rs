@@ -3,7 +3,7 @@
 //! Real segments move more than chance would have it: rows come in clusters, and shares drift. A few periods
 //! tell little about one segment, so its own record is blended with a fit to all the others.
 
-use distrs::StudentsT;
+use distrs::Normal;
 use itertools::Itertools;
 
 use super::cell::Cell;
@@ -122,6 +122,19 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     sorted.get(sorted.len() / 2).copied()
 }
 
+/// Both tails of Student's t, by Wallace's approximation, which takes any degrees of freedom.
 fn chance(score: f64, degrees: f64) -> f64 {
-    2.0 * StudentsT::cdf(-score.abs(), degrees.round())
+    let normal =
+        (degrees * (score * score / degrees).ln_1p()).sqrt() * (8.0 * degrees + 1.0) / (8.0 * degrees + 3.0);
+    2.0 * Normal::cdf(-normal, 0.0, 1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn chances_are_those_of_the_t_table() {
+        for (score, degrees, expected) in [(2.145, 14.0, 0.05), (3.850, 20.0, 0.001), (0.0, 15.0, 1.0)] {
+            assert!((super::chance(score, degrees) / expected - 1.0).abs() < 0.03, "{score}");
+        }
+    }
 }

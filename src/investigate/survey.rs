@@ -3,24 +3,23 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use chrono::{Days as DayCount, NaiveDate};
+use chrono::NaiveDate;
+use deunicode::deunicode;
 use futures::{StreamExt, stream};
 use itertools::Itertools;
 use tokio::time::Instant;
 
 use super::cell::Cell;
 use super::days::Days;
-use super::dimensions::{Dimensions, MAX_VALUES, Segment};
+use super::dimensions::{Dimensions, Segment};
 use super::figure::{Figure, Grouping, Source, group_by};
 use super::formula::Term;
 use super::windows::{EARLIER, LATER, Window, Windows};
 use crate::database::{QueryError, Reader};
-use crate::domain::{Table, Value, read_time};
+use crate::domain::{Table, Value, has_word, read_time};
 
 const MAX_ROWS: usize = 100_000;
 const QUERIES_AT_ONCE: usize = 3;
-/// The days after a period show whether its rows have resumed.
-const DAYS_AFTER: u64 = 14;
 /// The policy's marks for what it hides. Such a value cannot be named in a condition.
 const HIDDEN: &str = "[hidden";
 
@@ -73,23 +72,23 @@ impl<'a> Survey<'a> {
             .filter(|table| !table.truncated)
     }
 
-    /// `None` if the rows cannot be counted. The error says that the time is no date.
-    pub async fn days(&self, windows: &Windows) -> Option<Result<Days, Value>> {
-        let (dialect, mut reach, mut rows) = (self.figure.dialect, windows.clone(), BTreeMap::new());
-        reach.0[LATER].end = reach.0[LATER].end + DayCount::new(DAYS_AFTER);
+    /// `None` if the rows cannot be counted, and `Some(None)` if their time is no date. Of several sources,
+    /// the one with the fewest rows counts, so that none hides another's empty days.
+    pub async fn days(&self, windows: &Windows) -> Option<Option<Days>> {
+        let (dialect, mut all) = (self.figure.dialect, None::<BTreeMap<NaiveDate, f64>>);
         for source in &self.figure.sources {
             let grouping = Grouping {
                 groups: vec![(dialect.times.start_of)(&source.time, "day")],
-                conditions: vec![reach.condition(&source.time, dialect)],
+                conditions: vec![windows.condition(&source.time, dialect)],
                 ..Grouping::default()
             };
-            let values = format!("COUNT(*), MAX({})", source.time);
-            for row in self.run(&source.select(&grouping, &values)).await?.rows {
-                let Some(day) = day_of(&row[0]) else { return Some(Err(row[2].clone())) };
-                *rows.entry(day).or_default() += number(&row[1]);
-            }
+            let table = self.run(&source.select(&grouping, "COUNT(*)")).await?;
+            let own = table.rows.iter().map(|row| Some((day_of(&row[0])?, number(&row[1]))));
+            let Some(own) = own.collect::<Option<BTreeMap<_, _>>>() else { return Some(None) };
+            let fewest = |(day, rows): (NaiveDate, f64)| Some((day, rows.min(*own.get(&day)?)));
+            all = Some(all.map_or_else(|| own.clone(), |all| all.into_iter().filter_map(fewest).collect()));
         }
-        Some(Ok(Days::new(rows, windows)))
+        Some(Some(Days::new(all?, windows)))
     }
 
     /// The cells of the rows in `within` and in none of `beside`, and their split by each of `wanted` that
@@ -103,12 +102,11 @@ impl<'a> Survey<'a> {
         beside: &[Segment],
     ) -> Option<(Vec<Cell>, BTreeMap<usize, Split>)> {
         // Where each scan is billed there is one. Otherwise each table has its own, so that the nearest are
-        // done if time runs out, and one that fails spoils no other.
-        let is_one_scan = self.figure.dialect.is_paid() || within.is_some();
-        let batch = |dimension: &&usize| {
-            let own = &dimensions.all[**dimension];
-            let alone = own.values.is_none().then_some(**dimension);
-            (!is_one_scan).then(|| (own.reaches[0].joins.last().cloned(), alone))
+        // done if time runs out, and one that fails spoils no other. A column of unknown size goes alone.
+        let batch = |dimension: &&usize| match &dimensions.all[**dimension] {
+            _ if within.is_some() => (None, None),
+            own if own.values.is_none() => (None, Some(**dimension)),
+            own => (own.reaches[0].joins.last().filter(|_| !self.figure.dialect.is_paid()), None),
         };
         let mut batches = wanted.iter().into_group_map_by(batch).into_values().sorted().collect_vec();
         batches.extend(batches.is_empty().then(Vec::new));
@@ -154,7 +152,7 @@ impl<'a> Survey<'a> {
             for row in self.run(&self.cells_query(source, grouping, batch.len())?).await?.rows {
                 let (cut, window) = (number(&row[0]) as usize, number(&row[1]) as usize);
                 let value = if cut < batch.len() { row[2 + cut].clone() } else { Value::Null };
-                let key = (!value.is_null()).then(|| value.as_text().into_owned());
+                let key = self.key(&value);
                 let cells =
                     cuts.get_mut(cut)?.entry(key).or_insert((value, vec![Cell::default(); windows.0.len()]));
                 let own = cells.1.get_mut(window)?;
@@ -163,11 +161,22 @@ impl<'a> Survey<'a> {
         }
         let whole =
             cuts.pop()?.into_values().next().map_or(vec![Cell::default(); windows.0.len()], |it| it.1);
-        let is_fit = |(_, cut): &(usize, BTreeMap<Option<String>, _>)| {
-            cut.len() as u64 <= MAX_VALUES && !cut.keys().flatten().any(|text| text.contains(HIDDEN))
+        let is_fit = |(dimension, cut): &(usize, BTreeMap<Option<String>, _>)| {
+            cut.len() as u64 <= dimensions.all[*dimension].most
+                && !cut.keys().flatten().any(|text| text.contains(HIDDEN))
         };
         let splits = batch.iter().copied().zip(cuts).filter(is_fit);
         Some((whole, splits.map(|(dimension, cut)| (dimension, cut.into_values().collect())).collect()))
+    }
+
+    /// The same for any two values that the database takes for equal.
+    pub fn key(&self, value: &Value) -> Option<String> {
+        let text = (!value.is_null()).then(|| value.as_text())?;
+        Some(if self.figure.dialect.text.ignores_case {
+            deunicode(text.trim_end()).to_lowercase()
+        } else {
+            text.into()
+        })
     }
 
     /// One scan groups by all the dimensions. Its few rows are then summed once for each, and once for none.
@@ -180,7 +189,11 @@ impl<'a> Survey<'a> {
         let base_row = cast(match amount.first().and_then(|term| term.quantity.as_ref()) {
             _ if formula.is_ratio() => row_of(&base),
             Some((_, quantity)) if formula.amount.len() == 1 => format!("COALESCE({quantity}, 0)"),
-            _ => format!("CASE WHEN {amount_row} <> 0 THEN 1 ELSE 0 END"),
+            // A sum may pick its rows by giving the others nothing.
+            _ if amount.iter().any(|term| has_word(&term.row, "case")) => {
+                format!("CASE WHEN {amount_row} <> 0 THEN 1 ELSE 0 END")
+            }
+            _ => u8::from(!amount.is_empty()).to_string(),
         });
         let mut sums = ["r", "a", "b", "aa", "bb", "ab"].map(|name| format!("SUM({name})"));
         for (terms, name, places) in [(&amount, "key_a", [1, 3]), (&base, "key_b", [2, 4])] {
@@ -194,14 +207,14 @@ impl<'a> Survey<'a> {
         let (a, b) = (&amount_row, &base_row);
         let values = format!(
             "COUNT(*) AS r, SUM({a}) AS a, SUM({b}) AS b, SUM({a} * {a}) AS aa, SUM({b} * {b}) AS bb, \
-             SUM({a} * {b}) AS ab, MAX({}) AS t",
+             SUM({a} * {b}) AS ab, MAX({a}) AS m, MAX({}) AS t",
             source.time
         );
         let cuts = (0..=dimensions).map(|cut| format!("SELECT {cut} AS cut")).join(" UNION ALL ");
         let labels =
             (0..dimensions).map(|cut| format!("CASE WHEN cut = {cut} THEN d{cut} END AS v{cut}, ")).join("");
         Some(format!(
-            "SELECT cut, w, {labels}{}, MAX(t)\nFROM ({}) AS cells\nCROSS JOIN ({cuts}) AS cuts\n{}",
+            "SELECT cut, w, {labels}{}, MAX(m), MAX(t)\nFROM ({}) AS cells\nCROSS JOIN ({cuts}) AS cuts\n{}",
             sums.join(", "),
             source.select(&grouping, &values),
             group_by(dimensions + 2)
@@ -264,9 +277,9 @@ fn row_of(terms: &[Term]) -> String {
 }
 
 fn cell(values: &[Value]) -> Cell {
-    let [rows, amount, base, amount_squares, base_squares, products] =
-        [0, 1, 2, 3, 4, 5].map(|it| number(&values[it]));
-    Cell { rows, amount, base, amount_squares, base_squares, products, last_day: day_of(&values[6]) }
+    let [rows, amount, base, amount_squares, base_squares, products, largest] =
+        std::array::from_fn(|it| number(&values[it]));
+    Cell { rows, amount, base, amount_squares, base_squares, products, largest, last_day: day_of(&values[7]) }
 }
 
 fn number(value: &Value) -> f64 {

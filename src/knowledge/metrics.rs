@@ -12,6 +12,9 @@ use crate::investigate::{Dimensions, Figure};
 use crate::metrics::{self, Calendar, Compiled, Compiler, Declined, Metrics, Request};
 use crate::sql::resolve;
 
+/// A search that lacks a key misses all behind it, so it waits longer for profiles than a question does.
+const MAX_WAITS: u32 = 3;
+
 impl Knowledge {
     pub async fn metrics(&self, reader: &Reader) -> Arc<Metrics> {
         let corpus = self.corpus().await;
@@ -86,15 +89,17 @@ impl Knowledge {
 
     /// What `figure` can be split by. Each table's profile may show keys that lead to further tables.
     pub async fn dimensions(&self, reader: &Reader, figure: &Figure<'_>, progress: &Progress) -> Dimensions {
-        let mut tables = Vec::new();
+        let (mut tables, mut waits) = (Vec::new(), 0);
+        let is_open = |table: &str| !reader.needs_approval(table);
         loop {
-            let (profiles, _) = &self.profiles(reader, &tables, progress).await;
+            let (profiles, unprofiled) = &self.profiles(reader, &tables, progress).await;
             let (dimensions, reached) =
-                self.with_profiles(reader, profiles, |it| Dimensions::of(figure, it)).await;
+                self.with_profiles(reader, profiles, |it| Dimensions::of(figure, it, &is_open)).await;
             let known = tables.len();
             tables = tables.into_iter().chain(reached).unique().collect();
-            if tables.len() == known {
-                return dimensions;
+            waits += u32::from(!unprofiled.is_empty());
+            if tables.len() == known && unprofiled.is_empty() || waits == MAX_WAITS {
+                return Dimensions { is_partial: !unprofiled.is_empty(), ..dimensions };
             }
         }
     }

@@ -105,6 +105,18 @@ async fn try_to_schedule(turn: Turn<'_>, subject: &Subject, when: &str) -> Resul
 
 /// Returns the result's query, planned again if it would go stale on a schedule.
 async fn timeless(turn: Turn<'_>, asked: &str, result: QueryResult) -> Result<Query, Box<Answer>> {
+    let typed_in = |title: &str| {
+        let why = "has its dates typed in, so it would not move on with the calendar";
+        Box::new(Answer::failed(format!("I didn't schedule that: “{title}” {why}.")))
+    };
+    // A change is searched afresh for each run. Its SQL names stored values, so no model may be shown it.
+    if let Some(change) = &result.query.change {
+        return if names_a_date(&change.period, asked) {
+            Err(typed_in(&result.query.title))
+        } else {
+            Ok(result.query)
+        };
+    }
     // A metric is compiled afresh for each run, so only a title of the model's can go stale.
     if let Some(metric) = &result.query.metric {
         let mut request: Request = metric.request.parse().map_err(|it| super::metric::refusal(&it))?;
@@ -126,10 +138,7 @@ async fn timeless(turn: Turn<'_>, asked: &str, result: QueryResult) -> Result<Qu
             Ok(result.query)
         }
         None if again.approval.is_some() => Err(again.into()),
-        _ => {
-            let why = "has its dates typed in, so it would not move on with the calendar";
-            Err(Answer::failed(format!("I didn't schedule that: “{title}” {why}.")).into())
-        }
+        _ => Err(typed_in(title)),
     }
 }
 

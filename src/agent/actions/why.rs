@@ -28,7 +28,7 @@ pub struct Why {
 
 #[async_trait]
 impl Action for Why {
-    const PROMPT: &str = r#"{"change":"SELECT created_at,SUM(total) revenue FROM … GROUP BY 1","in":"last month","vs":"previous","title":"Revenue","note":""} for why a figure changed, or what drove it. Code searches every dimension, so name none. change is a defined metric ("revenue; where …"), or SQL for a bare date or timestamp and then one sum, count, average or ratio of them, with only the joins and filters that the figure needs and no date filter. in: last week, this month, 2026-03, 2026-Q1 or 2026-03-02..2026-03-08; if the asker names none, the last whole month. vs: previous, last year or a period. title: the figure, with no period."#;
+    const PROMPT: &str = r#"{"change":"SELECT created_at,SUM(total) revenue FROM … GROUP BY 1","in":"last month","vs":"previous","title":"Revenue","note":""} for why a figure changed, or what drove it. Code searches every dimension, so name none. change is a defined metric ("revenue; where …"), or SQL for a bare date or timestamp and then one sum, count, average or ratio of them, with only the joins and filters that the figure needs and no date filter. It is computed over each whole period, so for a level such as a balance keep only each period's last date. in: last week, this month, 2026-03, 2026-Q1 or 2026-03-02..2026-03-08; if the asker names none, the last whole month. vs: previous, last year or a period. title: the figure, with no period."#;
     const SUITS_A_SECTION: bool = true;
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {

@@ -1,5 +1,7 @@
 //! Answers why a figure changed: one result, with what accounts for it, what was ruled out, and a waterfall.
 
+mod account;
+mod checked;
 mod parts;
 mod request;
 mod wording;
@@ -11,12 +13,13 @@ use futures::FutureExt;
 use itertools::Itertools;
 use serde_json::json;
 
+use self::account::Account;
 use self::parts::Parts;
-use self::wording::Account;
 use super::actions::metric::period_words;
 use super::{Turn, present, settled};
 use crate::domain::heading::in_words;
-use crate::domain::{Answer, Change, ChartChoice, Progress, Query, QueryResult, Step, Table};
+use crate::domain::meaning::{LEVEL_WORDS, has};
+use crate::domain::{Answer, Change, ChartChoice, Progress, Query, QueryResult, Step, Sum, Table};
 use crate::investigate::{self, Days, EARLIER, Figure, Grouping, LATER, Survey, Window, Windows};
 use crate::metrics::Declined;
 use crate::{locale, say};
@@ -62,12 +65,21 @@ async fn investigate(
 ) -> Result<(QueryResult, bool), Box<Answer>> {
     let (reader, today) = (turn.reader, turn.conversation.today);
     let figure = &Figure::read(&query.sql, reader.catalog()).map_err(|Declined(why)| Answer::failed(why))?;
+    // A further group, such as a currency, would be summed over. A metric's are its own dimensions.
+    if query.metric.is_none() && figure.sources.iter().any(|source| !source.groups.is_empty()) {
+        return Err(Answer::failed(say!("why-no-groups")).into());
+    }
     let survey = &Survey::new(reader, figure, turn.deadline);
     turn.agent.charts.warm();
-    let days = match survey.days(&windows).await {
-        Some(Err(_)) => return Err(Answer::failed(say!("why-no-date")).into()),
-        days => days.and_then(Result::ok).unwrap_or_default(),
-    };
+    let days = survey.days(&windows).await;
+    // A time that was cut to its week, or written as text, would put rows in the wrong period.
+    let tells_days =
+        |days: &Days| days.date_whole_periods(&windows) || days.follow_each_other() || days.first().is_none();
+    let has_days = figure.has_bare_time() && days.is_none()
+        || days
+            .as_ref()
+            .is_some_and(|days| days.as_ref().is_some_and(|days| figure.has_bare_time() || tells_days(days)));
+    let days = days.flatten().unwrap_or_default();
     let cut = windows.like_for_like(today).filter(|_| !days.date_whole_periods(&windows));
     let is_cut = cut.is_some();
     let windows = &cut.unwrap_or(windows).since(days.first().unwrap_or(NaiveDate::MIN));
@@ -77,8 +89,12 @@ async fn investigate(
 
     // The checks see the figure as it was written, and their findings stand for every split of it.
     let sql = by_period(figure, windows, &periods);
-    let plain = Query { sql, title, chart: ChartChoice::None, template: String::new(), ..query };
+    let plain =
+        Query { sql, title, chart: ChartChoice::None, template: String::new(), change: None, ..query };
     let mut result = settled::run(turn, plain).await?;
+    if !has_days {
+        return Err(Answer::failed(say!("why-no-date")).into());
+    }
     let series = result.table.clone();
     if result.is_wrong() || series.is_blank() {
         return Ok((result, false));
@@ -93,6 +109,10 @@ async fn investigate(
     account.gap = days.gap(windows, today);
     if account.can_be_split() {
         find(turn, survey, &days, &mut account).boxed().await;
+    }
+    // By its name it is a level, which only the asker can tell from a flow.
+    if series.columns[1].derivation.over_time == Some(Sum::Snapshot) || has(&figure.name, LEVEL_WORDS) {
+        result.notes.extend((days.are_steady() && !figure.is_ratio()).then(|| say!("why-sums-days")));
     }
     let parts = Parts::fetch(turn, &account, &series).boxed().await;
     (result.headline, result.notes) =

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::wording::Account;
+use super::account::Account;
 use crate::agent::Turn;
 use crate::dialect::Dialect;
 use crate::domain::{Column, ColumnType, Derivation, Meaning, Sum, Table, Value};
-use crate::investigate::{Cell, EARLIER, Gap, Grouping, LATER, Signal, Window, Windows};
+use crate::investigate::{Cell, Contributor, EARLIER, Gap, Grouping, LATER, Signal, Window, Windows};
 use crate::say;
 
 /// A smaller remainder than this share of the steps is rounding.
@@ -38,7 +38,13 @@ impl Parts {
         let contributors = account.findings.as_ref().map_or(&[][..], |findings| &findings.contributors);
         let labels =
             account.gap_that_counts().map(|gap| say!("why-empty-days", days = account.days_of(gap.days)));
-        let labels = labels.into_iter().chain(contributors.iter().map(|it| account.name(&it.segment)));
+        let named = |(place, own): (usize, &Contributor)| {
+            let shares_rows = labels.is_some()
+                || contributors[..place].iter().any(|it| it.segment.may_overlap(&own.segment));
+            let name = account.name(&own.segment);
+            if shares_rows { say!("why-apart", segment = name) } else { name }
+        };
+        let labels = labels.clone().into_iter().chain(contributors.iter().enumerate().map(named));
         let labels = labels.chain([say!("why-rest")]).collect_vec();
         let sql = (labels.len() > 1).then(|| query(account, &labels))?;
         let (mut table, hidden) = turn.reader.answer(&sql, None).await.ok()?;
@@ -65,7 +71,7 @@ impl Parts {
         };
         let mut steps = each.iter().map(|part| (part.label.clone(), part.contribution)).collect_vec();
         if account.figure.is_ratio() {
-            let leads = contributors.first().is_some_and(|first| first.signal == Signal::Base);
+            let leads = contributors.first().is_some_and(|first| first.signal != Signal::Rate);
             steps.insert(if leads { 0 } else { steps.len() }, (say!("why-mix-step"), mix));
         }
         let remainder = account.change()? - steps.iter().map(|step| step.1).sum::<f64>();

@@ -6,15 +6,15 @@ use itertools::Itertools;
 use super::format::Format;
 use super::plain::{heading, main_measure, name, naming};
 use super::{ResultFacts, change_in_words};
-use crate::domain::Sum;
+use crate::domain::{Sum, read_time};
 use crate::{locale, say};
 
 /// A figure this many times the next one stands apart from it.
 const BREAK: f64 = 1.25;
 /// An outlier is this many times as far from its neighbours as is usual, and this share of their size.
 const OUTLIER: (f64, f64) = (4.0, 0.2);
-/// Each side of a turning point covers this share of the series' range.
-const MIN_LEG: f64 = 0.4;
+/// Each side of a turning point covers this share of the series' range, and this many of its usual steps.
+const MIN_LEG: (f64, f64) = (0.4, 2.0);
 const RUN: usize = 3;
 const MAX_ROWS: usize = 2000;
 
@@ -61,7 +61,13 @@ impl<'a> Reading<'a> {
             Some(time) => {
                 let is_alone = facts.label_columns().into_iter().all(|it| it == time || !facts.varies(it));
                 let open = facts.open_rows();
-                rows.retain(|row| !open.contains(row));
+                let is_past =
+                    |cell| read_time(cell, true).is_none_or(|(start, _)| start.date() <= facts.today);
+                let is_over = |row: &usize| {
+                    let cell = &facts.table.rows[*row][time];
+                    !open.contains(row) && !cell.is_null() && is_past(cell)
+                };
+                rows.retain(is_over);
                 rows.sort_by(|one, other| facts.compare(time, *one, *other));
                 (is_alone && !facts.is_cut()).then(|| vec![time])?
             }
@@ -184,6 +190,9 @@ impl<'a> Reading<'a> {
             |sign: f64| (0..=last).max_set_by(|a, b| (sign * sizes[*a]).total_cmp(&(sign * sizes[*b])));
         let [peak, low] =
             [1.0, -1.0].map(|sign| only(sign).into_iter().exactly_one().ok().filter(|_| last >= RUN));
+        // A period that is not over may be higher already.
+        let peak = peak
+            .filter(|at| self.facts.extremes(&self.facts.all_rows(), self.column, true) == [self.rows[*at]]);
         let extremes =
             [("seen-peak", peak), ("seen-low", low)].map(|(id, at)| Some(say!(id, figure = self.dated(at?))));
         // A missing period would make two rows neighbours that are not.
@@ -195,8 +204,9 @@ impl<'a> Reading<'a> {
         });
         let turn = peak.zip(low).and_then(|(peak, low)| {
             let is_turn = |at: &usize| {
-                let leg = |end: usize| (sizes[*at] - sizes[end]).abs() / (sizes[peak] - sizes[low]);
-                (2..last - 1).contains(at) && leg(0).min(leg(last)) >= MIN_LEG && Some(*at) != self.outlier()
+                let leg = (sizes[*at] - sizes[0]).abs().min((sizes[*at] - sizes[last]).abs());
+                let least = (MIN_LEG.0 * (sizes[peak] - sizes[low])).max(MIN_LEG.1 * self.usual_step());
+                (2..last - 1).contains(at) && leg >= least && Some(*at) != self.outlier()
             };
             let at = [peak, low].into_iter().filter(is_turn).max()?;
             let id = if at == peak { "seen-turned-down" } else { "seen-turned-up" };
@@ -225,6 +235,11 @@ impl<'a> Reading<'a> {
         [Some(course(0, last))].into_iter().chain(extremes).chain(patterns).chain([latest]).collect()
     }
 
+    fn usual_step(&self) -> f64 {
+        let steps = self.sizes.iter().tuple_windows().map(|(one, next)| (next - one).abs());
+        steps.sorted_by(f64::total_cmp).nth(self.sizes.len() / 2 - 1).unwrap_or_default()
+    }
+
     /// The row that is far above both its neighbours, or far below.
     fn outlier(&self) -> Option<usize> {
         let distance = |(before, own, after): (&f64, &f64, &f64)| {
@@ -235,11 +250,8 @@ impl<'a> Reading<'a> {
             }
         };
         let distances = self.sizes.iter().tuple_windows().map(distance).collect_vec();
-        let steps =
-            self.sizes.iter().tuple_windows().map(|(one, next)| (next - one).abs()).sorted_by(f64::total_cmp);
-        let usual = steps.into_iter().nth(self.sizes.len() / 2 - 1)?;
         let at = distances.iter().copied().position_max_by(f64::total_cmp)?;
-        (distances[at] > OUTLIER.0 * usual && distances[at] > OUTLIER.1 * self.sizes[at].abs())
+        (distances[at] > OUTLIER.0 * self.usual_step() && distances[at] > OUTLIER.1 * self.sizes[at].abs())
             .then_some(at + 1)
     }
 }

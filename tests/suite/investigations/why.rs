@@ -63,7 +63,7 @@ async fn two_separate_changes_are_both_named() {
     let sales = thinned(|sale| sale.is_in_june() && (sale.channel == "app" || sale.store == 3), 4);
     let answer = Firm::with(&sales, "").await.why(SALES, "last month").await;
     assert_says(&answer, "Channel “app” accounts for");
-    assert_says(&answer, "Store “Store 3” accounts for");
+    assert_says(&answer, "Store “Store 3” (less the above) accounts for");
 }
 
 #[tokio::test]
@@ -147,7 +147,7 @@ async fn noise_and_a_change_that_all_share_have_no_contributor() {
         assert_says(&firm.why(REVENUE, "2026-05").await, "Nothing stands out");
         let answer = firm.why(REVENUE, "2026-06").await;
         assert_says(&answer, "Nothing stands out");
-        assert_says(&answer, "The change is broad");
+        assert_says(&answer, "The change is larger than any");
     }
 }
 
@@ -173,6 +173,9 @@ async fn what_cannot_be_split_is_said_or_sent_back() {
         ("running", "reaches over several periods"),
         ("SELECT COUNT(*) FROM sales", "a date or timestamp"),
         ("SELECT sold, COUNT(*) FROM sales GROUP BY 1 HAVING COUNT(*) > 1", "no HAVING"),
+        ("SELECT date(sold, 'weekday 0'), COUNT(*) FROM sales GROUP BY 1", "not cut to a week"),
+        ("SELECT substr(sold, 1, 7), COUNT(*) FROM sales GROUP BY 1", "not cut to a week"),
+        ("SELECT sold, channel, COUNT(*) FROM sales GROUP BY 1, 2", "no further group"),
         (fanned, "checks against the data"),
     ] {
         firm.model.reply(plans::change(figure, "last month", "Sales")).reply(plans::reply("I cannot."));
@@ -193,4 +196,25 @@ async fn what_the_policy_hides_is_never_named() {
             "{shown}"
         );
     }
+}
+
+#[tokio::test]
+async fn costs_below_zero_and_one_outsized_row_are_found() {
+    let mut sales = thinned(|sale| sale.is_in_june() && sale.channel == "app", 3);
+    sales.iter_mut().find(|sale| sale.day.month() == 4).unwrap().price = 900_000;
+    let firm = Firm::with(&sales, "").await;
+    let costs = "SELECT sold, SUM(-quantity) AS cost FROM sales GROUP BY 1";
+    assert_says(&firm.why(costs, "last month").await, "Channel “app” accounts for +");
+    let prices = "SELECT sold, SUM(price) AS total FROM sales GROUP BY 1";
+    assert_says(&firm.why(prices, "2026-04").await, "One row alone accounts for +900,000");
+}
+
+#[tokio::test]
+async fn a_follow_up_shows_no_stored_value_to_a_model_that_may_see_none() {
+    let sales = thinned(|sale| sale.is_in_june() && sale.buyer % 3 == 1, 4);
+    let firm = Firm::with(&sales, "[policy]\nsend_values = false").await;
+    assert_says(&firm.why(SALES, "last month").await, "“tier 1”");
+    firm.why(SALES, "2026-05").await;
+    let seen = firm.model.requests()[1].messages.concat();
+    assert!(seen.contains("Change: ") && !seen.contains("tier 1"), "{seen}");
 }
