@@ -10,7 +10,7 @@ use crate::domain::{Grain, Table, Value, Verdict};
 use crate::forecast::{Check, Context, Timeline};
 use crate::say;
 
-const MAX_ROWS: usize = 22;
+const MAX_ROWS: usize = 15;
 
 pub async fn tell(turn: Turn<'_>, timeline: &Timeline, title: &str, context: &Context<'_>) -> Telling {
     let series = &timeline.series;
