@@ -9,6 +9,7 @@ use serde_json::{Value as Json, json};
 use tokio::process::Child;
 
 use super::process::Process;
+use crate::support::mcp;
 use crate::support::tally::Tally;
 
 const TOKEN: &str = "bench-0123456789abcdef0123456789abcdef";
@@ -87,6 +88,12 @@ impl Server {
         ensure!(pictures.iter().all(|picture| picture.starts_with(b"\x89PNG")), "a chart is not a PNG");
         (delivered.charts, delivered.seconds) = (pictures.len(), (waited + fetching.elapsed()).as_secs_f64());
         Ok(delivered)
+    }
+
+    /// The result of an MCP tool.
+    pub async fn call(&self, tool: &str, arguments: Json) -> Result<Json> {
+        let request = mcp::posted(self.client.post(format!("{}/mcp", self.origin)), tool, arguments);
+        Ok(serde_json::from_slice::<Json>(&self.send(request).await?)?["result"].take())
     }
 
     pub async fn get(&self, path: &str) -> Result<Vec<u8>> {

@@ -10,7 +10,7 @@ use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
-use crate::domain::{Asker, Identity, Origin, locked};
+use crate::domain::{Asker, Identity, Origin, Standing, locked};
 use crate::say;
 use crate::store::Spent;
 use crate::store::Store;
@@ -69,7 +69,7 @@ fn person(origin: Origin, user: &str) -> Person {
 
 /// An HTTP token is a program that serves many people, so only the whole bot's budget holds it.
 fn is_person(asker: &Asker) -> bool {
-    asker.identity() == Identity::Person
+    asker.identity() == Identity::Person || asker.standing == Standing::Member
 }
 
 impl Budgets {

@@ -72,6 +72,10 @@ impl People {
     }
 
     pub fn is_curator(&self, asker: &Asker) -> bool {
+        // Text that a model has read can steer it, so what it teaches waits for a person.
+        if asker.origin.capabilities().is_read_by_model {
+            return false;
+        }
         if self.curators.is_empty() {
             return self.is_admin(asker);
         }

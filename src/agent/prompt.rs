@@ -31,15 +31,8 @@ pub struct Prose {
 }
 
 pub fn plan_request(reader: &Reader, conversation: Conversation, recall: &Recall, task: &str) -> Request {
-    let now = reader.now();
-    let today = format!(
-        "Today is {} ({}). {}",
-        now.format("%A %Y-%m-%d"),
-        now.timezone(),
-        recall.calendar.told(now.date_naive())
-    );
     let parts = [
-        today,
+        recall.today(reader.now()),
         conversation.asker.line.clone(),
         recall.recalled.trim().to_owned(),
         super::attached::describe(reader),

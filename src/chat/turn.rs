@@ -117,7 +117,8 @@ impl Job<'_> {
         };
         let (id, conversation) = (self.entry.id.clone(), self.entry.conversation.clone());
         let is_overheard = self.request.overheard.is_some();
-        let question = Question { id, conversation, asker, ask: ask.clone(), context, is_overheard, files };
+        let question =
+            Question { id, context, is_overheard, files, ..Question::new(conversation, asker, ask.clone()) };
         let mut answer = self.put(question, readers, progress).await;
         answer.notes.extend(notes);
         answer

@@ -49,34 +49,21 @@ pub struct Args {
 
 pub async fn run(args: Args, config: Config) -> Result<ExitCode> {
     let Some(ids) = args.ids else { return list(&config).await };
-    let range = (args.from.is_some() || args.to.is_some())
-        .then(|| format!("{}..{}", args.from.unwrap_or_default(), args.to.unwrap_or_default()));
+    let days = Request::days(&args.from.unwrap_or_default(), &args.to.unwrap_or_default());
     let request = Request {
         metrics: Request::names(&ids),
         by: Request::names(&args.by.join(",")),
-        conditions: args
-            .conditions
-            .iter()
-            .map(|it| it.trim().to_owned())
-            .filter(|it| !it.is_empty())
-            .collect(),
-        period: args.period.or(range).unwrap_or_default(),
+        conditions: Request::conditions(&args.conditions),
+        period: args.period.unwrap_or(days),
         versus: args.versus.unwrap_or_default(),
         ranking: args.top.map(Ranking::Top),
         ..Request::default()
     };
-    if request.to_string().parse().as_ref() != Ok(&request) {
-        return Err(ConfigError("name a metric, close each quote, and leave out any `;`".into()).into());
-    }
+    let mistake = || ConfigError("name a metric, close each quote, and leave out any `;`".into());
+    let request = request.line().ok_or_else(mistake)?;
     let chart = super::sql::chart_choice(args.chart.as_deref())?;
-    super::answer(
-        Ask::Metric { request: request.to_string(), chart },
-        args.conversation,
-        &Default::default(),
-        args.export,
-        config,
-    )
-    .await
+    super::answer(Ask::Metric { request, chart }, args.conversation, &Default::default(), args.export, config)
+        .await
 }
 
 async fn list(config: &Config) -> Result<ExitCode> {

@@ -11,6 +11,7 @@ mod files;
 mod input;
 mod learn;
 mod lessons;
+mod mcp;
 mod metric;
 mod report;
 mod serve;
@@ -69,6 +70,8 @@ enum Command {
     Eval(eval::Args),
     /// Answer in Slack, Discord and over HTTP, whichever are configured
     Serve(serve::Args),
+    /// Serve an MCP client, such as Claude or Cursor, on standard input and output
+    Mcp(mcp::Args),
     /// Check the whole set-up and say how to mend it
     Doctor(doctor::Args),
     /// List, export or erase the record of who asked what
@@ -125,6 +128,7 @@ async fn run(command: Command, config: Config) -> Result<ExitCode> {
         Command::Learn(args) => Box::pin(learn::run(args, config)).await,
         Command::Eval(args) => Box::pin(eval::run(args, config)).await,
         Command::Serve(args) => Box::pin(serve::run(args, config)).await,
+        Command::Mcp(args) => Box::pin(mcp::run(args, config)).await,
         Command::Doctor(args) => Box::pin(doctor::run(args, config)).await,
         Command::Audit(args) => Box::pin(audit::run(args, config)).await,
         Command::Trace(args) => Box::pin(trace::run(args, config)).await,

@@ -76,14 +76,14 @@ pub async fn run(_: Args, config: Config) -> anyhow::Result<ExitCode> {
     }
 }
 
-async fn keep_small() -> Infallible {
+pub(super) async fn keep_small() -> Infallible {
     loop {
         tokio::time::sleep(SHRINK_EVERY).await;
         tokio::task::spawn_blocking(crate::memory::give_back_unused);
     }
 }
 
-async fn keep_tidy(service: &Service) -> Infallible {
+pub(super) async fn keep_tidy(service: &Service) -> Infallible {
     loop {
         tokio::time::sleep(TIDY_EVERY).await;
         service.tidy().await;
@@ -91,7 +91,7 @@ async fn keep_tidy(service: &Service) -> Infallible {
 }
 
 #[cfg(unix)]
-fn shutdown_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub(super) fn shutdown_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
@@ -103,7 +103,7 @@ fn shutdown_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn shutdown_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub(super) fn shutdown_signal() -> std::io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { interrupt.recv().await.unwrap_or(()) })
 }

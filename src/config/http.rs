@@ -21,6 +21,8 @@ pub struct Settings {
     pub keep_alive_seconds: f64,
     /// How long turns may go on after SIGTERM.
     pub drain_seconds: f64,
+    /// The origins of pages, beside those on this machine, that may call `/mcp`.
+    pub mcp_origins: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -42,6 +44,7 @@ impl Default for Settings {
             queue: 1000,
             keep_alive_seconds: 5.0,
             drain_seconds: 8.0,
+            mcp_origins: Vec::new(),
         }
     }
 }

@@ -10,6 +10,7 @@ pub enum Origin {
     Slack,
     Discord,
     Http,
+    Mcp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +20,8 @@ pub struct Capabilities {
     pub can_post_later: bool,
     /// Whether a thread can have fewer readers than its channel.
     pub has_private_threads: bool,
+    /// Whether a model asks and reads. It gets only what a provider may be sent, and curates nothing.
+    pub is_read_by_model: bool,
 }
 
 /// Whom a front end speaks for.
@@ -26,7 +29,7 @@ pub struct Capabilities {
 pub enum Identity {
     /// Whoever runs Tally. They hold its credentials, so no budget or approval binds them.
     Operator,
-    /// A program with a token, which may serve many people.
+    /// A program, which may serve many people.
     Program,
     /// A person whose standing the chat platform reports.
     Person,
@@ -39,23 +42,25 @@ impl Origin {
             Self::Slack => "slack",
             Self::Discord => "discord",
             Self::Http => "http",
+            Self::Mcp => "mcp",
         }
     }
 
     pub fn capabilities(self) -> Capabilities {
         use Identity::{Operator, Person, Program};
+        let plain = |identity| Capabilities {
+            identity,
+            can_post_later: false,
+            has_private_threads: false,
+            is_read_by_model: false,
+        };
         match self {
-            Self::Terminal => {
-                Capabilities { identity: Operator, can_post_later: false, has_private_threads: false }
-            }
-            Self::Http => {
-                Capabilities { identity: Program, can_post_later: false, has_private_threads: false }
-            }
-            Self::Slack => {
-                Capabilities { identity: Person, can_post_later: true, has_private_threads: false }
-            }
+            Self::Terminal => plain(Operator),
+            Self::Http => plain(Program),
+            Self::Mcp => Capabilities { is_read_by_model: true, ..plain(Program) },
+            Self::Slack => Capabilities { can_post_later: true, ..plain(Person) },
             Self::Discord => {
-                Capabilities { identity: Person, can_post_later: true, has_private_threads: true }
+                Capabilities { can_post_later: true, has_private_threads: true, ..plain(Person) }
             }
         }
     }

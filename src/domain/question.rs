@@ -25,6 +25,9 @@ pub struct Question {
     /// The files that came with it. The state keeps them apart, as they expire sooner.
     #[serde(skip)]
     pub files: Vec<Upload>,
+    /// The database, if the asker chose one apart from the question. The answer keeps its name.
+    #[serde(skip)]
+    pub database: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,7 +92,7 @@ pub struct Asker {
     pub user: String,
     /// The channel that will see the answer. `None` when only the asker will.
     pub channel: Option<String>,
-    /// The person's standing. Only Slack and Discord have to supply it.
+    /// The person's standing. Slack and Discord must supply it, and a program does if it serves one person.
     pub standing: Standing,
     /// The channel's standing, which is `External` if it is shared with another organisation.
     pub channel_standing: Standing,
@@ -163,6 +166,7 @@ impl Question {
             context: Vec::new(),
             is_overheard: false,
             files: Vec::new(),
+            database: None,
         }
     }
 }

@@ -33,6 +33,21 @@ impl Request {
     pub fn names(list: &str) -> Vec<String> {
         list.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).unique().collect()
     }
+
+    /// Leaves out those that are blank.
+    pub fn conditions(list: &[String]) -> Vec<String> {
+        list.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect()
+    }
+
+    /// The period from one day to another. Either may be empty.
+    pub fn days(from: &str, to: &str) -> String {
+        if from.is_empty() && to.is_empty() { String::new() } else { format!("{from}..{to}") }
+    }
+
+    /// The one-line form, unless that would be read as another request.
+    pub fn line(&self) -> Option<String> {
+        Some(self.to_string()).filter(|line| line.parse().as_ref() == Ok(self))
+    }
 }
 
 impl FromStr for Request {

@@ -107,10 +107,10 @@ impl Drop for Entry<'_> {
             self.record.decision = Decision::Stopped;
         }
         let (record, logged, store) = (self.close(), self.logged.take(), self.service.store.clone());
-        runtime.spawn(async move {
+        runtime.spawn(self.service.late_entries.track_future(async move {
             if let Err(error) = store.save_record(&record, logged.as_ref()).await {
                 tracing::warn!("the stopped turn {} is missing from the audit log: {error:#}", record.turn);
             }
-        });
+        }));
     }
 }

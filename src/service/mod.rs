@@ -8,6 +8,7 @@ mod audience;
 mod entry;
 mod feedback;
 mod files;
+mod for_models;
 mod language;
 mod lessons;
 mod listeners;
@@ -22,9 +23,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use futures::future::select_ok;
+use tokio_util::task::TaskTracker;
 
 pub use admin::Admin;
 pub use feedback::Rated;
+pub use for_models::{Description, Topic};
 pub use lessons::{Pending, Ruling, Settled};
 pub use listeners::Listeners;
 pub use review::Review;
@@ -52,6 +55,8 @@ pub struct Service {
     retention: Retention,
     operator: String,
     observers: RwLock<Vec<Observer>>,
+    /// The audit entries of stopped turns, while they are being written.
+    late_entries: TaskTracker,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,12 +101,30 @@ impl Service {
             retention,
             operator,
             observers: RwLock::default(),
+            late_entries: TaskTracker::new(),
         }
     }
 
     /// Tells `observer` of every turn that ends from now on.
     pub fn observe(&self, observer: impl Fn(&Question, &Answer) + Send + Sync + 'static) {
         self.observers.write().unwrap_or_else(PoisonError::into_inner).push(Box::new(observer));
+    }
+
+    fn tell_observers(&self, asked: &Question, answer: &Answer) {
+        for observer in self.observers.read().unwrap_or_else(PoisonError::into_inner).iter() {
+            observer(asked, answer);
+        }
+    }
+
+    /// Waits until the turns that were stopped are in the audit log, before the process ends.
+    pub async fn finish_logging(&self) {
+        self.late_entries.close();
+        self.late_entries.wait().await;
+    }
+
+    /// The account that runs Tally.
+    pub fn operator(&self) -> &str {
+        &self.operator
     }
 
     /// One result of [`Self::stored_answer`].

@@ -54,6 +54,10 @@ impl Sources {
         history: &[StoredTurn],
     ) -> Result<(Arc<Source>, Ask), Box<Answer>> {
         let ask = question.ask.clone();
+        if let Some(name) = &question.database {
+            let gone = || Box::new(Answer::refused(say!("refusal-database-unknown", name = name)));
+            return self.named(name).map(|source| (source, ask)).ok_or_else(gone);
+        }
         if let [only] = &self.all[..] {
             return Ok((only.clone(), ask));
         }

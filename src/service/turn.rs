@@ -1,7 +1,7 @@
 //! One turn: admit the question, load its history, run the agent, record the answer.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use futures::FutureExt;
 use tracing::Instrument;
@@ -107,14 +107,12 @@ impl Service {
         for result in &answer.results {
             self.result_memory.hold(&result.table, &result.table);
         }
-        for observer in self.observers.read().unwrap_or_else(PoisonError::into_inner).iter() {
-            observer(&asked, &answer);
-        }
-        answer
+        self.tell_observers(&asked, &answer);
+        self.fit_for_reader(&asked, answer)
     }
 
     /// Breaks with a refusal or the stored answer. Otherwise continues, with any verdict on held queries.
-    async fn admit(
+    pub(super) async fn admit(
         &self,
         asked: &Question,
         entry: &mut Entry<'_>,

@@ -12,6 +12,7 @@ mod knowledge;
 mod load;
 mod locale;
 mod manual;
+mod mcp;
 mod metrics;
 mod model;
 mod presentation;

@@ -3,6 +3,7 @@
 pub mod fuzz;
 pub mod load;
 pub mod markers;
+pub mod mcp;
 pub mod model;
 pub mod network;
 pub mod plans;

@@ -8,6 +8,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::Problem;
 use crate::config::http::Settings;
 
+pub const BUSY: &str = "Tally has too many questions waiting. Try again shortly.";
+
 pub struct Admission {
     /// Each turn that runs or waits holds one of these permits.
     tickets: Arc<Semaphore>,
@@ -27,7 +29,6 @@ impl Admission {
     }
 
     pub fn ticket(&self) -> Result<Ticket, Problem> {
-        const BUSY: &str = "Tally has too many questions waiting. Try again shortly.";
         let held = Arc::clone(&self.tickets).try_acquire_owned();
         held.map(|_held| Ticket { _held }).map_err(|_| Problem::too_many(BUSY, Duration::from_secs(2)))
     }

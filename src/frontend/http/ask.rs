@@ -15,10 +15,11 @@ use super::tokens::Caller;
 use super::wire::{AskRequest, DecisionRequest, Reply, ReportRequest, SavedReport, Starters};
 use super::{Problem, Server, downloads, stream};
 use crate::domain::{Answer, Ask, Progress, Question, Upload};
+use crate::frontend::check_conversation_name;
 
 pub const MAX_BODY_SIZE: usize = 64 * 1024;
 const BODY_WITHIN: Duration = Duration::from_secs(10);
-const MAX_CONVERSATION_NAME_LENGTH: usize = 200;
+pub const SHUTTING_DOWN: &str = "Tally is shutting down. Please ask again in a moment.";
 const MAX_STARTERS: usize = 8;
 
 pub async fn ask(
@@ -80,12 +81,7 @@ pub(super) async fn respond_with(
     conversation: Option<String>,
 ) -> Result<Response, Problem> {
     let name = conversation.unwrap_or_else(|| format!("{:032x}", fastrand::u128(..)));
-    if !(1..=MAX_CONVERSATION_NAME_LENGTH).contains(&name.chars().count()) || name.contains(char::is_control)
-    {
-        let mistake =
-            format!("A conversation's name is one line of 1 to {MAX_CONVERSATION_NAME_LENGTH} characters.");
-        return Err(Problem::new(StatusCode::BAD_REQUEST, mistake));
-    }
+    check_conversation_name(&name).map_err(|mistake| Problem::new(StatusCode::BAD_REQUEST, mistake))?;
     let question = Question { files, ..Question::new(caller.conversation(&name), caller.asker(), ask) };
     let ticket = server.admission.ticket()?;
     if wants_events(headers) {
@@ -103,10 +99,10 @@ fn wants_events(headers: &HeaderMap) -> bool {
 impl Server {
     /// Dropping the future, as happens when the client leaves, cancels the turn.
     pub(super) async fn turn(&self, ticket: Ticket, question: Question, progress: &Progress) -> Answer {
-        let (id, timer) = (question.id.clone(), self.metrics.time_turn());
+        let (id, timer) = (question.id.clone(), self.metrics.time_turn(question.asker.origin));
         let turn = self.admission.run(ticket, self.service.turn(question, progress));
         let Some(answer) = self.abandon.run_until_cancelled(Box::pin(turn)).await else {
-            return Answer { id, ..Answer::failed("Tally is shutting down. Please ask again in a moment.") };
+            return Answer { id, ..Answer::failed(SHUTTING_DOWN) };
         };
         timer.finish();
         answer
@@ -120,16 +116,8 @@ pub struct Body<T>(T);
 impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.");
-        let read =
-            tokio::time::timeout(BODY_WITHIN, Bytes::from_request(request, state)).await.map_err(late)?;
-        let bytes = read.map_err(|rejection| match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Problem::new(status, format!("The body is larger than {} KiB.", MAX_BODY_SIZE / 1024))
-            }
-            status => Problem::new(status, "The body could not be read."),
-        })?;
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        let bytes = read_body(request).await?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         serde_json::from_slice(json).map(Self).map_err(|error| {
             Problem::new(
@@ -138,4 +126,15 @@ impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Body<T> {
             )
         })
     }
+}
+
+pub async fn read_body(request: Request) -> Result<Bytes, Problem> {
+    let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.");
+    let read = tokio::time::timeout(BODY_WITHIN, Bytes::from_request(request, &())).await.map_err(late)?;
+    read.map_err(|rejection| match rejection.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            Problem::new(status, format!("The body is larger than {} KiB.", MAX_BODY_SIZE / 1024))
+        }
+        status => Problem::new(status, "The body could not be read."),
+    })
 }

@@ -32,6 +32,7 @@ pub struct Metrics {
 /// Counts an HTTP turn as cancelled unless it is finished.
 pub struct TurnTimer<'a> {
     metrics: &'a Metrics,
+    origin: Origin,
     started: Option<Instant>,
 }
 
@@ -115,8 +116,8 @@ impl Metrics {
         }
     }
 
-    pub fn time_turn(&self) -> TurnTimer<'_> {
-        TurnTimer { metrics: self, started: Some(Instant::now()) }
+    pub fn time_turn(&self, origin: Origin) -> TurnTimer<'_> {
+        TurnTimer { metrics: self, origin, started: Some(Instant::now()) }
     }
 
     pub fn set_queue(&self, queue: &str, depth: usize) {
@@ -146,7 +147,7 @@ impl TurnTimer<'_> {
 impl Drop for TurnTimer<'_> {
     fn drop(&mut self) {
         if self.started.is_some() {
-            self.metrics.count_outcome(Origin::Http, "cancelled".into(), 1);
+            self.metrics.count_outcome(self.origin, "cancelled".into(), 1);
         }
     }
 }

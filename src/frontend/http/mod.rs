@@ -5,6 +5,7 @@ mod ask;
 mod connections;
 mod downloads;
 mod files;
+mod mcp;
 mod metrics;
 mod openapi;
 mod page;
@@ -42,6 +43,7 @@ pub struct Http {
     address: Option<String>,
     tokens: Tokens,
     settings: Settings,
+    mcp: mcp::Endpoint,
 }
 
 /// What every request shares.
@@ -49,6 +51,7 @@ struct Server {
     service: Arc<Service>,
     tokens: Tokens,
     admission: Admission,
+    mcp: mcp::Endpoint,
     metrics: Arc<Metrics>,
     readiness: moka::future::Cache<(), status::Readiness>,
     keep_alive: Duration,
@@ -60,7 +63,8 @@ impl Http {
     pub fn from_config(config: &Config) -> Result<Self, ConfigError> {
         let settings = config.settings.http.clone();
         let address = config.variable("TALLY_LISTEN").or(settings.listen.clone());
-        Ok(Self { address, tokens: Tokens::from_config(config)?, settings })
+        let mcp = mcp::Endpoint::new(&settings.mcp_origins)?;
+        Ok(Self { address, tokens: Tokens::from_config(config)?, settings, mcp })
     }
 
     /// Whether the settings ask for HTTP, by naming an address or a token.
@@ -100,6 +104,7 @@ impl Http {
             service,
             tokens: self.tokens,
             admission: Admission::new(&self.settings),
+            mcp: self.mcp,
             metrics,
             readiness: status::readiness_cache(),
             keep_alive: Duration::from_secs_f64(self.settings.keep_alive_seconds),
@@ -130,6 +135,7 @@ fn routes(server: Server) -> Router {
         .route(paths::XLSX, get(downloads::workbook))
         .route(paths::CHART, get(downloads::chart))
         .route(paths::CSV, get(downloads::csv))
+        .route(mcp::PATH, post(mcp::respond))
         .route(status::HEALTH, get(status::health))
         .route(status::READY, get(status::ready))
         .route(status::METRICS, get(status::metrics))

@@ -14,6 +14,8 @@ mod values;
 use std::sync::Arc;
 use std::time::Duration;
 
+use chrono::DateTime;
+use chrono_tz::Tz;
 use itertools::Itertools;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -57,6 +59,14 @@ pub struct Recall {
     pub examples: Vec<String>,
     pub metrics: Vec<String>,
     pub calendar: Calendar,
+}
+
+impl Recall {
+    /// The date and the calendar, as a model is told them.
+    pub fn today(&self, now: DateTime<Tz>) -> String {
+        let (day, calendar) = (now.format("%A %Y-%m-%d"), self.calendar.told(now.date_naive()));
+        format!("Today is {day} ({}). {calendar}", now.timezone())
+    }
 }
 
 struct CachedIndex {

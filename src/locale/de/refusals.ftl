@@ -25,6 +25,7 @@ refusal-not-yours = Diese Antwort enthält Daten, die du oder dieser Kanal nicht
 refusal-rows-expired = Diese Zeilen sind abgelaufen. Wiederhole die Frage, um neue zu bekommen.
 refusal-no-such-result = Diese Antwort hat kein solches Ergebnis.
 refusal-database-gone = Die Datenbank { $name } ist nicht mehr eingerichtet.
+refusal-database-unknown = Es gibt keine Datenbank namens { $name }.
 refusal-not-safe = Tally ist für diese Datenbank nicht sicher eingerichtet. Das Protokoll sagt, wie sich das beheben lässt.
 refusal-standing-unknown = Ich konnte nicht prüfen, wer das sehen darf, und kann daher gerade nicht antworten. Bitte versuch es noch einmal. Bleibt es dabei, steht der Grund in Tallys Protokoll.
 refusal-guest = Ich teile keine Daten mit Gästen. Wer Tally betreibt, kann das in access.guests erlauben.

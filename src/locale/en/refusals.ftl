@@ -26,6 +26,7 @@ refusal-not-yours = That answer holds data that you, or this channel, may not se
 refusal-rows-expired = Those rows have expired. Run the question again to get fresh ones.
 refusal-no-such-result = That answer has no such result.
 refusal-database-gone = The database { $name } is no longer set up.
+refusal-database-unknown = There is no database named { $name }.
 refusal-not-safe = Tally is not set up safely for this database. Its log says how to mend that.
 refusal-standing-unknown = I couldn't check who may see this, so I can't answer just now. Please try again. If it keeps happening, Tally's log says why.
 refusal-guest = I don't share data with guests. Whoever runs Tally can allow that in access.guests.

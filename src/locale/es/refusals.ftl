@@ -25,6 +25,7 @@ refusal-not-yours = Esa respuesta contiene datos que tú, o este canal, no puede
 refusal-rows-expired = Esas filas han caducado. Repite la pregunta para obtener otras nuevas.
 refusal-no-such-result = Esa respuesta no tiene ese resultado.
 refusal-database-gone = La base de datos { $name } ya no está configurada.
+refusal-database-unknown = No hay ninguna base de datos llamada { $name }.
 refusal-not-safe = Tally no está configurado de forma segura para esta base de datos. Su registro dice cómo arreglarlo.
 refusal-standing-unknown = No pude comprobar quién puede ver esto, así que ahora no puedo responder. Inténtalo de nuevo. Si se repite, el registro de Tally dice por qué.
 refusal-guest = No comparto datos con invitados. Quien administra Tally puede permitirlo en access.guests.

@@ -25,6 +25,7 @@ refusal-not-yours = Cette réponse contient des données que vous, ou ce canal, 
 refusal-rows-expired = Ces lignes ont expiré. Relancez la question pour en obtenir de nouvelles.
 refusal-no-such-result = Cette réponse n’a pas de tel résultat.
 refusal-database-gone = La base de données { $name } n’est plus configurée.
+refusal-database-unknown = Aucune base de données ne s’appelle { $name }.
 refusal-not-safe = Tally n’est pas configuré de façon sûre pour cette base. Son journal indique comment y remédier.
 refusal-standing-unknown = Je n’ai pas pu vérifier qui peut voir ceci, je ne peux donc pas répondre. Réessayez. Si cela persiste, le journal de Tally en donne la raison.
 refusal-guest = Je ne partage pas de données avec les invités. La personne qui gère Tally peut l’autoriser dans access.guests.

@@ -25,6 +25,7 @@ refusal-not-yours = その回答には、あなたまたはこのチャンネル
 refusal-rows-expired = その結果は保存期限が切れています。もう一度実行してください。
 refusal-no-such-result = その回答に該当する結果はありません。
 refusal-database-gone = データベース { $name } はすでに設定されていません。
+refusal-database-unknown = { $name } という名前のデータベースはありません。
 refusal-not-safe = このデータベースに対するTallyの設定が安全ではありません。対処方法はログにあります。
 refusal-standing-unknown = 閲覧できる人を確認できなかったため、今は回答できません。もう一度お試しください。続く場合はTallyのログに原因があります。
 refusal-guest = ゲストにはデータを共有できません。Tallyの管理者が access.guests で許可できます。

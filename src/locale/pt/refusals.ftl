@@ -25,6 +25,7 @@ refusal-not-yours = Essa resposta contém dados que você, ou este canal, não p
 refusal-rows-expired = Essas linhas expiraram. Repita a pergunta para obter novas.
 refusal-no-such-result = Essa resposta não tem esse resultado.
 refusal-database-gone = O banco de dados { $name } não está mais configurado.
+refusal-database-unknown = Não existe um banco de dados chamado { $name }.
 refusal-not-safe = O Tally não está configurado com segurança para este banco de dados. O log diz como corrigir.
 refusal-standing-unknown = Não consegui verificar quem pode ver isto, por isso não posso responder agora. Tente de novo. Se continuar, o log do Tally diz o motivo.
 refusal-guest = Não compartilho dados com convidados. Quem administra o Tally pode permitir isso em access.guests.

@@ -3,7 +3,7 @@
 mod asking;
 mod files;
 mod limits;
-mod nginx;
+pub mod nginx;
 mod openapi;
 mod operating;
 mod page;

@@ -19,7 +19,7 @@ use tempfile::TempDir;
 
 pub use bigquery::{BIGQUERY_ACTIVITY, bigquery, bigquery_post};
 pub use clickhouse::{CLICKHOUSE_PASSWORD, clickhouse};
-pub use daemon::{Daemon, find_program};
+pub use daemon::{Daemon, find_program, prefix};
 pub use duckdb::{duckdb, duckdb_shell, duckdb_variables};
 pub use mariadb::{database_on, mariadb, mysql, start_mariadb};
 pub use postgres::{PgBouncer, PostgresServer, postgres};
