@@ -150,9 +150,13 @@ impl Run<'_> {
                 || !answer.results.is_empty()
         });
         let hold = source.policy.hold().filter(|_| !self.is_approved && !question.asker.is_operator());
+        // A model's own SQL may look up no more masked values than a question could hold.
+        let is_bulk = question.asker.origin.capabilities().is_read_by_model
+            && question.ask.text().chars().count() > service.limits.question_characters;
+        let typed = typed(question, history).or(is_bulk.then(String::new));
         let terms = Terms {
             // The asker could as well type their own name, so counting it as typed gives them nothing new.
-            typed: typed(question, history).map(|typed| format!("{typed}\n{}", asker.aliases.join("\n"))),
+            typed: typed.map(|typed| format!("{typed}\n{}", asker.aliases.join("\n"))),
             hold,
             is_approved: self.is_approved,
             ..service.terms(source, &question.asker)

@@ -53,9 +53,12 @@ pub fn failure(why: impl Into<String>) -> CallToolResult {
 
 impl ServerHandler for Mcp {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("tally", env!("CARGO_PKG_VERSION")).with_title("Tally"))
-            .with_instructions(INSTRUCTIONS)
+        // There are no prompts or resources. An empty list serves a client that asks anyway better than an error.
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build(),
+        )
+        .with_server_info(Implementation::new("tally", env!("CARGO_PKG_VERSION")).with_title("Tally"))
+        .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
+use schemars::transform::{RecursiveTransform, ReplaceBoolSchemas};
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -160,6 +160,9 @@ impl Tool {
     fn read_whole(self, mut arguments: JsonObject) -> Result<Call, String> {
         // Some clients send every optional argument, as null.
         arguments.retain(|_, value| !value.is_null());
+        if let Some(spec @ Value::Object(_)) = arguments.get_mut("chart") {
+            *spec = spec.to_string().into();
+        }
         let database: String = arguments.remove("database").map(parse).transpose()?.unwrap_or_default();
         let (arguments, mut conversation) = (Value::Object(arguments), None);
         let wanted = match self {
@@ -170,7 +173,8 @@ impl Tool {
                 }
                 conversation = Some(asked.conversation).filter(|name| !name.is_empty());
                 conversation.as_deref().map(check_conversation_name).transpose()?;
-                Wanted::Answer(Ask::Question(asked.question))
+                let is_help = asked.question.trim().eq_ignore_ascii_case("help");
+                Wanted::Answer(if is_help { Ask::Help } else { Ask::Question(asked.question) })
             }
             Self::Describe => {
                 Wanted::Description(parse::<DescribeArguments>(arguments)?.question.trim().into())
@@ -231,15 +235,17 @@ fn input<T: JsonSchema>() -> JsonObject {
     schema::<T>(SchemaSettings::draft2020_12())
 }
 
-/// A schema with no references, formats or dialect, each of which some client rejects.
-fn schema<T: JsonSchema>(settings: SchemaSettings) -> JsonObject {
+/// A schema with no references, formats, dialect or bare `true`, as not every client takes those.
+fn schema<T: JsonSchema>(mut settings: SchemaSettings) -> JsonObject {
     let plain = RecursiveTransform(|schema: &mut Schema| {
         for key in ["format", "default", "title"] {
             schema.remove(key);
         }
     });
-    let settings =
-        settings.with_transform(plain).with(|it| (it.inline_subschemas, it.meta_schema) = (true, None));
+    let mut objects_only = ReplaceBoolSchemas::default();
+    objects_only.skip_additional_properties = true;
+    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    let settings = settings.with_transform(plain).with_transform(objects_only);
     let schema = settings.into_generator().into_root_schema_for::<T>();
     schema.as_object().cloned().unwrap_or_default()
 }

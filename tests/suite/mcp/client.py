@@ -54,7 +54,7 @@ async def use_each_tool(client):
 
 
 def stopped_turns():
-    return len(json.loads(subprocess.check_output([TALLY, "audit", "--decision", "stopped", "--json"])))
+    return len(json.loads(subprocess.check_output([TALLY, "audit", "--decision", "stopped", "--json"]))["entries"])
 
 
 async def cancel_a_call(client):
@@ -84,7 +84,7 @@ async def main():
                     assert client.protocol_version == revision
                     await use_each_tool(client)
                     await cancel_a_call(client)
-                print(f"{revision} on {name}: passed")
+                print(f"{revision} on {name}: passed", flush=True)
 
 
 asyncio.run(main())

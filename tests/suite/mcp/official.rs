@@ -11,7 +11,7 @@ use crate::suite::http::server::{BY_CITY, TOKEN};
 use crate::support::model::Script;
 use crate::support::{plans, servers};
 
-/// The others call tools, prompts or resources that only the suite's own server has.
+/// The others need tools, prompts or resources that only the suite's own server has, or sessions.
 const SCENARIOS: [(&str, &str); 9] = [
     ("2025-11-25", "server-initialize"),
     ("2025-11-25", "ping"),

@@ -36,7 +36,7 @@ async fn a_client_has_the_given_role_or_the_default_and_never_the_terminals_righ
     let mut client = Client::start(&server.tally);
     assert_eq!(client.answer("run_sql", sql(TOTAL_SQL)).await["results"][0]["rows"], json!([[48213]]));
     let logins = client.answer("run_sql", sql("SELECT * FROM logins")).await;
-    assert_eq!(logins["results"][0]["rows"], json!([[1, "[hidden 1]"]]));
+    assert_eq!(logins["results"][0]["rows"], json!([[1, "[hidden]"]]));
 }
 
 #[tokio::test]
@@ -113,4 +113,17 @@ async fn with_values_off_no_result_holds_one() {
         );
         assert_eq!(checked["results"][0]["total_rows"].is_null(), !sends_values);
     }
+}
+
+#[tokio::test]
+async fn a_query_looks_up_no_more_masked_values_than_a_question_could() {
+    let (_server, mut client) = started("").await;
+    let guessing = |guesses: usize| {
+        let list: Vec<_> = (0..guesses).map(|guess| format!("'ana{guess}@example.com'")).collect();
+        sql(&format!("SELECT count(*) FROM logins WHERE email IN ({})", list.join(", ")))
+    };
+    assert_eq!(client.answer("run_sql", guessing(3)).await["status"], "answered");
+    assert!(client.failure("run_sql", guessing(300)).await.contains("email"));
+    let long = format!("{TOTAL_SQL} WHERE city NOT IN ('{}')", "x".repeat(5000));
+    assert_eq!(client.answer("run_sql", sql(&long)).await["results"][0]["rows"], json!([[48213]]));
 }

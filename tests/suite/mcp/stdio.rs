@@ -55,6 +55,19 @@ async fn cancelling_or_a_signal_stops_the_model_call_and_is_logged() {
 }
 
 #[tokio::test]
+async fn a_cancelled_query_gives_up_its_place() {
+    let (_server, mut client) =
+        started("budgets.person_queries_at_once = 1\nlimits.query_seconds = 600").await;
+    let endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
+    let mut call = mcp::call(1, "run_sql", sql(endless));
+    call["params"]["_meta"]["progressToken"] = 1.into();
+    client.send(&call).await;
+    while client.receive().await.unwrap()["params"]["message"] != "Running the query" {}
+    client.send(&mcp::cancellation(1)).await;
+    assert_eq!(client.answer("run_sql", sql(TOTAL_SQL)).await["results"][0]["rows"], json!([[48213]]));
+}
+
+#[tokio::test]
 async fn it_does_not_start_with_a_database_user_that_can_write() {
     let (mut server, database) =
         (set_up("").await, servers::postgres("CREATE TABLE sales (amount int)").await);

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{FAN_OUT, TOTAL_SQL, audited, set_up, sql, started};
 use crate::suite::http::server::{BY_CITY, TOTAL, text};
 use crate::support::mcp::Client;
+use crate::support::model::Seen;
 use crate::support::{plans, servers};
 
 #[tokio::test]
@@ -35,10 +36,13 @@ async fn all_but_a_free_question_works_with_no_model() {
         client.failure("ask", json!({"question": "Which city grew?"})).await.contains("No model is set up")
     );
 
-    let result = client.call("run_sql", json!({"sql": BY_CITY})).await;
+    let result = client
+        .call("run_sql", json!({"sql": BY_CITY, "chart": {"type": "pie", "x": "city", "y": "amount"}}))
+        .await;
     let (structured, content) = (&result["structuredContent"], &result["content"]);
     assert_eq!(serde_json::from_str::<Value>(text(&content[0]["text"])).unwrap(), *structured);
-    assert_eq!(structured["results"][0]["chart"]["content"], 1);
+    let chart = &structured["results"][0]["chart"];
+    assert_eq!((text(&chart["type"]), &chart["content"]), ("pie", &json!(1)));
     let png = base64::engine::general_purpose::STANDARD.decode(text(&content[1]["data"])).unwrap();
     assert!(png.starts_with(b"\x89PNG") && content[1]["mimeType"] == "image/png");
 
@@ -106,7 +110,7 @@ async fn a_question_follows_up_on_any_result() {
     let next = json!({"question": "And the most?", "conversation": first["conversation"]});
     assert_eq!(client.answer("ask", next).await["results"][0]["rows"], json!([[30000]]));
     client.answer("ask", json!({"question": "And the largest?"})).await;
-    let knows_the_first = |seen: &crate::support::model::Seen| seen.last_message().contains(TOTAL_SQL);
+    let knows_the_first = |seen: &Seen| seen.last_message().contains(TOTAL_SQL);
     assert_eq!(server.model.requests().iter().map(knows_the_first).collect::<Vec<_>>(), [true, false]);
 }
 
