@@ -166,7 +166,9 @@ impl Service {
 fn without_values(answer: Answer) -> Answer {
     let Answer { id, status, action, database, kind, results, usage, language, .. } = answer;
     let results = results.into_iter().map(|QueryResult { query, failed, table, findings, .. }| {
-        let Query { sql, title, verified, metric, .. } = query;
+        let Query { sql, title, verified, metric, change, .. } = query;
+        // The SQL that accounts for a change names the values that were found.
+        let (sql, title) = change.map_or((sql, title), |change| (change.figure, change.subject));
         let findings = findings.into_iter().map(|it| {
             let message = format!("A check found a problem of the kind {}.", word(it.kind));
             Finding::new(it.kind, it.severity(), it.basis(), message, "")

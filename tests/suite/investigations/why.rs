@@ -4,7 +4,7 @@ use chrono::Datelike;
 use serde_json::json;
 
 use super::{Firm, REVENUE, SALES, Sale, assert_says, sales, text};
-use crate::support::plans;
+use crate::support::{mcp, plans};
 
 /// Keeps one in `kept` of the sales that `is_hit` picks.
 fn thinned(is_hit: impl Fn(&Sale) -> bool, kept: usize) -> Vec<Sale> {
@@ -43,6 +43,16 @@ async fn one_segment_is_named_with_exact_figures_a_waterfall_and_a_query_that_gi
     assert!(result["chart"].is_string() && answer["usage"]["model_calls"] == 1, "{answer}");
     let (_, again) = firm.tally.json(&["sql", result["sql"].as_str().unwrap()]).await;
     assert_eq!(again["results"][0]["rows"], rows);
+}
+
+#[tokio::test]
+async fn with_values_off_an_mcp_client_is_not_told_the_segment() {
+    let sales = thinned(|sale| sale.is_in_june() && sale.channel == "app", 4);
+    let firm = Firm::with(&sales, "[policy]\nsend_values = false").await;
+    assert!(firm.why(SALES, "last month").await["results"][0]["sql"].as_str().unwrap().contains("'app'"));
+    firm.model.reply(plans::change(SALES, "last month", "Sales"));
+    let answer = mcp::Client::start(&firm.tally).answer("ask", json!({"question": "Why did it fall?"})).await;
+    assert_eq!(answer["results"][0]["sql"], SALES);
 }
 
 #[tokio::test]
