@@ -7,6 +7,7 @@ mod reply;
 pub mod stdio;
 mod tools;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -85,6 +86,9 @@ impl ServerHandler for Mcp {
         };
         let (progress, reporting) = progress::channel(&context);
         let call = self.call(tool, request.arguments.unwrap_or_default(), &progress).boxed();
+        // After a panic, the client would otherwise wait for ever.
+        let call = AssertUnwindSafe(call).catch_unwind();
+        let call = call.map(|it| it.unwrap_or_else(|_| failure("Tally failed. Its log says why."))).boxed();
         // Dropping the call cancels its model call and its query.
         tokio::select! {
             biased;
