@@ -30,3 +30,4 @@ pub mod service;
 pub mod spreadsheet;
 pub mod sql;
 pub mod store;
+pub mod usage;

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
+use chrono::{DateTime, NaiveDate, TimeDelta};
 use chrono_tz::Tz;
 use futures::TryStreamExt;
 use itertools::Itertools;
@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::app;
 use crate::config::{Config, ConfigError};
-use crate::domain::{Decision, Record, Table, Value};
+use crate::domain::{Decision, Record, Table, Value, start_of_day};
 use crate::render::text_table::{one_line, shorten};
 use crate::render::{csv, number};
 use crate::store::Store;
@@ -144,15 +144,10 @@ async fn erase(store: &Store, user: &str, as_json: bool) -> Result<ExitCode> {
 
 /// Parses a time, or a day. A day gives the start of the one `days_later` after it.
 fn moment(text: &str, days_later: i64, zone: Tz) -> Result<i64, ConfigError> {
-    let of_day = |day: NaiveDate| {
-        let start = day.checked_add_signed(TimeDelta::days(days_later))?.and_time(NaiveTime::MIN);
-        // Where the clocks go forward at midnight, the day starts at one.
-        [0, 1]
-            .into_iter()
-            .find_map(|hours| (start + TimeDelta::hours(hours)).and_local_timezone(zone).earliest())
-    };
+    let of_day =
+        |day: NaiveDate| Some(start_of_day(day.checked_add_signed(TimeDelta::days(days_later))?, zone));
     let time = DateTime::parse_from_rfc3339(text).ok().map(|time| time.timestamp());
-    time.or_else(|| Some(of_day(text.parse().ok()?)?.timestamp())).ok_or_else(|| {
+    time.or_else(|| of_day(text.parse().ok()?)).ok_or_else(|| {
         ConfigError(format!(
             "{text:?} is not a day such as 2026-07-10, or a time such as 2026-07-10T09:00:00Z"
         ))

@@ -17,6 +17,7 @@ mod serve;
 mod sql;
 mod state;
 mod trace;
+mod usage;
 
 use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
@@ -73,6 +74,8 @@ enum Command {
     Doctor(doctor::Args),
     /// List, export or erase the record of who asked what
     Audit(audit::Args),
+    /// Show who asks what, what fails and what it costs, and settle proposals
+    Usage(usage::Args),
     /// Show a turn's steps, times and tokens
     Trace(trace::Args),
     /// Back up Tally's own state, or move it to PostgreSQL
@@ -127,6 +130,7 @@ async fn run(command: Command, config: Config) -> Result<ExitCode> {
         Command::Serve(args) => Box::pin(serve::run(args, config)).await,
         Command::Doctor(args) => Box::pin(doctor::run(args, config)).await,
         Command::Audit(args) => Box::pin(audit::run(args, config)).await,
+        Command::Usage(args) => Box::pin(usage::run(args, config)).await,
         Command::Trace(args) => Box::pin(trace::run(args, config)).await,
         Command::State(args) => Box::pin(state::run(args, config)).await,
         Command::Completions(args) => completions::run(&args),

@@ -87,6 +87,7 @@ async fn keep_tidy(service: &Service) -> Infallible {
     loop {
         tokio::time::sleep(TIDY_EVERY).await;
         service.tidy().await;
+        service.index_log().await;
     }
 }
 

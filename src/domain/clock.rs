@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 use chrono_tz::Tz;
 
 use super::locked;
@@ -44,4 +44,13 @@ impl Default for Clock {
 /// Turns a setting in seconds into a duration, capped so that adding it to an instant cannot overflow.
 pub fn seconds(setting: f64) -> Duration {
     Duration::try_from_secs_f64(setting.min(1e9)).unwrap_or_default()
+}
+
+/// When `day` begins in `zone`, in Unix seconds.
+pub fn start_of_day(day: NaiveDate, zone: Tz) -> i64 {
+    let midnight = day.and_time(NaiveTime::MIN);
+    // Where the clocks go forward at midnight, the day starts later.
+    let later =
+        |hours| midnight.checked_add_signed(TimeDelta::hours(hours))?.and_local_timezone(zone).earliest();
+    (0..=24).find_map(later).map_or(midnight.and_utc().timestamp(), |start| start.timestamp())
 }

@@ -31,7 +31,7 @@ pub use answer::{
     Query, QueryResult, Status, Usage,
 };
 pub use catalog::{Catalog, ColumnDef, ForeignKey, Partitioning, RowSecurity, TableDef, has_word};
-pub use clock::{Clock, seconds};
+pub use clock::{Clock, seconds, start_of_day};
 pub use event::{Event, Progress, SectionState, Step, StepTime, StepTimer};
 pub use fact::{Fact, Facts};
 pub use finding::{Basis, DataEnd, Finding, FindingKind, Severity};
@@ -40,7 +40,7 @@ pub use meaning::{ColumnRole, Derivation, Meaning, Sum};
 pub use origin::{Capabilities, Identity, Origin};
 pub use period::{DAY_SECONDS, Grain, Periods, read_time};
 pub use question::{Ask, Asker, Details, Question, ResultRef, Standing, ThreadMessage, Upload};
-pub use record::{Attempt, Decision, Outcome, Record};
+pub use record::{Attempt, Decision, Form, Outcome, Record};
 pub use scheduled_query::{Repeat, ScheduledQuery, Subject, Threshold};
 pub use statement::{Purpose, Statement};
 pub use symbol::Symbol;

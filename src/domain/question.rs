@@ -103,7 +103,8 @@ pub struct Asker {
     pub details: Details,
 }
 
-/// What a person's chat profile says. They can edit it, so no right may rest on it. It is not stored.
+/// What a person's chat profile says. They can edit it, so no right may rest on it. Only the name is
+/// stored, in the audit log.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
     pub name: Option<String>,

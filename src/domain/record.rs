@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, Question, Usage};
+use super::{Ask, Origin, Question, Usage};
+use crate::locale::is_unspaced;
 
 /// A question that is refused for its length is still logged, cut to this many characters.
 const MAX_QUESTION_CHARACTERS: usize = 20_000;
+const MAX_WORDS_OF_SMALL_TALK: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -14,12 +16,20 @@ pub struct Record {
     pub at: i64,
     pub origin: Origin,
     pub user: String,
+    /// The person's display name, if their platform told it. They can edit it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub channel: Option<String>,
     pub conversation: String,
     pub database: Option<String>,
     pub roles: Vec<String>,
     pub question: String,
+    #[serde(default)]
+    pub form: Form,
     pub decision: Decision,
+    /// Whether the asker corrected an earlier answer, in a way that Tally could learn from.
+    #[serde(default)]
+    pub corrects: bool,
     /// Whether the answer was kept from the channel.
     pub private: bool,
     pub queries: Vec<Attempt>,
@@ -28,8 +38,24 @@ pub struct Record {
     pub usage: Usage,
     /// Whether the turn counts against the budgets.
     pub charged: bool,
+    /// How long the turn took. Entries from before state format 4 do not say.
+    #[serde(default)]
+    pub milliseconds: Option<u64>,
 }
 
+/// What the text of a question is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    /// Somebody's own words, or a request for metrics.
+    #[default]
+    Words,
+    Sql,
+    /// Tally's words for a button, a command or a scheduled run.
+    Action,
+}
+
+/// The state's index of the log stores each by its position, so a new one goes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Decision {
@@ -44,6 +70,10 @@ pub enum Decision {
     Rejected,
     Stopped,
     Silent,
+    /// The model said in words that the data cannot answer it.
+    Declined,
+    /// A greeting or thanks, and the reply to it.
+    SmallTalk,
 }
 
 /// One query that a person or the model wrote.
@@ -77,17 +107,21 @@ impl Record {
             at,
             origin: question.asker.origin,
             user: question.asker.user.clone(),
+            name: question.asker.details.name.clone(),
             channel: question.asker.channel.clone(),
             conversation: question.conversation.clone(),
             database: None,
             roles: Vec::new(),
             question: text.trim_start().chars().take(MAX_QUESTION_CHARACTERS).collect(),
+            form: Form::of(&question.ask),
             decision: Decision::Stopped,
+            corrects: false,
             private: false,
             queries: Vec::new(),
             rows: 0,
             usage: Usage::default(),
             charged: false,
+            milliseconds: None,
         }
     }
 
@@ -97,7 +131,42 @@ impl Record {
     }
 }
 
+impl Form {
+    pub fn of(ask: &Ask) -> Self {
+        match ask {
+            Ask::Question(text) | Ask::Report(text) if text.trim().is_empty() => Self::Action,
+            Ask::Question(_) | Ask::Report(_) | Ask::Metric { .. } => Self::Words,
+            Ask::Sql { .. } => Self::Sql,
+            _ => Self::Action,
+        }
+    }
+}
+
 impl Decision {
+    /// What it comes to when the model meets `message` with words alone. It greets and declines with the
+    /// same action, so the two are told apart by their shape. In doubt, it declined.
+    pub fn of_reply(message: &str, reply: &str) -> Self {
+        let (message, reply) = (message.to_lowercase(), reply.to_lowercase());
+        let words = |text: &str| -> Vec<String> {
+            let parts = text.split(|letter: char| !letter.is_alphanumeric());
+            parts.filter(|word| !word.is_empty()).map(Into::into).collect()
+        };
+        let said = words(&message);
+        let length = said.len().max(message.chars().filter(|letter| is_unspaced(*letter)).count() / 2);
+        // A greeting is returned at once, and what is missing is named further on.
+        let (opening, rest) = reply.split_at(reply.find([',', '.', '!', '、', '。', '！']).unwrap_or(0));
+        let is_returned = words(opening).first().is_some_and(|first| said.first() == Some(first))
+            && words(opening).len() <= MAX_WORDS_OF_SMALL_TALK;
+        let is_taken_up = said.iter().any(|word| word.len() > 2 && words(&reply).contains(word));
+        let is_chatty = length == 1 || rest.contains(['!', '?', '！', '？']);
+        let may_be_talk = length <= MAX_WORDS_OF_SMALL_TALK && !message.contains(['?', '？']);
+        if may_be_talk && (is_returned || is_chatty && !is_taken_up) {
+            Self::SmallTalk
+        } else {
+            Self::Declined
+        }
+    }
+
     pub fn name(self) -> String {
         clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }

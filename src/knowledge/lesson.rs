@@ -1,4 +1,4 @@
-//! One thing that was taught: an approved answer, a term, a rule or a metric.
+//! One thing that was taught: an approved answer, a term, a rule, a metric or a settled suspicion.
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::corpus::facts::FactNote;
 use super::corpus::{Example, Rule, Term, matching};
-use super::text;
+use super::{Suspicion, text};
 use crate::metrics::Definition;
 use crate::say;
 
@@ -29,6 +29,7 @@ pub enum Entry {
     Term(Term),
     Rule(Rule),
     Metric(TaughtMetric),
+    Fact(Box<Suspicion>),
 }
 
 /// A term whose definition code can compile. It has the term's id.
@@ -61,6 +62,7 @@ impl Entry {
     pub fn id(&self) -> &str {
         match self {
             Self::Metric(metric) => &metric.term.id,
+            Self::Fact(settled) => &settled.id,
             Self::Example(Example { id, .. }) | Self::Term(Term { id, .. }) | Self::Rule(Rule { id, .. }) => {
                 id
             }
@@ -70,7 +72,7 @@ impl Entry {
     /// The ids of the rules and terms that it puts out of force.
     pub fn replaces(&self) -> &[String] {
         match self {
-            Self::Example(_) => &[],
+            Self::Example(_) | Self::Fact(_) => &[],
             Self::Term(term) | Self::Metric(TaughtMetric { term, .. }) => &term.replaces,
             Self::Rule(rule) => &rule.replaces,
         }
@@ -80,7 +82,7 @@ impl Entry {
     pub(super) fn replacing<'a>(mut self, ids: impl IntoIterator<Item = &'a String>) -> Self {
         let ids = ids.into_iter().filter(|id| *id != self.id()).unique().cloned().collect();
         match &mut self {
-            Self::Example(_) => {}
+            Self::Example(_) | Self::Fact(_) => {}
             Self::Term(term) | Self::Metric(TaughtMetric { term, .. }) => term.replaces = ids,
             Self::Rule(rule) => rule.replaces = ids,
         }
@@ -95,6 +97,7 @@ impl Entry {
                 format!("{}: {}", term.term, term.definition)
             }
             Self::Rule(rule) => rule.rule.clone(),
+            Self::Fact(settled) => settled.wording(),
         }
     }
 
@@ -127,7 +130,7 @@ impl Entry {
             Self::Rule(old) => {
                 Self::Rule(Rule { tables: old.all_tables().cloned().collect(), ..Rule::new(wording)? })
             }
-            Self::Example(_) => Self::Rule(Rule::new(wording)?),
+            Self::Example(_) | Self::Fact(_) => Self::Rule(Rule::new(wording)?),
         };
         Ok(reworded.replacing(self.replaces()))
     }

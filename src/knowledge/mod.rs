@@ -18,6 +18,7 @@ mod profiling;
 mod proposals;
 mod recall;
 mod scope;
+mod suspicions;
 mod text;
 
 use std::sync::Arc;
@@ -44,6 +45,8 @@ pub use self::proposals::Proposal;
 use self::recall::embeddings::SemanticSearch;
 pub use self::recall::{Recall, StoredValue};
 pub use self::scope::Scope;
+pub use self::suspicions::Suspicion;
+pub use self::text::stem;
 use crate::database::Reader;
 use crate::domain::{Catalog, Query, seconds};
 use crate::metrics::Calendar;

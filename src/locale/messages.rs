@@ -41,6 +41,12 @@ static SOURCES: [&str; 6] = files![
     "schedules",
 ];
 
+/// The text of each line of the messages, in every language, without its id.
+pub fn all_wordings() -> impl Iterator<Item = &'static str> {
+    let lines = SOURCES.iter().flat_map(|source| source.lines()).filter(|line| !line.starts_with('#'));
+    lines.map(|line| line.split_once(" =").map_or(line, |(_, wording)| wording))
+}
+
 /// A value that a message can hold.
 pub trait Argument {
     fn value(&self) -> FluentValue<'_>;

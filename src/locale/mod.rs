@@ -17,7 +17,7 @@ pub use dates::{
     day, days, moment, month, month_abbreviation, month_name, quarter, short_month, week, weekday,
 };
 pub use detection::{detect, is_brief, is_unspaced};
-pub use messages::{Argument, message};
+pub use messages::{Argument, all_wordings, message};
 pub use numbers::{count, money, number, percent, respelt, separators};
 
 /// The message with this id in the asker's language, as in `say!("rows", count = 3)`.

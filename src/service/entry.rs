@@ -1,6 +1,7 @@
 //! A turn's entry in the audit log, which is written however the turn ends.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use super::Service;
 use crate::agent::Meter;
@@ -17,6 +18,7 @@ pub(super) struct Entry<'a> {
     pub logged: Option<Record>,
     steps: Arc<Mutex<Vec<StepTime>>>,
     pub trace: Arc<Trace>,
+    started: Instant,
     charged_tokens: u64,
     is_open: bool,
 }
@@ -37,6 +39,7 @@ impl<'a> Entry<'a> {
             logged: None,
             steps,
             trace,
+            started: Instant::now(),
             charged_tokens: 0,
             is_open: true,
         }
@@ -77,8 +80,13 @@ impl<'a> Entry<'a> {
 
     /// Charges the budgets for what is new, and returns the record to store.
     pub fn settle(&mut self) -> Record {
-        let record =
-            Record { queries: self.query_log.attempts(), usage: self.usage(), ..self.record.clone() };
+        let milliseconds = Some(self.started.elapsed().as_millis() as u64);
+        let record = Record {
+            milliseconds,
+            queries: self.query_log.attempts(),
+            usage: self.usage(),
+            ..self.record.clone()
+        };
         if record.charged {
             let earlier = std::mem::replace(&mut self.charged_tokens, record.tokens());
             self.service.budgets.charge(record.origin, &record.user, record.tokens().saturating_sub(earlier));

@@ -138,7 +138,7 @@ impl Service {
         Ok(self.pending().await?.into_iter().find(|it| it.proposal.id == id))
     }
 
-    async fn pending(&self) -> Result<Vec<Pending>> {
+    pub(super) async fn pending(&self) -> Result<Vec<Pending>> {
         let mut all: Vec<Pending> = Vec::new();
         for source in self.sources.all() {
             let knowledge = &source.agent.knowledge;
@@ -203,7 +203,7 @@ impl Service {
         self.people.named_curators()
     }
 
-    fn name_of<'a>(&self, asker: &'a Asker) -> &'a str {
+    pub(super) fn name_of<'a>(&self, asker: &'a Asker) -> &'a str {
         if asker.is_operator() { asker.origin.name() } else { &asker.user }
     }
 }

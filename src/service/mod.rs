@@ -12,11 +12,13 @@ mod language;
 mod lessons;
 mod listeners;
 mod people;
+mod queue;
 mod review;
 mod run;
 mod safety;
 mod sources;
 mod turn;
+mod usage;
 
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;

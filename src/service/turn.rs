@@ -45,6 +45,7 @@ impl Service {
             };
             let (question, verdict) = (verdict.as_ref().map_or(&asked, |it| &it.question), verdict.as_ref());
             let history = self.history(question).await?;
+            let is_follow_up = !history.is_empty();
             let is_private = verdict.is_some_and(|verdict| verdict.is_private);
             let mut question = question.clone();
             let (chosen, brought) = match self.take_in_files(&mut question, &history).boxed().await? {
@@ -75,6 +76,8 @@ impl Service {
                         if self.is_second_hand(&asked, &question.ask).await? {
                             teaching.stage = TeachingStage::Offered;
                         }
+                        // To take up an offer needs no model, and corrects nothing anew.
+                        entry.record.corrects = is_follow_up && entry.meter.total().model_calls > 0;
                         // Nothing is learnt without being quoted back.
                         draft.answer.is_silent = false;
                         let is_manager = question.asker.is_manager || is_manager.await;
@@ -250,6 +253,9 @@ fn record_outcome(record: &mut Record, question: &Question, answer: &Answer, ver
         (Some(_), _) => Decision::Rejected,
         _ if answer.approval.is_some() => Decision::Held,
         _ if answer.is_silent => Decision::Silent,
+        _ if answer.is_reply && answer.teaching.is_none() => {
+            Decision::of_reply(&question.ask.text(), &answer.text)
+        }
         (_, Status::Answered) => Decision::Answered,
         (_, Status::Clarify) => Decision::Clarify,
         (_, Status::Refused) => Decision::Refused,

@@ -1,11 +1,17 @@
 //! The audit log, from which spending is also read.
 
+use std::ops::Range;
+
 use anyhow::Result;
-use futures::{Stream, StreamExt};
+use futures::{Stream, TryStreamExt, stream};
 use sqlx::{AnyConnection, Row};
 
 use super::Store;
+use super::older_records::{Logged, brought_up_to_date};
 use crate::domain::Record;
+
+/// The log is read, and indexed, this many entries at a time.
+const PAGE_ENTRIES: i64 = 4096;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spent {
@@ -18,6 +24,9 @@ pub(super) async fn insert_record(
     record: &Record,
     replaced: Option<&Record>,
 ) -> Result<()> {
+    // The block that covers this time would be out of date.
+    let stale = sqlx::query("DELETE FROM usage_blocks WHERE ends > $1 AND starts <= $1");
+    stale.bind(record.at).execute(&mut *connection).await?;
     if let Some(replaced) = replaced {
         let delete = sqlx::query("DELETE FROM audit WHERE at = $1 AND record = $2").bind(replaced.at);
         delete.bind(serde_json::to_string(replaced)?).execute(&mut *connection).await?;
@@ -28,6 +37,22 @@ pub(super) async fn insert_record(
     let query = query.bind(record.at).bind(record.origin.name()).bind(&record.user);
     let tokens = if record.charged { record.tokens() as i64 } else { -1 };
     Ok(query.bind(tokens).bind(serde_json::to_string(record)?).execute(connection).await.map(drop)?)
+}
+
+/// Where the first page of `times` ends, which is never within a second. `None` if they hold no full page.
+pub(super) async fn end_of_page(connection: &mut AnyConnection, times: &Range<i64>) -> Result<Option<i64>> {
+    let query = sqlx::query_scalar(
+        "SELECT at + 1 FROM audit WHERE at >= $1 AND at < $2 ORDER BY at LIMIT 1 OFFSET $3",
+    );
+    Ok(query.bind(times.start).bind(times.end).bind(PAGE_ENTRIES - 1).fetch_optional(connection).await?)
+}
+
+/// Oldest first.
+pub(super) async fn entries_of(connection: &mut AnyConnection, times: &Range<i64>) -> Result<Vec<Logged>> {
+    let query = sqlx::query_scalar("SELECT record FROM audit WHERE at >= $1 AND at < $2 ORDER BY at");
+    let texts: Vec<String> = query.bind(times.start).bind(times.end).fetch_all(&mut *connection).await?;
+    let records = texts.iter().map(|text| serde_json::from_str(text)).collect::<Result<_, _>>()?;
+    brought_up_to_date(connection, records).await
 }
 
 impl Store {
@@ -46,9 +71,20 @@ impl Store {
 
     /// From `since` up to but not including `until`, oldest first.
     pub fn records(&self, since: i64, until: i64) -> impl Stream<Item = Result<Record>> {
-        let query = sqlx::query_scalar("SELECT record FROM audit WHERE at >= $1 AND at < $2 ORDER BY at");
-        let rows = query.bind(since).bind(until).fetch(&self.pool);
-        rows.map(|json: sqlx::Result<String>| Ok(serde_json::from_str(&json?)?))
+        let records = |page: Vec<Logged>| stream::iter(page.into_iter().map(|logged| Ok(logged.record)));
+        self.pages(since..until).map_ok(records).try_flatten()
+    }
+
+    /// Between two pages, other turns get the connection.
+    pub(super) fn pages(&self, times: Range<i64>) -> impl Stream<Item = Result<Vec<Logged>>> {
+        stream::try_unfold(times, move |times| async move {
+            if times.is_empty() {
+                return Ok(None);
+            }
+            let mut connection = self.pool.acquire().await?;
+            let end = end_of_page(&mut connection, &times).await?.unwrap_or(times.end);
+            Ok(Some((entries_of(&mut connection, &(times.start..end)).await?, end..times.end)))
+        })
     }
 
     /// By origin and user, for the day that starts at `since`, which may have 25 hours.

@@ -12,6 +12,7 @@ mod health;
 pub mod inbox;
 pub mod knowledge;
 mod migrations;
+mod older_records;
 mod plan_evictions;
 mod profiles;
 pub mod proposals;
@@ -19,6 +20,7 @@ mod retention;
 mod sample_bytes;
 pub mod schedules;
 mod turns;
+pub mod usage;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -65,7 +67,7 @@ impl Store {
         // The file keeps this mode. In `after_connect`, a damaged file would be retried and its error lost.
         pool.execute("PRAGMA journal_mode = WAL").await.with_context(describe)?;
         migrations::run(&pool, "BLOB").await.with_context(describe)?;
-        Ok(Self { pool, file: Some(file.into()), health: Arc::default() })
+        Ok(Self { pool, file: Some(file.into()), health: Arc::default() }.with_log_indexed().await)
     }
 
     /// Opens the state in a PostgreSQL database, which replicas can share.
@@ -80,7 +82,7 @@ impl Store {
         let options = AnyPoolOptions::new().max_connections(8).acquire_timeout(CONNECT_TIME);
         let pool = options.connect(url).await.context(CANNOT)?;
         migrations::run(&pool, "BYTEA").await.context(CANNOT)?;
-        Ok(Self { pool, file: None, health: Arc::default() })
+        Ok(Self { pool, file: None, health: Arc::default() }.with_log_indexed().await)
     }
 
     pub fn exists_in(folder: &Path) -> bool {

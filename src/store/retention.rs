@@ -22,6 +22,8 @@ impl Store {
             .execute(&self.pool)
             .await?;
         sqlx::query("DELETE FROM audit WHERE at < $1").bind(records_before).execute(&self.pool).await?;
+        let blocks = sqlx::query("DELETE FROM usage_blocks WHERE starts < $1");
+        blocks.bind(records_before).execute(&self.pool).await?;
         Ok(())
     }
 
@@ -43,6 +45,11 @@ impl Store {
         delete("DELETE FROM files WHERE asker = $1").await?;
         delete("DELETE FROM look_ups WHERE asker = $1").await?;
         let turns = delete("DELETE FROM turns WHERE asker = $1").await?;
+        delete(
+            "DELETE FROM usage_blocks WHERE EXISTS
+                (SELECT 1 FROM audit WHERE at >= starts AND at < ends AND asker = $1)",
+        )
+        .await?;
         let audit_entries = delete("DELETE FROM audit WHERE asker = $1").await?;
         transaction.commit().await?;
         if self.file.is_some() {
@@ -50,6 +57,7 @@ impl Store {
                 "the entries are deleted, but their text may still be in the file: run this again";
             self.rewrite_file().await.context(unfinished)?;
         }
+        self.index_log().await;
         Ok(Erased { turns, audit_entries })
     }
 

@@ -41,6 +41,14 @@ impl Store {
         Ok(query.execute(&self.pool).await.map(drop)?)
     }
 
+    /// What the samples of all databases scanned, from the `first` day to the `last`.
+    pub async fn sample_bytes(&self, first: NaiveDate, last: NaiveDate) -> Result<u64> {
+        let query = sqlx::query_scalar("SELECT bytes FROM sample_bytes WHERE day >= $1 AND day <= $2");
+        let days: Vec<i64> =
+            query.bind(first.to_string()).bind(last.to_string()).fetch_all(&self.pool).await?;
+        Ok(days.into_iter().fold(0, |sum: u64, bytes| sum.saturating_add(bytes.max(0) as u64)))
+    }
+
     pub async fn drop_sample_bytes(&self, before: i64) -> Result<()> {
         let day = chrono::DateTime::from_timestamp(before, 0).unwrap_or_default().date_naive();
         let query = sqlx::query("DELETE FROM sample_bytes WHERE day < $1").bind(day.to_string());

@@ -18,3 +18,4 @@ mod presentation;
 mod spreadsheet;
 mod state;
 mod sturdiness;
+mod usage;

@@ -5,6 +5,7 @@ pub mod load;
 pub mod markers;
 pub mod model;
 pub mod network;
+pub mod older_log;
 pub mod plans;
 pub mod platforms;
 pub mod sales;

@@ -68,7 +68,8 @@ impl Action for Reply {
         if is_ungrounded(planner, &self.reply, false) {
             return ask_again_without_figures(planner);
         }
-        Ok(Answer::message(Status::Answered, without_table_markup(&self.reply)).into())
+        Ok(Answer { is_reply: true, ..Answer::message(Status::Answered, without_table_markup(&self.reply)) }
+            .into())
     }
 }
 

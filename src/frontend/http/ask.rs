@@ -59,7 +59,7 @@ pub async fn starters(State(server): State<Arc<Server>>, caller: Caller) -> Json
     questions.truncate(MAX_STARTERS);
     let reports = server.service.saved_reports().await.into_iter();
     let reports = reports.map(|report| SavedReport { id: report.id, title: report.title }).collect();
-    Json(Starters { questions, reports })
+    Json(Starters { questions, reports, admin: server.service.is_admin(&caller.asker()) })
 }
 
 async fn respond(
@@ -115,7 +115,7 @@ impl Server {
 
 /// A body that is read as JSON whatever `Content-Type` says, as `curl -d` calls it a form. No cookie
 /// authorises a request, so another site's form gains nothing by that.
-pub struct Body<T>(T);
+pub struct Body<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Body<T> {
     type Rejection = Problem;

@@ -13,6 +13,7 @@ mod problem;
 mod status;
 mod stream;
 mod tokens;
+mod usage;
 mod wire;
 
 use std::sync::Arc;
@@ -135,6 +136,7 @@ fn routes(server: Server) -> Router {
         .route(status::METRICS, get(status::metrics))
         .route("/openapi.json", get(async || axum::Json(openapi::document())))
         .merge(page::routes())
+        .merge(usage::routes())
         .fallback(unknown)
         .method_not_allowed_fallback(wrong_method)
         .layer(axum::extract::DefaultBodyLimit::max(ask::MAX_BODY_SIZE))

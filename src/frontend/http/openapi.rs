@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::stream::{self, Message};
 use super::wire::{AskRequest, DecisionRequest, FileRequest, Reply, ReportRequest, Starters};
 use super::{Problem, paths, status};
+use crate::usage::{Queue, Report, Settlement, Wanted};
 
 const STREAM: &str = "With `Accept: text/event-stream`, the turn streams, and the answer is its last event. \
                       A turn that is refused or fails is still 200: see its `status`.";
@@ -101,6 +102,27 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
     ] {
         paths.insert(path.into(), download(path, id, summary, content));
     }
+    let of_admins = [("403", "Not an admin's token"), ("503", "The state is down")];
+    let [report, queue, settlement] = [
+        written.subschema_for::<Report>(),
+        written.subschema_for::<Queue>(),
+        written.subschema_for::<Settlement>(),
+    ]
+    .map(as_json);
+    let failures = [&of_admins[..], &[("400", "Not a period")]].concat();
+    let mut usage = guarded("usage", "Who asks what, what fails, and what it costs", report, &failures);
+    usage["parameters"] = query_parameters(schemars::schema_for!(Wanted).as_value()).into();
+    let queue = guarded("queue", "The proposals and suspicions that wait", queue, &of_admins);
+    let failures = [&of_admins[..], &[("400", "A malformed body"), ("404", "Not waiting")]].concat();
+    let mut settle = guarded("settle", "Settle a proposal or a suspicion", settlement, &failures);
+    settle["requestBody"] =
+        json!({"required": true, "content": as_json(read.subschema_for::<DecisionRequest>())});
+    paths.insert(paths::USAGE.into(), json!({ "get": usage }));
+    paths.insert(paths::QUEUE.into(), json!({ "get": queue }));
+    paths.insert(
+        paths::QUEUE_ITEM.into(),
+        json!({"parameters": parameters(paths::QUEUE_ITEM), "post": settle}),
+    );
     paths.into()
 }
 

@@ -7,9 +7,9 @@ use axum::routing::get;
 use crate::chart;
 
 /// Inline styles are allowed because plotly.js writes its own style elements.
-const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data: blob:; \
+pub const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data: blob:; \
                       style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-const SCRIPT: &str = "text/javascript; charset=utf-8";
+pub const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 const FILES: [(&str, &str, &str); 8] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),

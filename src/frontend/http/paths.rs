@@ -12,6 +12,9 @@ pub const HTML: &str = "/v1/answers/{id}/report.html";
 pub const XLSX: &str = "/v1/answers/{id}/answer.xlsx";
 pub const CHART: &str = "/v1/answers/{id}/results/{position}/chart.png";
 pub const CSV: &str = "/v1/answers/{id}/results/{position}/rows.csv";
+pub const USAGE: &str = "/v1/usage";
+pub const QUEUE: &str = "/v1/usage/queue";
+pub const QUEUE_ITEM: &str = "/v1/usage/queue/{id}";
 
 pub fn fill(template: &str, answer: &Answer, position: usize) -> String {
     template.replace("{id}", &answer.id).replace("{position}", &position.to_string())

@@ -104,6 +104,8 @@ impl<'a> Reply<'a> {
 pub struct Starters {
     pub questions: Vec<String>,
     pub reports: Vec<SavedReport>,
+    /// Whether `access.admins` names this token, which may then see `/v1/usage`.
+    pub admin: bool,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -93,6 +93,7 @@ impl Shelf {
     fn combine(&mut self) {
         let mut whole = self.written.clone();
         let (mut examples, mut terms, mut metrics) = (Vec::new(), Vec::new(), Vec::new());
+        let mut facts = Vec::new();
         for lesson in &self.lessons {
             match lesson.entry.clone() {
                 Entry::Example(example) => examples.push(example),
@@ -101,6 +102,7 @@ impl Shelf {
                     metrics.push((term.id.clone(), *definition));
                     terms.push(Term { is_taught: true, ..term });
                 }
+                Entry::Fact(settled) => facts.push((settled.table, settled.fact)),
                 Entry::Rule(rule) => {
                     whole.rules.retain(|written| written.id != rule.id);
                     whole.rules.push(rule);
@@ -110,6 +112,7 @@ impl Shelf {
         supersede(&mut whole.examples, examples, |example| (&example.question, &mut example.aliases));
         supersede(&mut whole.glossary, terms, |term| (&term.term, &mut term.aliases));
         whole.settle_rules();
+        whole.add_settled(facts);
         // Whatever replaces a metric's term replaces the metric.
         for (_, metric) in metrics.into_iter().filter(|(id, _)| whole.glossary.iter().any(|it| it.id == *id))
         {

@@ -63,7 +63,8 @@ pub(super) struct Corpus {
     pub reports: Vec<SavedReport>,
     pub tables: Vec<TableNote>,
     pub rules: Vec<Rule>,
-    /// The rules' facts, each with its table. They hold also for an asker from whom a rule's words are kept.
+    /// The facts of the rules and of settled suspicions, each with its table. They hold also for an asker
+    /// from whom a rule's words are kept.
     pub rule_facts: Vec<(String, FactNote)>,
     pub metrics: Vec<Definition>,
     pub notes: String,

@@ -66,6 +66,14 @@ impl Corpus {
         self.rule_facts = facts.map(|(table, fact)| (table.clone(), fact.clone())).collect();
     }
 
+    /// Adds the suspicions that a curator settled. A rule that contradicts one wins.
+    pub fn add_settled(&mut self, mut facts: Vec<(String, FactNote)>) {
+        facts.retain(|(table, fact)| {
+            !self.rule_facts.iter().any(|it| contradict((table, fact), (&it.0, &it.1)))
+        });
+        self.rule_facts.append(&mut facts);
+    }
+
     /// The facts of `tables.yaml`, each with its table.
     pub fn table_facts(&self) -> impl Iterator<Item = (&String, &FactNote)> {
         self.tables.iter().flat_map(|note| note.facts.iter().map(|fact| (&note.name, fact)))

@@ -2,7 +2,7 @@
 
 mod dbt;
 mod drafts;
-mod facts;
+pub(super) mod facts;
 mod merge;
 mod metrics;
 mod notes;

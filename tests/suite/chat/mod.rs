@@ -43,6 +43,7 @@ mod set_up;
 mod showcase;
 mod snapshots;
 mod specs;
+mod usage;
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())

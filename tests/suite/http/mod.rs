@@ -11,3 +11,5 @@ mod policy;
 pub mod server;
 mod streaming;
 mod tokens;
+mod usage;
+mod usage_page;

@@ -36,7 +36,7 @@ fn fits(value: &Value, schema: &Value, document: &Value) -> bool {
 
 #[tokio::test]
 async fn every_path_answers_as_the_document_says() {
-    let server = Server::start("").await;
+    let server = Server::start("[access]\nadmins = ['default']").await;
     let document: Value = server.get_as("none", "/openapi.json").await.json().await.unwrap();
     let mut events =
         Events::of(server.post("/v1/report").bearer_auth(TOKEN).json(&json!({"topic": "weekly"}))).await;

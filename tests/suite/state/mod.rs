@@ -9,6 +9,7 @@ mod health;
 mod identity;
 mod moving;
 mod store;
+mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
