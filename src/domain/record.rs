@@ -146,18 +146,20 @@ impl Decision {
     /// What it comes to when the model meets `message` with words alone. It greets and declines with the
     /// same action, so the two are told apart by their shape. In doubt, it declined.
     pub fn of_reply(message: &str, reply: &str) -> Self {
-        let (message, reply) = (message.to_lowercase(), reply.to_lowercase());
         let words = |text: &str| -> Vec<String> {
             let parts = text.split(|letter: char| !letter.is_alphanumeric());
             parts.filter(|word| !word.is_empty()).map(Into::into).collect()
         };
-        let said = words(&message);
+        let said = words(&message.to_lowercase());
         let length = said.len().max(message.chars().filter(|letter| is_unspaced(*letter)).count() / 2);
         // A greeting is returned at once, and what is missing is named further on.
         let (opening, rest) = reply.split_at(reply.find([',', '.', '!', '、', '。', '！']).unwrap_or(0));
-        let is_returned = words(opening).first().is_some_and(|first| said.first() == Some(first))
-            && words(opening).len() <= MAX_WORDS_OF_SMALL_TALK;
-        let is_taken_up = said.iter().any(|word| word.len() > 2 && words(&reply).contains(word));
+        let opening = Some(words(&opening.to_lowercase())).filter(|it| it.len() <= MAX_WORDS_OF_SMALL_TALK);
+        let is_returned = opening.iter().flatten().next().is_some_and(|first| said.first() == Some(first));
+        let body = words(if opening.is_some() && rest.starts_with('!') { rest } else { reply });
+        // A short word, such as "you", tells nothing unless it is an abbreviation.
+        let is_telling = |word: &&String| word.len() > 3 || word.len() > 1 && word.to_uppercase() == **word;
+        let is_taken_up = body.iter().filter(is_telling).any(|word| said.contains(&word.to_lowercase()));
         let is_chatty = length == 1 || rest.contains(['!', '?', '！', '？']);
         let may_be_talk = length <= MAX_WORDS_OF_SMALL_TALK && !message.contains(['?', '？']);
         if may_be_talk && (is_returned || is_chatty && !is_taken_up) {

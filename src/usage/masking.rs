@@ -41,6 +41,10 @@ impl Figures {
             // The 10 of "the top 10" came from the asker.
             let typed: HashSet<u64> = leading_parts(&question.ask.text()).collect();
             let of_results = answer.results.iter().flat_map(|it| it.caveats().chain([&*it.headline]));
+            // A lesson that is quoted back holds only what the asker said.
+            if answer.teaching.is_some() && answer.results.is_empty() {
+                continue;
+            }
             let texts =
                 [&answer.text].into_iter().chain(&answer.comment).map(|text| &**text).chain(of_results);
             figures.numbers.extend(texts.flat_map(leading_parts).filter(|part| !typed.contains(part)));

@@ -69,7 +69,7 @@ pub fn topics(open: &[Unanswered], answered: &[&str], most: usize) -> Vec<(Strin
             !own.is_empty()
         });
         let own = places.iter().map(|place| &questions[*place][..]).collect_vec();
-        topics.push((phrase(stem, &own, &weights), places));
+        topics.push((phrase(stem, &own, &questions, &weights), places));
     }
     topics.sort_by_key(|(_, places)| std::cmp::Reverse(asked(places)));
     topics
@@ -100,15 +100,22 @@ fn weights<'a>(open: &[Unanswered], questions: &'a [Vec<Word>], answered: &[&str
     seen.into_iter().filter_map(weigh).collect()
 }
 
-/// The word `stem` as the first question spells it, with the telling neighbours that most of them give it.
-fn phrase(stem: &str, questions: &[&[Word]], weights: &HashMap<&str, f64>) -> String {
+/// The word `stem` as the first of its `questions` spells it, with the telling neighbours that most of them
+/// give it and that the rest of `all` questions seldom have.
+fn phrase(stem: &str, questions: &[&[Word]], all: &[Vec<Word>], weights: &HashMap<&str, f64>) -> String {
     let first = questions[0];
+    let is_own = |word: &Word| {
+        let has_it = |words: &&Vec<Word>| words.iter().any(|it| it.stem == word.stem);
+        word.stem == stem
+            || weights.contains_key(&*word.stem) && all.iter().filter(has_it).count() < questions.len() * 2
+    };
     let is_joined = |place: usize| {
         let [one, next] = [&first[place], &first[place + 1]];
         let has_pair =
             |words: &&&[Word]| words.windows(2).any(|it| it[0].stem == one.stem && it[1].stem == next.stem);
         let gap = one.text.get(one.end..next.start).unwrap_or_default();
-        [one, next].iter().all(|word| weights.contains_key(&*word.stem))
+        is_own(one)
+            && is_own(next)
             && matches!(gap, "" | " " | "-")
             && questions.iter().filter(has_pair).count() * 2 > questions.len()
     };

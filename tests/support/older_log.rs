@@ -10,10 +10,10 @@ pub fn script(turns: u64, people: u64, days: u64) -> String {
     let rows = format!(
         r#"WITH RECURSIVE r(n) AS (SELECT CAST(0 AS BIGINT) UNION ALL SELECT n + 1 FROM r WHERE n + 1 < {turns}),
         t AS (SELECT n, 'old' || (100000000 + n) AS id, {LAST_ASKED} - n * {days} * 86400 / {turns} AS at,
-            'U' || n / 20 % {people} AS asker, 'slack:' || n AS conversation,
-            CASE WHEN n % 40 = 0 THEN 'What is the churn rate of plan ' || n / 40 % 25 || '?'
-                 WHEN n % 20 = 0 THEN 'Show the NPS of team ' || n / 40 % 25
-                 WHEN n % 2 = 0 THEN 'What is the revenue of shop ' || n % 222 || '?'
+            'U' || (n / 20 % {people}) AS asker, 'slack:' || n AS conversation,
+            CASE WHEN n % 40 = 0 THEN 'What is the churn rate of plan ' || (n / 40 % 25) || '?'
+                 WHEN n % 20 = 0 THEN 'Show the NPS of team ' || (n / 40 % 25)
+                 WHEN n % 2 = 0 THEN 'What is the revenue of shop ' || (n % 222) || '?'
                  ELSE 'How many orders did customer ' || n || ' place this year?' END AS question,
             CASE WHEN n % 20 = 1 THEN 'failed' ELSE 'answered' END AS status,
             CASE WHEN n % 20 < 2 THEN 0 ELSE 1 END AS has_rows FROM r)"#
@@ -30,7 +30,7 @@ pub fn script(turns: u64, people: u64, days: u64) -> String {
             || '","channel":"C1","conversation":"' || conversation || '","database":"default","roles":[],"question":"'
             || question || '","decision":"' || status || '","private":false,"queries":['
             || CASE WHEN has_rows = 1 THEN '{{"sql":"{sql}","outcome":"ran","rows":3}}' ELSE '' END
-            || '],"rows":' || has_rows * 3 || ',"usage":{usage},"charged":true}}' FROM t;
+            || '],"rows":' || (has_rows * 3) || ',"usage":{usage},"charged":true}}' FROM t;
         {rows} INSERT INTO turns (id, conversation, position, asked_at, question, answer, asker, clearance)
         SELECT id, conversation, 1, at,
             '{{"id":"' || id || '","conversation":"' || conversation || '","asker":{{"origin":"slack","user":"' || asker
@@ -39,7 +39,7 @@ pub fn script(turns: u64, people: u64, days: u64) -> String {
             '{{"id":"' || id || '","status":"' || status || '","database":"default","title":null,"comment":null,'
             || CASE WHEN has_rows = 1 THEN '"action":"query","text":"web leads with 3,894 orders.","results":[{result}]'
                     ELSE '"action":"reply","text":"The data does not say.","results":[]' END
-            || ',"options":[],"suggestions":[],"notes":[],"usage":{usage},"steps":[{{"step":"plan","seconds":1.' || n % 10
+            || ',"options":[],"suggestions":[],"notes":[],"usage":{usage},"steps":[{{"step":"plan","seconds":1.' || (n % 10)
             || '}}],"private_to":null,"approval":null,"repeat":null}}', asker, '{{}}' FROM t;
         {rows} INSERT INTO ratings (database_id, turn, rated_by, good, question, query, rated_on)
         SELECT 'sample', id, asker, 0, question, '{sql}', '2026-07-10' FROM t WHERE n % 100 = 2;"#

@@ -32,7 +32,7 @@ pub async fn used(more: &str) -> Server {
             _ if has("That's wrong") => plans::lesson("only"),
             _ if has("Top earner") => plans::query(pay, "Top earner", "none", "{person} earns {salary}."),
             _ if has("Fees") => plans::value("SELECT sum(amount_cents) FROM fees", "Fees", ""),
-            _ if has("Why") => plans::reply("The data does not say why Zed Quill earns 187,654."),
+            _ if has("Why") => plans::reply("The data does not say why Zed Quill earns that."),
             _ if has("churn") => plans::reply("The data has nothing on churn."),
             _ if has("NPS") => plans::reply("I can't answer that."),
             _ if has("Hello") => plans::reply("Hello! Ask me about your sales."),
@@ -90,6 +90,7 @@ async fn it_counts_each_outcome_and_shows_no_figure_of_an_answer() {
     assert_eq!(json!([&commonest["count"], &commonest["people"]]), json!([2, 2]));
     let topic = &report["to_define"][0];
     assert_eq!(json!([&topic["term"], &topic["count"], &topic["people"]]), json!(["churn rate", 2, 2]));
+    assert_eq!(report["to_define"].as_array().unwrap().iter().filter(|it| it["term"] == "NPS").count(), 1);
     let corrected = &report["corrected_questions"][0];
     assert_eq!(corrected["question"], "Top earner");
     assert_eq!(corrected["note"], "That's wrong, it is #. Always leave out anyone with # days");

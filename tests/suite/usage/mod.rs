@@ -11,7 +11,7 @@ fn small_talk_is_told_from_a_question_that_was_declined() {
         ("Thanks", "You're welcome."),
         ("thank you!", "You're welcome!"),
         ("Good morning", "Good morning. Ask me about your data."),
-        ("hey there", "Hi! Ask me anything about the shop."),
+        ("hey there", "Hi there! Ask me anything about the shop."),
         ("Guten Tag", "Guten Tag! Wie kann ich helfen?"),
         ("こんにちは", "こんにちは。データについて質問してください。"),
     ] {
@@ -21,6 +21,7 @@ fn small_talk_is_told_from_a_question_that_was_declined() {
         ("NPS?", "I can't answer that."),
         ("churn", "Sorry, there is no churn data. Would orders do?"),
         ("Show employee satisfaction", "I can't answer that from this data."),
+        ("show nps", "There is no NPS data. Would ratings do?"),
         ("churn rate", "Churn rate is not in this database."),
         ("Hi, show me the weather in Oslo", "Hi! I have no weather data."),
         ("先月の解約率を教えてください", "解約のデータはありません。"),
@@ -55,6 +56,6 @@ fn questions_are_grouped_by_their_subject_and_not_by_their_phrasing() {
     let counts = [(true, true), (true, false), (false, true), (false, false)]
         .map(|(with_replies, with_answered)| pairs(include_str!("topics.txt"), with_replies, with_answered));
     for [grouped, alike, mixed, unlike] in counts {
-        assert!(grouped * 10 >= alike * 7 && mixed * 100 <= unlike, "{counts:?}");
+        assert!(grouped == alike && mixed * 400 <= unlike, "{counts:?}");
     }
 }

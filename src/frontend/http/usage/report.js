@@ -34,7 +34,7 @@ export function drawSummary(report) {
   const tiles = [
     ["Turns", count(turns), `from ${people(report.people_count)}`],
     ["Answered", ...share(report.answered)],
-    ["Declined", ...share(report.declined, `, and ${count(report.asked_back)} asked back`)],
+    ["Declined", ...share(report.declined, report.asked_back > 0 ? `, and ${count(report.asked_back)} asked back` : "")],
     ["Failed", ...share(report.failed)],
     ["Refused", ...share(report.refused)],
     ["Corrected", count(report.corrected), ""],
