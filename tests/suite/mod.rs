@@ -20,3 +20,4 @@ mod presentation;
 mod spreadsheet;
 mod state;
 mod sturdiness;
+mod usage;

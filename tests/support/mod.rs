@@ -6,6 +6,7 @@ pub mod markers;
 pub mod mcp;
 pub mod model;
 pub mod network;
+pub mod older_log;
 pub mod plans;
 pub mod platforms;
 pub mod sales;
