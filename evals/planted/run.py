@@ -87,7 +87,7 @@ def is_right(case: Json, answer: Json) -> bool:
         return bool(text.startswith("Loading may have stalled"))
     if "Everything else" not in text:
         return False
-    parts = re.split(r" and (?![^“]*”)", answer["results"][0]["rows"][0][0])
+    parts = re.split(r" with (?![^“]*”)", answer["results"][0]["rows"][0][0])
     is_named = all(any(names(part, planted) for part in parts) for planted in case["planted"])
     told = {"stalled": "may have stalled", "mix": "shift in the mix"}.get(case["kind"], "accounts for")
     return is_named and len(parts) == len(case["planted"]) and told in text.split("\n")[1]

@@ -55,7 +55,6 @@ struct Candidate {
     is_significant: bool,
     /// Its excess, as a share of the change.
     share: f64,
-    margin: f64,
 }
 
 struct Search<'a> {
@@ -135,21 +134,6 @@ impl Search<'_> {
         let mut candidates = self.candidates(singles.collect(), SINGLE_RISK / self.splits.len() as f64);
         if self.found.is_empty() {
             candidates.extend(self.pairs(&candidates).await);
-        }
-        for it in candidates.iter().k_largest_by(6, |one, other| one.strength.total_cmp(&other.strength)) {
-            let Contributor { segment, signal, .. } = &it.contributor;
-            let names = segment
-                .0
-                .iter()
-                .map(|(own, value)| format!("{}={}", self.dimensions.all[*own].name, value.as_text()))
-                .join(" & ");
-            tracing::debug!(
-                "CAND {names} {signal:?} z={:.1} sig={} share={:.2} m={:.1}",
-                it.strength,
-                it.is_significant,
-                it.share,
-                it.margin
-            );
         }
         let fit = candidates.into_iter().filter(|candidate| candidate.is_significant);
         // Of equals, the first is the nearest.
@@ -243,7 +227,6 @@ impl Search<'_> {
                 strength: verdict.score.abs(),
                 is_significant: is_material && verdict.chance <= risk * size,
                 share: excess / change,
-                margin: (risk * size / verdict.chance).ln(),
             })
         };
         let all = verdicts

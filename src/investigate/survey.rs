@@ -45,13 +45,13 @@ pub struct Turnover {
 
 impl<'a> Survey<'a> {
     pub fn new(reader: &'a Reader, figure: &'a Figure<'a>, deadline: Instant) -> Self {
-        let limits = reader.limits();
-        Self {
-            reader,
-            figure,
-            deadline: deadline.min(Instant::now() + limits.time),
-            bytes_left: limits.scan.into(),
-        }
+        let bytes_left = reader.limits().scan.into();
+        Self { reader, figure, deadline, bytes_left }.with_fresh_time(deadline)
+    }
+
+    /// Starts the clock again, as time that went on profiles is not the search's.
+    pub fn with_fresh_time(self, deadline: Instant) -> Self {
+        Self { deadline: deadline.min(Instant::now() + self.reader.limits().time), ..self }
     }
 
     async fn run(&self, query: &str) -> Option<Table> {
@@ -161,12 +161,13 @@ impl<'a> Survey<'a> {
         }
         let whole =
             cuts.pop()?.into_values().next().map_or(vec![Cell::default(); windows.0.len()], |it| it.1);
-        let is_fit = |(dimension, cut): &(usize, BTreeMap<Option<String>, _>)| {
-            cut.len() as u64 <= dimensions.all[*dimension].most
-                && !cut.keys().flatten().any(|text| text.contains(HIDDEN))
+        // A column with too many values, or hidden ones, is no dimension.
+        let split = |(&dimension, cut): (&usize, BTreeMap<Option<String>, _>)| {
+            let is_fit = cut.len() as u64 <= dimensions.all[dimension].most
+                && !cut.keys().flatten().any(|text| text.contains(HIDDEN));
+            (dimension, cut.into_values().filter(|_| is_fit).collect())
         };
-        let splits = batch.iter().copied().zip(cuts).filter(is_fit);
-        Some((whole, splits.map(|(dimension, cut)| (dimension, cut.into_values().collect())).collect()))
+        Some((whole, batch.iter().zip(cuts).map(split).collect()))
     }
 
     /// The same for any two values that the database takes for equal.

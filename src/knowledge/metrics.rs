@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use tokio::time::Instant;
 
 use super::Knowledge;
 use crate::database::Reader;
@@ -13,7 +14,7 @@ use crate::metrics::{self, Calendar, Compiled, Compiler, Declined, Metrics, Requ
 use crate::sql::resolve;
 
 /// A search that lacks a key misses all behind it, so it waits longer for profiles than a question does.
-const MAX_WAITS: u32 = 3;
+const SEARCH_WAITS: u32 = 4;
 
 impl Knowledge {
     pub async fn metrics(&self, reader: &Reader) -> Arc<Metrics> {
@@ -89,16 +90,19 @@ impl Knowledge {
 
     /// What `figure` can be split by. Each table's profile may show keys that lead to further tables.
     pub async fn dimensions(&self, reader: &Reader, figure: &Figure<'_>, progress: &Progress) -> Dimensions {
-        let (mut tables, mut waits) = (Vec::new(), 0);
+        let (mut tables, deadline) = (Vec::new(), Instant::now() + self.settings.wait() * SEARCH_WAITS);
         let is_open = |table: &str| !reader.needs_approval(table);
         loop {
-            let (profiles, unprofiled) = &self.profiles(reader, &tables, progress).await;
+            let (mut profiles, mut unprofiled) = self.profiles(reader, &tables, progress).await;
+            if !unprofiled.is_empty() {
+                self.profiler.finished(&tables, deadline).await;
+                (profiles, unprofiled) = self.profiles(reader, &tables, progress).await;
+            }
             let (dimensions, reached) =
-                self.with_profiles(reader, profiles, |it| Dimensions::of(figure, it, &is_open)).await;
+                self.with_profiles(reader, &profiles, |it| Dimensions::of(figure, it, &is_open)).await;
             let known = tables.len();
             tables = tables.into_iter().chain(reached).unique().collect();
-            waits += u32::from(!unprofiled.is_empty());
-            if tables.len() == known && unprofiled.is_empty() || waits == MAX_WAITS {
+            if tables.len() == known {
                 return Dimensions { is_partial: !unprofiled.is_empty(), ..dimensions };
             }
         }

@@ -88,7 +88,7 @@ impl<'a> Account<'a> {
     }
 
     pub fn name(&self, segment: &Segment) -> String {
-        locale::all_of(segment.0.iter().map(|(dimension, value)| {
+        let names = segment.0.iter().map(|(dimension, value)| {
             let dimension = &self.dimensions.all[*dimension].name;
             let value = match value {
                 Value::Null => return say!("why-no-value", dimension = dimension),
@@ -97,7 +97,8 @@ impl<'a> Account<'a> {
                 number => number.as_text().into_owned(),
             };
             say!("headline-cell", heading = dimension, value = value)
-        }))
+        });
+        names.reduce(|one, other| say!("why-pair", one = one, other = other)).unwrap_or_default()
     }
 
     pub fn days_of(&self, days: Window) -> String {

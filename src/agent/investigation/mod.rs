@@ -69,7 +69,7 @@ async fn investigate(
     if query.metric.is_none() && figure.sources.iter().any(|source| !source.groups.is_empty()) {
         return Err(Answer::failed(say!("why-no-groups")).into());
     }
-    let survey = &Survey::new(reader, figure, turn.deadline);
+    let survey = Survey::new(reader, figure, turn.deadline);
     turn.agent.charts.warm();
     let days = survey.days(&windows).await;
     // A time that was cut to its week, or written as text, would put rows in the wrong period.
@@ -139,9 +139,10 @@ async fn investigate(
     Ok((result, has_contributors))
 }
 
-async fn find(turn: Turn<'_>, survey: &Survey<'_>, days: &Days, account: &mut Account<'_>) {
+async fn find(turn: Turn<'_>, survey: Survey<'_>, days: &Days, account: &mut Account<'_>) {
     let mut step = turn.progress.start(Step::Look);
     let dimensions = turn.agent.knowledge.dimensions(turn.reader, survey.figure, &Progress::default()).await;
+    let survey = &survey.with_fresh_time(turn.deadline);
     let (findings, turnover) = tokio::join!(
         investigate::search(survey, account.windows, days, &dimensions),
         survey.turnover(account.windows, dimensions.owner.as_ref())

@@ -171,6 +171,17 @@ impl Profiler {
         }
     }
 
+    /// Waits for the work on `tables` that questions have given up on, until `deadline` at most.
+    pub async fn finished(&self, tables: &[String], deadline: Instant) {
+        loop {
+            let changed = self.changed.notified();
+            let is_pending = |table: &String| self.state().pending.get(table).is_some_and(|it| it.is_awaited);
+            if !tables.iter().any(is_pending) || tokio::time::timeout_at(deadline, changed).await.is_err() {
+                return;
+            }
+        }
+    }
+
     /// Until when the tables are worth waiting for, and whether any needs more than a check.
     fn awaited(&self, wanted: Wanted<'_>, deadline: Instant) -> Option<(Instant, bool)> {
         let State { pending, snapshot, .. } = &mut *self.state();

@@ -75,3 +75,4 @@ why-rows = Zeilen
 why-one-row = Auf eine einzige Zeile entfallen { $amount } ({ $period }), weit mehr als auf jede zuvor.
 why-sums-days = Hier sind die Werte aller Tage jedes Zeitraums addiert. Ist es ein Bestand, etwa ein Saldo, frag nach dem letzten Tag jedes Zeitraums.
 why-no-groups = Erklären lässt sich nur eine Kennzahl nach Datum, ohne weitere Gruppe.
+why-pair = { $one } mit { $other }

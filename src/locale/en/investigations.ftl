@@ -75,3 +75,4 @@ why-rows = rows
 why-one-row = One row alone accounts for { $amount } in { $period }, far more than any before it.
 why-sums-days = This adds up every day’s figure in each period. If it is a level, such as a balance, ask about each period’s last day.
 why-no-groups = Only one figure by date can be explained, with no further group.
+why-pair = { $one } with { $other }

@@ -75,3 +75,4 @@ why-rows = filas
 why-one-row = Una sola fila supone { $amount } ({ $period }), mucho más que cualquier anterior.
 why-sums-days = Aquí se suman los valores de todos los días de cada período. Si es un nivel, como un saldo, pregunta por el último día de cada período.
 why-no-groups = Solo se puede explicar una cifra por fecha, sin más agrupaciones.
+why-pair = { $one } con { $other }

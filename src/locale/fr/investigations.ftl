@@ -75,3 +75,4 @@ why-rows = lignes
 why-one-row = Une seule ligne représente { $amount } ({ $period }), bien plus que toute autre auparavant.
 why-sums-days = Les valeurs de chaque jour de la période sont additionnées. S’il s’agit d’un niveau, comme un solde, demandez le dernier jour de chaque période.
 why-no-groups = Seul un indicateur par date peut être expliqué, sans autre regroupement.
+why-pair = { $one } avec { $other }

@@ -75,3 +75,4 @@ why-rows = linhas
 why-one-row = Uma única linha representa { $amount } ({ $period }), muito mais do que qualquer anterior.
 why-sums-days = Aqui somam-se os valores de todos os dias de cada período. Se for um nível, como um saldo, pergunte pelo último dia de cada período.
 why-no-groups = Só é possível explicar um valor por data, sem outro agrupamento.
+why-pair = { $one } com { $other }
