@@ -31,6 +31,7 @@ pub struct PendingComment {
     results: Vec<QueryResult>,
     given: Given,
     today: NaiveDate,
+    question: String,
     remarks: Remarks,
     form: Form,
 }
@@ -75,13 +76,14 @@ impl Commenter<'_> {
         }
         let titles: Vec<&str> = results.iter().map(|result| result.query.title.as_str()).collect();
         let summary = template::summary(&sections_of(&results, today), &titles, MAX_SUMMARY_BYTES);
-        let remarks = Remarks::on(&results, today);
+        let question = self.conversation.question.ask.text();
+        let remarks = Remarks::on(&question, &results, today);
         let summary = format!("{summary}\n# Observations\n{}", remarks.listed(results.len() > 1));
         let request = prompt::prose_request(self.conversation, &summary, length);
         let call = AbortOnDropHandle::new(tokio::spawn(async move { caller.start(&request).await }));
         let given = self.conversation.given();
         let given = results.iter().fold(given, |given, it| given.with_query(&it.query.sql, &it.query.title));
-        Some(PendingComment { call, results, given, today, remarks, form })
+        Some(PendingComment { call, results, given, today, question, remarks, form })
     }
 }
 
@@ -93,13 +95,13 @@ impl PendingComment {
 
     /// Shows `answer`, then each sentence that can be filled in.
     pub async fn add_to(self, mut answer: Answer, progress: &Progress) -> Answer {
-        let (name, Self { call, results, given, today, mut remarks, form }) = (self.name(), self);
+        let (name, Self { call, results, given, today, question, mut remarks, form }) = (self.name(), self);
         let is_summary = form != Form::Comment;
         let position = |own: &QueryResult| answer.results.iter().position(|it| it.query.sql == own.query.sql);
         let positions = results.iter().map(position).collect_vec();
         // The call may have started before the headline said in which currency the figures are.
         let presented = positions.iter().flatten().map(|position| answer.results[*position].clone());
-        let renewed = Remarks::on(&presented.collect_vec(), today);
+        let renewed = Remarks::on(&question, &presented.collect_vec(), today);
         if renewed.places().eq(remarks.places()) {
             remarks = renewed;
         }

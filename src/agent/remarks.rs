@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::template::{self, Given, Observation, ResultFacts};
-use crate::domain::QueryResult;
+use crate::domain::{QueryResult, has_word};
 use crate::{locale, say};
 
 static REFERENCE: LazyLock<Regex> =
@@ -16,8 +16,8 @@ static REFERENCE: LazyLock<Regex> =
 /// Each observation on some results, with the place of its result. They are numbered from 1.
 pub struct Remarks {
     all: Vec<(usize, Observation)>,
-    /// Among several results, the title that says what a result's observations are about.
-    headings: Vec<Option<String>>,
+    /// Each result's title, and whether it says something that its observations and the question do not.
+    titles: Vec<(String, bool)>,
     used: Vec<usize>,
     /// The place of the result that was spoken of last.
     topic: Option<usize>,
@@ -27,7 +27,7 @@ pub struct Remarks {
 pub type Remark = (String, Vec<usize>);
 
 impl Remarks {
-    pub fn on(results: &[QueryResult], today: NaiveDate) -> Self {
+    pub fn on(question: &str, results: &[QueryResult], today: NaiveDate) -> Self {
         let of = |result: &QueryResult| match result.query.change {
             // An investigation's rows are parts of a change, of which its own words say what matters.
             Some(_) => {
@@ -35,6 +35,7 @@ impl Remarks {
                 vec![Observation {
                     clause: findings.trim_end_matches(['.', '。']).into(),
                     opens_with_name: true,
+                    names_measure: true,
                 }]
             }
             None => template::observations(&result.query.title, &ResultFacts::of(result, today)),
@@ -43,14 +44,21 @@ impl Remarks {
             .iter()
             .enumerate()
             .flat_map(|(place, result)| of(result).into_iter().map(move |it| (place, it)));
-        let heading = |result: &QueryResult| {
-            let is_named = result.query.change.is_some() || result.table.columns.len() == 1;
-            (results.len() > 1 && !is_named)
-                .then(|| result.query.title.trim_end_matches(['.', '?']).to_owned())
+        let title = |result: &QueryResult| {
+            let (title, table) = (&result.query.title, &result.table);
+            let is_known = |word: &str| {
+                table.columns.iter().any(|column| has_word(&column.name.replace('_', " "), word))
+                    || has_word(question, word) && results.iter().all(|it| has_word(&it.query.title, word))
+            };
+            let is_small = |word: &str| word.len() <= 2 && word.chars().all(char::is_lowercase);
+            let mut words = title.split(|letter: char| !letter.is_alphanumeric());
+            let is_named = result.query.change.is_some() || table.columns.len() == 1;
+            let adds = !is_named && !words.all(|word| is_small(word) || is_known(word));
+            (title.trim_end_matches(['.', '?']).to_owned(), adds)
         };
         Self {
             all: all.collect(),
-            headings: results.iter().map(heading).collect(),
+            titles: results.iter().map(title).collect(),
             used: Vec::new(),
             topic: None,
         }
@@ -83,7 +91,8 @@ impl Remarks {
             let Some((place, observation)) = known.filter(|_| !self.used.contains(&number)) else { continue };
             self.used.push(number);
             let is_new_topic = self.topic.replace(*place) != Some(*place);
-            if let Some(title) = self.headings[*place].as_ref().filter(|_| is_new_topic) {
+            let (title, says_more) = &self.titles[*place];
+            if is_new_topic && self.titles.len() > 1 && (*says_more || !observation.names_measure) {
                 remarks
                     .push((say!("headline-titled", title = title, text = observation.clause), vec![*place]));
                 continue;

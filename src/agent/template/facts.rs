@@ -167,7 +167,7 @@ impl<'a> ResultFacts<'a> {
         })
     }
 
-    fn periods(&self) -> Option<(Grain, Vec<Option<f64>>)> {
+    pub(super) fn periods(&self) -> Option<(Grain, Vec<Option<f64>>)> {
         Grain::detect(self.table, self.time?)
     }
 }

@@ -50,10 +50,10 @@ seen-sentence = { $clause }.
 seen-connectives = und, aber, doch
 seen-value = { $subject } lag bei { $figure }
 seen-with-share = { $figure } ({ $share } der Summe)
-seen-leader = { $name } führt bei { $measure } mit { $figure }, gefolgt von { $next }
+seen-leader = { $name } liegt bei { $measure } mit { $figure } vorn, { $ahead }
 seen-top = die ersten { $count } machen zusammen { $share } der Summe von { $total } aus
 seen-top-of-shown = die ersten { $count } machen zusammen { $share } der { $total } aller { $shown } gezeigten aus
-seen-gap = nach { $names } folgt ein deutlicher Abstand: { $next } liegt { $drop } unter { $last }
+seen-gap = die ersten { $count } liegen deutlich vor { $next }
 seen-pack = die übrigen { $count } liegen eng beieinander, von { $high } bis { $low }
 seen-spread = die übrigen { $count } reichen von { $high } bis { $low }
 seen-lowest = { $name } liegt mit { $figure } am niedrigsten
@@ -65,8 +65,8 @@ seen-rising = { $measure } stieg in { $count } der { $steps } Zeiträume nach de
 seen-falling = { $measure } sank in { $count } der { $steps } Zeiträume nach dem ersten
 seen-turned-down = { $measure } drehte nach einem Hoch von { $at } nach unten und endete bei { $now }
 seen-turned-up = { $measure } drehte nach einem Tief von { $at } nach oben und endete bei { $now }
-seen-outlier = { $name } fällt mit { $figure } auf, zwischen { $before } und { $after }
-seen-sharpest = die stärkste Bewegung ging von { $was } auf { $now }
+seen-outlier = { $name } fällt mit { $figure } auf, nach { $before } und vor { $after }
+seen-sharpest = die stärkste Bewegung brachte { $name }: { $measure } { $change }
 seen-busiest = die stärkste Phase, { $first } bis { $last }, macht { $share } der Summe aus
 seen-latest = zuletzt: { $change }
 why-starts = Die Zeilen beginnen erst am { $day }.
@@ -76,3 +76,16 @@ why-one-row = Auf eine einzige Zeile entfallen { $amount } ({ $period }), weit m
 why-sums-days = Hier sind die Werte aller Tage jedes Zeitraums addiert. Ist es ein Bestand, etwa ein Saldo, frag nach dem letzten Tag jedes Zeitraums.
 why-no-groups = Erklären lässt sich nur eine Kennzahl nach Datum, ohne weitere Gruppe.
 why-pair = { $one } mit { $other }
+seen-measure-of = { $measure } bei { $name }
+seen-in = { $figure } ({ $period })
+seen-even = { $measure } ist überall ähnlich, von { $high } bis { $low }
+seen-then = { $first }, dann { $second }
+seen-share = auf { $name } entfallen { $share } von { $measure }, { $ahead }
+seen-ahead =
+    { $margin ->
+        [wide] deutlich vor { $next }
+        [narrow] knapp vor { $next }
+       *[plain] gefolgt von { $next }
+    }
+seen-least = { $name } trägt mit { $share } am wenigsten bei
+seen-total = { $measure } ergab von { $first } bis { $last } zusammen { $total }

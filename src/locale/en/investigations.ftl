@@ -50,10 +50,10 @@ seen-sentence = { $clause }.
 seen-connectives = and, but, while, yet, whereas, though, although
 seen-value = { $subject } came to { $figure }
 seen-with-share = { $figure } ({ $share } of the total)
-seen-leader = { $name } leads on { $measure } with { $figure }, followed by { $next }
+seen-leader = { $name } comes first by { $measure } with { $figure }, { $ahead }
 seen-top = the top { $count } together make up { $share } of the { $total } total
-seen-top-of-shown = the top { $count } together make up { $share } of the { $total } across the { $shown } shown
-seen-gap = there is a clear gap after { $names }: { $next } is { $drop } below { $last }
+seen-top-of-shown = the top { $count } together make up { $share } of the { $total } that these { $shown } add up to
+seen-gap = the top { $count } stand well clear of the next, { $next }
 seen-pack = the other { $count } are close together, from { $high } down to { $low }
 seen-spread = the other { $count } range from { $high } down to { $low }
 seen-lowest = { $name } is lowest, with { $figure }
@@ -65,9 +65,9 @@ seen-rising = { $measure } rose in { $count } of the { $steps } periods after th
 seen-falling = { $measure } fell in { $count } of the { $steps } periods after the first
 seen-turned-down = { $measure } turned down after a peak of { $at }, and ended at { $now }
 seen-turned-up = { $measure } turned up after a low of { $at }, and ended at { $now }
-seen-outlier = { $name } stands out at { $figure }, between { $before } and { $after }
-seen-sharpest = the sharpest move was from { $was } to { $now }
-seen-busiest = the strongest stretch, { $first } to { $last }, makes up { $share } of the total
+seen-outlier = { $name } stands out at { $figure }, against { $before } just before and { $after } just after
+seen-sharpest = the sharpest move came with { $name }, when { $measure } { $change }
+seen-busiest = the strongest run was { $first } to { $last }, with { $share } of the total
 seen-latest = most recently, { $change }
 why-starts = The rows start only on { $day }.
 why-apart = { $segment } (less the above)
@@ -76,3 +76,16 @@ why-one-row = One row alone accounts for { $amount } in { $period }, far more th
 why-sums-days = This adds up every day’s figure in each period. If it is a level, such as a balance, ask about each period’s last day.
 why-no-groups = Only one figure by date can be explained, with no further group.
 why-pair = { $one } with { $other }
+seen-measure-of = { $measure } for { $name }
+seen-in = { $figure } in { $period }
+seen-even = { $measure } is much the same throughout, from { $high } to { $low }
+seen-then = { $first }, then { $second }
+seen-share = { $name } accounts for { $share } of { $measure }, { $ahead }
+seen-ahead =
+    { $margin ->
+        [wide] well ahead of { $next }
+        [narrow] just ahead of { $next }
+       *[plain] followed by { $next }
+    }
+seen-least = { $name } contributes the least, at { $share }
+seen-total = { $measure } totalled { $total } from { $first } to { $last }

@@ -50,10 +50,10 @@ seen-sentence = { $clause }.
 seen-connectives = y, pero, mientras que, aunque
 seen-value = { $subject }: { $figure }
 seen-with-share = { $figure } ({ $share } del total)
-seen-leader = { $name } lidera en { $measure } con { $figure }, por delante de { $next }
+seen-leader = { $name } lidera en { $measure } con { $figure }, { $ahead }
 seen-top = los { $count } primeros suman el { $share } del total de { $total }
 seen-top-of-shown = los { $count } primeros suman el { $share } de los { $total } de los { $shown } mostrados
-seen-gap = hay un salto claro después de { $names }: { $next } está un { $drop } por debajo de { $last }
+seen-gap = los { $count } primeros sacan clara ventaja al siguiente, { $next }
 seen-pack = los otros { $count } están muy igualados, de { $high } a { $low }
 seen-spread = los otros { $count } van de { $high } a { $low }
 seen-lowest = { $name } queda en último lugar, con { $figure }
@@ -65,8 +65,8 @@ seen-rising = { $measure } subió en { $count } de los { $steps } períodos tras
 seen-falling = { $measure } bajó en { $count } de los { $steps } períodos tras el primero
 seen-turned-down = { $measure } giró a la baja tras un máximo de { $at }, y acabó en { $now }
 seen-turned-up = { $measure } giró al alza tras un mínimo de { $at }, y acabó en { $now }
-seen-outlier = { $name } destaca con { $figure }, entre { $before } y { $after }
-seen-sharpest = el mayor movimiento fue de { $was } a { $now }
+seen-outlier = { $name } destaca con { $figure }, tras { $before } y antes de { $after }
+seen-sharpest = el mayor movimiento llegó con { $name }: { $measure } { $change }
 seen-busiest = el tramo más fuerte, de { $first } a { $last }, suma el { $share } del total
 seen-latest = en el último tramo, { $change }
 why-starts = Las filas no empiezan hasta el { $day }.
@@ -76,3 +76,16 @@ why-one-row = Una sola fila supone { $amount } ({ $period }), mucho más que cua
 why-sums-days = Aquí se suman los valores de todos los días de cada período. Si es un nivel, como un saldo, pregunta por el último día de cada período.
 why-no-groups = Solo se puede explicar una cifra por fecha, sin más agrupaciones.
 why-pair = { $one } con { $other }
+seen-measure-of = { $measure } de { $name }
+seen-in = { $figure } en { $period }
+seen-even = { $measure } varía poco, de { $high } a { $low }
+seen-then = { $first }, y luego { $second }
+seen-share = { $name } supone el { $share } de { $measure }, { $ahead }
+seen-ahead =
+    { $margin ->
+        [wide] muy por delante de { $next }
+        [narrow] justo por delante de { $next }
+       *[plain] por delante de { $next }
+    }
+seen-least = { $name } es lo que menos aporta, con el { $share }
+seen-total = { $measure } sumó { $total } de { $first } a { $last }

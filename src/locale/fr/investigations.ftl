@@ -50,10 +50,10 @@ seen-sentence = { $clause }.
 seen-connectives = et, mais, tandis que, alors que
 seen-value = { $subject } : { $figure }
 seen-with-share = { $figure } ({ $share } du total)
-seen-leader = { $name } est en tête pour { $measure } avec { $figure }, devant { $next }
+seen-leader = { $name } est en tête pour { $measure } avec { $figure }, { $ahead }
 seen-top = les { $count } premiers font ensemble { $share } du total de { $total }
 seen-top-of-shown = les { $count } premiers font ensemble { $share } des { $total } des { $shown } affichés
-seen-gap = l’écart est net après { $names } : { $next } est { $drop } en dessous de { $last }
+seen-gap = les { $count } premiers devancent nettement le suivant, { $next }
 seen-pack = les { $count } autres sont proches, de { $high } à { $low }
 seen-spread = les { $count } autres vont de { $high } à { $low }
 seen-lowest = { $name } arrive en dernier, avec { $figure }
@@ -65,8 +65,8 @@ seen-rising = { $measure } augmente dans { $count } des { $steps } périodes apr
 seen-falling = { $measure } baisse dans { $count } des { $steps } périodes après la première
 seen-turned-down = { $measure } se retourne après un sommet de { $at }, et finit à { $now }
 seen-turned-up = { $measure } remonte après un creux de { $at }, et finit à { $now }
-seen-outlier = { $name } se détache avec { $figure }, entre { $before } et { $after }
-seen-sharpest = le plus fort mouvement va de { $was } à { $now }
+seen-outlier = { $name } se détache avec { $figure }, après { $before } et avant { $after }
+seen-sharpest = le plus fort mouvement vient avec { $name } : { $measure } { $change }
 seen-busiest = la phase la plus forte, de { $first } à { $last }, fait { $share } du total
 seen-latest = dernièrement, { $change }
 why-starts = Les lignes ne commencent que le { $day }.
@@ -76,3 +76,16 @@ why-one-row = Une seule ligne représente { $amount } ({ $period }), bien plus q
 why-sums-days = Les valeurs de chaque jour de la période sont additionnées. S’il s’agit d’un niveau, comme un solde, demandez le dernier jour de chaque période.
 why-no-groups = Seul un indicateur par date peut être expliqué, sans autre regroupement.
 why-pair = { $one } avec { $other }
+seen-measure-of = { $measure } pour { $name }
+seen-in = { $figure } ({ $period })
+seen-even = { $measure } varie peu, de { $high } à { $low }
+seen-then = { $first }, puis { $second }
+seen-share = { $name } représente { $share } de { $measure }, { $ahead }
+seen-ahead =
+    { $margin ->
+        [wide] loin devant { $next }
+        [narrow] juste devant { $next }
+       *[plain] devant { $next }
+    }
+seen-least = { $name } contribue le moins, avec { $share }
+seen-total = { $measure } totalise { $total } de { $first } à { $last }

@@ -50,10 +50,10 @@ seen-sentence = { $clause }。
 seen-connectives = また, 一方
 seen-value = { $subject }は{ $figure }です
 seen-with-share = { $figure }（全体の{ $share }）
-seen-leader = { $measure }は{ $name }が{ $figure }で最も大きく、{ $next }が続きます
+seen-leader = { $measure }は{ $name }が{ $figure }で最も大きく、{ $ahead }
 seen-top = 上位{ $count }つで合計{ $total }の{ $share }を占めます
 seen-top-of-shown = 上位{ $count }つで、表示した{ $shown }件の合計{ $total }の{ $share }を占めます
-seen-gap = { $names }の後に明確な差があり、{ $next }は{ $last }を{ $drop }下回ります
+seen-gap = 上位{ $count }つは、次の{ $next }を大きく引き離しています
 seen-pack = 残りの{ $count }件は{ $high }から{ $low }までの僅差です
 seen-spread = 残りの{ $count }件は{ $high }から{ $low }までです
 seen-lowest = 最も小さいのは{ $name }で、{ $figure }です
@@ -66,7 +66,7 @@ seen-falling = { $measure }は{ $steps }回のうち{ $count }回、前の期間
 seen-turned-down = { $measure }は{ $at }を頂点に下がり、{ $now }で終わりました
 seen-turned-up = { $measure }は{ $at }を底に上がり、{ $now }で終わりました
 seen-outlier = { $name }の{ $figure }は、前後の{ $before }と{ $after }から際立っています
-seen-sharpest = 最も大きな動きは{ $was }から{ $now }への変化でした
+seen-sharpest = 最も大きく動いたのは{ $name }で、{ $measure }は{ $change }
 seen-busiest = 最も大きかった{ $first }から{ $last }までで、全体の{ $share }を占めます
 seen-latest = 直近では、{ $change }
 why-starts = 行は{ $day }から始まっています。
@@ -76,3 +76,16 @@ why-one-row = { $period }は1行だけで{ $amount }を占め、それ以前の�
 why-sums-days = 各期間の毎日の値を合計しています。残高のような時点の値であれば、各期間の最終日について尋ねてください。
 why-no-groups = 説明できるのは、日付だけで集計した1つの数値です。
 why-pair = { $one }かつ{ $other }
+seen-measure-of = { $name }の{ $measure }
+seen-in = { $period }の{ $figure }
+seen-even = { $measure }は{ $high }から{ $low }までほぼ同じです
+seen-then = { $first }、次いで{ $second }
+seen-share = { $name }が{ $measure }の{ $share }を占め、{ $ahead }
+seen-ahead =
+    { $margin ->
+        [wide] { $next }を大きく上回ります
+        [narrow] 僅差で{ $next }が続きます
+       *[plain] { $next }が続きます
+    }
+seen-least = 最も小さいのは{ $name }で、{ $share }です
+seen-total = { $first }から{ $last }までの{ $measure }は合計{ $total }です

@@ -50,10 +50,10 @@ seen-sentence = { $clause }.
 seen-connectives = e, mas, enquanto, embora
 seen-value = { $subject }: { $figure }
 seen-with-share = { $figure } ({ $share } do total)
-seen-leader = { $name } lidera em { $measure } com { $figure }, à frente de { $next }
+seen-leader = { $name } lidera em { $measure } com { $figure }, { $ahead }
 seen-top = os { $count } primeiros somam { $share } do total de { $total }
 seen-top-of-shown = os { $count } primeiros somam { $share } dos { $total } dos { $shown } mostrados
-seen-gap = há um salto claro depois de { $names }: { $next } fica { $drop } abaixo de { $last }
+seen-gap = os { $count } primeiros estão bem à frente do seguinte, { $next }
 seen-pack = os outros { $count } estão próximos, de { $high } a { $low }
 seen-spread = os outros { $count } vão de { $high } a { $low }
 seen-lowest = { $name } fica em último, com { $figure }
@@ -65,8 +65,8 @@ seen-rising = { $measure } subiu em { $count } dos { $steps } períodos após o 
 seen-falling = { $measure } caiu em { $count } dos { $steps } períodos após o primeiro
 seen-turned-down = { $measure } virou para baixo após um pico de { $at }, e terminou em { $now }
 seen-turned-up = { $measure } virou para cima após um mínimo de { $at }, e terminou em { $now }
-seen-outlier = { $name } destaca-se com { $figure }, entre { $before } e { $after }
-seen-sharpest = o maior movimento foi de { $was } para { $now }
+seen-outlier = { $name } destaca-se com { $figure }, após { $before } e antes de { $after }
+seen-sharpest = o maior movimento veio com { $name }: { $measure } { $change }
 seen-busiest = o trecho mais forte, de { $first } a { $last }, soma { $share } do total
 seen-latest = mais recentemente, { $change }
 why-starts = As linhas só começam em { $day }.
@@ -76,3 +76,16 @@ why-one-row = Uma única linha representa { $amount } ({ $period }), muito mais 
 why-sums-days = Aqui somam-se os valores de todos os dias de cada período. Se for um nível, como um saldo, pergunte pelo último dia de cada período.
 why-no-groups = Só é possível explicar um valor por data, sem outro agrupamento.
 why-pair = { $one } com { $other }
+seen-measure-of = { $measure } de { $name }
+seen-in = { $figure } em { $period }
+seen-even = { $measure } varia pouco, de { $high } a { $low }
+seen-then = { $first }, e depois { $second }
+seen-share = { $name } representa { $share } de { $measure }, { $ahead }
+seen-ahead =
+    { $margin ->
+        [wide] muito à frente de { $next }
+        [narrow] logo à frente de { $next }
+       *[plain] à frente de { $next }
+    }
+seen-least = { $name } é o que menos contribui, com { $share }
+seen-total = { $measure } somou { $total } de { $first } a { $last }

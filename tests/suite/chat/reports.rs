@@ -64,7 +64,7 @@ async fn an_open_question_shows_each_step_can_be_stopped_and_ends_in_one_message
 
     bot.model.reply(first).reply(plans::explore(&[])).reply(plans::prose("[1]."));
     let asked = bot.say(ANN, At::Channel, "@Tally so what is going on?");
-    let answer = bot.answer("followed by").await;
+    let answer = bot.answer("accounts for").await;
     assert!(
         answer.shown().contains("Sales by city") && !answer.shown().contains(BY_CITY),
         "{}",

@@ -29,11 +29,11 @@ fn of_months(sizes: &[i64]) -> String {
 fn a_ranking_has_a_leader_a_concentration_a_gap_and_a_tail() {
     assert_eq!(
         of_ranking("sales", &[400, 300, 110, 100, 90], false),
-        "A leads on sales with 400 (40.0% of the total), followed by B (30.0%) and C (11.0%)\n\
+        "A accounts for 40.0% of sales, well ahead of B (30.0%) and C (11.0%)\n\
          the top 2 together make up 70.0% of the 1,000 total\n\
-         there is a clear gap after A and B: C is 63.3% below B\n\
-         the other 3 are close together, from 110 (C) down to 90 (E)\n\
-         E is lowest, with 90 (9.0% of the total)\n"
+         the top 2 stand well clear of the next, C (110)\n\
+         the other 3 are close together, from C (110) down to E (90)\n\
+         E contributes the least, at 9.0%\n"
     );
 }
 
@@ -41,15 +41,15 @@ fn a_ranking_has_a_leader_a_concentration_a_gap_and_a_tail() {
 fn nothing_is_said_that_the_rows_do_not_determine() {
     let cut = of_ranking("sales", &[400, 300, 110, 100, 90], true);
     assert!(
-        cut.contains("across the 5 shown") && !cut.contains("of the total") && !cut.contains("lowest"),
+        cut.contains("these 5 add up to") && !cut.contains("accounts for") && !cut.contains("lowest"),
         "{cut}"
     );
-    assert!(!of_ranking("sales", &[1, 2, 3, 9, 20], true).contains("leads"));
-    assert!(!of_ranking("sales", &[5, 5, 3, 2], false).contains("leads"));
+    assert!(!of_ranking("sales", &[1, 2, 3, 9, 20], true).contains("comes first"));
+    assert!(!of_ranking("sales", &[5, 5, 3, 2], false).contains("accounts for"));
     for sums in
         [of_ranking("avg_price", &[9, 5, 3, 2, 1], false), of_ranking("profit", &[9, 5, 3, -2, -9], false)]
     {
-        assert!(sums.contains("leads") && !sums.contains("total"), "{sums}");
+        assert!(sums.contains("comes first") && !sums.contains("total"), "{sums}");
     }
 }
 
@@ -57,7 +57,7 @@ fn nothing_is_said_that_the_rows_do_not_determine() {
 fn a_series_has_a_trend_a_turning_point_or_an_outlier_only_where_it_does() {
     let patterns = [
         "rose in 7 of the 7",
-        "turned down after a peak of 160 (April 2026)",
+        "turned down after a peak of 160 in April 2026",
         "April 2026 stands out at 300",
     ];
     let series = [
@@ -70,13 +70,16 @@ fn a_series_has_a_trend_a_turning_point_or_an_outlier_only_where_it_does() {
         assert_eq!(patterns.map(|it| said.contains(it)), [0, 1, 2].map(|it| it == own), "{said}");
     }
     let flat = of_months(&[100, 102, 99, 104, 101, 98, 103, 100]);
-    assert!(!flat.contains("turned") && !flat.contains("stands out") && !flat.contains(" in "), "{flat}");
+    assert!(
+        !flat.contains("turned") && !flat.contains("stands out") && !flat.contains("periods after"),
+        "{flat}"
+    );
 }
 
 #[test]
 fn an_unfinished_period_is_no_fall() {
     let said = of_months(&[100, 110, 120, 130, 140, 150, 160, 170, 20]);
-    assert!(said.contains("to 170 (August 2026)") && !said.contains("September"), "{said}");
+    assert!(said.contains("to 170 in August 2026") && !said.contains("September"), "{said}");
 }
 
 #[tokio::test]
@@ -84,13 +87,21 @@ async fn the_model_joins_observations_and_cannot_make_one_the_cause_of_another()
     let firm = Firm::with(&sales(5, 1), "").await;
     let sql = "SELECT name, 100 * id * id AS revenue FROM stores ORDER BY 2 DESC";
     firm.model.reply(plans::explained(sql, "Revenue", "none", "{name} leads with {revenue:$}"));
-    firm.model.reply(plans::prose("[1], while [5] because [2]. [1] [99]."));
+    firm.model.reply(plans::prose("[1], while [4] because [2]. [1] [99]."));
     let (_, answer) = firm.tally.json(&["ask", "What stands out?"]).await;
     let comment = answer["text"].as_str().unwrap().lines().last().unwrap();
-    assert!(comment.starts_with("Store 7 leads on revenue with $4,900 (35.0% of the total)"), "{answer}");
-    assert!(
-        comment.contains(", while Store 0 is lowest, with $0 (0.0% of the total). The top 4"),
-        "{answer}"
-    );
-    assert_eq!(comment.matches("leads").count(), 1);
+    assert!(comment.starts_with("Store 7 accounts for 35.0% of revenue"), "{answer}");
+    assert!(comment.contains(" down to Store 0 ($0). The top"), "{answer}");
+    assert!(comment.contains(", while the other") && !comment.contains("because"), "{answer}");
+    assert_eq!(comment.matches("accounts for").count(), 1);
+}
+
+#[test]
+fn each_of_several_series_has_its_own_course() {
+    let row = |(year, town, sales): (i64, &str, i64)| vec![year.into(), town.into(), sales.into()];
+    let rows = [(2024, "Lima", 10), (2024, "Oslo", 40), (2025, "Lima", 50), (2025, "Oslo", 30)].map(row);
+    let table = Table::from_rows(&["year", "town", "sales"], rows.into());
+    let said = observations("", &ResultFacts::new(&table, None, "2026-09-15".parse().unwrap()));
+    assert!(said[0].clause.starts_with("sales for Lima rose 400.0%, from 10"), "{said:?}");
+    assert!(said[1].clause.starts_with("sales for Oslo fell 25.0%, from 40"), "{said:?}");
 }
