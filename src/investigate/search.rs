@@ -12,6 +12,7 @@ use super::dimensions::{Dimensions, Segment};
 use super::significance::{Subject, Verdict, judge};
 use super::survey::{Split, Survey};
 use super::windows::{EARLIER, LATER, Window, Windows};
+use crate::domain::Value;
 
 const MAX_CONTRIBUTORS: usize = 3;
 /// How many of the best single values are searched for pairs, and by dimensions of how many values.
@@ -27,8 +28,8 @@ const MIN_SHARE_OF_FIGURE: f64 = 0.005;
 const LATER_SHARE: f64 = 0.5;
 /// A segment that moves this many times the whole has only traded rows with another.
 const MAX_TIMES_CHANGE: f64 = 4.0;
-/// A pair must differ by this score from the rest of its parent, and beat any single value by this much.
-const MIN_PAIR_SCORE: f64 = 2.5;
+/// A pair must differ by this score from the rest of each half, and beat any single value by this much.
+const MIN_PAIR_SCORE: f64 = 2.0;
 const PAIR_HANDICAP: f64 = 0.95;
 
 #[derive(Clone, Debug)]
@@ -118,6 +119,11 @@ impl Search<'_> {
         if net.abs() > (now - then).abs() { net } else { now - then }
     }
 
+    fn cells_of<'s>(&self, split: &'s Split, value: &Value) -> Option<&'s [Cell]> {
+        let key = self.survey.key(value);
+        split.iter().find(|(other, _)| self.survey.key(other) == key).map(|(_, cells)| &cells[..])
+    }
+
     fn taken(&self) -> Vec<Segment> {
         self.found.iter().map(|found| found.segment.clone()).collect()
     }
@@ -165,17 +171,23 @@ impl Search<'_> {
                 .iter()
                 .flat_map(move |(whole, splits)| splits.iter().map(move |split| (*parent, whole, split)))
         });
-        let (mut pairs, mut within) = (Vec::new(), Vec::new());
+        let (mut pairs, mut halves) = (Vec::new(), [Vec::new(), Vec::new()]);
         for (group, (parent, whole, (dimension, split))) in splits.enumerate() {
             for (value, cells) in split {
+                let Some(other) = self.cells_of(&self.splits[dimension], value) else { continue };
                 let segment = Segment(vec![parent.segment.0[0].clone(), (*dimension, value.clone())]);
                 pairs.push((segment, &cells[..], group));
-                within.push(Subject { cells, whole, group });
+                halves[0].push(Subject { cells, whole, group });
+                halves[1].push(Subject { cells, whole: other, group });
             }
         }
-        let inside = self.signals().iter().map(|signal| judge(&within, *signal)).collect_vec();
+        // Otherwise one half says it all.
+        let within =
+            halves.map(|half| self.signals().iter().map(|signal| judge(&half, *signal)).collect_vec());
         let stands_out = |place: &usize| {
-            inside.iter().filter_map(|it| it[*place]).any(|it| it.score.abs() >= MIN_PAIR_SCORE)
+            within.iter().all(|half| {
+                half.iter().filter_map(|it| it[*place]).any(|it| it.score.abs() >= MIN_PAIR_SCORE)
+            })
         };
         let distinct = (0..pairs.len()).filter(stands_out).map(|place| pairs[place].0.clone()).collect_vec();
         let tried = (narrow.len().pow(2) / 2).max(1) as f64;
@@ -267,16 +279,15 @@ impl Search<'_> {
             self.survey.splits(self.windows, self.dimensions, &all, Some(&contributor.segment), &taken);
         let Some((_, inside)) = fetched.await else { return false };
         self.splits.retain(|dimension, _| inside.contains_key(dimension));
-        for (dimension, split) in &mut self.splits {
+        let mut splits = std::mem::take(&mut self.splits);
+        for (dimension, split) in &mut splits {
             for (value, cells) in split {
-                let key = self.survey.key(value);
-                if let Some((_, own)) =
-                    inside[dimension].iter().find(|(other, _)| self.survey.key(other) == key)
-                {
+                if let Some(own) = self.cells_of(&inside[dimension], value) {
                     *cells = without(cells, own);
                 }
             }
         }
+        self.splits = splits;
         true
     }
 }
