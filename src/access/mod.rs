@@ -38,4 +38,6 @@ pub struct Clearance {
     pub reads: Option<HashSet<Read>>,
     /// Each other database that the turn could read, with the keys of the grants there that it was open to.
     pub others: Vec<(String, Vec<String>)>,
+    /// Whether the turn, or one that it follows up, could read a file. `None` in a state before format 4.
+    pub had_files: Option<bool>,
 }

@@ -145,7 +145,9 @@ impl Page {
     /// The part of a layout that every chart shares.
     pub fn layout(&self) -> Json {
         let (style, title) = self.fitted_title();
+        let (thousands, fraction) = crate::locale::separators();
         let mut layout = json!({
+            "separators": format!("{fraction}{thousands}"),
             "width": WIDTH,
             "height": HEIGHT,
             "font": {"family": theme::FAMILY, "size": SMALL.size, "color": theme::INK},

@@ -3,6 +3,8 @@
 use std::ops::AddAssign;
 use std::sync::Arc;
 
+use chrono::DateTime;
+use chrono_tz::Tz;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +69,12 @@ pub struct Answer {
 pub struct Asked {
     pub question: String,
     pub at: String,
+}
+
+impl Asked {
+    pub fn new(question: String, at: DateTime<Tz>) -> Self {
+        Self { question, at: at.format("%Y-%m-%d %H:%M %Z").to_string() }
+    }
 }
 
 /// Whether an answer has sections. It is stored as the title, or as null.

@@ -165,6 +165,14 @@ impl Question {
             files: Vec::new(),
         }
     }
+
+    /// How the names of all its token's conversations start, as in `http:NAME:MARK:`. `None` with no token.
+    pub fn owner(&self) -> Option<&str> {
+        let Self { conversation, asker, .. } = self;
+        let start = format!("{}:{}:", asker.origin.name(), asker.user);
+        let (mark, _) = conversation.strip_prefix(&start)?.split_once(':')?;
+        (asker.identity() == Identity::Program).then(|| &conversation[..=start.len() + mark.len()])
+    }
 }
 
 impl Asker {

@@ -144,6 +144,11 @@ impl<'a> ResultJson<'a> {
                 .map(|question| ReadingJson { label: &result.query.other_reading, question }),
         }
     }
+
+    pub fn keep_rows(&mut self, most: usize) {
+        self.truncated |= most < self.rows.len();
+        self.rows = &self.rows[..self.rows.len().min(most)];
+    }
 }
 
 /// The word that stands for a plain enum's `variant` in JSON.

@@ -90,7 +90,7 @@ impl Service {
 
     /// Whether, on each other database of an answer, the asker and their channel hold a grant that it was
     /// open to. A wider grant does not do, as telling that it is wider would need that database's catalog.
-    fn clears_others(&self, asker: &Asker, clearance: &Clearance) -> bool {
+    pub(super) fn clears_others(&self, asker: &Asker, clearance: &Clearance) -> bool {
         clearance.others.iter().all(|(database, keys)| {
             self.grant_keys(database, asker).is_some_and(|own| own.iter().all(|key| keys.contains(key)))
         })
@@ -161,7 +161,7 @@ impl Audience<'_> {
     }
 
     /// Whether a note or a finding under `answer` comes of a rule that `rights` do not show.
-    async fn quotes_hidden_rule(&self, source: &Source, rights: &Rights, answer: &Answer) -> bool {
+    pub async fn quotes_hidden_rule(&self, source: &Source, rights: &Rights, answer: &Answer) -> bool {
         let knowledge = &source.agent.knowledge;
         for result in &answer.results {
             let open = knowledge.rules_for(self.scope(rights), &result.query).await;
@@ -268,6 +268,7 @@ impl Audience<'_> {
             database_role: grant.database_role.clone(),
             reads: parts.map(|parts| parts.into_iter().flatten().collect()),
             others: others.chain(inherited).unique().collect(),
+            had_files: Some(reader.has_files()),
         }
     }
 }

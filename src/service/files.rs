@@ -194,18 +194,9 @@ impl Service {
         let (person, is_shared) = (self.person(asker), asker.channel.is_some());
         let owner = if is_shared { "" } else { &person };
         let id = hash(&[question.conversation.as_bytes(), owner.as_bytes(), name.as_bytes()]);
-        let stated = |yes, no| {
-            (upload.reading.contains(yes) != upload.reading.contains(no))
-                .then(|| upload.reading.contains(yes))
-        };
-        let details = FileDetails {
-            origin: asker.origin,
-            is_shared,
-            is_pasted,
-            digest,
-            day_first: stated("day-first", "month-first"),
-            decimal_comma: stated("decimal-comma", "decimal-point"),
-        };
+        let Hints { day_first, decimal_comma } = stated(&upload.reading);
+        let details =
+            FileDetails { origin: asker.origin, is_shared, is_pasted, digest, day_first, decimal_comma };
         StoredFile { id, name, asker: person, details }
     }
 
@@ -251,18 +242,26 @@ fn is_open_to(file: &StoredFile, asker: &Asker) -> bool {
     file.details.origin == asker.origin && (file.details.is_shared || is_own)
 }
 
+/// The readings that `said` names, as in `day-first` or "Day first". To name both of a pair is to name neither.
+fn stated(said: &str) -> Hints {
+    let said = said.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).join(" ");
+    let one_of = |yes, no| Some(has_word(&said, yes)).filter(|is_yes| *is_yes != has_word(&said, no));
+    Hints {
+        day_first: one_of("day first", "month first"),
+        decimal_comma: one_of("decimal comma", "decimal point"),
+    }
+}
+
 /// If the file has two readings and `said` picks one, notes that and returns true.
 fn settle(file: &mut StoredFile, sheets: &Sheets, said: &str) -> bool {
     let Err(FileError::Ambiguous { options, .. }) = sheets else { return false };
-    let (said, details) = (said.trim().to_lowercase().replace('-', " "), &mut file.details);
+    let (named, details) = (stated(said), &mut file.details);
     let is_picked = |(number, (_, hints)): &(usize, &(String, Hints))| {
-        let words = match (hints.day_first.filter(|_| details.day_first.is_none()), hints.decimal_comma) {
-            (Some(true), _) => "day first",
-            (Some(false), _) => "month first",
-            (None, Some(true)) => "decimal comma",
-            (None, _) => "decimal point",
+        let is_named = match hints.day_first.filter(|_| details.day_first.is_none()) {
+            Some(day_first) => named.day_first == Some(day_first),
+            None => named.decimal_comma == Some(hints.decimal_comma == Some(true)),
         };
-        said == number.to_string() || has_word(&said, words)
+        said.trim() == number.to_string() || is_named
     };
     let Ok((_, &(_, hints))) = (1..).zip(options).filter(is_picked).exactly_one() else { return false };
     let is_news = (details.day_first, details.decimal_comma) != (hints.day_first, hints.decimal_comma);

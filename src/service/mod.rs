@@ -5,6 +5,7 @@ mod approval;
 mod asker;
 mod attach;
 mod audience;
+mod conversations;
 mod entry;
 mod feedback;
 mod files;
@@ -15,6 +16,7 @@ mod people;
 mod review;
 mod run;
 mod safety;
+mod sharing;
 mod sources;
 mod turn;
 
@@ -24,11 +26,13 @@ use std::time::Duration;
 use futures::future::select_ok;
 
 pub use admin::Admin;
+pub use conversations::{Listing, Summary, label};
 pub use feedback::Rated;
 pub use lessons::{Pending, Ruling, Settled};
 pub use listeners::Listeners;
 pub use review::Review;
 pub use safety::{Protected, Safety};
+pub use sharing::Unshareable;
 pub use sources::{Source, Sources};
 
 use crate::access::{BudgetSettings, Budgets, People, Retention};

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use tokio::time::{Duration, Instant, timeout_at};
 
 use super::approval::address_to_approvers;
-use super::audience::{Audience, Records};
+use super::audience::{Audience, Records, clearance_of};
 use super::entry::Entry;
 use super::files::Brought;
 use super::{Listeners, Service, Source};
@@ -72,8 +72,7 @@ impl Run<'_> {
             self.note_files(reader, &mut answer).await;
             answer.notes.splice(..0, read.into_iter().filter(|_| !self.is_only_a_file()));
             if !answer.results.is_empty() {
-                let at = reader.now().format("%Y-%m-%d %H:%M %Z").to_string();
-                answer.asked.get_or_insert(Asked { question: question.ask.text(), at });
+                answer.asked.get_or_insert(Asked::new(question.ask.text(), reader.now()));
             }
             if let Some(unwatched) = comment.take_if(|_| !is_open) {
                 answer = unwatched.add_to(answer, progress).await;
@@ -83,6 +82,9 @@ impl Run<'_> {
             let mut clearance =
                 audience.clearance_for(&answer, reader, &entry.query_log, &locked(&archive.lent));
             clearance.reads.take_if(|_| is_telling);
+            if history.iter().any(|turn| clearance_of(turn).had_files == Some(true)) {
+                clearance.had_files = Some(true);
+            }
             let follows_private = history.iter().any(|turn| !audience.channel_may_see(turn));
             if !audience.is_even() && (follows_private || !audience.channel_clears(&clearance)) {
                 answer.private_to = Some(question.asker.user.clone());

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, AssertSqlSafe, SqlSafeStr};
 
-const VERSIONS: [&[&str]; 3] = [
+const VERSIONS: [&[&str]; 4] = [
     &[
         include_str!("schema/1_turns.sql"),
         include_str!("schema/1_inbox.sql"),
@@ -24,6 +24,7 @@ const VERSIONS: [&[&str]; 3] = [
         include_str!("schema/3_files.sql"),
         include_str!("schema/3_proposals.sql"),
     ],
+    &[include_str!("schema/4_conversations.sql")],
 ];
 
 /// `bytes_type` is the one thing that the two engines spell differently.

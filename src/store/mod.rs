@@ -4,6 +4,7 @@ pub mod askers;
 mod audit_log;
 mod backup;
 mod clock;
+mod conversations;
 mod copy;
 mod databases;
 mod decisions;
@@ -11,6 +12,7 @@ pub mod files;
 mod health;
 pub mod inbox;
 pub mod knowledge;
+mod listing;
 mod migrations;
 mod plan_evictions;
 mod profiles;
@@ -31,7 +33,9 @@ use sqlx::{AnyConnection, AnyPool, Connection, Executor, Row};
 use crate::connection::{PostgresUrl, check_version, describe_failure, normalized};
 
 pub use audit_log::Spent;
+pub use conversations::Place;
 pub use databases::KnownDatabase;
+pub use listing::{Listed, Search};
 pub use retention::Erased;
 pub use turns::{RowsWanted, StoredTurn};
 

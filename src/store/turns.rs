@@ -10,6 +10,7 @@ use sqlx::any::AnyRow;
 
 use super::Store;
 use super::audit_log::insert_record;
+use super::listing::list_turn;
 use crate::domain::{Answer, Question, Record};
 
 /// Enough for a follow-up such as "and the third one?".
@@ -75,6 +76,7 @@ impl Store {
         if inserted.rows_affected() == 0 {
             return Ok(transaction.commit().await?);
         }
+        list_turn(&mut transaction, question, answer).await?;
         for ((position, result), all_rows) in (0_i64..).zip(&answer.results).zip(tables) {
             let chart = result.chart.clone().unwrap_or_default();
             sqlx::query(

@@ -47,8 +47,6 @@ pub fn bind(figure: &Fields, table: &Table, title: &str, today: NaiveDate) -> Re
     }
 
     let mut defaults = page.layout();
-    let (thousands, fraction) = crate::locale::separators();
-    defaults["separators"] = format!("{fraction}{thousands}").into();
     // Plotly widens a margin that is too narrow, but then leaves no border.
     let has_right_side = has_pie
         || layout.values().any(|axis| axis["side"] == "right")

@@ -11,9 +11,10 @@ use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 
 use super::admission::Ticket;
+use super::earlier::Earlier;
 use super::tokens::Caller;
 use super::wire::{AskRequest, DecisionRequest, Reply, ReportRequest, SavedReport, Starters};
-use super::{Problem, Server, downloads, stream};
+use super::{Problem, Server, stream};
 use crate::domain::{Answer, Ask, Progress, Question, Upload};
 
 pub const MAX_BODY_SIZE: usize = 64 * 1024;
@@ -50,8 +51,8 @@ pub async fn decide(
     headers: HeaderMap,
     Body(DecisionRequest { approve }): Body<DecisionRequest>,
 ) -> Result<Response, Problem> {
-    let (_, conversation) = downloads::own_outline(&server, &caller, &id).await?;
-    respond(server, &caller, &headers, Ask::Decide { answer: id, approve }, Some(conversation)).await
+    let Earlier { conversation, .. } = Earlier::own(&server, &caller, &id).await?;
+    respond(server, &caller, &headers, Ask::Decide { answer: id, approve }, conversation).await
 }
 
 pub async fn starters(State(server): State<Arc<Server>>, caller: Caller) -> Json<Starters> {

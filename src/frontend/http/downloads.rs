@@ -1,4 +1,4 @@
-//! An earlier answer and its files, for the token that asked.
+//! An earlier answer and its files, for a token that may open it.
 
 use std::sync::Arc;
 
@@ -6,12 +6,15 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use chrono::DateTime;
 
+use super::earlier::Earlier;
 use super::tokens::Caller;
 use super::wire::Reply;
 use super::{Problem, Server};
-use crate::domain::{Answer, QueryResult, ResultRef};
+use crate::domain::{Asked, QueryResult};
 use crate::render;
+use crate::render::prose::file_stem;
 use crate::spreadsheet::answer as workbook;
 
 pub async fn answer(
@@ -19,8 +22,8 @@ pub async fn answer(
     caller: Caller,
     Path(id): Path<String>,
 ) -> Result<Response, Problem> {
-    let (answer, conversation) = own_answer(&server, &caller, &id).await?;
-    Ok(Json(Reply::new(&answer, &conversation)).into_response())
+    let Earlier { turn, conversation, .. } = Earlier::open(&server, &caller, &id).await?.unexpired()?;
+    Ok(Json(Reply::in_conversation(&turn.answer, conversation.as_deref())).into_response())
 }
 
 pub async fn html(
@@ -28,9 +31,12 @@ pub async fn html(
     caller: Caller,
     Path(id): Path<String>,
 ) -> Result<Response, Problem> {
-    let (answer, _) = own_answer(&server, &caller, &id).await?;
-    let title = answer.kind.title().ok_or_else(|| missing("That answer is not a report."))?;
-    Ok(file(title, "html", "text/html; charset=utf-8", render::html::report(&answer).into()))
+    let Earlier { turn, place, .. } = Earlier::open(&server, &caller, &id).await?.unexpired()?;
+    let at = DateTime::from_timestamp(place.asked_at, 0).unwrap_or_default();
+    let (at, mut answer) = (at.with_timezone(&server.service.clock().now().timezone()), turn.answer);
+    answer.asked.get_or_insert_with(|| Asked::new(turn.question.ask.text(), at));
+    let name = format!("{}-{}.html", file_stem(render::html::title(&answer)), at.date_naive());
+    Ok(file(&name, "text/html; charset=utf-8", render::html::report(&answer).into()))
 }
 
 pub async fn workbook(
@@ -38,17 +44,17 @@ pub async fn workbook(
     caller: Caller,
     Path(id): Path<String>,
 ) -> Result<Response, Problem> {
-    let (answer, _) = own_answer(&server, &caller, &id).await?;
+    let answer = Earlier::open(&server, &caller, &id).await?.unexpired()?.turn.answer;
     if !workbook::has_rows(&answer) {
-        return Err(missing("That answer has no rows."));
+        return Err(Problem::missing("That answer has no rows."));
     }
-    let subject = workbook::subject(&answer).to_owned();
+    let name = format!("{}.xlsx", file_stem(workbook::subject(&answer)));
     let written =
         tokio::task::spawn_blocking(move || answer.language.speak(|| workbook::write(&answer, usize::MAX)))
             .await;
     let failed = |why: String| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, why);
     let bytes = written.map_err(|it| failed(it.to_string()))?.map_err(|it| failed(it.to_string()))?;
-    Ok(file(&subject, "xlsx", workbook::MEDIA_TYPE, bytes))
+    Ok(file(&name, workbook::MEDIA_TYPE, bytes))
 }
 
 pub async fn chart(
@@ -56,9 +62,9 @@ pub async fn chart(
     caller: Caller,
     Path((id, position)): Path<(String, String)>,
 ) -> Result<Response, Problem> {
-    let result = own_result(&server, &caller, &id, &position).await?;
-    let chart = result.chart.ok_or_else(|| missing("That result has no chart."))?;
-    Ok(file(&result.query.title, "png", "image/png", chart.png.to_vec()))
+    let result = result(&server, &caller, &id, &position).await?;
+    let chart = result.chart.ok_or_else(|| Problem::missing("That result has no chart."))?;
+    Ok(file(&format!("{}.png", file_stem(&result.query.title)), "image/png", chart.png.to_vec()))
 }
 
 pub async fn csv(
@@ -66,68 +72,19 @@ pub async fn csv(
     caller: Caller,
     Path((id, position)): Path<(String, String)>,
 ) -> Result<Response, Problem> {
-    let result = own_result(&server, &caller, &id, &position).await?;
-    Ok(file(&result.query.title, "csv", "text/csv; charset=utf-8", render::csv::write(&result.table)))
+    let result = result(&server, &caller, &id, &position).await?;
+    let name = format!("{}.csv", file_stem(&result.query.title));
+    Ok(file(&name, "text/csv; charset=utf-8", render::csv::write(&result.table)))
 }
 
-/// Loads the caller's answer with all its rows, and the name of its conversation.
-async fn own_answer(server: &Server, caller: &Caller, id: &str) -> Result<(Answer, String), Problem> {
-    let (mut answer, conversation) = own_outline(server, caller, id).await?;
-    for (position, result) in answer.results.iter_mut().enumerate() {
-        *result = whole_result(server, caller, id, position).await?;
-    }
-    Ok((answer, conversation))
+async fn result(server: &Server, caller: &Caller, id: &str, position: &str) -> Result<QueryResult, Problem> {
+    let results = Earlier::open(server, caller, id).await?.unexpired()?.turn.answer.results;
+    let result = position.parse().ok().and_then(|position| results.into_iter().nth(position));
+    result.filter(|result| !result.failed).ok_or_else(|| Problem::missing("That answer has no such result."))
 }
 
-/// Loads the caller's answer with only its first rows. Another token's answer is reported as missing.
-pub async fn own_outline(server: &Server, caller: &Caller, id: &str) -> Result<(Answer, String), Problem> {
-    let unknown = || missing("This token has no answer with that id.");
-    if !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return Err(unknown());
-    }
-    let stored = server.service.outline(id).await.map_err(|error| {
-        tracing::error!("turn {id} cannot be read: {error:#}");
-        Problem::new(StatusCode::SERVICE_UNAVAILABLE, "Tally cannot read its own records just now.")
-    })?;
-    let stored = stored.ok_or_else(unknown)?;
-    let conversation = caller.conversation_name(&stored.question).ok_or_else(unknown)?;
-    if stored.rows_expired {
-        return Err(Problem::new(StatusCode::GONE, "Those rows have expired. Ask again to get fresh ones."));
-    }
-    Ok((stored.answer, conversation.to_owned()))
-}
-
-async fn own_result(
-    server: &Server,
-    caller: &Caller,
-    id: &str,
-    position: &str,
-) -> Result<QueryResult, Problem> {
-    let (answer, _) = own_outline(server, caller, id).await?;
-    let has_rows = |position: &usize| answer.results.get(*position).is_some_and(|result| !result.failed);
-    let position =
-        position.parse().ok().filter(has_rows).ok_or_else(|| missing("That answer has no such result."))?;
-    whole_result(server, caller, id, position).await
-}
-
-/// Loads all the rows through the service, as the token may have lost rights since it asked.
-async fn whole_result(
-    server: &Server,
-    caller: &Caller,
-    id: &str,
-    position: usize,
-) -> Result<QueryResult, Problem> {
-    let result =
-        server.service.stored_result(&ResultRef { answer: id.into(), position }, &caller.asker()).await;
-    result.map_err(|why| missing(&why.to_string()))
-}
-
-fn missing(what: &str) -> Problem {
-    Problem::new(StatusCode::NOT_FOUND, what)
-}
-
-fn file(title: &str, extension: &str, media_type: &str, contents: Vec<u8>) -> Response {
-    let disposition = format!("attachment; filename=\"{}.{extension}\"", render::prose::file_stem(title));
+fn file(name: &str, media_type: &str, contents: Vec<u8>) -> Response {
+    let disposition = format!("attachment; filename=\"{name}\"");
     ([(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)], contents)
         .into_response()
 }

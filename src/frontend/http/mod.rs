@@ -3,13 +3,16 @@
 mod admission;
 mod ask;
 mod connections;
+mod conversations;
 mod downloads;
+mod earlier;
 mod files;
 mod metrics;
 mod openapi;
 mod page;
 mod paths;
 mod problem;
+mod sharing;
 mod status;
 mod stream;
 mod tokens;
@@ -21,7 +24,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -96,6 +99,10 @@ impl Http {
             let metrics = Arc::clone(&metrics);
             move |question, answer| metrics.count_turn(question, answer)
         });
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned({
+            let service = Arc::clone(&service);
+            async move { service.read_older_turns().await }
+        }));
         let server = Server {
             service,
             tokens: self.tokens,
@@ -126,6 +133,11 @@ fn routes(server: Server) -> Router {
         .route(paths::DECISION, post(ask::decide))
         .route(paths::STARTERS, get(ask::starters))
         .route(paths::ANSWER, get(downloads::answer))
+        .route(paths::TURN, get(conversations::turn))
+        .route(paths::SHARE, put(sharing::share).delete(sharing::unshare))
+        .route(paths::CONVERSATIONS, get(conversations::list))
+        // A name may hold a slash, which a proxy decodes.
+        .route(&paths::CONVERSATION.replace("{name}", "{*name}"), get(conversations::turns))
         .route(paths::HTML, get(downloads::html))
         .route(paths::XLSX, get(downloads::workbook))
         .route(paths::CHART, get(downloads::chart))

@@ -4,6 +4,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+use super::conversations::{Conversation, Conversations, ListRequest, Turn, TurnsRequest};
+use super::sharing::Sharing;
 use super::stream::{self, Message};
 use super::wire::{AskRequest, DecisionRequest, FileRequest, Reply, ReportRequest, Starters};
 use super::{Problem, paths, status};
@@ -55,8 +57,11 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
         json!({ "post": post })
     };
     let download = |path: &str, id: &str, summary: &str, content: Value| {
-        let failures =
-            [("404", "Not found, or another token's"), ("410", "Expired"), ("503", "The state is down")];
+        let failures = [
+            ("404", "Not found, or not open to this token"),
+            ("410", "Expired"),
+            ("503", "The state is down"),
+        ];
         json!({"parameters": parameters(path), "get": guarded(id, summary, content, &failures)})
     };
     let open = |id: &str, summary: &str, content: Value| {
@@ -94,13 +99,40 @@ fn paths(read: &mut SchemaGenerator, written: &mut SchemaGenerator) -> Value {
     );
     for (path, id, summary, content) in [
         (paths::ANSWER, "answer", "An earlier answer, with its steps, times and tokens", answer),
-        (paths::HTML, "html", "A report as one HTML file", as_file("text/html")),
+        (paths::HTML, "html", "Any answer as one dated HTML file", as_file("text/html")),
         (paths::XLSX, "xlsx", "An answer as a workbook", as_file(crate::spreadsheet::answer::MEDIA_TYPE)),
         (paths::CHART, "chart", "A result's chart", as_file("image/png")),
         (paths::CSV, "csv", "A result's rows", as_file("text/csv")),
     ] {
         paths.insert(path.into(), download(path, id, summary, content));
     }
+    let down = ("503", "The state is down");
+    let (bad, unknown) = (("400", "A bad parameter"), ("404", "Not found, or not open to this token"));
+    let listed = as_json(written.subschema_for::<Conversations>());
+    let turns = as_json(written.subschema_for::<Conversation>());
+    let (shown, sharing) =
+        (as_json(written.subschema_for::<Turn>()), as_json(written.subschema_for::<Sharing>()));
+    let share = "Open an answer to the tokens whose roles may see all that it read";
+    let remembered = json!({
+        paths::CONVERSATIONS: {
+            "parameters": query_parameters(schemars::schema_for!(ListRequest).as_value()),
+            "get": guarded("conversations", "List or search this token's conversations", listed, &[bad, down]),
+        },
+        paths::CONVERSATION: {
+            "parameters": ([parameters(paths::CONVERSATION), query_parameters(schemars::schema_for!(TurnsRequest).as_value())].concat()),
+            "get": guarded("conversation", "A conversation's latest turns", turns, &[bad, unknown, down]),
+        },
+        paths::TURN: {
+            "parameters": parameters(paths::TURN),
+            "get": guarded("turn", "An answer with its question, as its link shows it", shown, &[unknown, down]),
+        },
+        paths::SHARE: {
+            "parameters": parameters(paths::SHARE),
+            "put": guarded("share", share, sharing.clone(), &[unknown, ("409", "It is for its asker alone"), down]),
+            "delete": guarded("unshare", "Close an answer to other tokens", sharing, &[unknown, down]),
+        },
+    });
+    paths.extend(remembered.as_object().cloned().unwrap_or_default());
     paths.into()
 }
 
@@ -111,16 +143,18 @@ fn operation(id: &str, summary: &str, content: Value) -> Value {
 fn query_parameters(schema: &Value) -> Vec<Value> {
     let is_required = |name: &str| schema["required"].as_array().is_some_and(|it| it.contains(&name.into()));
     let parameter = |(name, own): (&String, &Value)| {
+        let kind = own["type"].get(0).unwrap_or(&own["type"]);
         json!({
             "name": name, "in": "query", "required": is_required(name),
-            "description": own["description"], "schema": {"type": "string"},
+            "description": own["description"], "schema": {"type": kind},
         })
     };
     schema["properties"].as_object().into_iter().flatten().map(parameter).collect()
 }
 
 fn parameters(path: &str) -> Vec<Value> {
-    let all = [("id", json!({"type": "string"})), ("position", json!({"type": "integer", "minimum": 0}))];
+    let text = json!({"type": "string"});
+    let all = [("id", text.clone()), ("name", text), ("position", json!({"type": "integer", "minimum": 0}))];
     let named = all.into_iter().filter(|(name, _)| path.contains(&format!("{{{name}}}")));
     named
         .map(|(name, schema)| json!({"name": name, "in": "path", "required": true, "schema": schema}))

@@ -11,14 +11,21 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self';
                       style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-const FILES: [(&str, &str, &str); 8] = [
+const FILES: [(&str, &str, &str); 15] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/page/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
+    ("/page/layout.css", "text/css; charset=utf-8", include_str!("page/layout.css")),
     ("/page/api.js", SCRIPT, include_str!("page/api.js")),
     ("/page/app.js", SCRIPT, include_str!("page/app.js")),
+    ("/page/axes.js", SCRIPT, include_str!("page/axes.js")),
     ("/page/chart.js", SCRIPT, include_str!("page/chart.js")),
+    ("/page/conversation.js", SCRIPT, include_str!("page/conversation.js")),
     ("/page/dom.js", SCRIPT, include_str!("page/dom.js")),
+    ("/page/figure.js", SCRIPT, include_str!("page/figure.js")),
     ("/page/result.js", SCRIPT, include_str!("page/result.js")),
+    ("/page/share.js", SCRIPT, include_str!("page/share.js")),
+    ("/page/sidebar.js", SCRIPT, include_str!("page/sidebar.js")),
+    ("/page/table.js", SCRIPT, include_str!("page/table.js")),
     ("/page/turn.js", SCRIPT, include_str!("page/turn.js")),
 ];
 

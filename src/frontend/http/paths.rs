@@ -8,6 +8,12 @@ pub const FILES: &str = "/v1/files";
 pub const DECISION: &str = "/v1/answers/{id}/decision";
 pub const STARTERS: &str = "/v1/starters";
 pub const ANSWER: &str = "/v1/answers/{id}";
+pub const TURN: &str = "/v1/answers/{id}/turn";
+pub const SHARE: &str = "/v1/answers/{id}/share";
+pub const CONVERSATIONS: &str = "/v1/conversations";
+pub const CONVERSATION: &str = "/v1/conversations/{name}";
+/// An answer on the page. It is a fragment, so that the page's own addresses stay relative.
+pub const LINK: &str = "/#/answers/{id}";
 pub const HTML: &str = "/v1/answers/{id}/report.html";
 pub const XLSX: &str = "/v1/answers/{id}/answer.xlsx";
 pub const CHART: &str = "/v1/answers/{id}/results/{position}/chart.png";

@@ -22,6 +22,10 @@ impl Problem {
         Self { status, retry_after: None, error: error.into() }
     }
 
+    pub fn missing(what: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, what)
+    }
+
     pub fn too_many(error: impl Into<String>, retry_after: Duration) -> Self {
         Self { retry_after: Some(retry_after), ..Self::new(StatusCode::TOO_MANY_REQUESTS, error) }
     }

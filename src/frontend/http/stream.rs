@@ -19,7 +19,9 @@ use crate::render::sql;
 use crate::render::text_table::TextTable;
 
 pub const MEDIA_TYPE: &str = "text/event-stream";
-const ROWS_SHOWN: usize = 200;
+/// The header that tells a client how long a silence may last.
+const KEEP_ALIVE: &str = "tally-keep-alive-seconds";
+pub const ROWS_SHOWN: usize = 200;
 
 /// One server-sent event: its name, and the JSON in its `data` line.
 #[derive(Serialize, JsonSchema)]
@@ -71,6 +73,17 @@ pub struct Display<'a> {
     sql: String,
 }
 
+impl<'a> Display<'a> {
+    pub fn of(result: &'a QueryResult) -> Self {
+        let text = TextTable::of(result, ROWS_SHOWN);
+        let cut = text.as_ref().and_then(TextTable::caption);
+        let (headings, cells, measures) =
+            text.map(|it| (it.headers, it.rows, it.measures)).unwrap_or_default();
+        let (caveats, sql) = (result.caveats().collect(), sql::laid_out(&result.query.sql));
+        Self { headings, cells, measures, caveats, cut, sql }
+    }
+}
+
 impl Message<'_> {
     fn name(&self) -> &'static str {
         match self {
@@ -90,6 +103,8 @@ impl Message<'_> {
 pub fn respond(server: Arc<Server>, ticket: Ticket, question: Question, conversation: String) -> Response {
     let (sender, mut events) = mpsc::unbounded_channel();
     let keep_alive = KeepAlive::new().interval(server.keep_alive).text("keep-alive");
+    let headers =
+        [("x-accel-buffering", "no".into()), (KEEP_ALIVE, server.keep_alive.as_secs_f64().to_string())];
     let outbox = Arc::new(Outbox { sender, results_sent: AtomicBool::new(false) });
     outbox.send(&Message::Turn { id: &question.id, conversation: &conversation });
     tokio::spawn(async move {
@@ -105,7 +120,7 @@ pub fn respond(server: Arc<Server>, ticket: Ticket, question: Question, conversa
         outbox.send(&Message::Answer(Box::new(Reply::new(&answer, &conversation))));
     });
     let events = futures::stream::poll_fn(move |context| events.poll_recv(context));
-    ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(keep_alive)).into_response()
+    (headers, Sse::new(events).keep_alive(keep_alive)).into_response()
 }
 
 struct Outbox {
@@ -152,13 +167,7 @@ impl Outbox {
 }
 
 fn rows(position: usize, result: &QueryResult) -> Message<'_> {
-    let text = TextTable::of(result, ROWS_SHOWN);
-    let cut = text.as_ref().and_then(TextTable::caption);
-    let (headings, cells, measures) = text.map(|it| (it.headers, it.rows, it.measures)).unwrap_or_default();
     let mut first = ResultJson::new(result, Files::default());
-    first.truncated |= ROWS_SHOWN < first.rows.len();
-    first.rows = &first.rows[..first.rows.len().min(ROWS_SHOWN)];
-    let (caveats, sql) = (result.caveats().collect(), sql::laid_out(&result.query.sql));
-    let display = Display { headings, cells, measures, caveats, cut, sql };
-    Message::Rows { position, result: Box::new(first), display }
+    first.keep_rows(ROWS_SHOWN);
+    Message::Rows { position, result: Box::new(first), display: Display::of(result) }
 }

@@ -102,6 +102,11 @@ impl Tokens {
         self.0.iter().filter(|token| token.is_short).map(|token| token.variable.as_str())
     }
 
+    /// Whether the token that asked `question` is still one of these.
+    pub(super) fn has_owner_of(&self, question: &Question) -> bool {
+        self.0.iter().any(|token| token.caller.conversation_name(question).is_some())
+    }
+
     fn find(&self, secret: &str) -> Option<&Token> {
         let digest = Sha256::digest(secret);
         self.0.iter().find(|token| token.digest.ct_eq(&digest).into())

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::paths;
-use crate::domain::{Action, Answer};
+use crate::domain::Answer;
 use crate::render::json::{AnswerJson, Files};
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,12 +52,14 @@ pub struct DecisionRequest {
 pub struct Reply<'a> {
     #[serde(flatten)]
     answer: AnswerJson<'a>,
-    /// The path of a report's HTML file.
+    /// The answer's address on the page. It opens for another token once it is shared.
+    link: Option<String>,
+    /// The path of the answer as one dated HTML file.
     html: Option<String>,
     /// The path of the answer as an Excel workbook.
     xlsx: Option<String>,
-    /// Send this with a follow-up.
-    conversation: &'a str,
+    /// Send this with a follow-up. Null for an answer that another token shared.
+    conversation: Option<&'a str>,
     /// How `text` starts: the headline, a report's summary or the reply, without the small print.
     lead: &'a str,
     /// Questions to try.
@@ -78,14 +80,20 @@ struct Held<'a> {
 
 impl<'a> Reply<'a> {
     pub fn new(answer: &'a Answer, conversation: &'a str) -> Self {
+        Self::in_conversation(answer, Some(conversation))
+    }
+
+    pub fn in_conversation(answer: &'a Answer, conversation: Option<&'a str>) -> Self {
         let files = answer.results.iter().enumerate().map(|(position, result)| Files {
             chart: result.chart.as_ref().map(|_| paths::fill(paths::CHART, answer, position)),
             csv: (!result.failed).then(|| paths::fill(paths::CSV, answer, position)),
         });
-        let is_report = answer.action == Action::Report && answer.has_sections();
+        // A question that was turned away has no database, and is not kept.
+        let kept = |path| answer.database.is_some().then(|| paths::fill(path, answer, 0));
         Self {
             answer: AnswerJson::new(answer, &files.collect::<Vec<_>>()),
-            html: is_report.then(|| paths::fill(paths::HTML, answer, 0)),
+            link: kept(paths::LINK),
+            html: kept(paths::HTML),
             xlsx: crate::spreadsheet::answer::has_rows(answer).then(|| paths::fill(paths::XLSX, answer, 0)),
             conversation,
             lead: &answer.text,
@@ -96,6 +104,16 @@ impl<'a> Reply<'a> {
                 decision: paths::fill(paths::DECISION, answer, 0),
             }),
         }
+    }
+
+    pub fn with_first_rows(mut self, most: usize) -> Self {
+        self.answer.results.iter_mut().for_each(|result| result.keep_rows(most));
+        self
+    }
+
+    pub fn without_files(mut self) -> Self {
+        self.answer.results.iter_mut().for_each(|result| result.files = Files::default());
+        Self { html: None, xlsx: None, ..self }
     }
 }
 

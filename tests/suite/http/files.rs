@@ -30,3 +30,24 @@ async fn an_upload_needs_a_token_and_a_name() {
     assert_eq!(server.post("/v1/files?name=a.csv").body("a\n1").send().await.unwrap().status(), 401);
     assert_eq!(server.post("/v1/files").bearer_auth(TOKEN).body("a\n1").send().await.unwrap().status(), 400);
 }
+
+#[tokio::test]
+async fn a_reading_is_taken_however_it_is_spelt() {
+    let server = Server::start("").await;
+    server.model.respond(|_| plans::query("SELECT min(day) AS day FROM days", "First day", "none", "{day}"));
+    let sending = async |reading: &str| {
+        let upload = server.post(&format!("/v1/files?name=days.csv&question=When&reading={reading}"));
+        answer(upload.bearer_auth(TOKEN).body("day,visits\n01/02/2024,1\n03/04/2024,2\n")).await
+    };
+    for (reading, day) in [
+        ("day-first", "2024-02-01"),
+        ("Day+first", "2024-02-01"),
+        ("MONTH_FIRST", "2024-01-02"),
+        ("decimal-point,month-first", "2024-01-02"),
+    ] {
+        assert_eq!(sending(reading).await["results"][0]["rows"][0][0], day, "{reading}");
+    }
+    for reading in ["day-first,month-first", "monday-first"] {
+        assert_eq!(sending(reading).await["status"], "clarify", "{reading}");
+    }
+}

@@ -1,6 +1,7 @@
 //! `tally serve` over HTTP, through the real binary, with a scripted model.
 
 mod asking;
+mod conversations;
 mod files;
 mod limits;
 mod nginx;
@@ -9,5 +10,6 @@ mod operating;
 mod page;
 mod policy;
 pub mod server;
+mod sharing;
 mod streaming;
 mod tokens;

@@ -61,6 +61,7 @@ async fn every_path_answers_as_the_document_says() {
     let paths = document["paths"].as_object().unwrap();
     for (path, operation) in paths.iter().filter_map(|(path, item)| Some((path, item.get("get")?))) {
         let path = path.replace("{id}", text(&report["id"])).replace("{position}", "1");
+        let path = path.replace("{name}", text(&report["conversation"]));
         let is_open = operation["security"] == json!([]);
         assert_eq!(server.get_as("none", &path).await.status() == 401, !is_open, "{path}");
         let response = server.get(&path).await;

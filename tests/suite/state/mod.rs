@@ -5,8 +5,10 @@ mod deploy;
 mod erasing;
 mod format_1;
 mod format_2;
+mod format_3;
 mod health;
 mod identity;
+mod listing;
 mod moving;
 mod store;
 

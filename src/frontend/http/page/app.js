@@ -1,12 +1,15 @@
-// Signing in, the starters and the question box.
+// Signing in, the page's addresses, the starters and the question box.
 
 import * as api from "./api.js";
+import { Conversation } from "./conversation.js";
 import { button, element, find, isTouched, reason } from "./dom.js";
-import { Turn } from "./turn.js";
+import * as sidebar from "./sidebar.js";
 
 const signIn = find("sign-in", HTMLFormElement);
 const token = find("token", HTMLInputElement);
 const starters = find("starters", HTMLElement);
+const offers = find("offers", HTMLElement);
+const reports = find("reports", HTMLElement);
 const turns = find("turns", HTMLElement);
 const composer = find("composer", HTMLFormElement);
 const question = find("question", HTMLTextAreaElement);
@@ -16,10 +19,53 @@ const attach = find("attach", HTMLButtonElement);
 const picker = find("file", HTMLInputElement);
 const announcement = find("announcement", HTMLElement);
 
-/** @type {string | undefined} */
-let conversation;
-/** @type {AbortController | undefined} */
-let running;
+/** Ends on signing out, and with it every turn. */
+let session = new AbortController();
+/**
+ * The conversations that were left in mid-answer, which goes on.
+ * @type {Set<Conversation>}
+ */
+const unfinished = new Set();
+
+/** @type {Host} */
+const host = {
+  session: () => session.signal,
+  changed: (own) => own === shown && showControls(),
+  failed: (error) => error instanceof api.Unauthorised && api.hasToken() && signOut(reason(error)),
+  kept(own) {
+    if (own === shown && own.name) history.replaceState(null, "", sidebar.addressOf(own.name));
+  },
+  ended(own, said, unanswered) {
+    unfinished.delete(own);
+    if (!api.hasToken()) return;
+    void sidebar.refresh();
+    if (own !== shown) return;
+    announcement.textContent = said;
+    if (unanswered && question.value === "") write(unanswered, true);
+    showControls();
+    own.view.lastElementChild?.querySelector(".again")?.scrollIntoView({ block: "nearest" });
+  },
+  takeBack(text) {
+    const edited = isPutBack ? question.value.trim() : "";
+    if (isPutBack) write("");
+    return edited || text;
+  },
+};
+
+let shown = new Conversation(undefined, host);
+/** Whether the box holds a question that came to nothing, perhaps edited since. */
+let isPutBack = false;
+
+/** @param {string} text */
+function write(text, putBack = false) {
+  [question.value, isPutBack] = [text, putBack];
+  fitBox();
+}
+
+function fitBox() {
+  question.style.height = "";
+  if (question.value) question.style.height = `${question.scrollHeight}px`;
+}
 
 /** On a phone the keyboard would cover the answer. */
 function offerToType() {
@@ -27,118 +73,118 @@ function offerToType() {
   else question.focus({ preventScroll: true });
 }
 
-/** @param {boolean} signedIn */
-function startAfresh(signedIn) {
-  running?.abort();
-  conversation = undefined;
-  turns.replaceChildren();
-  announcement.textContent = "";
-  signIn.hidden = signedIn;
-  starters.hidden = composer.hidden = find("session", HTMLElement).hidden = !signedIn;
-  question.placeholder = "Ask a question";
-  if (signedIn) offerToType();
-  else token.focus();
+function showControls() {
+  const [isRunning, isNew] = [shown.running !== undefined, !shown.view.hasChildNodes()];
+  const hadFocus = document.activeElement === stop || (composer.hidden && document.activeElement === document.body);
+  composer.hidden = shown.isClosed || !signIn.hidden;
+  starters.hidden = !isNew || !signIn.hidden;
+  stop.hidden = !isRunning;
+  find("ask", HTMLElement).hidden = report.disabled = attach.disabled = isRunning;
+  question.placeholder = isNew ? "Ask a question" : "Ask a follow-up";
+  document.title = shown.title ? `${shown.title.slice(0, 80)} · Tally` : "Tally";
+  sidebar.mark(shown.name);
+  if (hadFocus || (isRunning && document.activeElement !== find("search", HTMLElement))) offerToType();
 }
 
+/** @param {Conversation} next */
+function show(next) {
+  if (shown.running) unfinished.add(shown);
+  shown = next;
+  turns.replaceChildren(next.view);
+  announcement.textContent = "";
+  sidebar.setOpen(false);
+  showControls();
+}
+
+/** Shows what the address names: `#/conversations/NAME`, `#/answers/ID`, or else the start. */
+function follow() {
+  if (!api.hasToken()) return;
+  const [, kind, encoded = "", turn] = location.hash.split("/");
+  const name = new URLSearchParams(`name=${encoded.replace(/[+&]/g, encodeURIComponent)}`).get("name") ?? "";
+  const isConversation = kind === "conversations" && name !== "";
+  const running = [shown, ...unfinished].find((it) => isConversation && it.running && it.name === name);
+  show(running ?? new Conversation(isConversation ? name : undefined, host));
+  if (running) return;
+  scrollTo(0, 0);
+  if (isConversation) void shown.load(turn).then(offerToType);
+  else if (kind === "answers" && name) void shown.loadAnswer(name);
+  else offerToType();
+}
+
+function startAfresh() {
+  if (location.hash) history.pushState(null, "", location.pathname);
+  follow();
+}
+
+/** @param {boolean} isSignedIn */
+function setSignedIn(isSignedIn) {
+  signIn.hidden = isSignedIn;
+  document.body.classList.toggle("signed-in", isSignedIn);
+}
+
+/** It keeps the address, so that a link opens after signing in. */
 function signOut(why = "") {
   api.forgetToken();
-  starters.replaceChildren();
+  session.abort();
+  setSignedIn(false);
+  showStarters({ questions: [], reports: [] });
+  sidebar.clear();
+  write("");
+  show(new Conversation(undefined, host));
+  unfinished.clear();
   find("sign-in-error", HTMLElement).textContent = why;
-  startAfresh(false);
+  token.focus();
 }
 
-async function enter() {
+/** Only a token that is refused signs out. Anything else may pass. */
+async function loadStarters() {
+  const { signal } = session;
   try {
-    showStarters(await api.starters());
-    signIn.reset();
-    startAfresh(true);
+    const offered = await api.starters();
+    if (!signal.aborted) showStarters(offered);
   } catch (error) {
-    signOut(reason(error));
+    if (signal.aborted) return;
+    const why = element("p", "trouble", `The questions to try could not be loaded. ${reason(error)}`);
+    offers.replaceChildren(why, button("Try again", loadStarters));
+    host.failed(error);
   }
 }
 
+async function enter() {
+  session.abort();
+  const { signal } = (session = new AbortController());
+  await loadStarters();
+  if (signal.aborted) return;
+  signIn.reset();
+  setSignedIn(true);
+  void sidebar.refresh();
+  follow();
+}
+
 /** @param {Starters} offered */
-function showStarters({ questions, reports }) {
+function showStarters({ questions, reports: saved, admin }) {
   /** @type {(heading: string, buttons: HTMLElement[]) => HTMLElement[]} */
   const group = (heading, buttons) =>
-    buttons.length === 0 ? [] : [element("h2", "", heading), element("div", "row", ...buttons)];
-  const asking = questions.map((text) => button(text, () => ask(text)));
-  const reporting = reports.map(({ id, title }) => button(title, () => askForReport(id, title)));
-  starters.replaceChildren(
-    element("p", "", "Ask about your data in plain words. Follow up to refine an answer, or ask for a report."),
-    ...group("Questions to try", asking),
-    ...group("Saved reports", reporting),
-  );
-}
-
-/** @param {AbortController | undefined} turn */
-function setRunning(turn) {
-  running = turn;
-  if (document.activeElement === stop) offerToType();
-  stop.hidden = turn === undefined;
-  report.hidden = attach.hidden = find("ask", HTMLElement).hidden = !stop.hidden;
-}
-
-/** @param {string} text */
-function ask(text) {
-  return run(["/v1/ask", { question: text, conversation }], text);
-}
-
-/**
- * @param {string} topic
- * @param {string} label
- */
-function askForReport(topic, label) {
-  return run(["/v1/report", { topic, conversation }], label);
+    buttons.length === 0 ? [] : [element("h3", "label", heading), element("div", "choices", ...buttons)];
+  const reporting = () =>
+    saved.map(({ id, title }) =>
+      button(title, () => {
+        if (shown.isClosed || shown.running) startAfresh();
+        sidebar.setOpen(false);
+        void shown.report(id, title);
+      }),
+    );
+  const asking = questions.map((text) => button(text, () => shown.ask(text)));
+  offers.replaceChildren(...group("Questions to try", asking), ...group("Saved reports", reporting()));
+  reports.replaceChildren(...group("Saved reports", reporting()));
+  find("usage", HTMLElement).hidden = admin !== true;
 }
 
 /** @param {FileList | null | undefined} files */
 async function upload(files) {
-  if (composer.hidden) return;
-  for (const file of Array.from(files ?? [])) {
-    const parameters = new URLSearchParams({ name: file.name, ...(conversation ? { conversation } : {}) });
-    await run([`/v1/files?${parameters.toString()}`, file], file.name);
-  }
+  const into = shown;
+  if (!composer.hidden) for (const file of Array.from(files ?? [])) await into.upload(file);
   picker.value = "";
-}
-
-/**
- * @param {string} path
- * @param {boolean} approve
- */
-function decide(path, approve) {
-  return run([path, { approve }], approve ? "Approve" : "Reject");
-}
-
-/**
- * @param {TurnRequest} request
- * @param {string} label
- */
-async function run(request, label) {
-  if (running) return;
-  const [turn, control] = [new Turn(label, { ask, decide }), new AbortController()];
-  setRunning(control);
-  starters.hidden = true;
-  // Room for the answer, so that the question can move to the top at once and stay there.
-  turns.lastElementChild?.removeAttribute("style");
-  turn.view.style.minHeight = turns.hasChildNodes() ? "calc(100dvh - 7rem)" : "";
-  turns.appendChild(turn.view).scrollIntoView();
-  question.placeholder = "Ask a follow-up";
-  offerToType();
-  try {
-    for await (const message of api.turn(request, control.signal)) {
-      if (message.event === "turn") conversation = message.data.conversation;
-      if (message.event === "answer") announcement.textContent = message.data.text;
-      turn.show(message);
-    }
-  } catch (error) {
-    const why = control.signal.aborted ? "Stopped." : reason(error);
-    announcement.textContent = why;
-    turn.fail(why);
-    if (error instanceof api.Unauthorised) signOut(why);
-  } finally {
-    setRunning(undefined);
-  }
 }
 
 signIn.addEventListener("submit", (event) => {
@@ -150,18 +196,33 @@ signIn.addEventListener("submit", (event) => {
 composer.addEventListener("submit", (event) => {
   event.preventDefault();
   const [text, isReport] = [question.value.trim(), event.submitter === report];
-  if (running || (text === "" && !isReport)) return;
-  question.value = "";
-  void (isReport ? askForReport(text, text ? `Report: ${text}` : "Saved reports") : ask(text));
+  if (shown.running || (text === "" && !isReport)) return;
+  write("");
+  void (isReport ? shown.report(text) : shown.ask(text, true));
 });
 
+question.addEventListener("input", () => (question.value === "" ? write("") : fitBox()));
 question.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
   composer.requestSubmit();
 });
 
-document.addEventListener("keydown", (event) => event.key === "Escape" && running?.abort());
+// A button may give way to another, which the second click of a double click must not press.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  if (sidebar.isDrawerOpen()) sidebar.setOpen(false);
+  else if (event.target !== find("search", HTMLElement)) shown.running?.abort();
+});
 attach.addEventListener("click", () => picker.click());
 picker.addEventListener("change", () => void upload(picker.files));
 document.addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
@@ -170,9 +231,15 @@ document.addEventListener("drop", (event) => {
   event.preventDefault();
   void upload(event.dataTransfer.files);
 });
-stop.addEventListener("click", () => running?.abort());
-find("restart", HTMLElement).addEventListener("click", () => startAfresh(true));
-find("sign-out", HTMLElement).addEventListener("click", () => signOut());
+stop.addEventListener("click", () => shown.running?.abort());
+find("restart", HTMLElement).addEventListener("click", startAfresh);
+find("restart-here", HTMLElement).addEventListener("click", startAfresh);
+find("sign-out", HTMLElement).addEventListener("click", () => {
+  history.replaceState(null, "", location.pathname);
+  signOut();
+});
+addEventListener("hashchange", follow);
 
+history.scrollRestoration = "manual";
 if (api.hasToken()) void enter();
 else signOut();

@@ -18,11 +18,33 @@ export function element(tag, className = "", ...children) {
  * @param {string} label
  * @param {() => unknown} act
  */
-export function button(label, act) {
-  const made = element("button", "", label);
+export function button(label, act, className = "") {
+  const made = element("button", className, label);
   made.type = "button";
   made.addEventListener("click", act);
   return made;
+}
+
+/**
+ * @param {string} href
+ * @param {Node | string} content
+ */
+export function link(href, content) {
+  return Object.assign(element("a", "", content), { href });
+}
+
+/**
+ * A moment in the reader's own time zone, as briefly as tells it from others.
+ * @param {string} moment In RFC 3339.
+ */
+export function when(moment, isWhole = false) {
+  const [date, now] = [new Date(moment), new Date()];
+  const whole = date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const year = date.getFullYear() === now.getFullYear() ? undefined : "numeric";
+  /** @type {Intl.DateTimeFormatOptions} */
+  const parts = date.toDateString() === now.toDateString() ? { timeStyle: "short" } : { day: "numeric", month: "short", year };
+  const text = isWhole ? whole : date.toLocaleString(undefined, parts);
+  return Object.assign(element("time", "", text), { dateTime: moment, title: whole });
 }
 
 /**

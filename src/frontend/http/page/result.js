@@ -1,7 +1,9 @@
 // One result: its headline, caveats, chart, table, SQL and files.
 
 import { download } from "./api.js";
+import { draw } from "./chart.js";
 import { button, element, reason } from "./dom.js";
+import { table } from "./table.js";
 
 const KEYWORDS = `all and as asc between by case cast cross desc distinct else end except exists false filter from
   full group having ilike in inner intersect interval is join lateral left like limit not null nulls offset on or
@@ -30,19 +32,6 @@ export function highlighted(sql) {
   return block;
 }
 
-/** @param {Rows} rows */
-function table({ title, display: { headings, cells, measures } }) {
-  /** @type {(tag: "th" | "td", texts: string[]) => HTMLElement} */
-  const row = (tag, texts) => {
-    const made = texts.map((text, column) => element(tag, measures[column] ? "figure" : "", element("div", "", text)));
-    return element("tr", "", ...made);
-  };
-  const head = element("thead", "", row("th", headings));
-  const body = element("tbody", "", ...cells.map((texts) => row("td", texts)));
-  const frame = element("div", "rows", element("table", "", head, body));
-  return Object.assign(frame, { tabIndex: 0, role: "region", ariaLabel: `Rows: ${title}` });
-}
-
 /**
  * @param {HTMLElement} files
  * @param {string} label
@@ -62,22 +51,29 @@ export class Result {
   view = element("section", "result");
   chart = Object.assign(element("div", "chart"), { hidden: true });
   files = element("div", "row files");
+  #title;
 
   /** @param {Rows} rows */
   constructor(rows) {
-    const mark = rows.definition ? " · defined metric" : rows.verified ? " · verified" : "";
+    const mark = rows.definition ? "Defined metric" : rows.verified ? "Verified" : "";
     const troubled = rows.failed || rows.findings.some((finding) => finding.severity === "wrong");
+    this.#title = rows.title;
     this.view.append(
-      element("h4", "", rows.title + mark),
+      element("h4", "", rows.title, mark && element("span", "mark", mark)),
       element("p", troubled ? "headline trouble" : "headline", rows.headline),
       ...rows.display.caveats.map((caveat) => element("p", "caveat", caveat)),
       this.chart,
     );
-    if (rows.display.cells.length > 0) this.view.append(table(rows), element("p", "note", rows.display.cut ?? ""));
+    if (rows.display.cells.length > 0) this.view.append(table(rows));
     if (rows.rests_on) this.view.append(element("p", "note", rows.rests_on));
     const { sql } = rows.display;
     const definitions = (rows.definition?.split("\n") ?? []).map((line) => element("p", "note", line));
     if (sql) this.view.append(element("details", "", element("summary", "", "SQL"), ...definitions, highlighted(sql)));
     this.view.append(this.files);
+  }
+
+  /** @param {Chart} chart */
+  draw(chart) {
+    draw(this.chart, chart, this.#title);
   }
 }

@@ -1,14 +1,34 @@
 // The parts of /openapi.json that the page reads.
 
+/// <reference path="plotly.d.ts" />
+
 /** A path, and the body to post to it. */
 type TurnRequest = [path: string, body: object];
 
 interface Starters {
   questions: string[];
   reports: { id: string; title: string }[];
+  admin?: boolean;
+}
+
+interface Conversations {
+  conversations: ConversationEntry[];
+  next: number | null;
+  partial: boolean;
+}
+
+interface ConversationEntry {
+  name: string;
+  title: string;
+  turns: number;
+  last_asked_at: string;
+  found: { id: string; question: string } | null;
 }
 
 interface Answer {
+  id: string;
+  conversation: string | null;
+  link: string | null;
   status: "answered" | "clarify" | "refused" | "failed";
   text: string;
   lead: string;
@@ -20,16 +40,20 @@ interface Answer {
   html: string | null;
   xlsx: string | null;
   approval: { sql: string[]; decision: string } | null;
-  results: {
-    headline: string;
-    chart: string | null;
-    csv: string | null;
-    other_reading: { label: string; question: string } | null;
-  }[];
+  results: Result[];
 }
 
-interface Rows {
-  position: number;
+interface EarlierTurn extends Answer {
+  question: string;
+  asked_by: string;
+  asked_at: string;
+  shared: boolean;
+  decided: boolean;
+  expired: boolean;
+  shown: { display: Rows["display"]; chart: Chart | null }[];
+}
+
+interface Result {
   title: string;
   headline: string;
   sql: string;
@@ -38,6 +62,14 @@ interface Rows {
   definition: string | null;
   rests_on: string | null;
   findings: { severity: "qualifies" | "wrong" }[];
+  total_rows: number | null;
+  chart: string | null;
+  csv: string | null;
+  other_reading: { label: string; question: string } | null;
+}
+
+interface Rows extends Result {
+  position: number;
   display: {
     headings: string[];
     cells: string[][];
@@ -49,9 +81,8 @@ interface Rows {
 }
 
 interface Chart {
-  position: number;
   alt: string;
-  figure: { data: object[]; layout: { width: number; height: number } };
+  figure: Figure;
 }
 
 type TurnEvent =
@@ -60,10 +91,6 @@ type TurnEvent =
   | { event: "sql"; data: { sql: string } }
   | { event: "section"; data: { position: number; title: string; state: "working" | "done" | "failed" } }
   | { event: "rows"; data: Rows }
-  | { event: "chart"; data: Chart }
+  | { event: "chart"; data: Chart & { position: number } }
   | { event: "text"; data: { text: string } }
   | { event: "answer"; data: Answer };
-
-declare const Plotly: {
-  newPlot(chart: HTMLElement, data: object[], layout: object, config: object): Promise<void>;
-};
