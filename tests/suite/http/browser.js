@@ -26,7 +26,7 @@ async function byKeyboard(page) {
   await cities.locator(".bars .point").nth(1).hover({ force: true });
   assert.match(await cities.locator(".hovertext").textContent(), /Oslo.*12,000/);
   await photograph(page, "answer");
-  assert.deepEqual(await save(page, "CSV"), [
+  assert.deepEqual(await save(page, "Download CSV"), [
     "sales-by-city.csv",
     "\ufeffcity,amount\nSão Paulo,30000\nOslo,12000\nLima,6213\n",
   ]);

@@ -167,6 +167,7 @@ export class Conversation {
       if (isUnanswered && again) turn.offerAgain("", retry);
     } catch (error) {
       said = control.signal.aborted ? "Stopped." : reason(error);
+      isUnanswered = !control.signal.aborted;
       turn.offerAgain(said, again && retry);
       this.#host.failed(error);
     }

@@ -149,8 +149,8 @@ export class Turn {
     offer(files, "Excel", answer.xlsx);
     answer.results.forEach(({ csv, chart }, position) => {
       const own = answer.results.length > 1 ? this.#results[position].files : files;
-      offer(own, "CSV", csv);
-      offer(own, "Chart", chart);
+      offer(own, "Download CSV", csv);
+      offer(own, "Download chart", chart);
     });
   }
 
