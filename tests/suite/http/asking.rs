@@ -12,7 +12,7 @@ async fn the_answer_is_the_command_lines_json_with_files_to_download() {
         (server.ask(CITIES).await, server.tally.json(&["ask", CITIES, "--out", "out"]).await);
     let same = |served: &Value, printed: &Value| {
         for (key, value) in printed.as_object().unwrap() {
-            let differs = ["id", "steps", "results", "chart", "csv", "xlsx"].contains(&key.as_str());
+            let differs = ["id", "steps", "results", "chart", "csv", "html", "xlsx"].contains(&key.as_str());
             assert!(served.get(key).is_some_and(|served| differs || served == value), "{key}");
         }
     };

@@ -80,7 +80,7 @@ async function byKeyboard(page) {
 
   await page.reload();
   await page.locator("#question:focus").waitFor();
-  await tabTo(page, "Sign out");
+  await tabTo(page, "Sign out", "Tab");
   await page.keyboard.press("Enter");
   assert.equal(await page.evaluate(() => sessionStorage.length), 0);
 }

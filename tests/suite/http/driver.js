@@ -31,7 +31,7 @@ export async function visit(options, use) {
   const page = await newPage(options);
   const faults = [];
   const isFailedCall = (line) => line.location().url.includes("/v1/");
-  page.setDefaultTimeout(90_000);
+  page.setDefaultTimeout(30_000);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (line) => line.type() === "error" && !isFailedCall(line) && faults.push(line.text()));
   page.on("request", (request) => {
