@@ -1,13 +1,15 @@
 //! A token's earlier conversations. Its front end says which are its own.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::Service;
 use super::audience::clearance_of;
 use crate::database::QueryError;
-use crate::domain::{Ask, Asker};
-use crate::store::{Listed, Place, RowsWanted, Search, StoredTurn};
+use crate::domain::{Answer, Ask, Asker, Question};
+use crate::store::{Listed, Opening, Place, RowsWanted, Search, StoredTurn};
 
 /// A conversation may start with files, which come with no words.
 const TURNS_TRIED_FOR_A_TITLE: u32 = 3;
@@ -46,6 +48,8 @@ impl Service {
         listed.truncate(most as usize);
         let next = listed.last().filter(|_| has_more).map(|last| last.sequence);
         listed = listed.into_iter().unique_by(|it| it.conversation.clone()).collect();
+        let names = listed.iter().map(|it| it.conversation.as_str()).collect_vec();
+        let openings = self.store.openings(&names, TURNS_TRIED_FOR_A_TITLE).await?;
         let mut conversations = Vec::new();
         for Listed { conversation, turn, .. } in listed {
             let mut found = None;
@@ -57,33 +61,24 @@ impl Service {
                 if !is_open {
                     continue;
                 }
-                found = Some((turn, label(&stored)));
+                found = Some((turn, label(&stored.question, &stored.answer)));
             }
-            conversations.extend(self.summary(conversation).await?.map(|it| Summary { found, ..it }));
+            let mut own = openings.iter().filter(|it| it.conversation == conversation).peekable();
+            let Some(&&Opening { turns, last_asked_at, .. }) = own.peek() else { continue };
+            let title = own.map(|it| label(&it.question, &it.answer)).find(|it| !it.is_empty());
+            let title = title.unwrap_or_default();
+            conversations.push(Summary { conversation, title, turns, last_asked_at, found });
         }
         Ok(Listing { conversations, next, is_partial })
-    }
-
-    async fn summary(&self, conversation: String) -> Result<Option<Summary>> {
-        let first = self.store.first_turns(&conversation, TURNS_TRIED_FOR_A_TITLE).await?;
-        let last = self.places(&conversation, None, 1).await?;
-        let Some(((_, start), last)) = first.first().zip(last.first()) else { return Ok(None) };
-        let mut title = String::new();
-        for (id, _) in &first {
-            title = self.outline(id).await?.as_ref().map(label).unwrap_or_default();
-            if !title.is_empty() {
-                break;
-            }
-        }
-        let (turns, last_asked_at) = (last.position - start + 1, last.asked_at);
-        Ok(Some(Summary { conversation, title, turns, last_asked_at, found: None }))
     }
 
     /// Makes searchable every turn that an older format left.
     pub async fn read_older_turns(&self) {
         loop {
+            let started = Instant::now();
             match self.store.read_older_turns().await {
-                Ok(true) => {}
+                // A turn takes many statements, and without a pause each would wait for a whole batch.
+                Ok(true) => tokio::time::sleep(started.elapsed() * 2).await,
                 Ok(false) => return,
                 Err(error) => return tracing::warn!("older turns cannot be searched yet: {error:#}"),
             }
@@ -119,7 +114,7 @@ impl Service {
 }
 
 /// What was asked, as a list shows it. A saved report is asked for by its id, and known by its title.
-pub fn label(StoredTurn { question, answer, .. }: &StoredTurn) -> String {
+pub fn label(question: &Question, answer: &Answer) -> String {
     match (&question.ask, answer.kind.title()) {
         (Ask::Report(_), Some(title)) => title.to_owned(),
         (ask, _) => ask.text().trim().to_owned(),

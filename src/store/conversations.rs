@@ -1,9 +1,11 @@
 //! Where turns stand in their conversations, and which are shared.
 
 use anyhow::Result;
+use itertools::Itertools;
 use sqlx::AssertSqlSafe;
 
 use super::Store;
+use crate::domain::{Answer, Question};
 
 const PLACES: &str = "
     SELECT id, position, asked_at, (SELECT count(*) FROM shares WHERE turn = id),
@@ -22,6 +24,16 @@ pub struct Place {
     pub is_shared: bool,
     /// Whether someone has approved or rejected its queries.
     pub is_decided: bool,
+}
+
+/// One of a conversation's first turns, with no rows.
+pub struct Opening {
+    pub conversation: String,
+    pub question: Question,
+    pub answer: Answer,
+    /// How many turns the conversation has from this one on.
+    pub turns: i64,
+    pub last_asked_at: i64,
 }
 
 impl From<PlaceRow> for Place {
@@ -46,12 +58,29 @@ impl Store {
         Ok(rows.into_iter().map(Place::from).collect())
     }
 
-    /// The ids and positions of the oldest turns that are still kept.
-    pub async fn first_turns(&self, conversation: &str, most: u32) -> Result<Vec<(String, i64)>> {
-        let select = sqlx::query_as(
-            "SELECT id, position FROM turns WHERE conversation = $1 ORDER BY position LIMIT $2",
-        );
-        Ok(select.bind(conversation).bind(i64::from(most)).fetch_all(&self.pool).await?)
+    /// The oldest `most` turns that each conversation still has, in order. One statement reads them all, as each
+    /// may have to wait for the connection.
+    pub async fn openings(&self, conversations: &[&str], most: u32) -> Result<Vec<Opening>> {
+        if conversations.is_empty() {
+            return Ok(Vec::new());
+        }
+        let values = (1..=conversations.len()).map(|mark| format!("(${mark})")).join(", ");
+        let select = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT oldest.question, oldest.answer, own.column1, newest.position - oldest.position + 1, newest.asked_at
+             FROM (VALUES {values}) AS own CROSS JOIN turns newest CROSS JOIN turns oldest
+             WHERE newest.conversation = own.column1 AND oldest.conversation = own.column1
+               AND newest.position = (SELECT max(position) FROM turns WHERE conversation = own.column1)
+               AND oldest.position < (SELECT min(position) FROM turns WHERE conversation = own.column1) + {most}
+             ORDER BY oldest.position"
+        )));
+        let select = conversations.iter().fold(select, |select, name| select.bind(*name));
+        let rows: Vec<(String, String, String, i64, i64)> = select.fetch_all(&self.pool).await?;
+        let mut openings = Vec::new();
+        for (question, answer, conversation, turns, last_asked_at) in rows {
+            let (question, answer) = (serde_json::from_str(&question)?, serde_json::from_str(&answer)?);
+            openings.push(Opening { conversation, question, answer, turns, last_asked_at });
+        }
+        Ok(openings)
     }
 
     /// The clearances of the last `most` turns with results before that position.

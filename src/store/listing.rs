@@ -13,7 +13,7 @@ use crate::domain::{Answer, Question};
 const MAX_WORDS_BYTES: usize = 1_500;
 /// SQLite has one connection, so a search lets others use it after this many turns.
 const SEARCHED_AT_ONCE: i64 = 20_000;
-const READ_AT_ONCE: i64 = 500;
+const READ_AT_ONCE: i64 = 400;
 
 /// A conversation's last turn, or its last that matches.
 #[derive(Clone, Debug)]

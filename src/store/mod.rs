@@ -33,7 +33,7 @@ use sqlx::{AnyConnection, AnyPool, Connection, Executor, Row};
 use crate::connection::{PostgresUrl, check_version, describe_failure, normalized};
 
 pub use audit_log::Spent;
-pub use conversations::Place;
+pub use conversations::{Opening, Place};
 pub use databases::KnownDatabase;
 pub use listing::{Listed, Search};
 pub use retention::Erased;

@@ -206,7 +206,7 @@ impl<'a> Turn<'a> {
         let reply = Reply::in_conversation(answer, conversation.as_deref()).with_first_rows(ROWS_SHOWN);
         Self {
             answer: if expired { reply.without_files() } else { reply },
-            question: label(turn),
+            question: label(&turn.question, answer),
             asked_by: &turn.question.asker.user,
             asked_at: moment(place.asked_at),
             shared: place.is_shared,

@@ -1,12 +1,16 @@
 // Starts the browser, and does what the tests in browser.js do again and again.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { readFile, readdir, rm } from "node:fs/promises";
+import { setTimeout } from "node:timers/promises";
 import { chromium, firefox } from "playwright-core";
 import { startRelay } from "./relay.js";
 
 const [target, ownToken, executablePath, folder] = process.argv.slice(2);
 const isFirefox = executablePath.includes("firefox");
+const downloadsPath = `${folder}/downloads`;
+const PATIENCE = 90_000;
+await rm(downloadsPath, { recursive: true, force: true });
 export const relay = await startRelay(target);
 let [browser, launchedWith] = [];
 
@@ -20,7 +24,7 @@ async function newPage({ colorScheme, hasTouch, ...options }) {
   const own = isFirefox ? { channel: "moz-firefox", firefoxUserPrefs } : { args: ["--disable-gpu", "--disable-quic"] };
   if (launchedWith !== JSON.stringify(own)) {
     await browser?.close();
-    browser = await (isFirefox ? firefox : chromium).launch({ executablePath, ...own });
+    browser = await (isFirefox ? firefox : chromium).launch({ executablePath, downloadsPath, ...own });
     launchedWith = JSON.stringify(own);
   }
   return browser.newPage(isFirefox ? options : { ...options, colorScheme, hasTouch, isMobile: hasTouch });
@@ -94,8 +98,20 @@ export function ask(page, question) {
 /** The name and the text of what the last such button downloads. */
 export async function save(page, label) {
   await page.getByRole("button", { name: label, exact: true }).last().focus();
+  if (isFirefox) return page.keyboard.press("Enter").then(takeDownload);
   const [download] = await Promise.all([page.waitForEvent("download"), page.keyboard.press("Enter")]);
   return [download.suggestedFilename(), await readFile(await download.path(), "utf8")];
+}
+
+/** Firefox tells of no download that a script starts, so this watches its folder. */
+async function takeDownload() {
+  for (const started = Date.now(); Date.now() - started < PATIENCE; await setTimeout(50)) {
+    const [name, ...partial] = await readdir(downloadsPath).catch(() => []);
+    if (!name || name.endsWith(".part") || partial.length > 0) continue;
+    const text = await readFile(`${downloadsPath}/${name}`, "utf8");
+    if (text) return rm(`${downloadsPath}/${name}`).then(() => [name, text]);
+  }
+  assert.fail("nothing was downloaded");
 }
 
 /** On the screen, and not behind the question box. */

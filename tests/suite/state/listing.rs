@@ -49,7 +49,9 @@ async fn a_search_is_literal_ignores_case_and_accents_and_follows_deletion() {
         }
         assert!(store.place(&old).await.unwrap().unwrap().is_shared);
         assert_eq!(store.places(&format!("{ANN}a"), 2, 9).await.unwrap()[0].id, old);
-        assert_eq!(store.first_turns(&format!("{ANN}a"), 1).await.unwrap(), [(old, 1)]);
+        let openings = store.openings(&[&format!("{ANN}a"), "absent"], 1).await.unwrap();
+        let read: Vec<_> = openings.iter().map(|it| (&it.question.id, it.turns, it.last_asked_at)).collect();
+        assert_eq!(read, [(&old, 2, 5)]);
         assert!(store.clearances_before(&format!("{ANN}a"), 9, 9).await.unwrap().is_empty());
 
         store.drop_older(2, 0).await.unwrap();

@@ -82,7 +82,7 @@ async function fill(frame, { figure, alt }, heading) {
   const reset = Object.assign(button("Reset zoom", () => fill(frame, { figure, alt }, heading), "reset"), { hidden: true });
   frame.querySelectorAll(".js-plotly-plot").forEach((old) => Plotly.purge(old));
   frame.replaceChildren(
-    element("p", "chart-title", heading.toLowerCase().startsWith(title.toLowerCase()) ? "" : title),
+    element("p", "chart-title", heading.toLowerCase().includes(title.toLowerCase()) ? "" : title),
     element("p", "note", remarks),
     element("div", "legend", ...entries),
     grid,

@@ -121,7 +121,7 @@ function panel(traces, figure, width, count) {
     marks
       .filter(({ xref = "x", yref = "y" }) => xref.split(" ")[0] === xaxis || yref.split(" ")[0] === yaxis)
       .map((mark) => ({ ...mark, xref: mark.xref?.replace(/\d+/, ""), yref: mark.yref?.replace(/\d+/, "") }));
-  const height = Math.round(Math.min(Math.max(width * 0.48, 240), 380) * (count > 1 ? 0.75 : 1));
+  const height = Math.round(Math.min(Math.max(width * 0.42, 240), 330) * (count > 1 ? 0.75 : 1));
   const marks = { annotations: own(rest.annotations), shapes: own(rest.shapes) };
   /** @type {Layout} */
   const layout = { ...rest, ...marks, width, height, showlegend: false, margin: { ...MARGIN } };
