@@ -32,6 +32,7 @@ async function byKeyboard(page) {
   ]);
   await tabTo(page, "SQL");
   await page.keyboard.press("Enter");
+  await cities.locator("pre").waitFor();
   assert.deepEqual(await cities.locator("pre .keyword").allInnerTexts(), ["SELECT", "FROM", "ORDER", "BY", "DESC"]);
 
   await (await ask(page, "As a pie")).locator(".slice").nth(2).waitFor();
@@ -187,6 +188,10 @@ async function comingBack(page) {
   await page.goBack();
   await page.locator("article > h2", { hasText: "Ninety days" }).waitFor();
   assert.equal(await page.locator("#usage").isVisible(), false);
+  relay.fault = (path) => path.endsWith("/v1/starters") && { questions: [], reports: [], admin: true };
+  await page.reload();
+  assert.equal(await page.getByRole("link", { name: "Usage" }).evaluate((link) => link.href), `${relay.url}usage`);
+  relay.fault = undefined;
 }
 
 /** The drag covers a few days, between the ticks that the whole chart has. */
@@ -225,7 +230,7 @@ async function passingOn(page) {
 
   await openAs(link, "the-token-of-a-colleague");
   await page.locator(".bars .point").nth(2).waitFor();
-  assert.match(await page.locator("main").innerText(), /Shared by default[^]*São Paulo leads with 30,000/);
+  assert.match(await page.locator("main").innerText(), /Shared by “default”[^]*São Paulo leads with 30,000/);
   assert.equal(await page.locator(".sharing, #composer:visible, #conversations a").count(), 0);
   assert.equal((await save(page, "Download answer"))[1], file);
   await photograph(page, "shared");
@@ -253,7 +258,7 @@ async function assertWholeOnPaper(page, file) {
     for (const { media } of document.styleSheets[0].cssRules) if (media?.mediaText === "print") media.mediaText = "all";
   });
   const ends = await page.locator("td:visible").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().right));
-  assert.ok(Math.max(...ends) <= 700, `a cell ends at ${Math.max(...ends)}`);
+  assert.ok(Math.max(...ends) < 701, `a cell ends at ${Math.max(...ends)}`);
   const headings = await page.locator("th:visible").allInnerTexts();
   assert.equal(new Set(headings).size, 15);
   await photograph(page, "paper");

@@ -20,6 +20,7 @@ async function newPage({ colorScheme, hasTouch, ...options }) {
     "ui.systemUsesDarkTheme": Number(colorScheme === "dark"),
     "ui.primaryPointerCapabilities": hasTouch ? 1 : 6,
     "ui.useOverlayScrollbars": 1,
+    "browser.download.alwaysOpenPanel": false,
   };
   const own = isFirefox ? { channel: "moz-firefox", firefoxUserPrefs } : { args: ["--disable-gpu", "--disable-quic"] };
   if (launchedWith !== JSON.stringify(own)) {
@@ -35,7 +36,7 @@ export async function visit(options, use) {
   const page = await newPage(options);
   const faults = [];
   const isFailedCall = (line) => line.location().url.includes("/v1/");
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(PATIENCE);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (line) => line.type() === "error" && !isFailedCall(line) && faults.push(line.text()));
   page.on("request", (request) => {

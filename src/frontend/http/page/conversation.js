@@ -46,7 +46,8 @@ export class Conversation {
       const earlier = await api.earlierTurn(id);
       const turn = new Turn(earlier.question);
       const { conversation, asked_by } = earlier;
-      const whose = conversation === null ? `Shared by ${asked_by}` : link(addressOf(conversation, id), "Open its conversation");
+      const whose =
+        conversation === null ? `Shared by “${asked_by}”` : link(addressOf(conversation, id), "Open its conversation");
       this.view.append(element("p", "banner", whose), turn.view);
       turn.restore(earlier);
       this.title = earlier.title ?? earlier.results[0]?.title ?? earlier.question;
