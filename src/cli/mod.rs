@@ -11,12 +11,14 @@ mod files;
 mod input;
 mod learn;
 mod lessons;
+mod mcp;
 mod metric;
 mod report;
 mod serve;
 mod sql;
 mod state;
 mod trace;
+mod usage;
 
 use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
@@ -69,10 +71,14 @@ enum Command {
     Eval(eval::Args),
     /// Answer in Slack, Discord and over HTTP, whichever are configured
     Serve(serve::Args),
+    /// Serve an MCP client, such as Claude or Cursor, on standard input and output
+    Mcp(mcp::Args),
     /// Check the whole set-up and say how to mend it
     Doctor(doctor::Args),
     /// List, export or erase the record of who asked what
     Audit(audit::Args),
+    /// Show who asks what, what fails and what it costs, and settle proposals
+    Usage(usage::Args),
     /// Show a turn's steps, times and tokens
     Trace(trace::Args),
     /// Back up Tally's own state, or move it to PostgreSQL
@@ -125,8 +131,10 @@ async fn run(command: Command, config: Config) -> Result<ExitCode> {
         Command::Learn(args) => Box::pin(learn::run(args, config)).await,
         Command::Eval(args) => Box::pin(eval::run(args, config)).await,
         Command::Serve(args) => Box::pin(serve::run(args, config)).await,
+        Command::Mcp(args) => Box::pin(mcp::run(args, config)).await,
         Command::Doctor(args) => Box::pin(doctor::run(args, config)).await,
         Command::Audit(args) => Box::pin(audit::run(args, config)).await,
+        Command::Usage(args) => Box::pin(usage::run(args, config)).await,
         Command::Trace(args) => Box::pin(trace::run(args, config)).await,
         Command::State(args) => Box::pin(state::run(args, config)).await,
         Command::Completions(args) => completions::run(&args),

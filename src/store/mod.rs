@@ -14,6 +14,7 @@ pub mod inbox;
 pub mod knowledge;
 mod listing;
 mod migrations;
+mod older_records;
 mod plan_evictions;
 mod profiles;
 pub mod proposals;
@@ -21,6 +22,7 @@ mod retention;
 mod sample_bytes;
 pub mod schedules;
 mod turns;
+pub mod usage;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -69,7 +71,7 @@ impl Store {
         // The file keeps this mode. In `after_connect`, a damaged file would be retried and its error lost.
         pool.execute("PRAGMA journal_mode = WAL").await.with_context(describe)?;
         migrations::run(&pool, "BLOB").await.with_context(describe)?;
-        Ok(Self { pool, file: Some(file.into()), health: Arc::default() })
+        Ok(Self { pool, file: Some(file.into()), health: Arc::default() }.with_log_indexed().await)
     }
 
     /// Opens the state in a PostgreSQL database, which replicas can share.
@@ -84,7 +86,7 @@ impl Store {
         let options = AnyPoolOptions::new().max_connections(8).acquire_timeout(CONNECT_TIME);
         let pool = options.connect(url).await.context(CANNOT)?;
         migrations::run(&pool, "BYTEA").await.context(CANNOT)?;
-        Ok(Self { pool, file: None, health: Arc::default() })
+        Ok(Self { pool, file: None, health: Arc::default() }.with_log_indexed().await)
     }
 
     pub fn exists_in(folder: &Path) -> bool {

@@ -11,6 +11,7 @@ mod identity;
 mod listing;
 mod moving;
 mod store;
+mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
