@@ -24,7 +24,7 @@ const VERSIONS: [&[&str]; 4] = [
         include_str!("schema/3_files.sql"),
         include_str!("schema/3_proposals.sql"),
     ],
-    &[include_str!("schema/4_usage.sql")],
+    &[include_str!("schema/4_usage.sql"), include_str!("schema/4_conversations.sql")],
 ];
 
 /// `bytes_type` is the one thing that the two engines spell differently.
