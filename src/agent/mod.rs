@@ -10,6 +10,7 @@ mod export;
 pub mod gate;
 mod help;
 mod investigation;
+mod outlook;
 mod plan_cache;
 mod planner;
 mod present;

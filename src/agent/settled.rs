@@ -3,7 +3,7 @@
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::{Turn, investigation, present};
+use super::{Turn, investigation, outlook, present};
 use crate::domain::{Action, Answer, AnswerKind, ChartChoice, Query, QueryResult};
 use crate::pipeline::Outcome;
 
@@ -33,6 +33,10 @@ async fn run_as_written(turn: Turn<'_>, mut query: Query) -> Result<QueryResult,
     rows.accept(&query.accepted);
     rows.findings.retain(|finding| !(query.is_vouched_for() && finding.is_suspected()));
     turn.note_rules(&mut query, &mut rows).await;
+    if query.outlook.is_some() {
+        let failed = |why| Answer { action: Action::Query, ..Answer::failed(why) }.into();
+        return outlook::present(turn, query, rows).await.map_err(failed);
+    }
     turn.fetch_sums(&query, &mut rows).await;
     let picture = turn.presenter().picture(&query, &mut rows).await;
     Ok(turn.presenter().present(query, rows, picture))

@@ -53,6 +53,7 @@ impl Knowledge {
         // Stored SQL would keep its figure after the definition changed.
         ensure!(query.change.is_none(), say!("why-not-verifiable"));
         ensure!(query.metric.is_none(), say!("metrics-not-verifiable"));
+        ensure!(query.outlook.is_none(), say!("forecast-not-verifiable"));
         ensure!(!query.is_personal, say!("asker-not-verifiable"));
         // A date that the question does not state came from the calendar, in whatever language.
         let is_dated = matching::hard_codes_period(&query.title, &query.sql)

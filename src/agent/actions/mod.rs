@@ -9,6 +9,7 @@ mod look;
 pub mod method;
 pub mod metric;
 mod outline;
+mod outlook;
 mod query;
 pub mod rechart;
 pub mod schedule;
@@ -82,6 +83,8 @@ actions! {
     Why: why::Why,
     Explore: explore::Explore,
     Look: look::Look,
+    Forecast: outlook::Forecast,
+    Usual: outlook::Usual,
     Schedule: schedule::Schedule,
     Alert: alert::Alert,
     Introduce: introduce::Introduce,

@@ -43,6 +43,7 @@ mod set_up;
 mod showcase;
 mod snapshots;
 mod specs;
+mod unusual;
 mod usage;
 
 fn setting(name: &str, default: usize) -> usize {
