@@ -3,6 +3,8 @@
 use std::ops::AddAssign;
 use std::sync::Arc;
 
+use chrono::DateTime;
+use chrono_tz::Tz;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +62,9 @@ pub struct Answer {
     /// Whether the model found that an overheard message was not for Tally. Nothing is shown or kept.
     #[serde(skip)]
     pub is_silent: bool,
+    /// Whether the model replied in its own words, in place of an answer from the data.
+    #[serde(skip)]
+    pub is_reply: bool,
 }
 
 /// The question and the time that rows were fetched for, as a workbook states them.
@@ -67,6 +72,12 @@ pub struct Answer {
 pub struct Asked {
     pub question: String,
     pub at: String,
+}
+
+impl Asked {
+    pub fn new(question: String, at: DateTime<Tz>) -> Self {
+        Self { question, at: at.format("%Y-%m-%d %H:%M %Z").to_string() }
+    }
 }
 
 /// Whether an answer has sections. It is stored as the title, or as null.

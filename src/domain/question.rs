@@ -25,6 +25,9 @@ pub struct Question {
     /// The files that came with it. The state keeps them apart, as they expire sooner.
     #[serde(skip)]
     pub files: Vec<Upload>,
+    /// The database, if the asker chose one apart from the question. The answer keeps its name.
+    #[serde(skip)]
+    pub database: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,7 +97,7 @@ pub struct Asker {
     pub user: String,
     /// The channel that will see the answer. `None` when only the asker will.
     pub channel: Option<String>,
-    /// The person's standing. Only Slack and Discord have to supply it.
+    /// The person's standing. Slack and Discord must supply it, and a program does if it serves one person.
     pub standing: Standing,
     /// The channel's standing, which is `External` if it is shared with another organisation.
     pub channel_standing: Standing,
@@ -108,7 +111,8 @@ pub struct Asker {
     pub details: Details,
 }
 
-/// What a person's chat profile says. They can edit it, so no right may rest on it. It is not stored.
+/// What a person's chat profile says. They can edit it, so no right may rest on it. Only the name is
+/// stored, in the audit log.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
     pub name: Option<String>,
@@ -168,7 +172,16 @@ impl Question {
             context: Vec::new(),
             is_overheard: false,
             files: Vec::new(),
+            database: None,
         }
+    }
+
+    /// How the names of all its token's conversations start, as in `http:NAME:MARK:`. `None` with no token.
+    pub fn owner(&self) -> Option<&str> {
+        let Self { conversation, asker, .. } = self;
+        let start = format!("{}:{}:", asker.origin.name(), asker.user);
+        let (mark, _) = conversation.strip_prefix(&start)?.split_once(':')?;
+        (asker.identity() == Identity::Program).then(|| &conversation[..=start.len() + mark.len()])
     }
 }
 

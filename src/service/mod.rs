@@ -5,30 +5,39 @@ mod approval;
 mod asker;
 mod attach;
 mod audience;
+mod conversations;
 mod entry;
 mod feedback;
 mod files;
+mod for_models;
 mod language;
 mod lessons;
 mod listeners;
 mod people;
+mod queue;
 mod review;
 mod run;
 mod safety;
+mod sharing;
 mod sources;
 mod turn;
+mod usage;
 
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use futures::future::select_ok;
+use tokio_util::task::TaskTracker;
 
 pub use admin::Admin;
+pub use conversations::{Listing, Summary, label};
 pub use feedback::Rated;
+pub use for_models::{Description, Topic};
 pub use lessons::{Pending, Ruling, Settled};
 pub use listeners::Listeners;
 pub use review::Review;
 pub use safety::{Protected, Safety};
+pub use sharing::Unshareable;
 pub use sources::{Source, Sources};
 
 use crate::access::{BudgetSettings, Budgets, People, Retention};
@@ -52,6 +61,8 @@ pub struct Service {
     retention: Retention,
     operator: String,
     observers: RwLock<Vec<Observer>>,
+    /// The audit entries of stopped turns, while they are being written.
+    late_entries: TaskTracker,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,12 +107,30 @@ impl Service {
             retention,
             operator,
             observers: RwLock::default(),
+            late_entries: TaskTracker::new(),
         }
     }
 
     /// Tells `observer` of every turn that ends from now on.
     pub fn observe(&self, observer: impl Fn(&Question, &Answer) + Send + Sync + 'static) {
         self.observers.write().unwrap_or_else(PoisonError::into_inner).push(Box::new(observer));
+    }
+
+    fn tell_observers(&self, asked: &Question, answer: &Answer) {
+        for observer in self.observers.read().unwrap_or_else(PoisonError::into_inner).iter() {
+            observer(asked, answer);
+        }
+    }
+
+    /// Waits until the turns that were stopped are in the audit log, before the process ends.
+    pub async fn finish_logging(&self) {
+        self.late_entries.close();
+        self.late_entries.wait().await;
+    }
+
+    /// The account that runs Tally.
+    pub fn operator(&self) -> &str {
+        &self.operator
     }
 
     /// One result of [`Self::stored_answer`].

@@ -1,7 +1,7 @@
 //! One turn: admit the question, load its history, run the agent, record the answer.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use futures::FutureExt;
 use tracing::Instrument;
@@ -45,6 +45,7 @@ impl Service {
             };
             let (question, verdict) = (verdict.as_ref().map_or(&asked, |it| &it.question), verdict.as_ref());
             let history = self.history(question).await?;
+            let is_follow_up = !history.is_empty();
             let is_private = verdict.is_some_and(|verdict| verdict.is_private);
             let mut question = question.clone();
             let (chosen, brought) = match self.take_in_files(&mut question, &history).boxed().await? {
@@ -75,6 +76,8 @@ impl Service {
                         if self.is_second_hand(&asked, &question.ask).await? {
                             teaching.stage = TeachingStage::Offered;
                         }
+                        // To take up an offer needs no model, and corrects nothing anew.
+                        entry.record.corrects = is_follow_up && entry.meter.total().model_calls > 0;
                         // Nothing is learnt without being quoted back.
                         draft.answer.is_silent = false;
                         let is_manager = question.asker.is_manager || is_manager.await;
@@ -107,14 +110,12 @@ impl Service {
         for result in &answer.results {
             self.result_memory.hold(&result.table, &result.table);
         }
-        for observer in self.observers.read().unwrap_or_else(PoisonError::into_inner).iter() {
-            observer(&asked, &answer);
-        }
-        answer
+        self.tell_observers(&asked, &answer);
+        self.fit_for_reader(&asked, answer)
     }
 
     /// Breaks with a refusal or the stored answer. Otherwise continues, with any verdict on held queries.
-    async fn admit(
+    pub(super) async fn admit(
         &self,
         asked: &Question,
         entry: &mut Entry<'_>,
@@ -250,6 +251,9 @@ fn record_outcome(record: &mut Record, question: &Question, answer: &Answer, ver
         (Some(_), _) => Decision::Rejected,
         _ if answer.approval.is_some() => Decision::Held,
         _ if answer.is_silent => Decision::Silent,
+        _ if answer.is_reply && answer.teaching.is_none() => {
+            Decision::of_reply(&question.ask.text(), &answer.text)
+        }
         (_, Status::Answered) => Decision::Answered,
         (_, Status::Clarify) => Decision::Clarify,
         (_, Status::Refused) => Decision::Refused,

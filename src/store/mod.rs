@@ -4,6 +4,7 @@ pub mod askers;
 mod audit_log;
 mod backup;
 mod clock;
+mod conversations;
 mod copy;
 mod databases;
 mod decisions;
@@ -11,7 +12,9 @@ pub mod files;
 mod health;
 pub mod inbox;
 pub mod knowledge;
+mod listing;
 mod migrations;
+mod older_records;
 mod plan_evictions;
 mod profiles;
 pub mod proposals;
@@ -19,6 +22,7 @@ mod retention;
 mod sample_bytes;
 pub mod schedules;
 mod turns;
+pub mod usage;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,7 +35,9 @@ use sqlx::{AnyConnection, AnyPool, Connection, Executor, Row};
 use crate::connection::{PostgresUrl, check_version, describe_failure, normalized};
 
 pub use audit_log::Spent;
+pub use conversations::{Opening, Place};
 pub use databases::KnownDatabase;
+pub use listing::{Listed, Search};
 pub use retention::Erased;
 pub use turns::{RowsWanted, StoredTurn};
 
@@ -65,7 +71,7 @@ impl Store {
         // The file keeps this mode. In `after_connect`, a damaged file would be retried and its error lost.
         pool.execute("PRAGMA journal_mode = WAL").await.with_context(describe)?;
         migrations::run(&pool, "BLOB").await.with_context(describe)?;
-        Ok(Self { pool, file: Some(file.into()), health: Arc::default() })
+        Ok(Self { pool, file: Some(file.into()), health: Arc::default() }.with_log_indexed().await)
     }
 
     /// Opens the state in a PostgreSQL database, which replicas can share.
@@ -80,7 +86,7 @@ impl Store {
         let options = AnyPoolOptions::new().max_connections(8).acquire_timeout(CONNECT_TIME);
         let pool = options.connect(url).await.context(CANNOT)?;
         migrations::run(&pool, "BYTEA").await.context(CANNOT)?;
-        Ok(Self { pool, file: None, health: Arc::default() })
+        Ok(Self { pool, file: None, health: Arc::default() }.with_log_indexed().await)
     }
 
     pub fn exists_in(folder: &Path) -> bool {

@@ -3,16 +3,21 @@
 mod admission;
 mod ask;
 mod connections;
+mod conversations;
 mod downloads;
+mod earlier;
 mod files;
+mod mcp;
 mod metrics;
 mod openapi;
 mod page;
 mod paths;
 mod problem;
+mod sharing;
 mod status;
 mod stream;
 mod tokens;
+mod usage;
 mod wire;
 
 use std::sync::Arc;
@@ -21,7 +26,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -42,6 +47,7 @@ pub struct Http {
     address: Option<String>,
     tokens: Tokens,
     settings: Settings,
+    mcp: mcp::Endpoint,
 }
 
 /// What every request shares.
@@ -49,6 +55,7 @@ struct Server {
     service: Arc<Service>,
     tokens: Tokens,
     admission: Admission,
+    mcp: mcp::Endpoint,
     metrics: Arc<Metrics>,
     readiness: moka::future::Cache<(), status::Readiness>,
     keep_alive: Duration,
@@ -60,7 +67,8 @@ impl Http {
     pub fn from_config(config: &Config) -> Result<Self, ConfigError> {
         let settings = config.settings.http.clone();
         let address = config.variable("TALLY_LISTEN").or(settings.listen.clone());
-        Ok(Self { address, tokens: Tokens::from_config(config)?, settings })
+        let mcp = mcp::Endpoint::new(&settings.mcp_origins)?;
+        Ok(Self { address, tokens: Tokens::from_config(config)?, settings, mcp })
     }
 
     /// Whether the settings ask for HTTP, by naming an address or a token.
@@ -96,10 +104,15 @@ impl Http {
             let metrics = Arc::clone(&metrics);
             move |question, answer| metrics.count_turn(question, answer)
         });
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned({
+            let service = Arc::clone(&service);
+            async move { service.read_older_turns().await }
+        }));
         let server = Server {
             service,
             tokens: self.tokens,
             admission: Admission::new(&self.settings),
+            mcp: self.mcp,
             metrics,
             readiness: status::readiness_cache(),
             keep_alive: Duration::from_secs_f64(self.settings.keep_alive_seconds),
@@ -126,15 +139,22 @@ fn routes(server: Server) -> Router {
         .route(paths::DECISION, post(ask::decide))
         .route(paths::STARTERS, get(ask::starters))
         .route(paths::ANSWER, get(downloads::answer))
+        .route(paths::TURN, get(conversations::turn))
+        .route(paths::SHARE, put(sharing::share).delete(sharing::unshare))
+        .route(paths::CONVERSATIONS, get(conversations::list))
+        // A name may hold a slash, which a proxy decodes.
+        .route(&paths::CONVERSATION.replace("{name}", "{*name}"), get(conversations::turns))
         .route(paths::HTML, get(downloads::html))
         .route(paths::XLSX, get(downloads::workbook))
         .route(paths::CHART, get(downloads::chart))
         .route(paths::CSV, get(downloads::csv))
+        .route(mcp::PATH, post(mcp::respond))
         .route(status::HEALTH, get(status::health))
         .route(status::READY, get(status::ready))
         .route(status::METRICS, get(status::metrics))
         .route("/openapi.json", get(async || axum::Json(openapi::document())))
         .merge(page::routes())
+        .merge(usage::routes())
         .fallback(unknown)
         .method_not_allowed_fallback(wrong_method)
         .layer(axum::extract::DefaultBodyLimit::max(ask::MAX_BODY_SIZE))

@@ -44,6 +44,7 @@ mod showcase;
 mod snapshots;
 mod specs;
 mod unusual;
+mod usage;
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())

@@ -5,10 +5,13 @@ mod deploy;
 mod erasing;
 mod format_1;
 mod format_2;
+mod format_3;
 mod health;
 mod identity;
+mod listing;
 mod moving;
 mod store;
+mod usage;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
