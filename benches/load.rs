@@ -67,7 +67,7 @@ impl SetUp {
     async fn new(engine: Engine, database: &TestDatabase, round_trip: Duration) -> Self {
         let (model, proxy) =
             (FakeModel::start().await, Proxy::to(&engine.reader_url(database).await, round_trip).await);
-        model.when(GREETING, plans::reply("Hello."));
+        model.when(GREETING, plans::talk("Hello."));
         for (question, sql) in [LATEST, TOP_TEN, EMPTY, MANY_ROWS, ONE_OF_MANY, JOINED] {
             model.when(question, plans::query(sql, question, "none", "Here it is."));
         }

@@ -40,7 +40,7 @@ fn reply(seen: &Seen) -> Script {
     let (size, is_first): (usize, _) = (size.parse().unwrap_or_default(), seen.messages.len() == 1);
     let query = |sql: &str, chart| plans::query(sql, "The result", chart, HEADLINE);
     let reply = match feature {
-        "greeting" => plans::reply("Hello there."),
+        "greeting" => plans::talk("Hello there."),
         "chart" => query(RANKING, "auto"),
         "comment" => plans::explained(RANKING, "The result", "auto", HEADLINE),
         "rechart" => plans::rechart("pie"),

@@ -60,9 +60,9 @@ pub struct Answer {
     /// Whether the model found that an overheard message was not for Tally. Nothing is shown or kept.
     #[serde(skip)]
     pub is_silent: bool,
-    /// Whether the model replied in its own words, in place of an answer from the data.
+    /// How the audit log counts it, if the model replied in its own words in place of an answer from the data.
     #[serde(skip)]
-    pub is_reply: bool,
+    pub replied: Option<super::Decision>,
 }
 
 /// The question and the time that rows were fetched for, as a workbook states them.

@@ -51,7 +51,7 @@ pub enum Form {
     #[default]
     Words,
     Sql,
-    /// Tally's words for a button, a command or a scheduled run.
+    /// A button, a command, a scheduled run, or a call over MCP that is no question.
     Action,
 }
 
@@ -125,6 +125,24 @@ impl Record {
         }
     }
 
+    /// The decision under which a report on usage counts the turn.
+    pub fn counted_as(&self) -> Decision {
+        let had = |outcome| self.queries.iter().any(|query| query.outcome == outcome);
+        match self.decision {
+            // The log keeps what the approver decided, whatever became of the queries.
+            Decision::Approved if self.rows > 0 || had(Outcome::Ran) => Decision::Approved,
+            Decision::Approved if had(Outcome::Refused) => Decision::Refused,
+            Decision::Approved => Decision::Failed,
+            // A client's model read about the data, and asked nothing.
+            Decision::Answered | Decision::Clarify
+                if self.origin == Origin::Mcp && self.form == Form::Action =>
+            {
+                Decision::Silent
+            }
+            decision => decision,
+        }
+    }
+
     /// The tokens that count against a budget. Cache reads are left out, as providers charge little for them.
     pub fn tokens(&self) -> u64 {
         self.usage.input_tokens.saturating_sub(self.usage.cache_read_tokens) + self.usage.output_tokens
@@ -143,9 +161,9 @@ impl Form {
 }
 
 impl Decision {
-    /// What it comes to when the model meets `message` with words alone. It greets and declines with the
-    /// same action, so the two are told apart by their shape. In doubt, it declined.
-    pub fn of_reply(message: &str, reply: &str) -> Self {
+    /// What a reply in words alone came to before state format 4. The model then greeted and declined with
+    /// the same action, so the two are told apart by their shape. In doubt, it declined.
+    pub fn of_older_reply(message: &str, reply: &str) -> Self {
         let words = |text: &str| -> Vec<String> {
             let parts = text.split(|letter: char| !letter.is_alphanumeric());
             parts.filter(|word| !word.is_empty()).map(Into::into).collect()

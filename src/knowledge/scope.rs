@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use super::corpus::facts::Status;
 use super::corpus::{Corpus, Rule, note_sections};
-use super::dismissal;
-use super::lesson;
 use super::text::identifiers;
+use super::{Entry, dismissal, lesson};
 use crate::database::{Reader, Restriction};
 use crate::domain::profile::{
     Condition, Dependence, Link, Profiles, Ratio, Repeat, RepeatKind, Rivals, SimilarTable, Split,
@@ -202,11 +201,8 @@ impl Scope<'_> {
         }
     }
 
-    /// The corpus without the entries, and the sections of the notes, that name something hidden.
-    pub(super) fn corpus(&self, whole: &Arc<Corpus>) -> Arc<Corpus> {
-        if self.is_whole() {
-            return whole.clone();
-        }
+    /// Tells whether a text names no hidden table or column.
+    fn openness(&self) -> impl Fn(&str) -> bool + use<> {
         let mut hidden: Vec<(String, Option<String>)> = Vec::new();
         for table in self.whole.catalog().tables() {
             let name = table.name.to_lowercase();
@@ -218,17 +214,47 @@ impl Scope<'_> {
                 None => hidden.push((name, None)),
             }
         }
-        let is_open = |text: &str| {
+        move |text: &str| {
             let named: HashSet<String> = identifiers(text).collect();
             !hidden.iter().any(|(table, column)| named.contains(column.as_ref().unwrap_or(table)))
-        };
-        // Notes may quote figures from any row.
-        let quotes_filtered = |text: &str| {
-            let tables = self.filtered.iter().filter_map(|name| self.visible.table(name));
-            tables
-                .map(|table| table.name.to_lowercase())
-                .any(|name| identifiers(text).any(|word| word == name))
-        };
+        }
+    }
+
+    /// Whether a text names a table of which the asker may read only some rows.
+    fn names_filtered(&self, text: &str) -> bool {
+        let tables = self.filtered.iter().filter_map(|name| self.visible.table(name));
+        tables.map(|table| table.name.to_lowercase()).any(|name| identifiers(text).any(|word| word == name))
+    }
+
+    /// An example's literals may come from rows that the asker cannot read.
+    fn shows_example(&self, sql: &str, is_open: impl Fn(&str) -> bool) -> bool {
+        is_open(sql) && !(self.names_filtered(sql) && sql.contains('\''))
+    }
+
+    /// Whether the asker may see all of a lesson: its wording, and everything that it would enforce.
+    pub fn shows_lesson(&self, entry: &Entry) -> bool {
+        if self.is_whole() {
+            return true;
+        }
+        let is_open = &self.openness();
+        is_open(&entry.wording())
+            && match entry {
+                Entry::Rule(rule) => {
+                    rule.all_tables().all(|table| self.visible.table(table).is_some())
+                        && self.shows_rule(rule, is_open)
+                }
+                Entry::Metric(metric) => is_open(&metric.definition.sql()),
+                Entry::Example(example) => self.shows_example(&example.sql, is_open),
+                Entry::Term(_) | Entry::Fact(_) => true,
+            }
+    }
+
+    /// The corpus without the entries, and the sections of the notes, that name something hidden.
+    pub(super) fn corpus(&self, whole: &Arc<Corpus>) -> Arc<Corpus> {
+        if self.is_whole() {
+            return whole.clone();
+        }
+        let is_open = &self.openness();
         let mut own = Corpus::clone(whole);
         own.glossary.retain(|term| is_open(&term.definition));
         own.rules.retain(|rule| is_open(&rule.rule) && self.shows_rule(rule, is_open));
@@ -236,10 +262,10 @@ impl Scope<'_> {
         for definition in &mut own.metrics {
             definition.description.take_if(|text| !is_open(text));
         }
-        // An example's literals may come from rows that the asker cannot read.
-        own.examples.retain(|it| is_open(&it.sql) && !(quotes_filtered(&it.sql) && it.sql.contains('\'')));
+        own.examples.retain(|it| self.shows_example(&it.sql, is_open));
+        // Notes may quote figures from any row.
         own.notes =
-            note_sections(&whole.notes).filter(|text| is_open(text) && !quotes_filtered(text)).collect();
+            note_sections(&whole.notes).filter(|text| is_open(text) && !self.names_filtered(text)).collect();
         Arc::new(own)
     }
 

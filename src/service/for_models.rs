@@ -9,7 +9,9 @@ use itertools::Itertools;
 use super::entry::Entry;
 use super::{Service, Source, Unavailable};
 use crate::database::QueryError;
-use crate::domain::{Action, Answer, Ask, Decision, Finding, Progress, Query, QueryResult, Question, Status};
+use crate::domain::{
+    Action, Answer, Ask, Decision, Finding, Form, Progress, Query, QueryResult, Question, Status,
+};
 use crate::metrics::Metrics;
 use crate::render::json::word;
 use crate::render::prose;
@@ -51,6 +53,7 @@ impl Service {
         progress: &Progress,
     ) -> Result<Description, Unavailable> {
         let mut entry = Entry::new(self, &asked);
+        entry.record.form = Form::Action;
         entry.record.question = match (topic, entry.record.question.as_str()) {
             (Topic::Metrics, _) => "List the metrics".into(),
             (Topic::Everything, "") => "Describe the data".into(),
@@ -136,9 +139,19 @@ impl Service {
         })
     }
 
-    /// Logs a call that was too malformed to become a turn.
+    /// Charges and logs a call that was too malformed to become a turn.
     pub async fn turn_away(&self, asked: &Question) {
-        if let Err(error) = Entry::new(self, asked).turn_away(Decision::Refused, "").await {
+        let mut entry = Entry::new(self, asked);
+        entry.record.form = Form::Action;
+        // Its text is no question, and would go uncharged if it were refused as one.
+        let bare = Question { ask: Ask::Help, ..asked.clone() };
+        let logging = async {
+            if self.admit(&bare, &mut entry).await?.is_continue() {
+                entry.turn_away(Decision::Refused, "").await?;
+            }
+            anyhow::Ok(())
+        };
+        if let Err(error) = logging.boxed().await {
             tracing::warn!("the refused call {} is missing from the audit log: {error:#}", asked.id);
         }
     }

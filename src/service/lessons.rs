@@ -138,7 +138,7 @@ impl Service {
         Ok(self.pending().await?.into_iter().find(|it| it.proposal.id == id))
     }
 
-    pub(super) async fn pending(&self) -> Result<Vec<Pending>> {
+    async fn pending(&self) -> Result<Vec<Pending>> {
         let mut all: Vec<Pending> = Vec::new();
         for source in self.sources.all() {
             let knowledge = &source.agent.knowledge;

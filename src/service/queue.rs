@@ -8,8 +8,9 @@ use itertools::Itertools;
 
 use super::usage::display_name;
 use super::{Admin, Pending, Ruling, Service};
+use crate::database::Reader;
 use crate::domain::{Asker, Record};
-use crate::knowledge::Suspicion;
+use crate::knowledge::Scope;
 use crate::render::text_table::one_line;
 use crate::usage::{Kind, Queue, Settlement, Waiting};
 
@@ -24,17 +25,21 @@ impl Service {
             return Ok(None);
         }
         let mut queue = Queue { may_settle: self.people.is_curator(asker), ..Queue::default() };
-        let pending = self.pending().await?;
+        let readers = self.readers(asker).await;
+        let pending = pending_for(asker, &readers).await?;
         queue.more = pending.len().saturating_sub(MAX_OF_A_KIND) as u64;
         for proposal in pending.into_iter().take(MAX_OF_A_KIND) {
             queue.proposals.push(self.as_waiting(proposal).await?);
         }
-        for (admin, found) in self.suspicions(asker).await {
+        for (admin, reader) in &readers {
             let database = &admin.source.name;
-            queue.notes.extend(
-                found.is_none().then(|| format!("The suspicions about {database} could not be read.")),
-            );
-            queue.suspicions.extend(found.iter().flatten().map(|suspicion| Waiting {
+            let Some(reader) = reader else {
+                let missing = if asker.is_operator() { "suspicions" } else { "proposals and suspicions" };
+                queue.notes.push(format!("The {missing} about {database} could not be read."));
+                continue;
+            };
+            let found = admin.knowledge().suspicions(reader).await;
+            queue.suspicions.extend(found.iter().map(|suspicion| Waiting {
                 id: suspicion.id.clone(),
                 database: database.clone(),
                 wording: one_line(&suspicion.claim()),
@@ -60,11 +65,15 @@ impl Service {
             return Ok(None);
         }
         let settlement = |kind| Some(Settlement { id: id.to_owned(), kind, approved });
-        if self.settle(asker, id, if approved { &Ruling::Approve } else { &Ruling::Reject }).await?.is_ok() {
-            return Ok(settlement(Kind::Proposal));
+        let readers = self.readers(asker).await;
+        if pending_for(asker, &readers).await?.iter().any(|it| it.proposal.id == id) {
+            let ruling = if approved { Ruling::Approve } else { Ruling::Reject };
+            return Ok(self.settle(asker, id, &ruling).await?.ok().and(settlement(Kind::Proposal)));
         }
-        for (admin, found) in self.suspicions(asker).await {
-            if let Some(suspicion) = found.into_iter().flatten().find(|it| it.id == id) {
+        for (admin, reader) in &readers {
+            let Some(reader) = reader else { continue };
+            let found = admin.knowledge().suspicions(reader).await;
+            if let Some(suspicion) = found.into_iter().find(|it| it.id == id) {
                 admin.knowledge().keep(&suspicion.settled(approved), self.name_of(asker)).await?;
                 return Ok(settlement(Kind::Suspicion));
             }
@@ -72,14 +81,15 @@ impl Service {
         Ok(None)
     }
 
-    /// Each database, with the suspicions about what `asker` may read of it, unless those cannot be had.
-    async fn suspicions(&self, asker: &Asker) -> Vec<(Admin<'_>, Option<Vec<Suspicion>>)> {
+    /// Each database on which `asker` has a role, with their reader unless it cannot be opened.
+    async fn readers(&self, asker: &Asker) -> Vec<(Admin<'_>, Option<Reader>)> {
         let mut reading = Vec::new();
-        for admin in self.admin_of_each().collect_vec() {
+        for admin in
+            self.admin_of_each().filter(|it| it.source.policy.grant_of(asker).is_some()).collect_vec()
+        {
             reading.push(async move {
                 let reader = tokio::time::timeout(SCHEMA_WAIT, admin.reader_as(asker)).await;
-                let Ok(Ok(reader)) = reader else { return (admin, None) };
-                (admin, Some(admin.knowledge().suspicions(&reader).await))
+                (admin, reader.ok().and_then(Result::ok))
             });
         }
         join_all(reading).await
@@ -108,4 +118,27 @@ impl Service {
             is_masked: figures.mask(&whole) != one_line(&whole),
         })
     }
+}
+
+/// The proposals that `asker` may see, with remarks that quote nothing else.
+async fn pending_for(asker: &Asker, readers: &[(Admin<'_>, Option<Reader>)]) -> Result<Vec<Pending>> {
+    let mut all: Vec<Pending> = Vec::new();
+    for (admin, reader) in readers {
+        // Without a schema, nothing says what is hidden. Nothing is from the operator.
+        let scope = match reader {
+            _ if asker.is_operator() => None,
+            Some(reader) => Some(Scope::from(reader)),
+            None => continue,
+        };
+        for proposal in admin.knowledge().proposals().await? {
+            // Two sources can share their lessons.
+            let is_new = all.iter().all(|it| it.proposal.id != proposal.id);
+            if is_new && scope.is_none_or(|scope| scope.shows_lesson(&proposal.entry)) {
+                let remarks = admin.knowledge().remarks(&proposal.entry, scope).await;
+                let (wording, database) = (proposal.entry.wording(), admin.source.name.clone());
+                all.push(Pending { proposal, database, wording, remarks });
+            }
+        }
+    }
+    Ok(all)
 }

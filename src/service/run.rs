@@ -150,10 +150,7 @@ impl Run<'_> {
                 || !answer.results.is_empty()
         });
         let hold = source.policy.hold().filter(|_| !self.is_approved && !question.asker.is_operator());
-        // A model's own SQL may look up no more masked values than a question could hold.
-        let is_bulk = question.asker.origin.capabilities().is_read_by_model
-            && question.ask.text().chars().count() > service.limits.question_characters;
-        let typed = typed(question, history).or(is_bulk.then(String::new));
+        let typed = typed(question, history, service.limits.question_characters);
         let terms = Terms {
             // The asker could as well type their own name, so counting it as typed gives them nothing new.
             typed: typed.map(|typed| format!("{typed}\n{}", asker.aliases.join("\n"))),
@@ -170,14 +167,19 @@ impl Run<'_> {
 }
 
 /// What people typed in this conversation, in lower case. `None` where no model writes the SQL.
-fn typed(question: &Question, history: &[StoredTurn]) -> Option<String> {
+fn typed(question: &Question, history: &[StoredTurn], most_characters: usize) -> Option<String> {
+    // A model's own SQL may look up no more masked values than a question could hold, now or in a follow-up.
+    let is_bulk = |asked: &Question| {
+        asked.asker.origin.capabilities().is_read_by_model
+            && asked.ask.text().chars().count() > most_characters
+    };
     if matches!(
         question.ask,
         Ask::Sql { .. } | Ask::Metric { .. } | Ask::Replay { .. } | Ask::Rerun { .. } | Ask::Rechart { .. }
     ) {
-        return None;
+        return is_bulk(question).then(String::new);
     }
-    let questions = history.iter().map(|turn| &turn.question).chain([question]);
+    let questions = history.iter().map(|turn| &turn.question).chain([question]).filter(|own| !is_bulk(own));
     let mut texts =
         questions.flat_map(|own| own.context.iter().map(|said| said.text.clone()).chain([own.ask.text()]));
     Some(texts.join("\n").to_lowercase())

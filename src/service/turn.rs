@@ -251,10 +251,9 @@ fn record_outcome(record: &mut Record, question: &Question, answer: &Answer, ver
         (Some(_), _) => Decision::Rejected,
         _ if answer.approval.is_some() => Decision::Held,
         _ if answer.is_silent => Decision::Silent,
-        _ if answer.is_reply && answer.teaching.is_none() => {
-            Decision::of_reply(&question.ask.text(), &answer.text)
+        (_, Status::Answered) => {
+            answer.replied.filter(|_| answer.teaching.is_none()).unwrap_or(Decision::Answered)
         }
-        (_, Status::Answered) => Decision::Answered,
         (_, Status::Clarify) => Decision::Clarify,
         (_, Status::Refused) => Decision::Refused,
         (_, Status::Failed) => Decision::Failed,

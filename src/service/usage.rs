@@ -20,6 +20,7 @@ const MAX_QUESTION_LENGTH: usize = 300;
 const MAX_NAME_LENGTH: usize = 80;
 const MAX_EXAMPLES: usize = 3;
 const SQL: &str = "(SQL)";
+const ACTION: &str = "(a button, command or scheduled run)";
 const GONE: &str = "(no longer kept)";
 
 /// The entries that the lists quote, by person and time, and by wording.
@@ -100,19 +101,32 @@ impl Service {
 
     /// `text`, from the turn with the id `turn`, as it may be shown.
     async fn quote(&self, text: &str, form: Form, user: &str, at: i64, turn: &str) -> Result<String> {
-        if form == Form::Sql {
-            return Ok(SQL.into());
-        }
-        Ok(shorten(self.figures(text, user, at, turn).await?.mask(text).trim(), MAX_QUESTION_LENGTH))
+        Ok(match form {
+            Form::Sql => SQL.into(),
+            // Nobody typed it. A scheduled run's is the model's title, which may name what an answer held.
+            Form::Action => ACTION.into(),
+            Form::Words => {
+                shorten(self.figures(text, user, at, turn).await?.mask(text).trim(), MAX_QUESTION_LENGTH)
+            }
+        })
     }
 
     async fn quote_record(&self, record: &Record) -> Result<String> {
-        // The entry of a rejection is the approver's, and ends in somebody else's question.
-        let (text, form) = match record.decision {
-            Decision::Rejected => ("(held queries)", Form::Action),
-            _ => (&*record.question, record.form),
-        };
-        self.quote(text, form, &record.user, record.at, &record.turn).await
+        if matches!(record.decision, Decision::Approved | Decision::Rejected) {
+            return Ok("(held queries)".into());
+        }
+        let mut form = record.form;
+        // An older entry does not say its form. A scheduled run is neither charged nor needs a model.
+        if record.milliseconds.is_none() && form == Form::Words {
+            let may_be_scheduled =
+                !record.charged && record.usage.model_calls == 0 && record.decision != Decision::OverBudget;
+            match self.outline(&record.turn).await? {
+                Some(turn) => form = Form::of(&turn.question.ask),
+                None if may_be_scheduled => return Ok(GONE.into()),
+                None => {}
+            }
+        }
+        self.quote(&record.question, form, &record.user, record.at, &record.turn).await
     }
 
     /// The question of a stored turn. The model's `title` for it may name what the answer held, and so stands
@@ -123,7 +137,8 @@ impl Service {
         };
         let is_open = turn.question.asker.channel.is_some() && turn.answer.private_to.is_none();
         let (typed, form) = (turn.question.ask.text(), Form::of(&turn.question.ask));
-        let text = title.filter(|title| is_open && !title.is_empty()).unwrap_or(&typed);
+        let title = title.filter(|title| is_open && !title.is_empty() && form != Form::Sql);
+        let (text, form) = title.map_or((&*typed, form), |title| (title, Form::Words));
         self.quote(text, form, &user, at, id).await.map(Some)
     }
 
@@ -224,7 +239,7 @@ pub(super) fn display_name(record: &Record) -> String {
 
 /// Why a turn was refused or failed. The reason that its asker got can quote the data, so this is not it.
 fn cause(record: &Record) -> &'static str {
-    match (record.decision, record.queries.last().map(|query| query.outcome)) {
+    match (record.counted_as(), record.queries.last().map(|query| query.outcome)) {
         (Decision::NotAdmitted, _) => "The asker is not served there",
         (Decision::OverBudget, _) => "Over budget",
         (Decision::Rejected, _) => "An approver said no",

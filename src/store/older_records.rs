@@ -75,7 +75,7 @@ fn with_turn(mut record: Record, Turn { ask, answer, is_follow_up }: &Turn) -> L
         && answer.teaching.is_none()
         && answer.repeat.is_none();
     if record.decision == Decision::Answered && used_model && is_only_words {
-        record.decision = Decision::of_reply(&record.question, &answer.text);
+        record.decision = Decision::of_older_reply(&record.question, &answer.text);
     }
     record.form = Form::of(ask);
     record.corrects = used_model && *is_follow_up && answer.teaching.is_some();
@@ -84,11 +84,6 @@ fn with_turn(mut record: Record, Turn { ask, answer, is_follow_up }: &Turn) -> L
 }
 
 fn without_turn(mut record: Record) -> Record {
-    let (used_model, is_empty) =
-        (record.usage.model_calls > 0, record.rows == 0 && record.queries.is_empty());
-    if record.decision == Decision::Answered && used_model && is_empty {
-        record.decision = Decision::of_reply(&record.question, "");
-    }
     if record.queries.iter().any(|query| query.sql == record.question) {
         record.form = Form::Sql;
     }

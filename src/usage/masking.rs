@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::domain::Value;
+use crate::domain::{Table, Value};
 use crate::render::text_table::one_line;
 use crate::store::usage::Shown;
 
@@ -38,6 +38,8 @@ impl Figures {
     pub fn of<'a>(answers: impl IntoIterator<Item = &'a Shown>) -> Self {
         let mut figures = Self { is_known: true, ..Self::default() };
         for Shown { question, answer, tables } in answers {
+            // Rows that have expired, or were not loaded, could hold anything.
+            figures.is_known &= tables.len() == answer.results.len() && tables.iter().all(is_whole);
             // The 10 of "the top 10" came from the asker.
             let typed: HashSet<u64> = leading_parts(&question.ask.text()).collect();
             let of_results = answer.results.iter().flat_map(|it| it.caveats().chain([&*it.headline]));
@@ -81,6 +83,10 @@ impl Figures {
         });
         masked.into_owned()
     }
+}
+
+fn is_whole(table: &Table) -> bool {
+    !table.truncated && table.total_rows.is_none_or(|total| total <= table.rows.len() as u64)
 }
 
 /// The digits before the first separator of each number, which reads the same in every language. One

@@ -50,7 +50,7 @@ pub struct Outcomes {
     /// By the guard, the policy, a budget or an approver.
     pub refused: u64,
     pub failed: u64,
-    /// Small talk, talk between people, and turns that were stopped or held for approval.
+    /// Small talk, talk between people, descriptions over MCP, and turns that were stopped or held for approval.
     pub other: u64,
     /// The turns that corrected an earlier answer.
     pub corrected: u64,
@@ -134,7 +134,7 @@ pub struct Queue {
     pub more: u64,
     /// Whether the caller is a curator.
     pub may_settle: bool,
-    /// Names each database whose suspicions could not be read.
+    /// Names each database whose part of the queue could not be read.
     pub notes: Vec<String>,
 }
 

@@ -107,6 +107,10 @@ pub fn reply(text: &str) -> String {
     plan(json!({ "reply": text }))
 }
 
+pub fn talk(text: &str) -> String {
+    plan(json!({ "talk": text }))
+}
+
 /// A comment or a report's summary.
 pub fn prose(text: &str) -> String {
     json!({ "text": text }).to_string()

@@ -87,6 +87,7 @@ actions! {
     Introduce: introduce::Introduce,
     Clarify: words::Clarify,
     Reply: words::Reply,
+    Talk: words::Talk,
     Refuse: words::Refuse,
     Silent: words::Silent,
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Action, AttemptError, Next, Planner, Unread};
-use crate::domain::{self, Answer, Status};
+use crate::domain::{self, Answer, Decision, Status};
 use crate::model::ModelError;
 use crate::render::prose::without_table_markup;
 use crate::say;
@@ -24,6 +24,11 @@ pub struct Clarify {
 #[derive(Deserialize, JsonSchema)]
 pub struct Reply {
     reply: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Talk {
+    talk: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -57,19 +62,22 @@ impl Action for Clarify {
 
 #[async_trait]
 impl Action for Reply {
-    const PROMPT: &str = r#"{"reply":"…"} for a greeting (one short sentence), or a question that this data cannot answer: say what is missing. Never answer from a column that only resembles what was asked for, or from general knowledge."#;
+    const PROMPT: &str = r#"{"reply":"…"} for a question that this data cannot answer: say what is missing. Never answer from a column that only resembles what was asked for, or from general knowledge."#;
     const SUITS_A_SECTION: bool = true;
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
-        // A weak model may copy the ellipsis that stands for its earlier reply in the transcript.
-        if self.reply.trim_matches(['…', '.', ' ']).is_empty() {
-            return Err(ModelError::Malformed("it says nothing".into()).into());
-        }
-        if is_ungrounded(planner, &self.reply, false) {
-            return ask_again_without_figures(planner);
-        }
-        Ok(Answer { is_reply: true, ..Answer::message(Status::Answered, without_table_markup(&self.reply)) }
-            .into())
+        say_in_words(planner, &self.reply, Decision::Declined)
+    }
+}
+
+#[async_trait]
+impl Action for Talk {
+    const PROMPT: &str =
+        r#"{"talk":"…"} for a greeting or thanks (one short sentence), or other talk that needs no data."#;
+    const SUITS_A_SECTION: bool = false;
+
+    async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
+        say_in_words(planner, &self.talk, Decision::SmallTalk)
     }
 }
 
@@ -96,6 +104,18 @@ impl Action for Silent {
         }
         Ok(Answer { is_silent: true, ..Answer::default() }.into())
     }
+}
+
+fn say_in_words(planner: &mut Planner, text: &str, decision: Decision) -> Result<Next, AttemptError> {
+    // A weak model may copy the ellipsis that stands for its earlier reply in the transcript.
+    if text.trim_matches(['…', '.', ' ']).is_empty() {
+        return Err(ModelError::Malformed("it says nothing".into()).into());
+    }
+    if is_ungrounded(planner, text, false) {
+        return ask_again_without_figures(planner);
+    }
+    Ok(Answer { replied: Some(decision), ..Answer::message(Status::Answered, without_table_markup(text)) }
+        .into())
 }
 
 fn is_ungrounded(planner: &Planner, text: &str, is_question: bool) -> bool {

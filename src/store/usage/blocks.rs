@@ -42,7 +42,7 @@ impl Store {
         Ok(())
     }
 
-    /// Makes a block of every full page that has none. A failure only leaves reading slower.
+    /// Makes a block of every page that has none, but an unfinished last one. A failure only leaves reading slower.
     pub async fn index_log(&self) {
         let indexing = async {
             let covered =
@@ -67,9 +67,15 @@ impl Store {
         self
     }
 
-    /// Returns where the first page of `gap` ends. `None` if it has no full page.
+    /// Returns where the first page of `gap` ends. `None` if it is empty, or is the log's unfinished last page.
     async fn index_page(&self, gap: &Range<i64>) -> Result<Option<i64>> {
-        let Some(end) = end_of_page(&mut *self.pool.acquire().await?, gap).await? else { return Ok(None) };
+        let mut end = end_of_page(&mut *self.pool.acquire().await?, gap).await?;
+        // A page that lies before another block will never fill up.
+        if end.is_none() && gap.end != ALL_TIME.end {
+            let any = sqlx::query("SELECT 1 FROM audit WHERE at >= $1 AND at < $2 LIMIT 1");
+            end = any.bind(gap.start).bind(gap.end).fetch_optional(&self.pool).await?.map(|_| gap.end);
+        }
+        let Some(end) = end else { return Ok(None) };
         let mut transaction = self.pool.begin().await?;
         // Whatever changes the log also deletes from this table, and so comes wholly before or after.
         let lock = match self.file {

@@ -52,7 +52,7 @@ impl Mark {
             at: record.at,
             person: person_key(record),
             question: question_key(record),
-            decision: record.decision,
+            decision: record.counted_as(),
             is_in_words: record.form == Form::Words,
             has_name: record.name.is_some(),
             corrects: record.corrects,

@@ -35,7 +35,7 @@ pub async fn used(more: &str) -> Server {
             _ if has("Why") => plans::reply("The data does not say why Zed Quill earns that."),
             _ if has("churn") => plans::reply("The data has nothing on churn."),
             _ if has("NPS") => plans::reply("I can't answer that."),
-            _ if has("Hello") => plans::reply("Hello! Ask me about your sales."),
+            _ if has("Hello") => plans::talk("Hello! Ask me about your sales."),
             _ if has("Delete") => json!({"do": {"refuse": "I only read."}}).to_string(),
             _ => plans::value(
                 "SELECT nothing FROM pay WHERE salary = 187654 AND person = 'Zed Quill'",
@@ -186,14 +186,29 @@ async fn only_an_admin_looks_and_only_a_curator_settles() {
 }
 
 #[tokio::test]
-async fn an_admins_role_hides_the_suspicions_about_what_it_may_not_read() {
+async fn an_admins_role_hides_what_waits_about_what_it_may_not_read() {
     let mut server = used("").await;
     let roles =
         "role = 'all'\n[http]\nrole = 'sales'\n[policy.roles.all]\n[policy.roles.sales]\ntables = ['sales']";
     server.tally.write("tally.toml", format!("{SETTINGS}{roles}"));
-    let waiting = read(&server, "/v1/usage/queue").await["suspicions"][0].clone();
+    let before = read(&server, "/v1/usage/queue").await;
     server.run().await;
     let queue = read(&server, "/v1/usage/queue").await;
-    assert_eq!(json!([&queue["suspicions"], &queue["notes"]]), json!([[], []]));
-    assert_eq!(problem(settling(&server, TOKEN, &waiting, true)).await.0, 404);
+    assert_eq!(json!([&queue["proposals"], &queue["suspicions"], &queue["notes"]]), json!([[], [], []]));
+    for waiting in [&before["proposals"][0], &before["suspicions"][0]] {
+        assert_eq!(problem(settling(&server, TOKEN, waiting, true)).await.0, 404);
+    }
+}
+
+#[tokio::test]
+async fn the_model_says_what_is_small_talk() {
+    let mut server = Server::prepare("").await;
+    server.run().await;
+    server.model.reply(plans::reply("I can't answer that."));
+    server.say(TOKEN, "a", "churn").await;
+    server.model.reply(plans::talk("Fine."));
+    server.say(TOKEN, "b", "How are you?").await;
+    let (_, report) = server.tally.json(&["usage"]).await;
+    let found = [&report["declined"], &report["other"], &report["declined_questions"][0]["question"]];
+    assert_eq!(json!(found), json!([1, 1, "churn"]));
 }

@@ -117,13 +117,33 @@ async fn with_values_off_no_result_holds_one() {
 
 #[tokio::test]
 async fn a_query_looks_up_no_more_masked_values_than_a_question_could() {
-    let (_server, mut client) = started("").await;
+    let (server, mut client) = started("").await;
     let guessing = |guesses: usize| {
         let list: Vec<_> = (0..guesses).map(|guess| format!("'ana{guess}@example.com'")).collect();
         sql(&format!("SELECT count(*) FROM logins WHERE email IN ({})", list.join(", ")))
     };
     assert_eq!(client.answer("run_sql", guessing(3)).await["status"], "answered");
     assert!(client.failure("run_sql", guessing(300)).await.contains("email"));
+    // Nor do the guesses count as typed when Tally's own model repeats them.
+    let refused = client.call("run_sql", guessing(300)).await["structuredContent"].take();
+    let follow_up = json!({"question": "Run that again", "conversation": text(&refused["conversation"])});
+    let again = "SELECT count(*) FROM logins WHERE email = 'ana7@example.com'";
+    server.model.respond(move |_| plans::value(again, "Logins", ""));
+    client.failure("ask", follow_up).await;
     let long = format!("{TOTAL_SQL} WHERE city NOT IN ('{}')", "x".repeat(5000));
     assert_eq!(client.answer("run_sql", sql(&long)).await["results"][0]["rows"], json!([[48213]]));
+}
+
+#[tokio::test]
+async fn descriptions_and_malformed_calls_are_charged_and_are_no_questions() {
+    let (server, mut client) = started("budgets.person_questions = 3").await;
+    client.answer("describe", json!({"question": "churn"})).await;
+    client.answer("query_metrics", json!({})).await;
+    client.failure("run_sql", json!({"query": "SELECT secret"})).await;
+    assert!(client.failure("describe", json!({})).await.contains("today's budget"));
+    let (_, report) = server.tally.json(&["usage"]).await;
+    let found =
+        [&report["other"], &report["refused"], &report["latency"]["turns"], &report["commonest_questions"]];
+    assert_eq!(json!(found), json!([2, 2, 0, []]));
+    assert!(!report.to_string().contains("secret"), "{report}");
 }

@@ -59,12 +59,18 @@ async fn counts_stay_exact(on_postgres: bool) {
     store.save_record(&late, None).await.unwrap();
     let report = usage(&tally, &[]).await;
     let counts = [&report["turns"], &report["warehouse_bytes"], &report["latency"]["max_seconds"]];
-    assert_eq!((json!(counts), blocks().await), (json!([TURNS + OWN + 1, 5_u64 << 40, 90.0]), 2));
+    assert_eq!((json!(counts), blocks().await), (json!([TURNS + OWN + 1, 5_u64 << 40, 90.0]), 3));
 
+    // The short page before a block that is left is indexed too.
     store.erase("U1").await.unwrap();
     let report = usage(&tally, &[]).await;
-    assert_eq!((&report["turns"], blocks().await), (&json!(TURNS / 3 * 2 + OWN + 1), 1));
+    assert_eq!((&report["turns"], blocks().await), (&json!(TURNS / 3 * 2 + OWN + 1), 2));
     assert!(!report.to_string().contains("U1"), "{report}");
+
+    // Nothing is guessed of an older entry whose turn is gone.
+    store.drop_older(LAST_ASKED + 1, 0).await.unwrap();
+    let (_, log) = tally.json(&[&["audit", "--decision", "declined"], &day[..]].concat()).await;
+    assert_eq!(log["entries"], json!([]));
 
     store.drop_older(LAST_ASKED, LAST_ASKED).await.unwrap();
     assert_eq!((&usage(&tally, &[]).await["turns"], blocks().await), (&json!(OWN + 1), 0));

@@ -1,11 +1,49 @@
 //! How `tally usage` sorts replies, and groups what was not answered. The texts are model-written.
 
 use itertools::Itertools;
-use tallybot::domain::Decision;
-use tallybot::usage::{Unanswered, topics};
+use tallybot::domain::{
+    Answer, Ask, Asker, Attempt, Decision, Form, Origin, Outcome, QueryResult, Question, Record, Table,
+};
+use tallybot::store::usage::Shown;
+use tallybot::usage::{Figures, Unanswered, topics};
+
+fn asked(text: &str) -> Question {
+    Question::new("c", Asker::new(Origin::Http, "ops"), Ask::Question(text.into()))
+}
 
 #[test]
-fn small_talk_is_told_from_a_question_that_was_declined() {
+fn everything_is_masked_unless_every_row_is_known() {
+    let masked = |tables| {
+        let answer = Answer { results: vec![QueryResult::default()], ..Answer::default() };
+        Figures::of([&Shown { question: asked("Pay"), answer, tables }]).mask("Why is 'Oslo' at 742?")
+    };
+    assert_eq!(masked(vec![Table::default()]), "Why is 'Oslo' at 742?");
+    assert_eq!(masked(Vec::new()), "Why is '#' at #?");
+    assert_eq!(masked(vec![Table { total_rows: Some(11), ..Table::default() }]), "Why is '#' at #?");
+}
+
+#[tokio::test]
+async fn an_approved_query_counts_by_its_outcome_and_a_title_is_never_quoted() {
+    let server = super::http::server::Server::prepare("").await;
+    let tally = &server.tally;
+    let store = tally.store().await;
+    for (decision, outcome) in [
+        (Decision::Approved, Outcome::Ran),
+        (Decision::Approved, Outcome::Failed),
+        (Decision::Failed, Outcome::Failed),
+    ] {
+        let queries = vec![Attempt { sql: "SELECT 1".into(), outcome, rows: None }];
+        let begun = Record::new(&asked("Expenses of Quill"), crate::support::older_log::LAST_ASKED);
+        let record = Record { decision, queries, form: Form::Action, milliseconds: Some(1), ..begun };
+        store.save_record(&record, None).await.unwrap();
+    }
+    let (_, report) = tally.json(&["usage", "--since", "2026-07-09", "--until", "2026-07-11"]).await;
+    assert_eq!([&report["answered"], &report["failed"]], [1, 2]);
+    assert!(!report.to_string().contains("Quill"), "{report}");
+}
+
+#[test]
+fn older_small_talk_is_told_from_a_question_that_was_declined() {
     for (message, reply) in [
         ("hi", "Hello! What would you like to know?"),
         ("Thanks", "You're welcome."),
@@ -15,7 +53,7 @@ fn small_talk_is_told_from_a_question_that_was_declined() {
         ("Guten Tag", "Guten Tag! Wie kann ich helfen?"),
         ("こんにちは", "こんにちは。データについて質問してください。"),
     ] {
-        assert_eq!(Decision::of_reply(message, reply), Decision::SmallTalk, "{message}");
+        assert_eq!(Decision::of_older_reply(message, reply), Decision::SmallTalk, "{message}");
     }
     for (message, reply) in [
         ("NPS?", "I can't answer that."),
@@ -26,7 +64,7 @@ fn small_talk_is_told_from_a_question_that_was_declined() {
         ("Hi, show me the weather in Oslo", "Hi! I have no weather data."),
         ("先月の解約率を教えてください", "解約のデータはありません。"),
     ] {
-        assert_eq!(Decision::of_reply(message, reply), Decision::Declined, "{message}");
+        assert_eq!(Decision::of_older_reply(message, reply), Decision::Declined, "{message}");
     }
 }
 
