@@ -45,7 +45,7 @@ const fn scenario(id: &'static str, question: &'static str, charts: usize) -> Sc
     Scenario { id, after: None, question, charts }
 }
 
-const SCENARIOS: [Scenario; 10] = [
+const SCENARIOS: [Scenario; 11] = [
     scenario("greeting", "Hi there!", 0),
     scenario("single_value", SINGLE_VALUE, 0),
     scenario("top_ten_chart", TOP_TEN, 1),
@@ -55,6 +55,7 @@ const SCENARIOS: [Scenario; 10] = [
     scenario("report", REPORT, 4),
     scenario("metric_value", "What was revenue last month?", 0),
     scenario("metric_top_ten", "Who are our ten biggest customers by revenue?", 1),
+    scenario("why", "Why did revenue fall in March 2026?", 1),
     scenario("verified", "Top 10 products by revenue", 1),
 ];
 

@@ -28,6 +28,7 @@ const HEADLINE: &str = "Here it is. Rows: {count()}";
 const VALUE: &str = "SELECT COUNT(*) AS orders FROM orders WHERE status = 'cancelled'";
 const RANKING: &str = "SELECT c.name, SUM(o.total) AS spent FROM orders o JOIN customers c ON c.id = o.customer_id \
                        WHERE o.status = 'completed' GROUP BY c.id ORDER BY 2 DESC LIMIT 10";
+const FEES_BY_DAY: &str = "SELECT sent_on, SUM(fee) AS fees FROM parcels GROUP BY 1";
 const FANNED_OUT: &str =
     "SELECT SUM(o.total) AS revenue FROM orders o JOIN order_items i ON i.order_id = o.id";
 
@@ -49,6 +50,11 @@ fn reply(seen: &Seen) -> Script {
         "look" if is_first => plans::look(&["SELECT DISTINCT status FROM orders"], &[]),
         "empty" => query("SELECT SUM(total) FROM orders WHERE ordered_on >= '2031-01-01'", "auto"),
         "metric" => json!({"do": {"metric": "revenue; by customer; top 10"}}).to_string(),
+        "why" => plans::change(FEES_BY_DAY, "2026-10", "Fees"),
+        "forecast" => plans::outlook("forecast", FEES_BY_DAY, "next 30 days", "Fees"),
+        "usual" => plans::outlook("usual", FEES_BY_DAY, "2026-10", "Fees"),
+        "explore" if is_first => plans::explore(&[(RANKING, "", "Customers"), (VALUE, "", "Cancelled")]),
+        "explore" => plans::explore(&[]),
         "list" => query("SELECT COUNT(*) FROM pasted_list JOIN customers ON id = value", "none"),
         "rows" | "workbook" => query("SELECT * FROM parcels", "none"),
         "columns" => {
@@ -116,6 +122,7 @@ async fn ordinary_turns() -> Result<()> {
         named("repair"),
         named("audit"),
         named("look"),
+        Case { proof: "speak for themselves", ..named("explore") },
         Case { proof: "$", ..named("metric") },
         Case { proof: "2026", ..named("empty") },
         Case { question: "Show monthly revenue", proof: "highest month", ..named("verified") },
@@ -149,7 +156,8 @@ async fn rows(id: &str, size: usize) -> Result<()> {
     .await;
     let site = site(Tally::default().env("TALLY_DATABASE_URL", database.url())).await?;
     let question = if id == "workbook" { "workbook of parcels as an Excel file" } else { id };
-    Case { id, size, question, ..PLAIN }.measure(&site).await
+    let proof = if ["why", "forecast", "usual"].contains(&id) { "Fees" } else { PLAIN.proof };
+    Case { id, size, question, proof, ..PLAIN }.measure(&site).await
 }
 
 async fn thread(size: usize) -> Result<()> {
@@ -239,6 +247,9 @@ async fn main() -> Result<()> {
     let usual_sizes = [
         ("rows", 10_000),
         ("workbook", 10_000),
+        ("why", 100_000),
+        ("forecast", 100_000),
+        ("usual", 100_000),
         ("list", 500),
         ("columns", 20),
         ("report", 2),
@@ -251,7 +262,7 @@ async fn main() -> Result<()> {
     for (id, usual) in usual_sizes.into_iter().filter(|(id, _)| is_wanted(id)) {
         for size in [usual, 10 * usual] {
             match id {
-                "rows" | "workbook" => rows(id, size).await?,
+                "rows" | "workbook" | "why" | "forecast" | "usual" => rows(id, size).await?,
                 "list" => pasted_list(size).await?,
                 "thread" => thread(size).await?,
                 "tables" => tables(size).await?,
