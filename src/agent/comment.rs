@@ -100,7 +100,10 @@ impl PendingComment {
         let position = |own: &QueryResult| answer.results.iter().position(|it| it.query.sql == own.query.sql);
         let positions = results.iter().map(position).collect_vec();
         // The call may have started before the headline said in which currency the figures are.
-        let presented = positions.iter().flatten().map(|position| answer.results[*position].clone());
+        let presented = positions.iter().zip(&results).filter_map(|(position, own)| {
+            // The title stays as the model saw it, as it can decide which column is spoken of.
+            Some(QueryResult { query: own.query.clone(), ..answer.results[(*position)?].clone() })
+        });
         let renewed = Remarks::on(&question, &presented.collect_vec(), today);
         if renewed.places().eq(remarks.places()) {
             remarks = renewed;

@@ -28,7 +28,7 @@ pub type Remark = (String, Vec<usize>);
 
 impl Remarks {
     pub fn on(question: &str, results: &[QueryResult], today: NaiveDate) -> Self {
-        let of = |result: &QueryResult| match result.query.change {
+        let of = |place: usize, result: &QueryResult| match result.query.change {
             // An investigation's rows are parts of a change, of which its own words say what matters.
             Some(_) => {
                 let findings = locale::sentences(result.headline.lines().take(2).map(String::from));
@@ -38,12 +38,12 @@ impl Remarks {
                     names_measure: true,
                 }]
             }
-            None => template::observations(&result.query.title, &ResultFacts::of(result, today)),
+            None => template::observations(&result.query.title, &ResultFacts::of(result, today), place),
         };
         let all = results
             .iter()
             .enumerate()
-            .flat_map(|(place, result)| of(result).into_iter().map(move |it| (place, it)));
+            .flat_map(|(place, result)| of(place, result).into_iter().map(move |it| (place, it)));
         let title = |result: &QueryResult| {
             let (title, table) = (&result.query.title, &result.table);
             let is_known = |word: &str| {

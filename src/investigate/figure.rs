@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::formula::{Formula, FormulaReader, descendants, is_aggregate, side_by_side};
 use crate::dialect::Dialect;
 use crate::domain::heading::{in_sentence, in_words};
-use crate::domain::{Catalog, ColumnDef, TableDef};
+use crate::domain::{Catalog, ColumnDef, TableDef, singular};
 use crate::metrics::Declined;
 use crate::sql::resolve::{BlockId, ExprId, Field, Kind, Resolved, resolve};
 use crate::sql::{Edit, splice};
@@ -105,11 +105,14 @@ impl<'c> Figure<'c> {
         self.sources.iter().all(|source| source.is_bare)
     }
 
-    /// What its rows are, as their table names them, if it is clear which table that is.
+    /// What its rows are, if it is clear which table that is, and its name is a plural.
     pub fn rows_in_words(&self) -> Option<String> {
         let columns = &self.sources.iter().exactly_one().ok()?.columns;
         let is_clear = columns.iter().all(|it| it.relation == 0 || !it.is_measured);
-        columns.first().filter(|_| is_clear).map(|it| in_sentence(&in_words(&it.table.name)))
+        columns
+            .first()
+            .filter(|it| is_clear && singular(&it.table.name) != it.table.name)
+            .map(|it| in_sentence(&in_words(&it.table.name)))
     }
 
     /// A whole query, from one that [`Self::grouped`] or a source wrote.

@@ -186,7 +186,23 @@ impl Audience<'_> {
         answer: &Answer,
     ) -> bool {
         let Some(channel) = &self.channel else { return false };
-        if self.quotes_hidden_rule(source, channel, answer).await {
+        self.gives_away(source, question, reader.into(), channel, answer).await
+    }
+
+    pub fn own_scope(&self) -> Scope<'_> {
+        self.scope(&self.rights)
+    }
+
+    /// The same for anyone with `rights`, where the answer's prompt was made from `seen`.
+    pub async fn gives_away(
+        &self,
+        source: &Source,
+        question: &Question,
+        seen: Scope<'_>,
+        rights: &Rights,
+        answer: &Answer,
+    ) -> bool {
+        if self.quotes_hidden_rule(source, rights, answer).await {
             return true;
         }
         let (Ask::Question(asked)
@@ -207,8 +223,8 @@ impl Audience<'_> {
             let recall = source.agent.knowledge.recall(scope, asked, &[], &Progress::default()).await;
             words(&format!("{} {} {asked}", recall.prefix, recall.recalled))
         };
-        let open = prompt(self.scope(channel)).await;
-        let private = &prompt(reader.into()).await - &open;
+        let open = prompt(self.scope(rights)).await;
+        let private = &prompt(seen).await - &open;
         let written = answer.queries().map(|it| {
             format!(
                 "{} {} {} {} {} {:?}",

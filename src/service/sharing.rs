@@ -67,15 +67,17 @@ impl Service {
             opened => opened?,
         };
         let rights = &audience.rights;
-        if needed().all(|it| rights.clear(it)) {
-            return Ok(!audience.quotes_hidden_rule(&source, rights, &turn.answer).await);
-        }
         // The model's own words could draw on anything that the owner's grant shows.
         let owner = self.audience(&source, &turn.question.asker).await;
-        Ok(owner.is_ok_and(|owner| owner.rights.grant.key == own.grant && rights.cover(&owner.rights)))
+        let Some(owner) = owner.ok().filter(|owner| owner.rights.grant.key == own.grant) else {
+            return Ok(false);
+        };
+        Ok(rights.cover(&owner.rights)
+            || needed().all(|it| rights.clear(it))
+                && !owner.gives_away(&source, &turn.question, owner.own_scope(), rights, &turn.answer).await)
     }
 
-    /// The clearances of the earlier results, whose values the model may have put in this turn's title or SQL.
+    /// The clearances of the earlier turns, whose values the model may have put in this turn's title or SQL.
     async fn drawn_on(&self, turn: &StoredTurn, place: &Place) -> Result<Vec<Clearance>> {
         let StoredTurn { question, answer, .. } = turn;
         if answer.usage.model_calls == 0 && answer.queries().all(|query| query.verified) {
@@ -83,6 +85,11 @@ impl Service {
         }
         let stored =
             self.store.clearances_before(&question.conversation, place.position, EARLIER_TURNS).await?;
-        Ok(stored.iter().map(|text| serde_json::from_str(text).unwrap_or_default()).collect())
+        // A turn that was turned away has no grant, and says nothing of the data.
+        let telling = |text: &String| match serde_json::from_str::<Clearance>(text) {
+            Ok(clearance) => Some(clearance).filter(|it| !it.grant.is_empty()),
+            Err(_) => Some(Clearance::default()),
+        };
+        Ok(stored.iter().filter_map(telling).collect())
     }
 }

@@ -83,11 +83,10 @@ impl Store {
         Ok(openings)
     }
 
-    /// The clearances of the last `most` turns with results before that position.
+    /// The clearances of the last `most` turns before that position.
     pub async fn clearances_before(&self, conversation: &str, before: i64, most: u32) -> Result<Vec<String>> {
         let select = sqlx::query_scalar(
-            r#"SELECT clearance FROM turns WHERE conversation = $1 AND position < $2 AND answer NOT LIKE '%"results":[]%'
-               ORDER BY position DESC LIMIT $3"#,
+            "SELECT clearance FROM turns WHERE conversation = $1 AND position < $2 ORDER BY position DESC LIMIT $3",
         );
         Ok(select.bind(conversation).bind(before).bind(i64::from(most)).fetch_all(&self.pool).await?)
     }

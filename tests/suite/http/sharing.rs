@@ -141,3 +141,22 @@ async fn an_answer_beside_a_file_or_about_its_asker_cannot_be_shared() {
     }
     assert!(once_shared(&server, "boss", &before).await.contains("peer"));
 }
+
+#[tokio::test]
+async fn the_models_words_cannot_carry_a_hidden_value_to_another_role() {
+    let server = office().await;
+    server
+        .database
+        .execute("CREATE TABLE cuts (team TEXT); INSERT INTO cuts VALUES ('Zanzibar'), ('Zanzibar')")
+        .await;
+    let titled = async |conversation: &str, title: &str| {
+        server.model.reply(plans::query("SELECT max(amount) FROM sales", title, "none", "Here it is."));
+        let answer = server.say("boss", conversation, &format!("Work out the most for {conversation}")).await;
+        once_shared(&server, "boss", &answer).await
+    };
+    assert!(titled("a", "The largest sale").await.contains("shop"));
+    assert!(!titled("b", "The largest sale before the cuts").await.contains("shop"));
+    server.model.reply(plans::reply("It is that team."));
+    server.say("boss", "c", "Which team?").await;
+    assert!(!titled("c", "The largest sale").await.contains("shop"));
+}

@@ -11,7 +11,8 @@ use itertools::Itertools;
 use super::ResultFacts;
 use super::format::Format;
 use super::plain::{heading, main_measure, name, naming};
-use crate::domain::{Sum, read_time};
+use crate::domain::heading::stem;
+use crate::domain::{Sum, has_word, read_time};
 use crate::say;
 
 const MAX_ROWS: usize = 2000;
@@ -37,7 +38,8 @@ struct Reading<'a> {
     measure: String,
 }
 
-pub fn observations(title: &str, facts: &ResultFacts) -> Vec<Observation> {
+/// `section` varies the wording, so that a summary does not repeat one sentence.
+pub fn observations(title: &str, facts: &ResultFacts, section: usize) -> Vec<Observation> {
     if facts.table.rows.len() == 1 && facts.roles.len() == 1 && facts.is_measure(0) {
         let is_named = !title.is_empty() && !title.ends_with(['?', '？']);
         let subject = if is_named { title.to_owned() } else { heading(facts, 0) };
@@ -45,7 +47,13 @@ pub fn observations(title: &str, facts: &ResultFacts) -> Vec<Observation> {
         return vec![Observation { clause, opens_with_name: false, names_measure: true }];
     }
     let compares = |column: &usize| facts.table.sum_within(*column, &[]) != Sum::MixedUnits;
-    let Some(column) = main_measure(facts).filter(|_| facts.table.rows.len() <= MAX_ROWS).filter(compares)
+    // Beside a rate, a result often has the counts that it is made of. The title tells which is meant.
+    let likeness = |column: &usize| {
+        stem(&facts.table.columns[*column].name).iter().filter(|word| has_word(title, word)).count()
+    };
+    let named = facts.measures().into_iter().max_set_by_key(likeness).into_iter().exactly_one().ok();
+    let Some(column) =
+        named.or_else(|| main_measure(facts)).filter(|_| facts.table.rows.len() <= MAX_ROWS).filter(compares)
     else {
         return Vec::new();
     };
@@ -53,7 +61,7 @@ pub fn observations(title: &str, facts: &ResultFacts) -> Vec<Observation> {
     let Some(time) = facts.time else {
         let ranked = rows.into_iter().sorted_by(|one, other| facts.compare(column, *other, *one));
         return Reading::new(facts, column, ranked.collect(), &naming(facts))
-            .map_or(Vec::new(), |it| it.told(it.of_ranking()));
+            .map_or(Vec::new(), |it| it.told(it.of_ranking(section)));
     };
     let open = facts.open_rows();
     let is_over = |row: &usize| {
