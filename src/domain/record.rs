@@ -135,7 +135,7 @@ impl Record {
             Decision::Approved => Decision::Failed,
             // A client's model read about the data, and asked nothing.
             Decision::Answered | Decision::Clarify
-                if self.origin == Origin::Mcp && self.form == Form::Action =>
+                if self.origin.capabilities().is_read_by_model && self.form == Form::Action =>
             {
                 Decision::Silent
             }
