@@ -50,7 +50,7 @@ async fn a_saved_report_is_offered_run_and_downloaded() {
     let starters: Value = server.get("/v1/starters").await.json().await.unwrap();
     assert_eq!(
         starters,
-        json!({"questions": [TOTAL, CITIES], "reports": [{"id": "weekly", "title": "Weekly review"}]})
+        json!({"questions": [TOTAL, CITIES], "reports": [{"id": "weekly", "title": "Weekly review"}], "admin": false})
     );
     let report = answer(server.post("/v1/report").bearer_auth(TOKEN).json(&json!({"topic": "weekly"}))).await;
     assert_eq!(report["results"][0]["chart"], Value::Null);
