@@ -172,6 +172,12 @@ pub struct Query {
     /// What code works out from the rows, in place of the template.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outlook: Option<Outlook>,
+    /// Whether the model says that the outlook's figure adds up over time. SQL cannot tell sales from seats.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adds_up: Option<bool>,
+    /// How many whole periods a watched series lacked when it first ran, which is taken as its normal delay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag: Option<usize>,
     /// This is set if the SQL shows what accounts for a change, which is searched afresh whenever it runs again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,

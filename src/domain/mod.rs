@@ -39,7 +39,7 @@ pub use finding::{Basis, DataEnd, Finding, FindingKind, Severity};
 pub use lock::locked;
 pub use meaning::{ColumnRole, Derivation, Meaning, Sum};
 pub use origin::{Capabilities, Identity, Origin};
-pub use outlook::{BandPart, Outlook, Verdict};
+pub use outlook::{BandPart, Cutoff, Outlook, Verdict};
 pub use period::{DAY_SECONDS, Grain, Periods, read_time};
 pub use question::{Ask, Asker, Details, Question, ResultRef, Standing, ThreadMessage, Upload};
 pub use record::{Attempt, Decision, Form, Outcome, Record};

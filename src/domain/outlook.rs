@@ -1,5 +1,6 @@
 //! What code works out from a query of a time and a figure.
 
+use chrono::NaiveDateTime;
 use serde::{Deserialize, Serialize};
 
 use super::Table;
@@ -16,6 +17,16 @@ pub enum Outlook {
     Usual(String),
     /// Whether the last whole period is worth an alert.
     Watch,
+}
+
+/// Where a query's own conditions end its dates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cutoff {
+    #[default]
+    Unknown,
+    Open,
+    /// The first moment that is left out.
+    At(NaiveDateTime),
 }
 
 /// What [`Outlook::Watch`] found.

@@ -1,6 +1,7 @@
 //! Time series: reading one from a result, forecasting it, and the range that is usual for it. No I/O.
 
 mod backtest;
+mod edges;
 mod method;
 mod numbers;
 mod scale;

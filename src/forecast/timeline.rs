@@ -1,14 +1,15 @@
 //! A result of a time and a figure, read as a series of whole periods.
 
-use chrono::{Datelike, Days, Months, NaiveDateTime, TimeDelta};
+use chrono::{Datelike, Days, Months, NaiveDateTime};
 use itertools::Itertools;
 
-use super::numbers::{Estimate, median};
+use super::edges::pause;
+use super::numbers::Estimate;
 use super::series::Series;
 use super::spelling;
 use crate::domain::meaning::has;
 use crate::domain::profile::Dates;
-use crate::domain::{Column, Grain, Meaning, Sum, Symbol, Table, Value, read_time};
+use crate::domain::{Column, Cutoff, Grain, Meaning, Sum, Symbol, Table, Value, read_time};
 use crate::render::period::{self, Length};
 use crate::say;
 
@@ -18,6 +19,11 @@ pub struct Context<'a> {
     pub sql: &'a str,
     /// The days of the table that the rows come from.
     pub covered: Option<Dates>,
+    pub cutoff: Cutoff,
+    /// Whether the figure is said to add up over time.
+    pub adds_up: Option<bool>,
+    /// Whether an error must tell nothing of the rows, as it may go to the model.
+    pub withholds_values: bool,
 }
 
 pub struct Timeline {
@@ -33,6 +39,12 @@ pub struct Timeline {
     pub adds_up: bool,
     /// What was left out.
     pub notes: Vec<String>,
+    /// Whether the period after the series was left out because its figure looks too low.
+    pub is_end_guessed: bool,
+    /// Whether the table has several times in a period, if that is known. One of monthly figures has not.
+    pub has_finer_dates: Option<bool>,
+    /// The weeks that have no figure because the new year splits them.
+    pub split_weeks: Vec<usize>,
     is_dated_by_end: bool,
 }
 
@@ -43,7 +55,7 @@ impl Timeline {
         let mut notes = Vec::new();
         let undated = table.rows.extract_if(.., |row| row[0].is_null()).count();
         let (grain, starts, is_dated_by_end) = periods(&table)?;
-        let (is_amount, adds_up) = kind_of_figure(&table);
+        let (is_amount, adds_up) = kind_of_figure(&table, context.adds_up);
         let mut rows =
             starts.into_iter().zip(std::mem::take(&mut table.rows)).sorted_by_key(|row| row.0).collect_vec();
         let later = rows.split_off(rows.partition_point(|(start, _)| *start <= context.now));
@@ -57,12 +69,17 @@ impl Timeline {
         let mut series = Series { grain, start, values: Vec::new(), is_amount };
         let span = series.index(rows[rows.len() - 1].0) as usize + 1;
         if span > 24 && span > rows.len() * if is_amount { 10 } else { 3 } {
-            return Err(say!("forecast-scattered", present = rows.len(), all = span));
+            return Err(if context.withholds_values {
+                say!("forecast-scattered-withheld")
+            } else {
+                say!("forecast-scattered", present = rows.len(), all = span)
+            });
         }
         series.values = vec![None; span];
-        let mut starts = Vec::new();
+        let (mut starts, mut split_weeks) = (Vec::new(), Vec::new());
         for same in rows.chunk_by(|one, other| one.0 == other.0) {
             let (start, mut row) = same[0].clone();
+            let at = series.index(start) as usize;
             // A numbered week is split at the new year, and an hour repeats when the clocks go back.
             let is_split = grain == Grain::Week && start.month() == 12 && start.day() > 25
                 || grain == Grain::Hour && same[same.len() - 1].1[0] != row[0];
@@ -71,18 +88,38 @@ impl Timeline {
                 [_, (_, rest)] if is_split && grain == Grain::Week && adds_up => {
                     row[1] = Value::float(row[1].as_f64().unwrap_or(0.0) + rest[1].as_f64().unwrap_or(0.0));
                 }
-                [_, _] if is_split && grain == Grain::Hour => {}
+                [_, _] if is_split && grain == Grain::Week => {
+                    // This gap is no zero.
+                    (row[1], series.is_amount) = (Value::Null, false);
+                    notes.push(say!("forecast-split", period = period::name(grain, start, Length::Long)));
+                    split_weeks.push(at);
+                }
+                [_, _] if is_split => {}
+                _ if context.withholds_values => return Err(say!("forecast-repeated-withheld")),
                 _ => {
                     return Err(say!("forecast-repeated", period = period::name(grain, start, Length::Long)));
                 }
             }
-            let at = series.index(start) as usize;
             series.values[at] = row[1].as_f64();
             starts.push(start);
             table.rows.push(row);
         }
 
-        let mut timeline = Self { series, table, starts, so_far: None, adds_up, notes, is_dated_by_end };
+        let days = (series.time(1) - start).num_days() as f64;
+        let has_finer_dates =
+            context.covered.as_ref().map(|dates| grain <= Grain::Day || 2.0 * pause(dates) < days);
+        let mut timeline = Self {
+            series,
+            table,
+            starts,
+            so_far: None,
+            adds_up,
+            notes,
+            is_end_guessed: false,
+            has_finer_dates,
+            split_weeks,
+            is_dated_by_end,
+        };
         if timeline.series.time(span) > context.now {
             timeline.so_far = timeline.series.values.pop().flatten();
         }
@@ -95,44 +132,15 @@ impl Timeline {
         period::name(self.series.grain, self.series.time(index), Length::Long)
     }
 
-    fn leave_out_partial_start(&mut self, context: &Context) {
-        let Series { values, is_amount, start, .. } = &self.series;
-        let begins_late = context.covered.as_ref().is_some_and(|dates| {
-            self.series.index(dates.first.into()) == 0 && self.is_long(dates.first - start.date(), dates)
-        });
-        let is_partial = *is_amount && falls_short(values.iter(), if begins_late { 1.0 } else { 0.75 });
-        self.notes.extend(is_partial.then(|| say!("forecast-partial", period = self.name(0))));
-        let first = values.iter().skip(is_partial.into()).position(Option::is_some).unwrap_or(0);
-        self.series = self.series.part(first + usize::from(is_partial)..values.len());
+    /// The index of the first period after the last row.
+    pub fn next_row(&self) -> usize {
+        self.starts.last().map_or(0, |last| (self.series.index(*last) + 1).max(0) as usize)
     }
 
-    /// Leaves out a last period that the data stops short of. With `may_guess`, its figure alone can show that.
-    pub fn leave_out_partial_end(&mut self, context: &Context, may_guess: bool) {
-        if self.so_far.is_some() {
-            return;
-        }
-        while self.series.values.pop_if(|value| value.is_none()).is_some() {}
-        let Some(last) = self.series.values.len().checked_sub(1) else { return };
-        let last_day = self.series.time(last + 1).date() - Days::new(1);
-        let beyond = |dates: &Dates| self.series.index(dates.last.into()) - last as i64;
-        let share = match context.covered.as_ref().map(|dates| (beyond(dates), dates)) {
-            Some((0, dates)) if self.is_long(last_day - dates.last, dates) => 1.0,
-            // The table goes on, so only the query can have cut the period short.
-            Some((1.., _)) if self.series.time(last + 2) > context.now => return,
-            _ if may_guess => 0.5,
-            _ => return,
-        };
-        if self.series.is_amount && falls_short(self.series.values.iter().rev(), share) {
-            self.notes.push(say!("forecast-partial", period = self.name(last)));
-            self.so_far = self.series.values.pop().flatten();
-        }
-    }
-
-    /// Whether a time with no rows is much of a period, and longer than the table's own pauses. A table of
-    /// monthly figures has none after the 1st, and lacks nothing.
-    fn is_long(&self, time: TimeDelta, dates: &Dates) -> bool {
-        let pause = (dates.last - dates.first).num_days() as f64 / dates.days.max(1) as f64;
-        time * 10 > self.series.time(1) - self.series.start && time.num_days() as f64 > 2.5 * pause
+    /// The name of the last period that has a figure, whole or not.
+    pub fn last_name(&self) -> String {
+        let last = self.series.values.iter().rposition(Option::is_some).unwrap_or(0);
+        self.name(if self.so_far.is_some() { self.series.values.len() } else { last })
     }
 
     /// A cell for the period at `index`, written as the result's own are.
@@ -156,25 +164,6 @@ impl Timeline {
         };
         let is_share = self.series.values.iter().flatten().all(|value| *value <= whole);
         estimate.map(|figure| if is_share { figure.min(whole) } else { figure })
-    }
-}
-
-/// Whether the first value is below `share` of each of the next twelve, and by more than they usually move.
-fn falls_short<'a>(mut values: impl Iterator<Item = &'a Option<f64>>, share: f64) -> bool {
-    let Some(Some(edge)) = values.next() else { return false };
-    let next = values.take(12).collect_vec();
-    // Among periods that are often empty, a small one is nothing odd.
-    if 4 * next.iter().filter(|value| value.is_none()).count() > next.len() {
-        return false;
-    }
-    let next = next.into_iter().flatten().copied().collect_vec();
-    let step = median(next.iter().take(6).tuple_windows().map(|(one, other)| (one - other).abs()));
-    match next.first() {
-        Some(nearest) if next.len() >= 3 && *edge >= 0.0 && share >= 1.0 => *edge < nearest - step / 2.0,
-        Some(nearest) if next.len() >= 3 && *edge >= 0.0 => {
-            next.iter().all(|value| *edge < share * value) && nearest - edge > 2.0 * step
-        }
-        _ => false,
     }
 }
 
@@ -226,15 +215,16 @@ fn periods(table: &Table) -> Result<(Grain, Vec<NaiveDateTime>, bool), String> {
     })
 }
 
-/// Whether the figure is a sum or a count, and whether it also adds up over time.
-fn kind_of_figure(table: &Table) -> (bool, bool) {
+/// Whether the figure is a sum or a count, and whether it also adds up over time. The SQL and the names can
+/// overrule what is `said` only to forbid adding.
+fn kind_of_figure(table: &Table, said: Option<bool>) -> (bool, bool) {
     let Column { name, derivation, .. } = &table.columns[1];
     let is_flow = derivation.sum == Some(Sum::Meaningful)
         || derivation.meaning == Some(Meaning::Count)
         || Sum::over_time_by_name(name) == Sum::Meaningful;
     match table.sum_within(1, &[]) {
-        Sum::Meaningful => (true, true),
-        Sum::Unproved => (is_flow, is_flow),
+        Sum::Meaningful => (true, said.unwrap_or(true)),
+        Sum::Unproved => (is_flow || said == Some(true), said.unwrap_or(is_flow)),
         Sum::Overlapping => (true, false),
         _ => (false, false),
     }

@@ -83,7 +83,7 @@ pub fn citing(sql: &str, title: &str, tag: &str) -> String {
 
 /// `action` is `forecast` or `usual`.
 pub fn outlook(action: &str, series: &str, period: &str, title: &str) -> String {
-    plan(json!({action: series, "for": period, "title": title, "note": ""}))
+    plan(json!({action: series, "for": period, "adds_up": true, "title": title, "note": ""}))
 }
 
 pub fn verified(id: &str) -> String {

@@ -40,7 +40,7 @@ impl Action for Alert {
             return Err(AttemptError::Query { sql, error: QueryError::Invalid(TIMELESS.into()) });
         }
         let answer = if is_unusual {
-            outlook::answer(planner, &sql, &query.title, "", Outlook::Watch).await?
+            outlook::answer(planner, &sql, &query.title, "", Outlook::Watch, None).await?
         } else {
             let outcome = turn.pipeline(Some("")).run(&sql, Some(asked)).await;
             match streaming::sound(&sql, outcome)? {

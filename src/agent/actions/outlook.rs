@@ -19,6 +19,8 @@ pub struct Forecast {
     forecast: String,
     #[serde(rename = "for")]
     period: String,
+    #[serde(default)]
+    adds_up: bool,
     title: String,
     #[serde(default)]
     note: String,
@@ -29,6 +31,8 @@ pub struct Usual {
     usual: String,
     #[serde(rename = "for")]
     period: String,
+    #[serde(default)]
+    adds_up: bool,
     title: String,
     #[serde(default)]
     note: String,
@@ -36,23 +40,39 @@ pub struct Usual {
 
 #[async_trait]
 impl Action for Forecast {
-    const PROMPT: &str = r#"{"forecast":"SERIES","for":"next 6 months","title":"Revenue","note":""} for any forecast or "where will we land". Never project in SQL. SERIES is SQL for (period start, figure) over all history, or a defined metric ("revenue; by month"); by day to land this month or quarter. for is in English: this|last|next [N] day|week|month|quarter|year|fiscal year, yesterday, 2026-03 or 2026-Q1. title names no period."#;
+    const PROMPT: &str = r#"{"forecast":"SERIES","for":"next 6 months","adds_up":true,"title":"Revenue","note":""} for any forecast or "where will we land". Never project in SQL. SERIES is SQL for (period start, figure) over all history, or a defined metric ("revenue; by month"); by day to land this month or quarter. for is in English: this|last|next [N] day|week|month|quarter|year|fiscal year, yesterday, 2026-03 or 2026-Q1. adds_up is true only if periods sum to a total (sales, signups), false for a level or rate (seats, subscribers). title names no period."#;
     const SUITS_A_SECTION: bool = true;
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
-        Ok(answer(planner, &self.forecast, &self.title, &self.note, Outlook::Through(self.period))
-            .await?
-            .into())
+        Ok(answer(
+            planner,
+            &self.forecast,
+            &self.title,
+            &self.note,
+            Outlook::Through(self.period),
+            Some(self.adds_up),
+        )
+        .await?
+        .into())
     }
 }
 
 #[async_trait]
 impl Action for Usual {
-    const PROMPT: &str = r#"{"usual":"SERIES","for":"last month","title":"Revenue","note":""} for "is that good?" or "is that normal?". SERIES is by day for a sum or a plain count, else by that period."#;
+    const PROMPT: &str = r#"{"usual":"SERIES","for":"last month","adds_up":true,"title":"Revenue","note":""} for "is that good?" or "is that normal?". SERIES is by day for a figure that adds up, else by that period."#;
     const SUITS_A_SECTION: bool = true;
 
     async fn perform(self, planner: &mut Planner<'_>, _: Option<Unread>) -> Result<Next, AttemptError> {
-        Ok(answer(planner, &self.usual, &self.title, &self.note, Outlook::Usual(self.period)).await?.into())
+        Ok(answer(
+            planner,
+            &self.usual,
+            &self.title,
+            &self.note,
+            Outlook::Usual(self.period),
+            Some(self.adds_up),
+        )
+        .await?
+        .into())
     }
 }
 
@@ -63,6 +83,7 @@ pub(super) async fn answer(
     title: &str,
     note: &str,
     outlook: Outlook,
+    adds_up: Option<bool>,
 ) -> Result<Answer, AttemptError> {
     let (turn, question) = (planner.turn, planner.question);
     planner.sent_back = None;
@@ -93,7 +114,7 @@ pub(super) async fn answer(
     for query in queries(turn, series, title, &outlook, period.length).await.map_err(|it| mend(it.0))? {
         let (assumption, cited_rules, outlook) =
             (assumption.clone(), cited_rules.clone(), Some(outlook.clone()));
-        let mut query = Query { assumption, cited_rules, outlook, ..query };
+        let mut query = Query { assumption, cited_rules, outlook, adds_up, ..query };
         // The question's own period is not the series', so the checks are given the title.
         let outcome = turn.pipeline(Some("")).run(&query.sql, Some(title)).await;
         let mut rows = match streaming::sound(series, outcome) {

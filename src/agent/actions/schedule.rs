@@ -132,11 +132,11 @@ async fn timeless(turn: Turn<'_>, asked: &str, result: QueryResult) -> Result<Qu
     let (title, sql) = (&result.query.title, &result.query.sql);
     let task =
         format!("Rewrite this query, with sql. {TIMELESS}\nAsked: {asked}\nSQL: {sql}\nQuestion: {title}");
-    let outlook = result.query.outlook.clone();
+    let (outlook, adds_up) = (result.query.outlook.clone(), result.query.adds_up);
     let mut again = planner::answer(turn, title, &task).await.answer;
     match again.results.pop() {
         Some(result) if !result.is_wrong() && !goes_stale(asked, &result.query, &result.table) => {
-            Ok(Query { outlook, ..result.query })
+            Ok(Query { outlook, adds_up, ..result.query })
         }
         None if again.approval.is_some() => Err(again.into()),
         _ => Err(typed_in(title)),

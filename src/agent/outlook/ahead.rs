@@ -16,7 +16,7 @@ pub async fn by(
     periods: usize,
     now: NaiveDateTime,
 ) -> Result<Telling, String> {
-    let first = next_row(timeline);
+    let first = timeline.next_row();
     if let Some(instead) = lack_of_history(timeline, title, first + periods) {
         return Ok(instead);
     }
@@ -51,11 +51,34 @@ pub async fn through(
         let first = if start <= now { to - 1 } else { first };
         return Ok(Telling { headline: ends(timeline, &forecast, title, first), ..telling });
     }
-    let earlier = timeline.starts.iter().zip(timeline.table.values(1));
-    let earlier = earlier.filter(|(time, _)| (start..series.time(known)).contains(*time));
-    let actual: f64 = earlier.filter_map(|(_, figure)| figure.as_f64()).sum();
-    let total = forecast.total(first - known..to - known).map(|figure| figure + actual);
-    let mut sentences = vec![sentence(timeline, Some(title), &name, series.rounded(total))];
+    let sum_until = |end: NaiveDateTime| {
+        let rows = timeline.starts.iter().zip(timeline.table.values(1));
+        let within = rows.filter(|(time, _)| (start..end).contains(*time));
+        within.filter_map(|(_, figure)| figure.as_f64()).reduce(|sum, figure| sum + figure)
+    };
+    // A period that is over and has no rows may have had nothing, so a forecast cannot stand in for it.
+    let unseen = first.max(known + usize::from(timeline.so_far.is_some()));
+    if unseen < to && series.time(unseen + 1) <= now {
+        let refusal = say!("forecast-no-total", title = title, period = name, last = timeline.last_name());
+        let so_far = sum_until(end).map(|sum| {
+            let [figure] = band::in_words(&timeline.table, [sum]);
+            say!("forecast-until-then", figure = figure)
+        });
+        return Ok(Telling { headline: locale::sentences([refusal].into_iter().chain(so_far)), ..telling });
+    }
+    let actual = sum_until(series.time(known)).unwrap_or(0.0);
+    let total = series.rounded(forecast.total(first - known..to - known).map(|figure| figure + actual));
+    let [value, low, high] = band::in_words(&timeline.table, [total.value, total.low, total.high]);
+    let count = (to as i64 - from) as usize;
+    let mut sentences = vec![say!(
+        "forecast-total",
+        title = title,
+        count = count,
+        period = name,
+        value = value,
+        low = low,
+        high = high
+    )];
     if from < known as i64 {
         let ([figure], last) = (band::in_words(&timeline.table, [actual]), timeline.name(known - 1));
         sentences.push(say!("forecast-actual", figure = figure, period = last));
@@ -64,11 +87,6 @@ pub async fn through(
         telling.notes.push(say!("forecast-begins", day = locale::day(timeline.starts[0].date())));
     }
     Ok(Telling { headline: locale::sentences(sentences), ..telling })
-}
-
-/// The index of the first period after the result's last row.
-fn next_row(timeline: &Timeline) -> usize {
-    timeline.starts.last().map_or(0, |last| (timeline.series.index(*last) + 1).max(0) as usize)
 }
 
 /// What to say, if the history is too short to forecast the periods before `end`.
@@ -125,7 +143,7 @@ fn sentence(timeline: &Timeline, title: Option<&str>, period: &str, estimate: Es
 /// The result with the forecast's rows, and the notes on it.
 fn rows(timeline: &Timeline, forecast: &Forecast, now: NaiveDateTime) -> Telling {
     let (series, known, mut table) = (&timeline.series, timeline.series.values.len(), timeline.table.clone());
-    let ahead = next_row(timeline)..known + forecast.periods.len();
+    let ahead = timeline.next_row()..known + forecast.periods.len();
     let own = timeline.starts.iter().map(|start| usize::try_from(series.index(*start)).ok());
     let estimates: Vec<_> =
         own.chain(ahead.clone().map(Some)).map(|at| estimate(timeline, forecast, at?)).collect();

@@ -15,8 +15,8 @@ use crate::domain::profile::Dates;
 use crate::domain::{Outlook, Query, QueryResult, Table, Verdict, name_words};
 use crate::forecast::{Context, Timeline};
 use crate::pipeline::Rows;
-use crate::say;
 use crate::sql::resolve;
+use crate::{locale, say};
 
 /// What takes the place of a query's own rows and headline.
 #[derive(Default)]
@@ -31,7 +31,11 @@ struct Telling {
 }
 
 /// Presents the rows of a query that has an outlook. The error is a sentence on why they do not suit it.
-pub fn present(turn: Turn<'_>, query: Query, mut rows: Rows) -> BoxFuture<'_, Result<QueryResult, String>> {
+pub fn present(
+    turn: Turn<'_>,
+    mut query: Query,
+    mut rows: Rows,
+) -> BoxFuture<'_, Result<QueryResult, String>> {
     let presenting = async move {
         let Some(outlook) = query.outlook.clone().filter(|_| !rows.is_wrong() && !rows.table.is_blank())
         else {
@@ -39,7 +43,14 @@ pub fn present(turn: Turn<'_>, query: Query, mut rows: Rows) -> BoxFuture<'_, Re
         };
         turn.presenter().apply_hints(&query, &mut rows);
         let (now, covered) = (turn.reader.now().naive_local(), covered(turn, &query.sql).await);
-        let context = Context { now, sql: &query.sql, covered };
+        let context = Context {
+            now,
+            sql: &query.sql,
+            covered,
+            cutoff: rows.grounds.cutoff,
+            adds_up: query.adds_up,
+            withholds_values: turn.reader.withholds_values(),
+        };
         let mut timeline = Timeline::read(&rows.table, &context)?;
         let title = match query.title.trim_end_matches(['.', '?']) {
             "" => timeline.table.heading(1),
@@ -48,14 +59,24 @@ pub fn present(turn: Turn<'_>, query: Query, mut rows: Rows) -> BoxFuture<'_, Re
         let period =
             |words| turn.agent.knowledge.calendar().period(words, now.date()).map_err(|declined| declined.0);
         if outlook != Outlook::Watch {
-            timeline.leave_out_partial_end(&context, !matches!(outlook, Outlook::Usual(_)));
+            timeline.settle_end(&context, !matches!(outlook, Outlook::Usual(_)));
         }
-        let telling = match &outlook {
+        let mut telling = match &outlook {
             Outlook::Ahead(periods) => ahead::by(&timeline, &title, usize::from(*periods), now).await?,
             Outlook::Through(words) => ahead::through(&timeline, &title, period(words)?, now).await?,
             Outlook::Usual(words) => usual::tell(&timeline, &title, period(words)?, now)?,
-            Outlook::Watch => watch::tell(turn, &timeline, &title, &context).await,
+            Outlook::Watch => {
+                let lag = *query.lag.get_or_insert_with(|| watch::lag(&timeline, now));
+                watch::tell(turn, &timeline, &title, &context, lag).await
+            }
         };
+        let is_forecast =
+            matches!(outlook, Outlook::Ahead(_) | Outlook::Through(_)) && telling.table.is_some();
+        if let Some(dropped) = timeline.so_far.filter(|_| is_forecast && timeline.is_end_guessed) {
+            let [figure] = band::in_words(&timeline.table, [dropped]);
+            let warning = say!("forecast-dropped", period = timeline.last_name(), figure = figure);
+            telling.headline = locale::sentences([telling.headline, warning]);
+        }
 
         if let Some(table) = telling.table {
             (rows.table, rows.whole) = (Arc::new(table), None);

@@ -37,7 +37,12 @@ pub fn tell(timeline: &Timeline, title: &str, asked: Period, now: NaiveDateTime)
         return Err(say!("forecast-misfit", period = name(asked)));
     } else if !is_one && !timeline.adds_up {
         return Err(say!("usual-no-sum", period = name(asked)));
-    } else if is_one && is_open && timeline.adds_up && series.grain > Grain::Day {
+    } else if is_one
+        && is_open
+        && timeline.adds_up
+        && series.grain > Grain::Day
+        && timeline.has_finer_dates == Some(true)
+    {
         return Err(say!("usual-needs-days", period = name(asked)));
     }
 
@@ -57,9 +62,7 @@ pub fn tell(timeline: &Timeline, title: &str, asked: Period, now: NaiveDateTime)
             compared(timeline, title, Period { end: Some(start), ..asked.earlier(length) }, length, true);
         Telling { headline: locale::sentences([opening, before.headline.clone()]), ..before }
     };
-    telling
-        .notes
-        .extend((is_open && has_stopped).then(|| say!("usual-ends", period = timeline.name(known - 1))));
+    telling.notes.extend((is_open && has_stopped).then(|| say!("usual-ends", period = timeline.last_name())));
     Ok(telling)
 }
 
@@ -126,7 +129,7 @@ pub fn placed(timeline: &Timeline, title: &str, period: &str, figure: f64, range
 }
 
 fn no_figure(timeline: &Timeline, title: &str, period: Period) -> Telling {
-    let (first, last) = (timeline.name(0), timeline.name(timeline.series.values.len().saturating_sub(1)));
+    let (first, last) = (timeline.name(0), timeline.last_name());
     let headline = say!("usual-no-rows", title = title, period = name(period), first = first, last = last);
     Telling { headline, ..Telling::default() }
 }

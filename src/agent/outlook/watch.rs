@@ -1,5 +1,6 @@
 //! Whether the last whole period is unusual enough for an alert.
 
+use chrono::NaiveDateTime;
 use itertools::Itertools;
 
 use super::usual::placed;
@@ -12,9 +13,36 @@ use crate::say;
 
 const MAX_ROWS: usize = 15;
 
-pub async fn tell(turn: Turn<'_>, timeline: &Timeline, title: &str, context: &Context<'_>) -> Telling {
+/// The last period that is over, and how many up to it come after the last row.
+fn last_and_missing(timeline: &Timeline, now: NaiveDateTime) -> (usize, usize) {
+    let last = (timeline.series.index(now) - 1).max(0) as usize;
+    (last, (last + 1).saturating_sub(timeline.next_row()))
+}
+
+/// How many periods behind the rows are, if that is short enough to be how they are loaded.
+pub fn lag(timeline: &Timeline, now: NaiveDateTime) -> usize {
+    let (last, missing) = last_and_missing(timeline, now);
+    let most = match timeline.series.grain {
+        Grain::Hour => 48,
+        Grain::Day => 4,
+        _ => 1,
+    };
+    let is_late = missing <= most && timeline.series.check(last).is_some_and(|it| it.is_unusual);
+    if is_late { missing } else { 0 }
+}
+
+/// Judges the latest period that is loaded, or that should be with the normal `lag`.
+pub async fn tell(
+    turn: Turn<'_>,
+    timeline: &Timeline,
+    title: &str,
+    context: &Context<'_>,
+    lag: usize,
+) -> Telling {
     let series = &timeline.series;
-    let last = (series.index(context.now) - 1).max(0) as usize;
+    let (over, missing) = last_and_missing(timeline, context.now);
+    let due = over.saturating_sub(missing.min(lag));
+    let last = due.saturating_sub(timeline.split_weeks.contains(&due).into());
     let Some(Check { figure, usual, is_unusual }) = series.check(last) else {
         return too_little_history(title, series.count(), series.least_to_watch() + 1);
     };
@@ -57,7 +85,7 @@ pub async fn tell(turn: Turn<'_>, timeline: &Timeline, title: &str, context: &Co
         table: Some(table),
         verdict: Some(verdict),
         method: Some(say!("usual-method")),
-        notes: Vec::new(),
+        notes: Vec::from_iter((due < over).then(|| say!("unusual-late", period = timeline.name(due)))),
     }
 }
 

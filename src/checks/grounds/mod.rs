@@ -14,7 +14,8 @@ use itertools::Itertools;
 
 use super::analysis::{Analysis, Stored};
 use super::wording;
-use crate::domain::TableDef;
+use crate::domain::meaning::has;
+use crate::domain::{ColumnDef, ColumnType, Cutoff, TableDef};
 use crate::sql::resolve::{ExprId, Kind};
 use crate::{locale, say};
 use calendar::Calendar;
@@ -32,6 +33,7 @@ pub struct Grounds {
     pub line: String,
     /// How the query works, in plain steps.
     pub steps: Vec<String>,
+    pub cutoff: Cutoff,
 }
 
 /// `now` is the time that the query's clock was pinned at.
@@ -50,7 +52,31 @@ pub fn of(query: &Analysis, now: NaiveDateTime) -> Grounds {
     let more = (left_out > 0).then(|| say!("basis-more-filters", count = left_out));
     let freshness = main.and_then(|table| freshness(calendar, table));
     let line = dates.take(MAX_PERIODS).chain(filters).chain(more).chain(freshness).join(" · ");
-    Grounds { line: locale::capitalised(&line), steps: steps::of(calendar) }
+    Grounds { line: locale::capitalised(&line), steps: steps::of(calendar), cutoff: cutoff(calendar, &reads) }
+}
+
+/// It is known only if every condition on a time is understood, and nothing else can drop whole periods.
+fn cutoff(calendar: Calendar, reads: &Reads) -> Cutoff {
+    let query = calendar.query;
+    let is_time = |it: &ColumnDef| {
+        matches!(it.kind, ColumnType::Date | ColumnType::Timestamp)
+            || has(&it.name, "year quarter month week day date period time timestamp at on")
+    };
+    let drops_rows = query.blocks().any(|it| query[it].limit.is_some() || query[it].having.is_some());
+    if reads.all.is_empty() || drops_rows || reads.any_narrowed_elsewhere(is_time) {
+        return Cutoff::Unknown;
+    }
+    let of_read = |read: &Read| {
+        let bounds = read.conditions.iter().filter(|(column, condition)| {
+            (column.is_date() || is_time(column.column))
+                && !matches!(query[*condition].kind, Kind::IsNull { .. })
+        });
+        let bounds = bounds.map(|&(_, condition)| condition).collect_vec();
+        let span = (!bounds.is_empty()).then(|| Span::of(calendar, bounds))?;
+        Some(span.map_or(Cutoff::Unknown, |span| span.until.map_or(Cutoff::Open, Cutoff::At)))
+    };
+    let cutoffs = reads.all.iter().filter_map(of_read).dedup();
+    cutoffs.at_most_one().map_or(Cutoff::Unknown, |only| only.unwrap_or(Cutoff::Open))
 }
 
 /// The days of each date column, if every reading of `table` is bounded by it.

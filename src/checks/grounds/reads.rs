@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::checks::analysis::{Analysis, Stored};
-use crate::domain::TableDef;
+use crate::domain::{ColumnDef, TableDef};
 use crate::sql::resolve::{BlockId, Clause, ExprId, JoinKind, Kind, RelationId};
 
 pub struct Read<'a> {
@@ -44,6 +44,10 @@ impl<'a> Reads<'a> {
 
     /// Whether some condition on `column` belongs to no reading, so that those which do are not the whole story.
     pub fn is_narrowed_elsewhere(&self, column: Stored) -> bool {
+        self.any_narrowed_elsewhere(|other| std::ptr::eq(other, column.column))
+    }
+
+    pub fn any_narrowed_elsewhere(&self, is_meant: impl Fn(&ColumnDef) -> bool) -> bool {
         let query = self.query;
         let is_known =
             |condition| self.all.iter().flat_map(|read| &read.conditions).any(|it| it.1 == condition);
@@ -52,7 +56,7 @@ impl<'a> Reads<'a> {
         let conditions =
             query.blocks().flat_map(|it| query.conditions(it).into_iter().chain(query[it].having));
         let mut others = conditions.filter(|&it| !is_known(it) && !is_link(it));
-        others.any(|it| query.base_columns(it).iter().any(|base| std::ptr::eq(base.column, column.column)))
+        others.any(|it| query.base_columns(it).iter().any(|base| is_meant(base.column)))
     }
 
     /// `outer` holds the conditions that enclosing blocks put on the rows of `block`.

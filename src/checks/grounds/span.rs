@@ -12,7 +12,7 @@ use crate::{locale, say};
 pub struct Span {
     from: Option<NaiveDateTime>,
     /// The first moment that is left out.
-    until: Option<NaiveDateTime>,
+    pub until: Option<NaiveDateTime>,
 }
 
 /// What a condition compares of a date.

@@ -55,3 +55,25 @@ async fn an_unusual_day_and_a_day_with_no_rows_are_each_posted_once() {
     let alerts = bot.world().messages.iter().filter(|it| it.shown().contains("Alert: ")).count();
     assert_eq!((alerts, bot.model.requests().len()), (2, 1));
 }
+
+#[tokio::test]
+async fn rows_that_always_come_a_day_late_are_judged_when_they_come() {
+    let mut bot = start(Platform::Slack, "").await;
+    bot.change_data(ORDERS).await;
+    let sql =
+        "SELECT placed_on, count(*) AS orders FROM orders WHERE placed_on < date('now', '-1 day') GROUP BY 1";
+    bot.model.reply(plans::alert(sql, "Orders", "unusual", "daily at 09:00"));
+    bot.say(ANN, At::Channel, "@Tally tell me if anything looks unusual");
+    bot.answer("Orders, 22 Oct 2025").await;
+    chart(&bot).await;
+
+    for (day, news) in [
+        (27, "Alert: Orders, 25 Oct 2025: 10, lower"),
+        (28, "Cleared: Orders, 26 Oct 2025"),
+        (29, "Alert: Orders has no rows for 27 Oct 2025"),
+    ] {
+        bot.jump_to(&format!("2025-10-{day}T09:00:00Z")).await;
+        bot.answer(news).await;
+        chart(&bot).await;
+    }
+}

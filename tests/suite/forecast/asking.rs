@@ -10,7 +10,14 @@ use crate::support::{plans, servers};
 const SHOP: &str = "
     CREATE TABLE sales (id INTEGER PRIMARY KEY, sold_on DATE NOT NULL, amount INTEGER NOT NULL);
     WITH RECURSIVE days(day) AS (SELECT '2023-01-01' UNION ALL SELECT date(day, '+1 day') FROM days WHERE day < '2026-06-15')
-    INSERT INTO sales (sold_on, amount) SELECT day, iif(day >= '2026-06', 150, 100) FROM days";
+    INSERT INTO sales (sold_on, amount) SELECT day, iif(day >= '2026-06', 150, 100) FROM days;
+    CREATE TABLE lines (sold_on DATE, product TEXT, amount INTEGER);
+    INSERT INTO lines SELECT sold_on, 'stopped', 100 FROM sales WHERE sold_on < '2026-02-01'
+    UNION ALL SELECT sold_on, 'fallen', iif(sold_on < '2026-04-01', 100, 30) FROM sales;
+    CREATE TABLE billing (month DATE, fee INTEGER);
+    INSERT INTO billing SELECT sold_on, 50 FROM sales WHERE sold_on LIKE '%-01';
+    CREATE TABLE visits (seen_on DATE);
+    INSERT INTO visits SELECT sold_on FROM sales WHERE sold_on <= '2026-03-12'";
 const METRICS: &str = "
 - {id: revenue, table: sales, value: SUM(amount), time: sold_on, unit: $}
 - {id: basket, table: sales, value: AVG(amount), time: sold_on, unit: $}";
@@ -103,4 +110,41 @@ async fn a_figure_is_set_beside_earlier_ones_like_for_like() {
     model.reply(plans::outlook("usual", BY_MONTH, "this month", "Sales"));
     assert_says(&ask(BY_DAY, "this month").await, &so_far);
     assert!(model.requests()[6].last_message().contains("must be by day"));
+}
+
+#[tokio::test]
+async fn the_end_of_a_series_is_read_from_the_dates_of_its_table_and_its_query() {
+    let (tally, model, _database) = shop().await;
+    let ask = async |action: &str, series: &str, period: &str| {
+        model.reply(plans::outlook(action, series, period, "Sales"));
+        tally.json(&["ask", "How are sales?"]).await.1
+    };
+    let lines = |filter: &str| BY_MONTH.replace("sales", &format!("lines WHERE {filter}"));
+    let stopped = lines("product = 'stopped'");
+    let year = ask("forecast", &stopped, "this year").await;
+    assert_says(&year, &["12 periods in 2026: about 3,100", "actual 3,100 up to the end of May 2026"]);
+    assert_says(&ask("usual", &stopped, "last month").await, &["May 2026: 0,"]);
+
+    let fallen = lines("product = 'fallen' AND sold_on < '2026-05-01'");
+    let year = ask("forecast", &fallen, "this year").await;
+    assert_says(&year, &["cannot give a total for 2026", "came to 9,900", "history ends with April 2026"]);
+    let cut = lines("product = 'fallen' AND sold_on < '2026-03-21'");
+    assert_says(&ask("forecast", &cut, "next month").await, &["only part of it: March 2026"]);
+
+    let visits = "SELECT strftime('%Y-%m', seen_on) AS month, count(*) AS visits FROM visits GROUP BY 1";
+    assert_says(&ask("forecast", visits, "next month").await, &["left out March 2026, as its 12 looks"]);
+    let days = visits.replace("count(*)", "count(DISTINCT seen_on)");
+    assert_says(&ask("usual", &days, "2026-03").await, &["has 12 so far", "rows end with March 2026"]);
+}
+
+#[tokio::test]
+async fn a_monthly_table_needs_no_days_and_its_levels_are_not_added_up() {
+    let (tally, model, _database) = shop().await;
+    let fees = "SELECT month, sum(fee) AS revenue FROM billing GROUP BY 1";
+    model.reply(plans::outlook("usual", fees, "this month", "Fees"));
+    assert_says(&tally.json(&["ask", "Is that good?"]).await.1, &["June 2026 has 50 so far", "May 2026: 50"]);
+
+    let accounts = "SELECT month, count(*) AS paying_accounts FROM billing GROUP BY 1";
+    model.reply(plans::outlook("forecast", accounts, "this year", "Accounts").replace("true", "false"));
+    assert_says(&tally.json(&["ask", "Where will we land?"]).await.1, &["for December 2026: about 1 "]);
 }

@@ -1,10 +1,17 @@
 use chrono::NaiveDate;
 use tallybot::domain::profile::Dates;
-use tallybot::domain::{Grain, Table, Value};
+use tallybot::domain::{Cutoff, Grain, Table, Value};
 use tallybot::forecast::{Context, Timeline};
 
 fn context(sql: &str) -> Context<'_> {
-    Context { now: NaiveDate::from_ymd_opt(2026, 6, 15).unwrap().into(), sql, covered: None }
+    Context {
+        now: NaiveDate::from_ymd_opt(2026, 6, 15).unwrap().into(),
+        sql,
+        covered: None,
+        cutoff: Cutoff::Unknown,
+        adds_up: None,
+        withholds_values: false,
+    }
 }
 
 fn table(time: &str, cells: &str, figures: &[i64]) -> Table {
@@ -43,6 +50,20 @@ fn periods_are_read_in_any_order_and_continued_as_they_are_written() {
 fn a_numbered_week_that_the_new_year_splits_is_one_week() {
     let weeks = table("week", "2025-51,2025-52,2026-00,2026-01", &[70, 30, 40, 70]);
     assert_eq!(Timeline::read(&weeks, &context("strftime('%Y-%W', d)")).unwrap().series.filled(), [70.0; 3]);
+
+    let level = Context { adds_up: Some(false), ..context("strftime('%Y-%W', d)") };
+    let read = Timeline::read(&weeks, &level).unwrap();
+    assert_eq!(read.series.values, [Some(70.0), None, Some(70.0)]);
+    assert!(read.notes[0].contains("new year splits"));
+}
+
+#[test]
+fn a_refusal_tells_nothing_of_rows_that_are_withheld() {
+    for cells in ["2026-01,2026-01,2026-02", "1970-01-02,2026-01-02,2026-01-03"] {
+        let context = Context { withholds_values: true, ..context("") };
+        let why = Timeline::read(&table("t", cells, &[1]), &context).err().unwrap();
+        assert!(why.contains("series") && !why.contains(char::is_numeric), "{why}");
+    }
 }
 
 #[test]
@@ -59,7 +80,7 @@ fn periods_that_are_not_whole_are_left_out_and_said() {
         let covered = Some(Dates { first: date(1, 1), last: date(5, day), days });
         let context = Context { covered, ..context("") };
         let mut read = Timeline::read(&old, &context).unwrap();
-        read.leave_out_partial_end(&context, true);
+        read.settle_end(&context, true);
         assert_eq!(read.series.values.len(), kept);
     }
 }
