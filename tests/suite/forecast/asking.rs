@@ -133,8 +133,9 @@ async fn the_end_of_a_series_is_read_from_the_dates_of_its_table_and_its_query()
 
     let visits = "SELECT strftime('%Y-%m', seen_on) AS month, count(*) AS visits FROM visits GROUP BY 1";
     assert_says(&ask("forecast", visits, "next month").await, &["left out March 2026, as its 12 looks"]);
-    let days = visits.replace("count(*)", "count(DISTINCT seen_on)");
-    assert_says(&ask("usual", &days, "2026-03").await, &["has 12 so far", "rows end with March 2026"]);
+    model.reply(plans::outlook("usual", visits, "2026-03", "Visitors").replace("true", "false"));
+    let march = tally.json(&["ask", "Is that good?"]).await.1;
+    assert_says(&march, &["has 12 so far", "rows end with March 2026"]);
 }
 
 #[tokio::test]
