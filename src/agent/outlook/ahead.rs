@@ -9,6 +9,9 @@ use crate::forecast::{Estimate, Forecast, MAX_AHEAD, MIN_HISTORY, Timeline};
 use crate::metrics::Period;
 use crate::{locale, say};
 
+/// Rows this recent may just not have been loaded yet.
+const USUAL_LAG: TimeDelta = TimeDelta::days(4);
+
 /// Forecasts `periods` more than the result has rows for.
 pub async fn by(
     timeline: &Timeline,
@@ -58,7 +61,7 @@ pub async fn through(
     };
     // A period that is over and has no rows may have had nothing, so a forecast cannot stand in for it.
     let unseen = first.max(known + usize::from(timeline.so_far.is_some()));
-    if unseen < to && series.time(unseen + 1) <= now {
+    if unseen < to && series.time(unseen + 1) <= now && now - series.time(unseen) > USUAL_LAG {
         let refusal = say!("forecast-no-total", title = title, period = name, last = timeline.last_name());
         let so_far = sum_until(end).map(|sum| {
             let [figure] = band::in_words(&timeline.table, [sum]);
