@@ -31,7 +31,7 @@ fn a_ranking_has_a_leader_a_concentration_a_gap_and_a_tail() {
         of_ranking("sales", &[400, 300, 110, 100, 90], false),
         "A accounts for 40.0% of sales, well ahead of B (30.0%)\n\
          the top 2 stand well clear of the rest, with 70.0% of the total\n\
-         the others are closely bunched, from C (110) to E (90)\n\
+         outside the top 2, the figures are closely bunched, from C (110) to E (90)\n\
          E contributes the least, at 9.0%\n\
          sales totalled 1,000\n"
     );
@@ -49,7 +49,7 @@ fn nothing_is_said_that_the_rows_do_not_determine() {
     for sums in
         [of_ranking("avg_price", &[9, 5, 3, 2, 1], false), of_ranking("profit", &[9, 5, 3, -2, -9], false)]
     {
-        assert!(sums.contains("tops the list") && !sums.contains("total"), "{sums}");
+        assert!(sums.contains("tops the list") && !sums.contains('%'), "{sums}");
     }
 }
 
@@ -92,7 +92,7 @@ async fn the_model_joins_observations_and_cannot_make_one_the_cause_of_another()
     let comment = answer["text"].as_str().unwrap().lines().last().unwrap();
     assert!(comment.starts_with("Store 7 accounts for 35.0% of revenue"), "{answer}");
     assert!(comment.contains(" to Store 0 ($0). "), "{answer}");
-    assert!(comment.contains(", while behind them") && !comment.contains("because"), "{answer}");
+    assert!(comment.contains(", while outside the top") && !comment.contains("because"), "{answer}");
     assert_eq!(comment.matches("accounts for").count(), 1);
 }
 

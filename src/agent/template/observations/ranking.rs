@@ -50,7 +50,7 @@ impl Reading<'_> {
         });
         let pack = (last >= top + 2).then(|| {
             let id = if self.is_within(APART, top, last) { "seen-pack" } else { "seen-spread" };
-            say!(id, high = self.valued(top), low = self.valued(last))
+            say!(id, count = top, high = self.valued(top), low = self.valued(last))
         });
         let tail = (last >= top + FEW && self.is_within(LEVEL, last + 1 - FEW, last))
             .then(|| say!("seen-tail", names = listed(last + 1 - FEW..=last)));
