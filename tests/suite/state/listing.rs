@@ -52,7 +52,7 @@ async fn a_search_is_literal_ignores_case_and_accents_and_follows_deletion() {
         let openings = store.openings(&[&format!("{ANN}a"), "absent"], 1).await.unwrap();
         let read: Vec<_> = openings.iter().map(|it| (&it.question.id, it.turns, it.last_asked_at)).collect();
         assert_eq!(read, [(&old, 2, 5)]);
-        assert!(store.clearances_before(&format!("{ANN}a"), 9, 9).await.unwrap().is_empty());
+        assert_eq!(store.clearances_before(&format!("{ANN}a"), 9, 9).await.unwrap().len(), 2);
 
         store.drop_older(2, 0).await.unwrap();
         assert!(names(store, ANN, "paulo").await.is_empty());
